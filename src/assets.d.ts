@@ -1,0 +1,5 @@
+// The bundler inlines the built-in prompts as text.
+declare module '*.md' {
+  const text: string;
+  export default text;
+}

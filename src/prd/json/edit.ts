@@ -1,0 +1,56 @@
+/** Small JSON edits that copy the layout around them. jsonc-parser's own reformat the neighbouring lines. */
+import type { Node } from 'jsonc-parser';
+import type { TextEdit } from '../model';
+import { insertAt, lineEnding } from '../text';
+import { spanOf } from './tree';
+
+/** The indentation of a node that starts its line. */
+function indentOf(text: string, node: Node): string | undefined {
+  return /[\r\n]([ \t\u00a0]*)$/.exec(text.slice(Math.max(0, node.offset - 500), node.offset))?.[1];
+}
+
+function indentUnit(text: string): string {
+  return /[\r\n]([ \t]+)\S/.exec(text)?.[1] ?? '  ';
+}
+
+/** Prints a value for a place whose line is indented by `indent`, or on one line without it. */
+export function print(text: string, value: unknown, indent?: string): string {
+  if (indent === undefined) return JSON.stringify(value);
+  return JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent);
+}
+
+export function replaceValue(node: Node, value: unknown): TextEdit {
+  return { span: spanOf(node), text: JSON.stringify(value) };
+}
+
+function gapBefore(text: string, node: Node): string {
+  const indent = indentOf(text, node);
+  if (indent !== undefined) return lineEnding(text) + indent;
+  return /": /.test(text.slice(node.parent?.offset, node.offset + node.length)) ? ' ' : '';
+}
+
+export function addProperty(text: string, object: Node, key: string, value: unknown): TextEdit {
+  const last = object.children?.at(-1);
+  if (!last) return insertAt(object.offset + 1, `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
+  const gap = gapBefore(text, last);
+  return insertAt(spanOf(last).end, `,${gap}${JSON.stringify(key)}:${gap && ' '}${JSON.stringify(value)}`);
+}
+
+/** Prints values as a run of list items that are laid out like `model`. */
+export function printLike(text: string, model: Node, values: unknown[]): string {
+  const { start, end } = spanOf(model);
+  const indent = /[\r\n]/.test(text.slice(start, end)) ? (indentOf(text, model) ?? '') : undefined;
+  return values.map((value) => print(text, value, indent)).join(`,${gapBefore(text, model)}`);
+}
+
+export function insertAfter(text: string, item: Node, values: unknown[]): TextEdit {
+  return insertAt(spanOf(item).end, `,${gapBefore(text, item)}${printLike(text, item, values)}`);
+}
+
+export function appendItems(text: string, list: Node, values: unknown[]): TextEdit {
+  const last = list.children?.at(-1);
+  if (last) return insertAfter(text, last, values);
+  const isNested = values.some((value) => typeof value === 'object');
+  const indent = isNested ? (list.parent ? indentOf(text, list.parent) : '') : undefined;
+  return insertAt(list.offset + 1, print(text, values, indent).slice(1, -1));
+}

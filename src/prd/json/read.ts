@@ -1,0 +1,63 @@
+import type { Node } from 'jsonc-parser';
+import { findConflict } from '../conflicts';
+import { emptyPrd, type Prd } from '../model';
+import { shorten } from '../text';
+import { bareWord } from '../vocabulary';
+import { nearestSpelling, TOP_KEYS } from './keys';
+import { findStoryList, looksLikeStory, misspelled } from './lists';
+import { commandsIn, readStory, wrongType } from './story';
+import { innerSpan, parseJson, propertiesOf, spanOf } from './tree';
+
+export function readJson(text: string): Prd {
+  const prd = emptyPrd(text, 'json');
+  const { root, problem } = parseJson(text);
+  const found = root && findStoryList(root, prd.findings);
+  if (root) prd.json = { root, list: found?.list };
+  for (const entry of found?.entries ?? []) {
+    if (entry.type === 'object') prd.stories.push(readStory(entry, prd.findings));
+    else if (found?.list.type === 'array') {
+      const message = 'A story should be an object, such as {"title": "…", "passes": false}.';
+      prd.findings.push({ rule: 'field-type', span: spanOf(entry), message });
+    }
+  }
+  for (const owner of new Set([found?.owner, root])) readTopLevel(prd, owner);
+  if (prd.stories.length === 0) prd.instead = describeInstead(root, found?.list);
+  // What the parser makes of broken text is a guess, and so is any other finding in it.
+  if (problem) prd.findings = [findConflict(text) ?? problem];
+  return prd;
+}
+
+function readTopLevel(prd: Prd, owner: Node | undefined): void {
+  for (const property of propertiesOf(owner)) {
+    const { key, value } = property;
+    const meant = TOP_KEYS.has(bareWord(key)) ? undefined : nearestSpelling(key, ['branchName']);
+    const meaning = TOP_KEYS.get(bareWord(meant ?? key));
+    const text = value.type === 'string' ? (value.value as string).trim() : '';
+    if (meant && !prd.branch) prd.findings.push(misspelled(property, meant));
+    if (meaning === 'checks') prd.checks = prd.checks.concat(commandsIn(property, prd.findings));
+    else if (value.type === 'object' && (meaning === 'title' || /^meta(?:data)?$/.test(key)))
+      readTopLevel(prd, value);
+    else if (key === 'branchName' && value.type !== 'string' && value.type !== 'null')
+      prd.findings.push(wrongType(property, 'text'));
+    else if (!text || !meaning) continue;
+    else if (meaning === 'title' || meaning === 'description') prd[meaning] ??= text;
+    else prd[meaning] ??= { value: text, span: innerSpan(value) };
+  }
+}
+
+function describeInstead(root: Node | undefined, list: Node | undefined): Prd['instead'] {
+  if (!root) return { message: 'an empty file' };
+  if (list) return { message: 'an empty list', span: spanOf(list) };
+  const properties = propertiesOf(root);
+  const unknown = properties.find(
+    ({ value }) => value.type === 'array' && value.children?.some(looksLikeStory),
+  );
+  if (unknown) {
+    const message = `a list under "${shorten(unknown.key, 40)}", a key that it does not know (rename it to "userStories")`;
+    return { message, span: spanOf(unknown.keyNode), isNearMiss: true };
+  }
+  const keys = properties.slice(0, 5).map(({ key }) => `"${shorten(key, 40)}"`);
+  return {
+    message: keys.length > 0 ? `only ${keys.join(', ')}, and no "userStories" list` : 'no "userStories" list',
+  };
+}

@@ -1,0 +1,83 @@
+import MarkdownIt from 'markdown-it';
+import { LimitError, MAX_DEPTH, TOO_DEEP } from '../limits';
+import type { Span } from '../model';
+
+export interface Line extends Span {
+  text: string;
+  /** `code` and `hidden` (comments, front matter) lines hold no stories. `indented` may be code or a list. */
+  kind: 'text' | 'indented' | 'code' | 'hidden';
+  /** The level of a heading that is underlined with `===` or `---`. */
+  underlined?: number;
+}
+
+export interface Lines {
+  lines: Line[];
+  /** The index of a line that opens a fence or comment which nothing closes. */
+  unclosed?: number;
+}
+
+// A list level is two tokens deep. Past its nesting limit markdown-it skips text in silence.
+const blocks = new MarkdownIt('commonmark', { maxNesting: 2 * MAX_DEPTH + 10 });
+blocks.core.ruler.enableOnly(['normalize', 'block']);
+
+/** Splits the text into lines, and says which of them Markdown shows as something other than text. */
+export function readLines(text: string): Lines {
+  const lines = splitLines(text);
+  const bodyStart = hideFrontMatter(lines);
+  const body = text.slice(lines[bodyStart]?.start ?? text.length);
+  let unclosed: number | undefined;
+  let depth = 0;
+  for (const token of blocks.parse(body, {})) {
+    if (token.type.startsWith('list_item') || token.type.startsWith('blockquote')) depth += token.nesting;
+    if (depth > MAX_DEPTH) throw new LimitError(TOO_DEEP);
+    if (!token.map) continue;
+    const [from, to] = [token.map[0] + bodyStart, token.map[1] + bodyStart];
+    if (token.type === 'fence') {
+      for (const line of lines.slice(from, to)) line.kind = 'code';
+      if (depth === 0 && !lines[to - 1]?.text.trim().startsWith(token.markup)) unclosed = from;
+    } else if (token.type === 'code_block') {
+      for (const line of lines.slice(from, to)) line.kind = 'indented';
+    } else if (token.type === 'html_block') {
+      unclosed = hideComments(lines, from, to) ?? unclosed;
+    } else if (token.type === 'heading_open' && !token.markup.startsWith('#') && to - from === 2) {
+      const [heading, underline] = lines.slice(from, to);
+      if (heading) heading.underlined = token.markup === '=' ? 1 : 2;
+      if (underline) underline.kind = 'hidden';
+    }
+  }
+  return { lines, unclosed };
+}
+
+function splitLines(text: string): Line[] {
+  const lines: Line[] = [];
+  const lineBreak = /\r\n|\n|\r/g;
+  for (let start = text.startsWith('\uFEFF') ? 1 : 0; ; start = lineBreak.lastIndex) {
+    const end = lineBreak.exec(text)?.index;
+    lines.push({ start, end: end ?? text.length, text: text.slice(start, end), kind: 'text' });
+    if (end === undefined) return lines;
+  }
+}
+
+/** Returns the index of the first line after the front matter. */
+function hideFrontMatter(lines: Line[]): number {
+  const first = lines.findIndex((line) => line.text.trim() !== '');
+  const fence = lines[first]?.text.trimEnd();
+  if (fence !== '---' && fence !== '+++') return 0;
+  const last = lines.findIndex((line, index) => index > first && line.text.trimEnd() === fence);
+  // Without a key on its first line, `---` is a rule above the text.
+  const opening = lines.slice(first + 1, last).find((line) => /^\s*[^\s#]/.test(line.text));
+  if (last < 0 || !/^["']?[\w.-]+["']? ?[:=]/.test(opening?.text ?? '')) return 0;
+  for (const line of lines.slice(0, last + 1)) line.kind = 'hidden';
+  return last + 1;
+}
+
+/** Returns the index of the line on which a comment opens and stays open. */
+function hideComments(lines: Line[], from: number, to: number): number | undefined {
+  let opened: number | undefined;
+  lines.slice(from, to).forEach((line, index) => {
+    if (opened === undefined && line.text.trimStart().startsWith('<!--')) opened = from + index;
+    if (opened !== undefined) line.kind = 'hidden';
+    if (line.text.lastIndexOf('-->') > line.text.lastIndexOf('<!--')) opened = undefined;
+  });
+  return opened;
+}

@@ -1,0 +1,176 @@
+import { findConflict } from '../conflicts';
+import { prefixOf } from '../ids';
+import { LimitError, MAX_STORIES, TOO_MANY } from '../limits';
+import { blankStory, type Dialect, emptyPrd, type Prd, type Span, type Story } from '../model';
+import { contains, count, plainSpaces } from '../text';
+import { statusOf } from '../vocabulary';
+import { commandsIn, dependenciesIn, pathIn, readBody } from './body';
+import { isPlainlyStory, readSections, type Section, sectionName, storySections } from './headings';
+import { holdsChecks, labelMeaning, LOOKALIKE_PREFIXES } from './labels';
+import { type Line, readLines } from './lines';
+import { located, readCaption, readHeading, readItem, readLabel, textFrom } from './syntax';
+import { findTasks, type Task } from './tasks';
+
+export function readMarkdown(text: string): Prd {
+  refuseTooManyStories(text);
+  const prd = emptyPrd(text, 'checkbox-md');
+  const { lines, unclosed } = readLines(plainSpaces(text));
+  const sections = readSections(lines);
+  const inStory = new Uint8Array(lines.length);
+
+  storySections(sections, lines).forEach((section, position, all) => {
+    const end = Math.min(section.end, all[position + 1]?.index ?? lines.length);
+    inStory.fill(1, section.index, end);
+    prd.stories.push(headingStory(section, lines.slice(section.index + 1, end), prd));
+  });
+  const isInStory = (index: number): boolean => inStory[index] === 1;
+  const tasks = findTasks(lines, sections, isInStory);
+  readListedStories(prd, tasks);
+  if (prd.stories.length === 0) {
+    prd.stories = tasks.filter((task) => !task.isExcluded).map((task) => taskStory(task, prd));
+  }
+  prd.dialect = dialectOf(prd.stories);
+  readPreamble(
+    prd,
+    lines,
+    sections.filter((section) => !isInStory(section.index)),
+  );
+  if (prd.stories.length === 0) prd.instead = { message: describeInstead(lines, sections, tasks) };
+
+  const conflict = findConflict(text, (at) => lines.find((line) => contains(line, at))?.kind === 'code');
+  if (conflict) prd.findings.push(conflict);
+  if (unclosed !== undefined) reportHiddenStories(prd, lines.slice(unclosed));
+  return prd;
+}
+
+/** A count of likely lines refuses a huge file long before a full read could. */
+function refuseTooManyStories(text: string): void {
+  if (text.length < MAX_STORIES * 6) return;
+  const headings = text.match(/^#{1,6} ?(?:\[[ xX]?\]|US-?\d|Story \d)/gm)?.length ?? 0;
+  const isTaskList = headings === 0 && !/^#{1,6} +\S*\d/m.test(text);
+  const likely = isTaskList ? (text.match(/^[-*+] \[[ xX]\]/gm)?.length ?? 0) : headings;
+  // Some may be examples in code fences, so a near miss is left to the full read.
+  if (likely > MAX_STORIES * 1.1) throw new LimitError(TOO_MANY);
+}
+
+function spans(head: Line, body: Line[]): [Span, Span] {
+  const last =
+    body.findLast((line) => !/^\s*(?:-{3,}\s*)?$/.test(line.text) || line.kind === 'hidden') ?? head;
+  return [
+    { start: head.start, end: last.end },
+    { start: head.start, end: head.end },
+  ];
+}
+
+function headingStory({ line, hashes, caption }: Section, body: Line[], prd: Prd): Story {
+  const { box, separator, textStart } = caption;
+  const source: Story['source'] = { kind: 'heading', hashes, box, separator, textStart, status: undefined };
+  const story = blankStory(...spans(line, body), source);
+  [story.id, story.idSpan, story.title] = [caption.id?.value ?? '', caption.id?.span, caption.title];
+  readBody(story, body, prd.findings);
+
+  const status = source.status && statusOf(source.status.value);
+  const boxes = story.criteria.flatMap((criterion) => criterion.box ?? []);
+  const isAllTicked = boxes.length > 0 && boxes.every((each) => each.state === 'done');
+  story.done = box ? box.state === 'done' : status === 'done' || isAllTicked;
+  story.skipped = !story.done && (box?.state === 'skipped' || status === 'skipped');
+  return story;
+}
+
+function taskStory({ line, box, caption, body }: Task, prd: Prd): Story {
+  const story = blankStory(...spans(line, body), { kind: 'task', box, textStart: caption.textStart });
+  // "1. Set up" numbers a list, which may start again under each heading.
+  const id =
+    /[:：]/.test(caption.separator?.value ?? '') || /^[A-Z]+-\d/.test(caption.id?.value ?? '')
+      ? caption.id
+      : undefined;
+  [story.id, story.idSpan] = [id?.value ?? '', id?.span];
+  story.title = id || !caption.id ? caption.title : textFrom(line, caption.textStart);
+  const aside = /\((?:depends on|blocked by):? ([^()]*)\)$/i.exec(story.title);
+  if (aside?.[1]) {
+    story.dependsOn = dependenciesIn(located(aside[1], line.start + line.text.lastIndexOf(aside[1])), false);
+    story.title = story.title.slice(0, aside.index).trimEnd();
+  }
+  readBody(story, body, prd.findings);
+  story.done = box.state === 'done';
+  story.skipped = box.state === 'skipped';
+  return story;
+}
+
+function readListedStories(prd: Prd, tasks: Task[]): void {
+  const headingIds = new Set(prd.stories.map((story) => story.id.toUpperCase()));
+  const prefixes = new Set(['US', ...prd.stories.map((story) => prefixOf(story.id))]);
+  for (const { caption, box, line, isExcluded } of tasks) {
+    const { id } = caption;
+    if (!id || !/^[a-z]+-\d+$/i.test(id.value) || headingIds.has(id.value.toUpperCase())) continue;
+    const prefix = prefixOf(id.value);
+    const isStoryId = prefixes.has(prefix) || (headingIds.size === 0 && !LOOKALIKE_PREFIXES.has(prefix));
+    if (isStoryId && !isExcluded)
+      prd.listedStories.push({ id, box, line: { start: line.start, end: line.end } });
+  }
+}
+
+function dialectOf(stories: Story[]): Dialect {
+  if (stories[0]?.source.kind === 'task') return 'checklist-md';
+  const headings = stories.flatMap(({ source, criteria }) =>
+    source.kind === 'heading' ? { ...source, criteria } : [],
+  );
+  const boxed = headings.filter(({ box }) => box?.value.startsWith('['));
+  // Under plain headings, Ralph itself puts a box on a done story that has no other box to tick.
+  const areAllRalphs = boxed.every(
+    ({ box, criteria }) => box?.value === '[x]' && !criteria.some((each) => each.box),
+  );
+  const isStandard = boxed.length === headings.length && boxed.every(({ hashes }) => hashes.value === '###');
+  return areAllRalphs && !isStandard ? 'criteria-md' : 'checkbox-md';
+}
+
+/** Reads the title, the first paragraph, the branch and the quality gates. */
+function readPreamble(prd: Prd, lines: Line[], sections: Section[]): void {
+  const title = sections.find((section) => section.level === 1);
+  prd.title = title && sectionName(title).replace(/^(?:PRD|Product Requirements Document)\s*[:–—-]\s*/i, '');
+  const firstStory = prd.stories[0]?.span.start ?? Infinity;
+  for (const line of lines) {
+    if (line.start >= firstStory) break;
+    if (line.kind === 'code' || line.kind === 'indented') continue;
+    const item = readItem(line);
+    const label = readLabel(line, item?.textStart ?? line.start);
+    const meaning = label && labelMeaning(label.name);
+    if (meaning === 'sourceDesignDoc' && label) prd.sourceDesignDoc = pathIn(label.value);
+    const branch =
+      meaning === 'branch' && label ? /^[`"']?([^\s`"']+)[`"']?$/.exec(label.value.value)?.[1] : undefined;
+    if (branch) prd.branch ??= located(branch, line.start + line.text.lastIndexOf(branch));
+    if (line.kind === 'text' && !item && !label && !readHeading(line) && /^\p{L}/u.test(line.text)) {
+      prd.description ??= line.text.trim();
+    }
+  }
+  for (const section of sections.filter((each) => holdsChecks(sectionName(each)))) {
+    const own = lines.slice(section.index + 1, section.end);
+    const subheading = own.findIndex((line) => readHeading(line));
+    prd.checks = prd.checks.concat(own.slice(0, subheading < 0 ? undefined : subheading).flatMap(commandsIn));
+  }
+}
+
+function describeInstead(lines: Line[], sections: Section[], tasks: Task[]): string {
+  if (tasks.length > 0)
+    return `${count(tasks.length, 'checkbox', 'checkboxes')} under headings that list no work, such as Success Criteria`;
+  if (lines.some((line) => line.kind === 'text' && /^[✅☑✔⬜☐]/u.test(line.text))) {
+    return 'lines that start with an emoji where a task starts with "- [ ]"';
+  }
+  if (lines.every((line) => line.text.trim() === '')) return 'an empty file';
+  return sections.length > 0 ? `prose under ${count(sections.length, 'heading')}` : 'prose';
+}
+
+function reportHiddenStories(prd: Prd, [opening, ...hidden]: Line[]): void {
+  const hidesStory = hidden.some((line) => {
+    const heading = readHeading({ ...line, kind: 'text' });
+    if (heading) return isPlainlyStory(readCaption(line, heading.textStart));
+    return prd.dialect === 'checklist-md' && readItem(line)?.box !== undefined;
+  });
+  if (!opening || !hidesStory) return;
+  const block = opening.kind === 'code' ? 'code fence' : 'comment';
+  prd.findings.push({
+    rule: 'unclosed-block',
+    span: { start: opening.start, end: opening.end },
+    message: `This ${block} is never closed, so it hides the stories below it. Close it.`,
+  });
+}

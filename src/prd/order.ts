@@ -1,0 +1,58 @@
+import { isPending, type Prd, type Story } from './model';
+
+/** The stories in the order a run takes them when nothing waits: lowest priority first, then file order. */
+export function byPriority(stories: readonly Story[]): Story[] {
+  const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
+  return stories.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export function unmetDependencies(story: Story): string[] {
+  return story.dependsOn
+    .filter((dependency) => !dependency.story?.done)
+    .map((dependency) => dependency.story?.id ?? dependency.value);
+}
+
+export function readyStories(prd: Prd): Story[] {
+  return byPriority(prd.stories.filter((story) => isPending(story) && unmetDependencies(story).length === 0));
+}
+
+/** Numbered stories with no stated dependencies build on each other, so one failure ends their run. */
+export function isSequence(prd: Prd): boolean {
+  return (
+    prd.dialect === 'json' &&
+    prd.stories.some((story) => story.priority !== undefined) &&
+    prd.stories.every((story) => story.dependsOn.length === 0)
+  );
+}
+
+/** Every story after its dependencies, otherwise in file order; and each circle of dependencies. */
+export function dependencyOrder(stories: readonly Story[]): { order: Story[]; cycles: Story[][] } {
+  const order: Story[] = [];
+  const cycles: Story[][] = [];
+  const visits = new Map<Story, 'open' | 'in-cycle' | 'closed'>();
+  for (const root of stories) {
+    if (visits.has(root)) continue;
+    // A chain can be 10,000 stories long, which recursion would not survive.
+    const path = [{ story: root, next: 0 }];
+    visits.set(root, 'open');
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const dependency = top.story.dependsOn[top.next++];
+      const target = dependency?.story;
+      if (!dependency) {
+        visits.set(top.story, 'closed');
+        order.push(top.story);
+        path.pop();
+      } else if (target && !visits.has(target)) {
+        visits.set(target, 'open');
+        path.push({ story: target, next: 0 });
+      } else if (target && visits.get(target) === 'open') {
+        const cycle = path
+          .slice(path.findLastIndex((step) => step.story === target))
+          .map((step) => step.story);
+        for (const story of cycle) visits.set(story, 'in-cycle');
+        cycles.push(cycle);
+      }
+    }
+  }
+  return { order, cycles };
+}

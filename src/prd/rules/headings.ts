@@ -1,0 +1,166 @@
+/** Rules about the form of Markdown story headings. */
+import { referencesByStory, renameEdits } from '../ids';
+import type { Box, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
+import { insertAt, shorten } from '../text';
+import type { Rule } from './rule';
+
+function* headings(prd: Prd): Iterable<[Story, HeadingSource]> {
+  for (const story of prd.stories) if (story.source.kind === 'heading') yield [story, story.source];
+}
+
+function replaceWith(title: string, span: Span, text: string, isSafe = true): Fix {
+  return { title, isSafe, edits: [{ span, text }] };
+}
+
+function standardBox(box: Box): string {
+  return box.state === 'done' ? '[x]' : box.state === 'skipped' ? '[-]' : '[ ]';
+}
+
+export const headingLevel: Rule = {
+  name: 'heading-level',
+  severity: 'warning',
+  *check(prd) {
+    if (prd.dialect !== 'checkbox-md') return;
+    for (const [story, { hashes }] of headings(prd)) {
+      if (hashes.value === '###' || hashes.value === '') continue;
+      yield {
+        span: hashes.span,
+        message: 'Other runners find a story only under a "###" heading.',
+        fix: replaceWith('Use ###', hashes.span, '###', keepsItsText(prd, story, hashes.value.length)),
+      };
+    }
+  },
+};
+
+/** A new level moves the story's end if a heading between the two levels stands in it or right after it. */
+function keepsItsText(prd: Prd, story: Story, level: number): boolean {
+  if (level < 3) return !/^#{2,3} /m.test(prd.text.slice(story.headSpan.end, story.span.end));
+  const next = /^[\s-]*(#+) *(.?)/.exec(prd.text.slice(story.span.end, story.span.end + 200));
+  return !next?.[1] || next[1].length <= 3 || next[2] === '[';
+}
+
+export const checkboxFormat: Rule = {
+  name: 'checkbox-format',
+  severity: 'warning',
+  *check(prd) {
+    if (prd.dialect !== 'checkbox-md') return;
+    for (const [story, { box, hashes, textStart }] of headings(prd)) {
+      if (!box) {
+        const text = story.done ? '[x]' : story.skipped ? '[-]' : '[ ]';
+        const message = 'This story has no checkbox, though others do. Other runners skip it.';
+        const edits = [
+          insertAt(textStart, textStart === hashes.span.end && hashes.value ? ` ${text} ` : `${text} `),
+        ];
+        yield {
+          span: story.idSpan ?? story.headSpan,
+          message,
+          fix: { title: `Add ${text}`, isSafe: true, edits },
+        };
+        continue;
+      }
+      const leads = hashes.value !== '' && prd.text.slice(hashes.span.end, box.span.start).trim() === '';
+      const isSpaced =
+        box.span.start > hashes.span.end && (textStart > box.span.end || textStart === story.headSpan.end);
+      if (!leads || (isSpaced && /^\[[ xX-]\]$/.test(box.value))) continue;
+      const text = standardBox(box);
+      yield {
+        span: box.span,
+        message: `Other runners know a checkbox only as "${text}", with a space on each side.`,
+        fix: replaceWith(`Use ${text}`, { start: hashes.span.end, end: textStart }, ` ${text} `),
+      };
+    }
+  },
+};
+
+export const idFormat: Rule = {
+  name: 'id-format',
+  severity: 'warning',
+  *check(prd, { nextId }) {
+    let taken: Set<string> | undefined;
+    let references: ReturnType<typeof referencesByStory> | undefined;
+    for (const [story] of headings(prd)) {
+      if (!story.idSpan) continue;
+      const parts = /^([a-z]{2,})[ _.\u2010\u2011\u2013]?(\d+)$/i.exec(story.id);
+      if (!parts && /\d/.test(story.id)) continue;
+      taken ??= new Set(prd.stories.map(({ id }) => id.toUpperCase()));
+      references ??= referencesByStory(prd);
+      const hyphenated = parts && `${parts[1] ?? ''}-${parts[2] ?? ''}`;
+      const id = hyphenated && !taken.has(hyphenated.toUpperCase()) ? hyphenated : nextId();
+      taken.add(id.toUpperCase());
+      yield {
+        span: story.idSpan,
+        message: `Other runners need an ID to be a prefix, a hyphen and a number, as in ${id}.`,
+        fix: { title: `Change to ${id}`, isSafe: true, edits: renameEdits(prd, story, id, references) },
+      };
+    }
+  },
+};
+
+export const idSeparator: Rule = {
+  name: 'id-separator',
+  severity: 'warning',
+  *check(prd) {
+    for (const [story, { separator }] of headings(prd)) {
+      if (!separator || !story.title || separator.value.startsWith(':')) continue;
+      // "### 1. Title" and "### [US-001] Title" are styles of their own, not slips.
+      if (
+        prd.dialect === 'criteria-md' &&
+        (/^\d/.test(story.id) || separator.span.start !== story.idSpan?.end)
+      )
+        continue;
+      yield {
+        span: separator.span,
+        message: 'Other runners need a colon between the ID and the title.',
+        fix: replaceWith('Use a colon', separator.span, ': '),
+      };
+    }
+  },
+};
+
+export const idMissing: Rule = {
+  name: 'id-missing',
+  severity: 'error',
+  *check(prd, { nextId }) {
+    for (const [story, { textStart }] of headings(prd)) {
+      if (story.idSpan) continue;
+      const id = nextId();
+      const gap = /\s/.test(prd.text.charAt(textStart - 1)) ? '' : ' ';
+      yield {
+        span: story.headSpan,
+        message: `This story has no ID. Ralph needs one, such as ${id}, to record its progress.`,
+        fix: { title: `Add the ID ${id}`, isSafe: true, edits: [insertAt(textStart, `${gap}${id}: `)] },
+      };
+    }
+  },
+};
+
+export const storyAsListItem: Rule = {
+  name: 'story-as-list-item',
+  severity: 'warning',
+  *check(prd) {
+    const isTaskList = prd.dialect === 'checklist-md';
+    // All at once: an item that stayed behind would become a criterion of the new heading above it.
+    const edits = prd.listedStories.map(({ line, box }): TextEdit => ({
+      span: { start: line.start, end: box.span.start },
+      text: '### ',
+    }));
+    const title = edits.length > 1 ? 'Make every listed story a heading' : 'Make it a heading';
+    const isSafe = !isTaskList || prd.listedStories.length === prd.stories.length;
+    const fix = { title, isSafe, edits };
+    for (const { id } of prd.listedStories) {
+      const name = shorten(id.value, 40);
+      yield isTaskList
+        ? {
+            span: id.span,
+            message: `${name} is a list item. Other runners find stories only under headings.`,
+            fix,
+          }
+        : {
+            span: id.span,
+            severity: 'error',
+            message: `${name} is a list item among story headings, so it would never run.`,
+            fix,
+          };
+    }
+  },
+};

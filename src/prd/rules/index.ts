@@ -1,0 +1,30 @@
+import { checkboxFormat, headingLevel, idFormat, idMissing, idSeparator, storyAsListItem } from './headings';
+import { readerRule, type Rule } from './rule';
+import { duplicateId, emptyTitle, noPendingStories, noStories } from './stories';
+
+/** These faults leave the rest of the file in doubt, so nothing else is reported beside them. */
+export const FATAL_RULES: readonly Rule[] = [
+  readerRule('too-large', 'error'),
+  readerRule('merge-conflict', 'error'),
+  readerRule('json-syntax', 'error'),
+  readerRule('unclosed-block', 'error'),
+];
+
+export const STORY_RULES: readonly Rule[] = [
+  headingLevel,
+  checkboxFormat,
+  idFormat,
+  idSeparator,
+  idMissing,
+  storyAsListItem,
+  duplicateId,
+  emptyTitle,
+  noStories,
+  readerRule('field-type', 'error'),
+  readerRule('misspelled-field', 'warning'),
+  readerRule('unknown-status', 'warning'),
+  readerRule('unread-stories', 'warning'),
+  noPendingStories,
+];
+
+export const RULES: readonly Rule[] = [...FATAL_RULES, ...STORY_RULES];

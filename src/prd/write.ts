@@ -1,0 +1,69 @@
+/** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
+import { findAgain } from './ids';
+import { jsonInsertEdit, jsonTickEdits, type Proof, proofEdits, recordsProof } from './json/write';
+import { markdownInsertEdit, markdownTickEdits } from './markdown/write';
+import type { Prd, Story, StoryDraft, TextEdit } from './model';
+import { applyEdits } from './text';
+
+export { noteEdits, type Proof, recordsProof } from './json/write';
+
+export function tickEdits(prd: Prd, story: Story, proof?: Proof): TextEdit[] {
+  if (prd.dialect !== 'json') return markdownTickEdits(prd, story, true);
+  return [...jsonTickEdits(prd, story, true), ...(proof ? proofEdits(prd, story, proof) : [])];
+}
+
+export function untickEdits(prd: Prd, story: Story): TextEdit[] {
+  if (prd.dialect !== 'json') return markdownTickEdits(prd, story, false);
+  return [
+    ...jsonTickEdits(prd, story, false),
+    ...(recordsProof(prd) ? proofEdits(prd, story, undefined) : []),
+  ];
+}
+
+/** The text of `prd`, with every story ticked that is done in `other`. */
+export function withTicksOf(prd: Prd, other: Prd): string {
+  const behind = other.stories.flatMap((story) => (story.done && findAgain(story, prd)) || []);
+  const edits = [...new Set(behind)].filter((story) => !story.done).flatMap((story) => tickEdits(prd, story));
+  return applyEdits(prd.text, edits);
+}
+
+/** Inserts stories after `anchor`, by default after the last one. */
+export function insertEdit(prd: Prd, drafts: StoryDraft[], anchor = prd.stories.at(-1)): TextEdit {
+  return prd.dialect === 'json'
+    ? jsonInsertEdit(prd, drafts, anchor)
+    : markdownInsertEdit(prd, drafts, anchor);
+}
+
+export function draftOf(story: Story): StoryDraft {
+  const { title, description, priority, type, checks, humanReview } = story;
+  return {
+    id: story.idSpan ? story.id : '',
+    title,
+    description: description.startsWith(title) ? description.slice(title.length).trim() : description,
+    criteria: story.criteria.map((criterion) => criterion.text),
+    dependsOn: story.dependsOn.map((dependency) => dependency.story?.id ?? dependency.value),
+    specFile: story.specFile?.value,
+    priority,
+    type,
+    checks,
+    humanReview,
+  };
+}
+
+/** A draft that comes after every story of the PRD. An ID is left out where no story has one. */
+export function nextDraft(prd: Prd, id: string, title: string): StoryDraft {
+  const last = Math.max(0, ...prd.stories.map((story) => story.priority ?? 0));
+  const isRanked =
+    prd.stories.length === 0
+      ? prd.dialect === 'json'
+      : prd.stories.every((story) => story.priority !== undefined);
+  const hasIds = prd.stories.length === 0 || prd.stories.some((story) => story.idSpan);
+  return {
+    id: hasIds ? id : '',
+    title,
+    description: '',
+    criteria: [],
+    dependsOn: [],
+    priority: isRanked ? Math.floor(last) + 1 : undefined,
+  };
+}

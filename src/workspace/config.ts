@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
+import { getNodeValue } from 'jsonc-parser';
+import * as z from 'zod';
+import { parseJson } from '../prd/json/tree';
+import { plainSpaces, positionFinder } from '../prd/text';
+import { bareWord, booleanOf } from '../prd/vocabulary';
+import { type Config, configSchema } from './configSchema';
+import { messageOf, RalphError } from './errors';
+import { readText, relativePath } from './files';
+import type { Project } from './project';
+
+export function configPath(project: Project): string {
+  return join(project.ralphDir, 'config.json');
+}
+
+/** The config with its defaults filled in. Throws a `RalphError` that names every fault. */
+export function readConfig(project: Project): Config {
+  const path = configPath(project);
+  try {
+    return parseConfig(readText(path) ?? '');
+  } catch (error) {
+    throw new RalphError(`${relativePath(project.root, path)}: ${messageOf(error)}`);
+  }
+}
+
+export function parseConfig(text: string): Config {
+  const { root, problem } = parseJson(text);
+  if (problem)
+    throw new RalphError(`line ${positionFinder(text)(problem.span.start).line}: ${problem.message}`);
+  const result = configSchema.safeParse(asMeant(root ? getNodeValue(root) : {}, configSchema));
+  if (result.success) return result.data;
+  throw new RalphError(result.error.issues.flatMap(explain).join(' '));
+}
+
+/** Reads what a person plainly meant: any letter case, "3" for 3, one command for a list, null for unset. */
+function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
+  if (value === null) return undefined;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
+    return asMeant(value, schema.unwrap());
+  }
+  if (schema instanceof z.ZodObject && typeof value === 'object' && !Array.isArray(value)) {
+    const shape = schema.shape as Record<string, z.ZodType>;
+    const entries = Object.entries(value).map(([key, inner]) => {
+      const name = Object.keys(shape).find((known) => bareWord(known) === bareWord(key)) ?? key;
+      return [name, Object.hasOwn(shape, name) ? asMeant(inner, shape[name] ?? z.unknown()) : inner];
+    });
+    return Object.fromEntries(entries);
+  }
+  if (typeof value !== 'string') return value;
+  const text = plainSpaces(value).trim();
+  if (text === '') return undefined;
+  if (schema instanceof z.ZodEnum) return text.toLowerCase();
+  if (schema instanceof z.ZodArray) return [text];
+  if (schema instanceof z.ZodBoolean) return booleanOf(text) ?? text;
+  return schema instanceof z.ZodNumber && /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text;
+}
+
+function explain(issue: z.core.$ZodIssue): string[] {
+  const path = issue.path.join('.');
+  if (issue.code !== 'unrecognized_keys') {
+    return [
+      `${path ? `"${path}"` : 'The config'} is not valid: ${issue.message.replace(/^Invalid \w+: /, '')}.`,
+    ];
+  }
+  return issue.keys.map((key) => {
+    if (key === 'permissions') {
+      return '"permissions" cannot be set by a file in the repository. Remove it, and use --permissions or your own settings.';
+    }
+    const known = Object.keys(
+      path === 'rules' ? configSchema.shape.rules.unwrap().shape : configSchema.shape,
+    );
+    const nearest = closest(key, known);
+    const wayOut = distance(key, nearest) <= 3 ? `Did you mean "${nearest}"?` : 'Remove it.';
+    return `"${path ? `${path}.` : ''}${key}" is not a setting. ${wayOut}`;
+  });
+}

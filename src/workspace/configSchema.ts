@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import { RULES } from '../prd/rules';
+
+export const AGENT_NAMES = ['claude', 'codex', 'cursor', 'amp', 'gemini', 'opencode', 'copilot'] as const;
+
+const text = z.string().trim().min(1);
+const positive = z.number().positive();
+const whole = z.number().int().positive();
+const severity = z.enum(['error', 'warning', 'info', 'off']);
+
+const agentChoice = {
+  agent: z
+    .enum(AGENT_NAMES)
+    .optional()
+    .describe('The agent CLI. By default, the first one found on the PATH.'),
+  agentCommand: text.optional().describe('A shell command to use as the agent. It gets the prompt on stdin.'),
+  model: text.optional().describe("The model to ask the agent for. By default, the agent's own."),
+};
+
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+  ...agentChoice,
+  checks: z
+    .array(text)
+    .optional()
+    .describe("Commands that must pass for every story. By default, the PRD's or the detected ones."),
+  checkTimeoutSeconds: positive.default(900).describe('How long one check may take.'),
+  baseline: z
+    .enum(['stop', 'require', 'ignore'])
+    .default('stop')
+    .describe('What to do about a check that fails before the first story.'),
+  maxAttempts: whole.default(3).describe('Attempts at a story before it has failed.'),
+  timeoutSeconds: positive.default(1800).describe('How long one attempt may take.'),
+  idleSeconds: positive.default(900).describe('How long an agent may print nothing.'),
+  maxOutageMinutes: positive
+    .default(60)
+    .describe("How long to keep trying while the model's service is down."),
+  maxIterations: whole.optional().describe('The most attempts in one run. By default, stories × attempts.'),
+  maxCostUsd: positive.optional().describe('The most dollars in one run, for agents that report cost.'),
+  maxMinutes: positive.optional().describe('No attempt starts after this many minutes.'),
+  onFailure: z
+    .enum(['continue', 'stop'])
+    .optional()
+    .describe('Whether a run goes on after a failed story. By default, the PRD decides.'),
+  commit: z.boolean().default(true).describe('Whether Ralph commits each story.'),
+  commitMessage: text
+    .default('{{TYPE}}({{STORY_ID}}): {{STORY_TITLE}}')
+    .describe("The subject of a story's commit."),
+  review: z
+    .enum(['off', 'story', 'final', 'both'])
+    .optional()
+    .describe('What a second agent reviews. By default nothing, but both for .omp/prd.json.'),
+  reviewer: z
+    .strictObject(agentChoice)
+    .optional()
+    .describe('The agent that reviews. By default, the one that builds.'),
+  isolation: z.enum(['none', 'branch', 'worktree']).default('none').describe('Where each story is built.'),
+  parallel: whole
+    .max(64)
+    .optional()
+    .describe('How many run at once: by default 1 story within a PRD, or 3 PRDs.'),
+  worktree: z
+    .strictObject({
+      copy: z.array(text).default([]).describe('Ignored files and folders to copy into each worktree.'),
+      setup: z.array(text).default([]).describe('Commands to run in each new worktree.'),
+    })
+    .prefault({})
+    .describe('How a worktree is prepared.'),
+  rules: z
+    .strictObject(Object.fromEntries(RULES.map(({ name }) => [name, severity.optional()])))
+    .default({})
+    .describe('A severity, or "off", for each rule.'),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type AgentName = (typeof AGENT_NAMES)[number];
+export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'model'>;

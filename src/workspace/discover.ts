@@ -1,0 +1,93 @@
+import { type Dirent } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import picomatch from 'picomatch';
+import { isPending } from '../prd/model';
+import { bareWord } from '../prd/vocabulary';
+import { RalphError } from './errors';
+import { isInside, relativePath } from './files';
+import { holdsStories, isLeftOutFolder, isNamedLikePrd, isUsualPlace } from './locations';
+import { type PrdFile, readPrd } from './prdFile';
+import type { Project } from './project';
+
+/** Matches the extra locations that a person has set, as globs. */
+export function locationMatcher(globs: readonly string[]): (path: string) => boolean {
+  const patterns = globs.filter(Boolean);
+  return patterns.length > 0 ? picomatch(patterns, { dot: true, nocase: true }) : () => false;
+}
+
+/** Every PRD of the project, the usual places first. Hidden and git-ignored folders are searched too. */
+export async function findPrds(project: Project, extraLocations: readonly string[] = []): Promise<PrdFile[]> {
+  const isExtra = locationMatcher(extraLocations);
+  const folders = isInside(project.folder, project.ralphDir)
+    ? [project.folder]
+    : [project.folder, project.ralphDir];
+  const paths = (await Promise.all(folders.map((folder) => documentsIn(folder, 0)))).flat();
+  const candidates = paths.flatMap((path) => {
+    const name = isInside(project.ralphDir, path)
+      ? `.ralph/${relativePath(project.ralphDir, path)}`
+      : relativePath(project.folder, path);
+    // With RALPH_ROOT set, the real .ralph/ is somebody else's.
+    if (name.startsWith('.ralph/') && !isInside(project.ralphDir, path)) return [];
+    const isUsual = isUsualPlace(name) || isExtra(name);
+    return isUsual || isNamedLikePrd(name) ? { path, isUsual } : [];
+  });
+  return candidates
+    .sort(
+      (a, b) =>
+        Number(b.isUsual) - Number(a.isUsual) || a.path.localeCompare(b.path, 'en', { numeric: true }),
+    )
+    .flatMap(({ path, isUsual }) => {
+      try {
+        const prd = readPrd(path);
+        return holdsStories(prd) || (isUsual && (prd.dialect !== 'json' || prd.json?.list))
+          ? { path, prd }
+          : [];
+      } catch (error) {
+        // One that cannot be read gets its message when someone names it.
+        if (error instanceof RalphError) return [];
+        throw error;
+      }
+    });
+}
+
+async function documentsIn(folder: string, depth: number): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((): Dirent[] => []);
+  // Another repository or worktree has its own PRDs, and a build cache has none.
+  if (depth > 0 && entries.some(({ name }) => name === '.git' || name === 'CACHEDIR.TAG')) return [];
+  const below = entries
+    .filter((entry) => entry.isDirectory() && depth < 8 && !isLeftOutFolder(entry.name))
+    .map((entry) => documentsIn(join(folder, entry.name), depth + 1));
+  const here = entries.filter((entry) => !entry.isDirectory() && /\.(?:md|json)$/i.test(entry.name));
+  return [...here.map((entry) => join(folder, entry.name)), ...(await Promise.all(below)).flat()];
+}
+
+/** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */
+export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
+  if (prd.dialect === 'json' || prd.stories.length === 0) return undefined;
+  const titles = new Set(prd.stories.map((story) => bareWord(story.title)));
+  const twins = files.filter((other) => {
+    if (other.prd.dialect !== 'json') return false;
+    // Converting by hand or by model rewords a few titles, and splits a few stories.
+    const shared = other.prd.stories.filter((story) => titles.has(bareWord(story.title))).length;
+    return shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
+  });
+  return twins.find((twin) => dirname(twin.path) === dirname(path)) ?? twins[0];
+}
+
+export function withoutTwins(files: readonly PrdFile[]): PrdFile[] {
+  return files.filter((file) => !jsonTwinOf(file, files));
+}
+
+export function hasPendingStories({ prd }: PrdFile): boolean {
+  return prd.stories.some(isPending);
+}
+
+/** The PRD that is meant when none is named: the sole one, else the only one with pending stories. */
+export function obviousPrd(files: readonly PrdFile[]): PrdFile | undefined {
+  const distinct = withoutTwins(files);
+  const withStories = distinct.filter(({ prd }) => holdsStories(prd));
+  return [distinct, withStories, distinct.filter(hasPendingStories)].find(
+    (choices) => choices.length === 1,
+  )?.[0];
+}

@@ -1,0 +1,54 @@
+import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { decode, encode, encodingOf } from './encoding';
+import { codeOf, RalphError, unlessMissing } from './errors';
+
+export function readBytes(path: string): Buffer | undefined {
+  return unlessMissing(() => readFileSync(path));
+}
+
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && decode(bytes);
+}
+
+/** Replaces the file in one step, so that a crash or a full disk leaves the old one. No bytes: no file. */
+export function writeBytes(path: string, bytes: Buffer | undefined): void {
+  try {
+    if (!bytes) return rmSync(path, { force: true });
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileAtomic.sync(path, bytes);
+  } catch (error) {
+    const cause = codeOf(error) ?? 'unknown error';
+    throw new RalphError(
+      `Ralph could not write ${basename(path)} (${cause}). Check its permissions and the free disk space.`,
+    );
+  }
+}
+
+/** Writes in the encoding that the file has. */
+export function writeText(path: string, text: string): void {
+  const old = readBytes(path);
+  writeBytes(path, encode(text, old ? encodingOf(old) : 'utf8'));
+}
+
+export function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {
+  return a && b ? a.equals(b) : a === b;
+}
+
+/** Resolves links, also for a path that does not exist yet. */
+export function realPath(path: string): string {
+  const real = unlessMissing(() => realpathSync.native(path));
+  return real ?? (dirname(path) === path ? path : join(realPath(dirname(path)), basename(path)));
+}
+
+/** A relative path with forward slashes, as git and the journal write it. */
+export function relativePath(root: string, path: string): string {
+  return relative(root, path).split(sep).join('/');
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeText } from './files';
+import type { Project } from './project';
+
+export const PRD_TEMPLATE = `# [Feature name]
+
+[What you are building, and for whom.]
+
+## User Stories
+
+### [ ] US-001: [Story title]
+
+As a [user], I want [feature] so that [benefit].
+
+**Acceptance Criteria:**
+- [ ] [Something that a test or a person can check]
+`;
+
+const CONFIG_TEMPLATE = `${JSON.stringify({ maxAttempts: 3, baseline: 'stop' }, null, 2)}\n`;
+
+/** Writes the config and a PRD template where they are missing. */
+export function initProject({ ralphDir }: Project): { path: string; isNew: boolean }[] {
+  return Object.entries({ 'config.json': CONFIG_TEMPLATE, 'prd.md': PRD_TEMPLATE }).map(([name, text]) => {
+    const path = join(ralphDir, name);
+    const isNew = !existsSync(path);
+    if (isNew) writeText(path, text);
+    return { path, isNew };
+  });
+}
+
+/** The first of `.ralph/prd.md`, `.ralph/PRD-2/prd.md`, … that is free. */
+export function freePrdPath({ ralphDir }: Project, name = 'prd.md'): string {
+  if (!existsSync(join(ralphDir, name))) return join(ralphDir, name);
+  let number = 2;
+  while (existsSync(join(ralphDir, `PRD-${number}`))) number++;
+  return join(ralphDir, `PRD-${number}`, name);
+}

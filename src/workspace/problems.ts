@@ -1,0 +1,28 @@
+import type { LintOptions, Problem } from '../prd/lint';
+import type { Prd } from '../prd/model';
+import { positionFinder } from '../prd/text';
+import type { Config } from './configSchema';
+import type { Project } from './project';
+import { locateSpec } from './specs';
+
+/** The one way to lint a PRD of a project: the editor, `ralph check` and the loop all use it. */
+export function lintOptionsFor(
+  project: Project,
+  config: Pick<Config, 'rules'>,
+  prdPath: string,
+): LintOptions {
+  return { severities: config.rules, findSpec: (name) => locateSpec(project, prdPath, name).state };
+}
+
+const MOST_LISTED = 10;
+
+/** Lines such as `prd.md:9:9: An earlier story is already US-001. (duplicate-id)`. */
+export function describeProblems(name: string, prd: Prd, problems: readonly Problem[]): string[] {
+  const positionAt = positionFinder(prd.text);
+  const lines = problems.slice(0, MOST_LISTED).map(({ span, message, rule }) => {
+    const { line, column } = positionAt(span.start);
+    return `${name}:${line}:${column}: ${message} (${rule})`;
+  });
+  const more = problems.length - lines.length;
+  return more > 0 ? [...lines, `${name} has ${more} more errors; "ralph check" lists them.`] : lines;
+}

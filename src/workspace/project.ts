@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { realPath } from './files';
+
+export interface Project {
+  /** The top of the checkout, or the folder itself outside git. Paths in the journal start here. */
+  root: string;
+  /** Where agents and checks run: the folder that Ralph was started in, or the project it is part of. */
+  folder: string;
+  /** `.ralph/`, or what `RALPH_ROOT` names in its place. */
+  ralphDir: string;
+}
+
+const PROJECT_MARKS = ['.ralph', 'package.json', 'Cargo.toml', 'go.mod', 'pyproject.toml'];
+
+function* upFrom(start: string): Iterable<string> {
+  for (let folder = start; ; folder = dirname(folder)) {
+    yield folder;
+    if (dirname(folder) === folder) return;
+  }
+}
+
+/** Finds the project around a folder without starting git, which keeps `status` and activation quick. */
+export function projectAt(start: string): Project {
+  const here = realPath(resolve(start));
+  const above = [...upFrom(here)];
+  const root = above.find((folder) => existsSync(join(folder, '.git'))) ?? here;
+  // One package of a monorepo is a project of its own.
+  const inRoot = above.slice(0, above.indexOf(root));
+  const folder = inRoot.find((each) => PROJECT_MARKS.some((mark) => existsSync(join(each, mark)))) ?? root;
+  const configured = process.env.RALPH_ROOT;
+  const found = [...inRoot, root].map((each) => join(each, '.ralph')).find((each) => existsSync(each));
+  return {
+    root,
+    folder,
+    ralphDir: configured ? realPath(resolve(here, configured)) : (found ?? join(folder, '.ralph')),
+  };
+}
