@@ -1,0 +1,36 @@
+import { defaultExclude, defineConfig, type Plugin } from 'vitest/config';
+
+const EDITOR_MODULE = 'test/editor/editor.test.ts';
+
+/** Does for the tests what esbuild's text loader does for the bundles. */
+const markdownAsText: Plugin = {
+  name: 'markdown-as-text',
+  enforce: 'pre',
+  transform: (text, id) =>
+    id.endsWith('.md') ? { code: `export default ${JSON.stringify(text)};`, map: null } : undefined,
+};
+
+export default defineConfig({
+  plugins: [markdownAsText],
+  test: {
+    maxWorkers: 2,
+    testTimeout: 120_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 30_000, interval: 100 } },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'headless',
+          include: ['test/**/*.test.ts'],
+          exclude: [...defaultExclude, 'test/agents/clis/**', EDITOR_MODULE],
+        },
+      },
+      {
+        extends: true,
+        // Last and alone, so that the editor does not compete for the processor.
+        test: { name: 'editor', include: [EDITOR_MODULE], sequence: { groupOrder: 1 } },
+      },
+    ],
+  },
+});
