@@ -1,0 +1,27 @@
+// A stand-in for a coding agent, so that Ralph can be tried without a key. No model is involved:
+// it plays back prepared answers to the stories of recipes/prd.md.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { ATTEMPTS_BY_STORY } from './scripted-agent-answers.mjs';
+
+const say = (line) => console.log(`[scripted agent] ${line}`);
+
+function play({ plan, files, report }) {
+  say(plan);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+    say(`Wrote ${path}`);
+  }
+  console.log(['---PROGRESS---', ...report, '---END-PROGRESS---', 'SUCCESS'].join('\n'));
+}
+
+const storyId = process.env.RALPH_STORY_ID ?? '';
+const attempt = Number(process.env.RALPH_ATTEMPT ?? 1);
+const prompt = await text(process.stdin);
+say(`A script, not a model. Got a prompt of ${prompt.length} characters for ${storyId}.`);
+
+const attempts = ATTEMPTS_BY_STORY.get(storyId);
+if (attempts) play(attempts[attempt - 1] ?? attempts.at(-1));
+else console.log(`FAILURE: the script has answers only for ${[...ATTEMPTS_BY_STORY.keys()].join(', ')}`);
