@@ -1,4 +1,8 @@
 import type { Prd, Story, TextEdit } from './model';
+import { insertAt } from './text';
+
+/** `001`, `US-001` or `API-V2-7`: an ID that can be counted on from. */
+const COUNTABLE_ID = /^(?:\p{L}[\p{L}\d]*-)*\d{1,9}$/u;
 
 /** What `US-001`, `us001` and `US-1` have in common. */
 function looseId(id: string): string {
@@ -82,7 +86,7 @@ export function findAgain(story: Story, prd: Prd): Story | undefined {
 /** Returns a function that hands out the IDs that follow the PRD's last one, in its style. */
 export function freeIds(prd: Prd): () => string {
   const ids = prd.stories.filter((story) => story.idSpan).map((story) => story.id);
-  const model = ids.findLast((id) => /^(?:\p{L}[\p{L}\d]*-)*\d{1,9}$/u.test(id)) ?? 'US-000';
+  const model = ids.findLast((id) => COUNTABLE_ID.test(id)) ?? 'US-000';
   const digits = lastNumber(model) ?? '';
   const prefix = model.slice(0, -digits.length);
   let highest = 0;
@@ -124,5 +128,9 @@ export function renameEdits(
   references = referencesByStory(prd),
 ): TextEdit[] {
   if (!story.idSpan) return [];
-  return [story.idSpan, ...(references.get(story) ?? [])].map((span) => writeId(prd, span, id));
+  const edits = [story.idSpan, ...(references.get(story) ?? [])].map((span) => writeId(prd, span, id));
+  // "US-3 Title" has an ID, but "004 Title" has none until a colon sets it off.
+  const separator = story.source.kind === 'heading' ? story.source.separator : undefined;
+  const needsColon = separator?.value.trim() === '' && /^\d/.test(id);
+  return needsColon ? [...edits, insertAt(separator.span.start, ':')] : edits;
 }

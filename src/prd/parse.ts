@@ -1,6 +1,6 @@
 import { linkStories } from './ids';
 import { readJson } from './json/read';
-import { LimitError, MAX_BYTES, MAX_STORIES, TOO_BIG, TOO_MANY } from './limits';
+import { LimitError, MAX_BYTES, MAX_STORIES, TOO_BIG, TOO_DEEP, TOO_MANY } from './limits';
 import { readMarkdown } from './markdown/read';
 import { emptyPrd, type Format, type Prd } from './model';
 
@@ -20,9 +20,11 @@ export function parsePrd(text: string, format: Format): Prd {
     linkStories(prd.stories);
     return prd;
   } catch (error) {
-    if (!(error instanceof LimitError)) throw error;
+    // Broken JSON can nest deeper for the parser than its brackets say, until the stack overflows.
+    if (!(error instanceof LimitError || error instanceof RangeError)) throw error;
+    const message = error instanceof LimitError ? error.message : TOO_DEEP;
     const refused = emptyPrd(text, format === 'json' ? 'json' : 'checkbox-md');
-    refused.findings.push({ rule: 'too-large', span: { start: 0, end: 1 }, message: error.message });
+    refused.findings.push({ rule: 'too-large', span: { start: 0, end: 1 }, message });
     return refused;
   }
 }

@@ -62,6 +62,11 @@ export function contains(span: Span, offset: number): boolean {
   return span.start <= offset && offset <= span.end;
 }
 
+/** Whether two spans overlap or meet. */
+export function touches(a: Span, b: Span): boolean {
+  return a.start <= b.end && b.start <= a.end;
+}
+
 /** Returns a function that gives the line and column of an offset, both from 1. */
 export function positionFinder(text: string): (offset: number) => { line: number; column: number } {
   const starts = [text.startsWith('\uFEFF') ? 1 : 0];

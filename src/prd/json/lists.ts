@@ -3,7 +3,7 @@ import type { Node } from 'jsonc-parser';
 import type { Property, ReaderFinding, StoryField } from '../model';
 import { bareWord } from '../vocabulary';
 import { GROUP_KEYS, nearestSpelling, OTHER_LIST_KEYS, STORY_LIST_KEYS, storyKeyMeaning } from './keys';
-import { propertiesOf, spanOf } from './tree';
+import { propertiesOf, scalarText, spanOf } from './tree';
 
 export interface StoryList {
   /** The object that holds the list, and the PRD's other fields. */
@@ -12,6 +12,16 @@ export interface StoryList {
   entries: Node[];
 }
 
+interface Candidate extends Property {
+  /** The key that was meant, when this one is misspelled. */
+  meant?: string;
+  entries: Node[];
+  /** Its key's place in `LIST_KEYS`. */
+  rank: number;
+}
+
+// In a production config, which is also called prd.json, things have a name and such a status.
+const SERVICE_STATUS = /^(?:(?:in)?active|enabled|disabled|running|stopped|on|off|up|down|healthy|live)$/i;
 const LIST_KEYS = [...STORY_LIST_KEYS, ...OTHER_LIST_KEYS, ...GROUP_KEYS];
 
 export function findStoryList(root: Node, findings: ReaderFinding[]): StoryList | undefined {
@@ -29,20 +39,8 @@ export function findStoryList(root: Node, findings: ReaderFinding[]): StoryList 
 
 function listIn(owner: Node, findings: ReaderFinding[]): StoryList | undefined {
   const candidates = propertiesOf(owner)
-    .flatMap((property) => {
-      const isKnown = LIST_KEYS.includes(bareWord(property.key));
-      const meant = isKnown ? undefined : nearestSpelling(property.key, ['userStories']);
-      const rank = LIST_KEYS.indexOf(bareWord(meant ?? property.key));
-      if (rank < 0 || !property.value.children) return [];
-      const entries = flatten(property.value);
-      const isSure = rank < STORY_LIST_KEYS.length && property.value.type === 'array';
-      const isEmpty = entries.length === 0 && property.value.type === 'array';
-      if (!isEmpty && !entries.some((entry) => (isSure && entry.type === 'object') || looksLikeStory(entry)))
-        return [];
-      const weight = entries.some(hasMarker) ? 0 : isEmpty ? 2 : 1;
-      return { ...property, meant, entries, rank, weight };
-    })
-    .sort((a, b) => a.weight - b.weight || a.rank - b.rank);
+    .flatMap((property) => asCandidate(property) ?? [])
+    .sort((a, b) => doubtAbout(a) - doubtAbout(b) || a.rank - b.rank);
   const [chosen, ...others] = candidates;
   if (!chosen) return undefined;
   if (chosen.meant) findings.push(misspelled(chosen, chosen.meant));
@@ -51,6 +49,30 @@ function listIn(owner: Node, findings: ReaderFinding[]): StoryList | undefined {
     findings.push({ rule: 'unread-stories', span: spanOf(other.keyNode), message });
   }
   return { owner, list: chosen.value, entries: chosen.entries };
+}
+
+function asCandidate(property: Property): Candidate | undefined {
+  const { key, value } = property;
+  const meant = LIST_KEYS.includes(bareWord(key)) ? undefined : nearestSpelling(key, ['userStories']);
+  const rank = LIST_KEYS.indexOf(bareWord(meant ?? key));
+  if (rank < 0 || !value.children) return undefined;
+  const entries = flatten(value);
+  const isEmptyList = value.type === 'array' && entries.length === 0;
+  const takesAnyObject = value.type === 'array' && isStoryListKey(meant ?? key);
+  const hasStory = entries.some(
+    (entry) => (takesAnyObject && entry.type === 'object') || looksLikeStory(entry),
+  );
+  return isEmptyList || hasStory ? { ...property, meant, entries, rank } : undefined;
+}
+
+/** A list that records what is done is the likeliest, and an empty one the least likely. */
+function doubtAbout({ entries }: Candidate): number {
+  if (entries.length === 0) return 2;
+  return entries.some(hasMarker) ? 0 : 1;
+}
+
+export function isStoryListKey(key: string): boolean {
+  return STORY_LIST_KEYS.includes(bareWord(key));
 }
 
 export function misspelled({ key, keyNode }: Property, meant: string): ReaderFinding {
@@ -75,22 +97,18 @@ function flatten(list: Node): Node[] {
 
 function membersOf(entry: Node): Node | undefined {
   if (entry.type === 'array') return entry;
-  for (const property of entry.children ?? []) {
-    const list = property.children?.[1];
-    if (list?.type !== 'array' || list.children?.[0]?.type === 'string') continue;
-    const key = property.children?.[0]?.value as string;
-    if (storyKeyMeaning(key)) continue;
-    const rank = LIST_KEYS.indexOf(bareWord(key));
-    if (rank < 0) continue;
-    // A story with its own flag or criteria may list its tasks too; that does not make it a group.
-    const own = fieldsIn(entry);
-    const isStory = own.has('flag') || own.has('criteria');
-    const members = list.children ?? [];
-    if (members.length === 0 && !isStory && !(own.has('status') && rank >= STORY_LIST_KEYS.length))
-      return list;
-    if (members.some(looksLikeStory) && (!isStory || rank < STORY_LIST_KEYS.length)) return list;
-  }
-  return undefined;
+  return propertiesOf(entry).find((property) => listsMembers(entry, property))?.value;
+}
+
+function listsMembers(entry: Node, { key, value }: Property): boolean {
+  const members = value.type === 'array' ? value.children : undefined;
+  if (!members || members[0]?.type === 'string') return false;
+  if (storyKeyMeaning(key) || !LIST_KEYS.includes(bareWord(key))) return false;
+  // A story with its own flag or criteria may list its tasks too; that does not make it a group.
+  const own = fieldsIn(entry);
+  const isStory = own.has('flag') || own.has('criteria');
+  if (members.length === 0) return !isStory && (isStoryListKey(key) || !own.has('status'));
+  return members.some(looksLikeStory) && (isStoryListKey(key) || !isStory);
 }
 
 function fieldsIn(entry: Node): Set<StoryField | undefined> {
@@ -98,8 +116,10 @@ function fieldsIn(entry: Node): Set<StoryField | undefined> {
 }
 
 function hasMarker(entry: Node): boolean {
-  const fields = fieldsIn(entry);
-  return fields.has('flag') || fields.has('status');
+  return propertiesOf(entry).some(({ key, value }) => {
+    const field = storyKeyMeaning(key)?.field;
+    return field === 'flag' || (field === 'status' && !SERVICE_STATUS.test(scalarText(value) ?? ''));
+  });
 }
 
 export function looksLikeStory(entry: Node): boolean {

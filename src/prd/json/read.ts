@@ -4,7 +4,7 @@ import { emptyPrd, type Prd } from '../model';
 import { shorten } from '../text';
 import { bareWord } from '../vocabulary';
 import { nearestSpelling, TOP_KEYS } from './keys';
-import { findStoryList, looksLikeStory, misspelled } from './lists';
+import { findStoryList, isStoryListKey, looksLikeStory, misspelled } from './lists';
 import { commandsIn, readStory, wrongType } from './story';
 import { innerSpan, parseJson, propertiesOf, spanOf } from './tree';
 
@@ -34,11 +34,11 @@ function readTopLevel(prd: Prd, owner: Node | undefined): void {
     const meaning = TOP_KEYS.get(bareWord(meant ?? key));
     const text = value.type === 'string' ? (value.value as string).trim() : '';
     if (meant && !prd.branch) prd.findings.push(misspelled(property, meant));
+    const holdsMoreFields = value.type === 'object' && (meaning === 'title' || /^meta(?:data)?$/.test(key));
+    const isWrongBranch = key === 'branchName' && value.type !== 'string' && value.type !== 'null';
     if (meaning === 'checks') prd.checks = prd.checks.concat(commandsIn(property, prd.findings));
-    else if (value.type === 'object' && (meaning === 'title' || /^meta(?:data)?$/.test(key)))
-      readTopLevel(prd, value);
-    else if (key === 'branchName' && value.type !== 'string' && value.type !== 'null')
-      prd.findings.push(wrongType(property, 'text'));
+    else if (holdsMoreFields) readTopLevel(prd, value);
+    else if (isWrongBranch) prd.findings.push(wrongType(property, 'text'));
     else if (!text || !meaning) continue;
     else if (meaning === 'title' || meaning === 'description') prd[meaning] ??= text;
     else prd[meaning] ??= { value: text, span: innerSpan(value) };
@@ -55,6 +55,11 @@ function describeInstead(root: Node | undefined, list: Node | undefined): Prd['i
   if (unknown) {
     const message = `a list under "${shorten(unknown.key, 40)}", a key that it does not know (rename it to "userStories")`;
     return { message, span: spanOf(unknown.keyNode), isNearMiss: true };
+  }
+  const misshapen = properties.find(({ key }) => isStoryListKey(key));
+  if (misshapen) {
+    const message = `"${misshapen.key}", but not as a list of objects such as {"title": "…", "passes": false}`;
+    return { message, span: spanOf(misshapen.keyNode), isNearMiss: true };
   }
   const keys = properties.slice(0, 5).map(({ key }) => `"${shorten(key, 40)}"`);
   return {

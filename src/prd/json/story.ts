@@ -16,6 +16,10 @@ import { innerSpan, propertiesOf, scalarText, spanOf } from './tree';
 
 type Fields = JsonSource['fields'];
 
+const NO_DEPENDENCY = /^\s*(?:none|n\/a)?\s*$/i;
+const IDS_WITH_COMMAS = /^[\w.-]+(?:, *[\w.-]+)+$/;
+const STARTS_LIKE_SENTENCE = /^\p{Lu}\p{Ll}+ /u;
+
 export function readStory(node: Node, findings: ReaderFinding[]): Story {
   const properties = propertiesOf(node);
   const fields = pickFields(properties, findings);
@@ -29,7 +33,8 @@ export function readStory(node: Node, findings: ReaderFinding[]): Story {
   story.id = scalarText(idNode)?.trim() ?? '';
   if (idNode && story.id) story.idSpan = innerSpan(idNode);
   story.description = textsIn(fields.description?.value).join('\n');
-  story.title = scalarText(fields.title?.value)?.trim() ?? story.description.trim().split('\n')[0] ?? '';
+  const [firstLine = ''] = story.description.trim().split('\n');
+  story.title = scalarText(fields.title?.value)?.trim() || firstLine.trim();
   if (fields.criteria) readCriteria(story, fields.criteria, findings);
   readState(story, fields, findings);
   if (fields.priority) story.priority = readPriority(fields.priority, findings);
@@ -88,20 +93,18 @@ export function wrongType({ key, value }: Property, expected: string, rightForm?
 
 function readState(story: Story, { flag, status, skip }: Fields, findings: ReaderFinding[]): void {
   const word = scalarText(status?.value);
-  const state =
-    word === undefined
-      ? undefined
-      : status?.value.type === 'boolean'
-        ? word === 'true'
-          ? 'done'
-          : 'open'
-        : statusOf(word);
+  const state = status && stateOf(status.value);
   const flagged = flag && readFlag(flag, word !== undefined, findings);
   if (status && word && !state && flagged === undefined) {
     findings.push(unknownStatus({ value: word, span: spanOf(status.value) }));
   }
   story.done = flagged ?? state === 'done';
   story.skipped = !story.done && (state === 'skipped' || skip?.value.value === true);
+}
+
+function stateOf(status: Node): ReturnType<typeof statusOf> {
+  if (status.type === 'boolean') return status.value ? 'done' : 'open';
+  return statusOf(scalarText(status) ?? '');
 }
 
 function readFlag(flag: Property, hasStatus: boolean, findings: ReaderFinding[]): boolean | undefined {
@@ -130,15 +133,9 @@ function readPriority(property: Property, findings: ReaderFinding[]): number | u
 
 function readCriteria(story: Story, property: Property, findings: ReaderFinding[]): void {
   const { key, value } = property;
-  if (
-    value.type !== 'array' &&
-    value.type !== 'object' &&
-    value.type !== 'null' &&
-    bareWord(key) === 'acceptancecriteria'
-  ) {
-    findings.push(
-      wrongType(property, 'a list', value.type === 'string' ? `[${JSON.stringify(value.value)}]` : undefined),
-    );
+  if (bareWord(key) === 'acceptancecriteria' && scalarText(value) !== undefined) {
+    const asList = value.type === 'string' ? JSON.stringify([value.value]) : undefined;
+    findings.push(wrongType(property, 'a list', asList));
   }
   const lists = value.type === 'object' ? propertiesOf(value).map((each) => each.value) : [value];
   for (const list of lists) {
@@ -167,15 +164,15 @@ function objectCriterion(story: Story, item: Node): Criterion {
 
 function readDependencies(story: Story, property: Property, findings: ReaderFinding[]): void {
   const { key, value } = property;
-  const isLoose = key !== 'dependsOn' && !/^(?:dependson|blockedby)$/.test(bareWord(key));
+  const isLoose = !/^(?:dependson|blockedby)$/.test(bareWord(key));
   if (!isLoose && (value.type === 'object' || value.value === true))
     findings.push(wrongType(property, 'a list of story IDs'));
   for (const item of value.type === 'array' ? (value.children ?? []) : [value]) {
     const node = item.type === 'object' ? pickFields(propertiesOf(item), []).id?.value : item;
     const text = node?.type === 'boolean' ? undefined : scalarText(node);
-    if (!node || !text || /^\s*(?:none|n\/a)?\s*$/i.test(text)) continue;
+    if (!node || !text || NO_DEPENDENCY.test(text)) continue;
     const span = innerSpan(node);
-    if (!/^[\w.-]+(?:, *[\w.-]+)+$/.test(text)) {
+    if (!IDS_WITH_COMMAS.test(text)) {
       story.dependsOn.push({
         value: text.trim(),
         span,
@@ -195,7 +192,7 @@ export function commandsIn(property: Property, findings: ReaderFinding[]): strin
   const isSure = bareWord(property.key) === 'checks';
   if (isSure && property.value.type === 'number') findings.push(wrongType(property, 'a list of commands'));
   const isCommand = (text: string): boolean =>
-    looksLikeCommand(text) || (isSure && !/^\p{Lu}\p{Ll}+ /u.test(text));
+    looksLikeCommand(text) || (isSure && !STARTS_LIKE_SENTENCE.test(text));
   return stringsBelow(property.value).filter((text) => text.trim() !== '' && isCommand(text));
 }
 

@@ -32,36 +32,43 @@ function usedStatus(prd: Prd, done: boolean): string | undefined {
 export function jsonTickEdits(prd: Prd, story: Story, done: boolean): TextEdit[] {
   if (story.source.kind !== 'json') return [];
   const { node, fields } = story.source;
-  const flags = propertiesOf(node)
-    .filter((property) => storyKeyMeaning(property.key)?.field === 'flag')
-    .map(({ value }) => value)
-    .filter(
-      (value) =>
-        value.type === 'boolean' ||
-        (value === fields.flag?.value && (!fields.status || fields.flag.key === 'passes')),
-    );
+  const flags = doneFlags(story.source);
   const edits = [...flags, ...story.criteria.flatMap((criterion) => criterion.flag ?? [])]
     .filter((flag) => flag.value !== done)
     .map((flag) => replaceValue(flag, done));
   if (fields.inProgress?.value.value === true) edits.push(replaceValue(fields.inProgress.value, false));
-
-  const status = fields.status?.value;
-  const word = scalarText(status) ?? '';
-  if (status?.type === 'boolean') edits.push(replaceValue(status, done));
-  else if (status && (statusOf(word) === 'done') !== done) {
-    const used = usedStatus(prd, done);
-    // Beside a flag, a status that finished stories keep too ("active") means something else.
-    const followsFlag = !!used || (statusOf(word) !== undefined && !prd.stories.some((other) => other.done));
-    const fallback = done ? (/pending/i.test(word) ? 'completed' : 'done') : 'pending';
-    if (flags.length === 0 || followsFlag || !done)
-      edits.push(replaceValue(status, used ?? inCaseOf(word, fallback)));
-  }
-  if (done && flags.length === 0 && !status) {
-    const statusKey = keyFor(prd, 'flag') ? undefined : keyFor(prd, 'status');
-    const key = statusKey ?? keyFor(prd, 'flag') ?? 'passes';
-    edits.push(addProperty(prd.text, node, key, statusKey ? (usedStatus(prd, true) ?? 'done') : true));
-  }
+  if (fields.status) edits.push(...statusEdits(prd, fields.status.value, done, flags.length > 0));
+  else if (done && flags.length === 0) edits.push(addDoneMarker(prd, node));
   return edits;
+}
+
+/** Every boolean flag, and the one that the story is read by, unless that is a date beside a status. */
+function doneFlags({ node, fields }: JsonSource): Node[] {
+  const decisive = !fields.status || fields.flag?.key === 'passes' ? fields.flag?.value : undefined;
+  return propertiesOf(node)
+    .filter(({ key }) => storyKeyMeaning(key)?.field === 'flag')
+    .map(({ value }) => value)
+    .filter((value) => value.type === 'boolean' || value === decisive);
+}
+
+function statusEdits(prd: Prd, status: Node, done: boolean, hasFlag: boolean): TextEdit[] {
+  if (status.type === 'boolean') return [replaceValue(status, done)];
+  const word = scalarText(status) ?? '';
+  if ((statusOf(word) === 'done') === done) return [];
+  const used = usedStatus(prd, done);
+  // Beside a flag, a status that finished stories keep too ("active") means something else.
+  const followsFlag = !!used || (statusOf(word) !== undefined && !prd.stories.some((other) => other.done));
+  if (done && hasFlag && !followsFlag) return [];
+  const doneWord = /pending/i.test(word) ? 'completed' : 'done';
+  return [replaceValue(status, used ?? inCaseOf(word, done ? doneWord : 'pending'))];
+}
+
+/** Marks a story that has no marker as done, in the way that the others are marked. */
+function addDoneMarker(prd: Prd, node: Node): TextEdit {
+  const flagKey = keyFor(prd, 'flag');
+  const statusKey = keyFor(prd, 'status');
+  if (statusKey && !flagKey) return addProperty(prd.text, node, statusKey, usedStatus(prd, true) ?? 'done');
+  return addProperty(prd.text, node, flagKey ?? 'passes', true);
 }
 
 export function recordsProof(prd: Prd): boolean {
@@ -117,24 +124,17 @@ export function storyObject(prd: Prd, draft: StoryDraft): Record<string, unknown
   put('description', 'description', description, isFirst || description !== '');
   put('criteria', 'acceptanceCriteria', draft.criteria, isFirst || draft.criteria.length > 0);
   put('priority', 'priority', draft.priority, isFirst);
-  put(
-    'dependsOn',
-    'dependsOn',
-    draft.dependsOn.map((id) => idValue(prd, id)),
-    draft.dependsOn.length > 0,
-  );
+  const dependsOn = draft.dependsOn.map((id) => idValue(prd, id));
+  put('dependsOn', 'dependsOn', dependsOn, dependsOn.length > 0);
   put('type', 'type', draft.type, true);
   put('specFile', 'specFile', draft.specFile, true);
   put('checks', 'checks', draft.checks?.length ? draft.checks : undefined, true);
-  put(
-    'humanReview',
-    'humanReview',
-    draft.humanReview && (draft.humanReview === 'before' ? 'before' : true),
-    true,
-  );
+  put('humanReview', 'humanReview', draft.humanReview === 'after' ? true : draft.humanReview, true);
   put('flag', 'passes', false, !keyFor(prd, 'status'));
   put('status', 'status', usedStatus(prd, false) ?? 'pending', false);
   put('notes', 'notes', '', isFirst);
+  put('verifiedAt', 'verified_at', null, false);
+  put('evidence', 'evidence', [], false);
   return object;
 }
 

@@ -5,57 +5,125 @@ import { labelMeaning, type LabelMeaning } from './labels';
 import type { Line } from './lines';
 import { type Item, located, readHeading, readItem, readLabel, textFrom } from './syntax';
 
+interface Label {
+  meaning?: LabelMeaning;
+  value: Located;
+}
+
 /** What the bullets that follow belong to. */
 type Part = LabelMeaning | 'start' | 'other';
 
+const LIST_FIELDS = ['checks', 'dependsOn', 'looseDependsOn'] as const;
+const RULE_LINE = /^\s*(?:-{3,}|\*{3,}|_{3,})\s*$/;
+const NO_DEPENDENCY = /^(?:none|n\/a|-|—)\.?$/i;
+const STATUS_WORDS = /\p{L}(?:[\p{L}_-]| (?=\p{L})){0,30}/u;
+const NUMBERS = /\d+(?:\.\d+)*/g;
+/** "Story 2", `US-001` or `US-ABC`, but no part of a package name or a path. */
+const IDS_IN_PROSE =
+  /(?<=\b(?:story|task) #?)\d+(?:\.\d+)*|(?<![\w@/.-])[a-z]+(?:-[a-z]+)*[-_]?\d+(?:[-.]?[a-z\d]+)*|\bUS-[a-z]+\b/gi;
+const QUOTED_LINKED_OR_BARE_PATH =
+  /^`([^`#]+)(?:#[^`]*)?`$|^\[[^\]]*\]\(([^()#]+)(?:#[^()]*)?\)$|^([^\s#]+)(?:#\S*)?$/;
+const CODE_SPANS = /(?<!`)(`{1,5})(?!`)(.+?)(?<!`)\1(?!`)/g;
+
 export function readBody(story: Story, lines: Line[], findings: ReaderFinding[]): void {
   const hasCriteriaLabel = lines.some((line) => line.kind === 'text' && partStartedBy(line) === 'criteria');
-  const description: string[] = [];
-  let part: Part = 'start';
-  let open: { criterion: Criterion; indent: number } | undefined;
-
-  for (const line of lines) {
-    if (line.kind === 'hidden') continue;
-    if (line.kind === 'code' || line.text.trim() === '') {
-      if (part === 'checks' && line.kind === 'code') story.checks.push(...commandsIn(line));
-      else description.push(line.text);
-      continue;
-    }
-    const item = readItem(line);
-    const label = item?.box ? undefined : readLabel(line, item?.textStart ?? line.start);
-    const meaning = label && labelMeaning(label.name);
-    // Among labelled criteria, "- Status: shown in the header" is one of them.
-    const isField = meaning && !(item && part === 'criteria' && meaning !== 'dependsOn');
-    if (isField && readField(story, meaning, label.value, findings)) {
-      open = undefined;
-      continue;
-    }
-    const started = partStartedBy(line);
-    if (started) {
-      [part, open] = [started, undefined];
-      if (meaning === 'description' && label) description.push(label.value.value);
-      else if (meaning === 'criteria' && label?.value.value) {
-        story.criteria.push({ text: label.value.value, span: label.value.span });
-      } else if (started === 'other') description.push(line.text);
-    } else if (item && !item.box && (part === 'checks' || part.endsWith('ependsOn'))) {
-      const value = located(textFrom(line, item.textStart), item.textStart);
-      if (!readField(story, part as LabelMeaning, value, findings)) description.push(line.text);
-    } else if (open && !item?.box && continues(line, item, open)) {
-      const more = textFrom(line, item?.textStart ?? line.start);
-      open.criterion.text += item && !open.criterion.text.endsWith(':') ? `; ${more}` : ` ${more}`;
-    } else if (item && (item.box ?? (part === 'criteria' || (!hasCriteriaLabel && part !== 'other')))) {
-      const { value, span } = located(textFrom(line, item.textStart), item.textStart);
-      open = { criterion: { text: value, span, box: item.box }, indent: item.indent };
-      story.criteria.push(open.criterion);
-    } else {
-      open = undefined;
-      if (!/^\s*(?:-{3,}|\*{3,}|_{3,})\s*$/.test(line.text)) description.push(line.text);
-    }
-  }
-  story.description = description
+  const reader = new BodyReader(story, findings, hasCriteriaLabel);
+  for (const line of lines) reader.read(line);
+  story.description = reader.description
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
     .trim();
+}
+
+/** Each `take` method says whether the line was of its kind. */
+class BodyReader {
+  readonly description: string[] = [];
+  private part: Part = 'start';
+  /** The criterion that a line with more indentation continues. */
+  private open: { criterion: Criterion; indent: number } | undefined;
+
+  constructor(
+    private readonly story: Story,
+    private readonly findings: ReaderFinding[],
+    private readonly hasCriteriaLabel: boolean,
+  ) {}
+
+  read(line: Line): void {
+    if (line.kind === 'hidden') return;
+    if (line.kind === 'code' && this.part === 'checks') this.story.checks.push(...commandsIn(line));
+    else if (line.kind === 'code' || line.text.trim() === '') this.description.push(line.text);
+    else this.readText(line);
+  }
+
+  private readText(line: Line): void {
+    const item = readItem(line);
+    const label = labelOf(line, item);
+    const text = located(textFrom(line, item?.textStart ?? line.start), item?.textStart ?? line.start);
+    const isTaken =
+      this.takeField(label, item) ||
+      this.takePartStart(line, label) ||
+      this.takeFieldItem(line, text, item) ||
+      this.takeContinuation(line, text, item) ||
+      this.takeCriterion(text, item);
+    if (isTaken) return;
+    this.open = undefined;
+    if (!RULE_LINE.test(line.text)) this.description.push(line.text);
+  }
+
+  private takeField(label: Label | undefined, item: Item | undefined): boolean {
+    if (!label?.meaning) return false;
+    // Among labelled criteria, "- Status: shown in the header" is one of them.
+    if (item && this.part === 'criteria' && label.meaning !== 'dependsOn') return false;
+    if (!readField(this.story, label.meaning, label.value, this.findings)) return false;
+    this.open = undefined;
+    if (!item && this.listField()) this.part = 'start';
+    return true;
+  }
+
+  private takePartStart(line: Line, label: Label | undefined): boolean {
+    const part = partStartedBy(line);
+    if (!part) return false;
+    this.part = part;
+    this.open = undefined;
+    if (label?.meaning === 'description') this.description.push(label.value.value);
+    else if (label?.meaning === 'criteria' && label.value.value) {
+      this.story.criteria.push({ text: label.value.value, span: label.value.span });
+    } else if (part === 'other') this.description.push(line.text);
+    return true;
+  }
+
+  private takeFieldItem(line: Line, text: Located, item: Item | undefined): boolean {
+    const field = this.listField();
+    if (!field || !item || item.box) return false;
+    if (!readField(this.story, field, text, this.findings)) this.description.push(line.text);
+    return true;
+  }
+
+  private takeContinuation(line: Line, text: Located, item: Item | undefined): boolean {
+    const indent = item?.indent ?? line.text.search(/\S/);
+    if (!this.open || item?.box || indent <= this.open.indent) return false;
+    const { criterion } = this.open;
+    criterion.text += (item && !criterion.text.endsWith(':') ? '; ' : ' ') + text.value;
+    return true;
+  }
+
+  private takeCriterion({ value, span }: Located, item: Item | undefined): boolean {
+    const takesPlainBullets = this.part === 'criteria' || (!this.hasCriteriaLabel && this.part !== 'other');
+    if (!item || !(item.box ?? takesPlainBullets)) return false;
+    this.open = { criterion: { text: value, span, box: item.box }, indent: item.indent };
+    this.story.criteria.push(this.open.criterion);
+    return true;
+  }
+
+  /** The field whose values are being listed as bullets. */
+  private listField(): LabelMeaning | undefined {
+    return LIST_FIELDS.find((field) => field === this.part);
+  }
+}
+
+function labelOf(line: Line, item: Item | undefined): Label | undefined {
+  const label = item?.box ? undefined : readLabel(line, item?.textStart ?? line.start);
+  return label && { meaning: labelMeaning(label.name), value: label.value };
 }
 
 /** A sub-heading or a label starts a part. Words before a colon count as a label only if we know them. */
@@ -63,17 +131,13 @@ function partStartedBy(line: Line): Part | undefined {
   const heading = readHeading(line);
   if (heading) return labelMeaning(textFrom(line, heading.textStart)) ?? 'other';
   const item = readItem(line);
-  const label = item?.box ? undefined : readLabel(line, item?.textStart ?? line.start);
+  const label = labelOf(line, item);
   if (!label) return undefined;
-  const meaning = labelMeaning(label.name);
+  const { meaning } = label;
   const isEmpty = label.value.value === '';
   if (item) return isEmpty && meaning === 'criteria' ? meaning : undefined;
   if (meaning && (isEmpty || meaning === 'criteria' || meaning === 'description')) return meaning;
   return /^(?:\*\*|__)/.test(line.text) ? 'other' : undefined;
-}
-
-function continues(line: Line, item: Item | undefined, open: { indent: number }): boolean {
-  return item ? item.indent > open.indent : line.text.search(/\S/) > open.indent;
 }
 
 /** Returns false when the value is not what the label promises, so that the line stays text. */
@@ -85,7 +149,7 @@ function readField(story: Story, meaning: LabelMeaning, field: Located, findings
     case 'looseDependsOn': {
       const dependencies = dependenciesIn(field, meaning === 'looseDependsOn');
       for (const dependency of dependencies) story.dependsOn.push(dependency);
-      return meaning === 'dependsOn' && (dependencies.length > 0 || /^(?:none|n\/a|-|—)\.?$/i.test(value));
+      return meaning === 'dependsOn' && (dependencies.length > 0 || NO_DEPENDENCY.test(value));
     }
     case 'priority':
       story.priority = priorityOf(value) ?? story.priority;
@@ -107,7 +171,7 @@ function readField(story: Story, meaning: LabelMeaning, field: Located, findings
       return commands.length > 0;
     }
     case 'status': {
-      const word = /\p{L}(?:[\p{L}_-]| (?=\p{L})){0,30}/u.exec(value);
+      const word = STATUS_WORDS.exec(value);
       if (!word || story.source.status) return false;
       const known = [word[0], word[0].split(' ')[0] ?? ''].find(statusOf);
       if (known) story.source.status = located(known, span.start + word.index);
@@ -130,9 +194,7 @@ export function dependenciesIn({ value, span }: Located, isLoose: boolean): Depe
   const text = value.replace(/\([^()]*\)/g, (aside) => ' '.repeat(aside.length));
   if (/^\W*(?:none|n\/a|nothing)\b/i.test(text)) return [];
   const isNumbers = !/\p{L}/u.test(text.replace(/\band\b/gi, ''));
-  const pattern = isNumbers
-    ? /\d+(?:\.\d+)*/g
-    : /(?<=\b(?:story|task) #?)\d+(?:\.\d+)*|(?<![\w@/.-])[a-z]+(?:-[a-z]+)*[-_]?\d+(?:[-.]?[a-z\d]+)*|\bUS-[a-z]+\b/gi;
+  const pattern = isNumbers ? NUMBERS : IDS_IN_PROSE;
   return [...text.slice(0, 10_000).matchAll(pattern)].map((match) => ({
     ...located(match[0], span.start + match.index),
     isLoose: isLoose || !/-|^\d/.test(match[0]),
@@ -141,16 +203,14 @@ export function dependenciesIn({ value, span }: Located, isLoose: boolean): Depe
 
 /** A path alone, in backticks or as a link's target. A URL or a sentence is none. */
 export function pathIn({ value, span }: Located): Located | undefined {
-  const match = /^`([^`#]+)(?:#[^`]*)?`$|^\[[^\]]*\]\(([^()#]+)(?:#[^()]*)?\)$|^([^\s#]+)(?:#\S*)?$/.exec(
-    value,
-  );
+  const match = QUOTED_LINKED_OR_BARE_PATH.exec(value);
   const path = match?.[1] ?? match?.[2] ?? match?.[3];
   if (!path || path.includes('://') || !/\.\w+$|\/.{4}/.test(path.slice(-200))) return undefined;
   return located(path, span.start + value.lastIndexOf(path));
 }
 
 function quotedIn(text: string): string[] {
-  return [...text.matchAll(/``(.+?)``|`([^`]+)`/g)].map((match) => (match[1] ?? match[2] ?? '').trim());
+  return [...text.matchAll(CODE_SPANS)].map((match) => (match[2] ?? '').trim());
 }
 
 /** The command on a line of a list of checks, if it holds one. */

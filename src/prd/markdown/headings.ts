@@ -20,6 +20,8 @@ export interface Section extends Heading {
   parent?: Section;
 }
 
+const GROUP_PREFIX = /^(?:PRD|PHASE|EPIC|MILESTONE|SPRINT)$/;
+
 export function readSections(lines: Line[]): Section[] {
   const sections: Section[] = [];
   const open: Section[] = [];
@@ -95,16 +97,14 @@ function kindOf({ caption, level, parent }: Section): string {
 
 function isLikelyStory(section: Section, lines: Line[], hasSureStories: boolean): boolean {
   const { id, word, separator } = section.caption;
-  if (!id || (section.level === 1 && section.end === lines.length && !section.parent && section.index < 3))
-    return false;
+  const isDocumentTitle = section.level === 1 && section.index < 3 && section.end === lines.length;
+  if (!id || isDocumentTitle) return false;
   const prefix = prefixOf(id.value);
   const body = lines.slice(section.index + 1, section.end).filter((line) => line.kind === 'text');
   const isListed = section.parent !== undefined && holdsStories(sectionName(section.parent));
   const hasColon = /[:：]/.test(separator?.value ?? '');
   if (LOOKALIKE_PREFIXES.has(prefix)) {
-    return (
-      !hasSureStories && !/^(?:PRD|PHASE|EPIC|MILESTONE|SPRINT)$/.test(prefix) && body.some(isCriteriaLabel)
-    );
+    return !hasSureStories && !GROUP_PREFIX.test(prefix) && body.some(isCriteriaLabel);
   }
   if (prefix === '' && !word) {
     if (/^0\d+$/.test(id.value) && hasColon) return true;

@@ -16,6 +16,11 @@ const LABELS = wordTable({
   sourceDesignDoc: 'source-design-doc',
 });
 
+const NO_TASKS_PHRASE =
+  /criteria|definition of done|done when|success metric|open question|non[- ]?goal|out[- ]of[- ]scope/i;
+const NO_TASKS_NAME = /^[\W\d]*(?:goals?|metrics|risks|assumptions|future \w+|notes)\W*$/i;
+const CHECKS_NAME = /^[\W\d]*(?:quality (?:gates?|checks)|checks|(?:verification|validation) commands)\W*$/i;
+
 export type LabelMeaning = NonNullable<ReturnType<typeof LABELS.get>>;
 
 export function labelMeaning(name: string): LabelMeaning | undefined {
@@ -24,9 +29,7 @@ export function labelMeaning(name: string): LabelMeaning | undefined {
 
 /** Sections whose boxes describe the finished product, or work that is not to be done. */
 export function holdsNoTasks(section: string): boolean {
-  return /criteria|definition of done|done when|success metric|open question|non[- ]?goal|out[- ]of[- ]scope|^\W*(?:goals?|metrics|risks|assumptions|future \w+|notes)\W*$/i.test(
-    section,
-  );
+  return NO_TASKS_PHRASE.test(section) || NO_TASKS_NAME.test(section);
 }
 
 export function holdsStories(section: string): boolean {
@@ -34,9 +37,7 @@ export function holdsStories(section: string): boolean {
 }
 
 export function holdsChecks(section: string): boolean {
-  return /^[\W\d]*(?:quality (?:gates?|checks)|checks|(?:verification|validation) commands)\W*$/i.test(
-    section,
-  );
+  return CHECKS_NAME.test(section);
 }
 
 /** Prefixes that number something other than stories. */

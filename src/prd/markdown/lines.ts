@@ -16,6 +16,8 @@ export interface Lines {
   unclosed?: number;
 }
 
+const FRONT_MATTER_KEY = /^["']?[\w.-]+["']? ?[:=]/;
+
 // A list level is two tokens deep. Past its nesting limit markdown-it skips text in silence.
 const blocks = new MarkdownIt('commonmark', { maxNesting: 2 * MAX_DEPTH + 10 });
 blocks.core.ruler.enableOnly(['normalize', 'block']);
@@ -32,6 +34,7 @@ export function readLines(text: string): Lines {
     if (depth > MAX_DEPTH) throw new LimitError(TOO_DEEP);
     if (!token.map) continue;
     const [from, to] = [token.map[0] + bodyStart, token.map[1] + bodyStart];
+    if (lines[from]?.kind === 'hidden') continue;
     if (token.type === 'fence') {
       for (const line of lines.slice(from, to)) line.kind = 'code';
       if (depth === 0 && !lines[to - 1]?.text.trim().startsWith(token.markup)) unclosed = from;
@@ -66,7 +69,7 @@ function hideFrontMatter(lines: Line[]): number {
   const last = lines.findIndex((line, index) => index > first && line.text.trimEnd() === fence);
   // Without a key on its first line, `---` is a rule above the text.
   const opening = lines.slice(first + 1, last).find((line) => /^\s*[^\s#]/.test(line.text));
-  if (last < 0 || !/^["']?[\w.-]+["']? ?[:=]/.test(opening?.text ?? '')) return 0;
+  if (last < 0 || !FRONT_MATTER_KEY.test(opening?.text ?? '')) return 0;
   for (const line of lines.slice(0, last + 1)) line.kind = 'hidden';
   return last + 1;
 }
@@ -74,10 +77,13 @@ function hideFrontMatter(lines: Line[]): number {
 /** Returns the index of the line on which a comment opens and stays open. */
 function hideComments(lines: Line[], from: number, to: number): number | undefined {
   let opened: number | undefined;
-  lines.slice(from, to).forEach((line, index) => {
-    if (opened === undefined && line.text.trimStart().startsWith('<!--')) opened = from + index;
+  // An HTML block may end at a blank line, but a comment in it runs on.
+  for (let index = from; index < to || opened !== undefined; index++) {
+    const line = lines[index];
+    if (!line) break;
+    if (line.text.trimStart().startsWith('<!--')) opened ??= index;
     if (opened !== undefined) line.kind = 'hidden';
     if (line.text.lastIndexOf('-->') > line.text.lastIndexOf('<!--')) opened = undefined;
-  });
+  }
   return opened;
 }

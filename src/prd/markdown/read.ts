@@ -1,14 +1,14 @@
 import { findConflict } from '../conflicts';
 import { prefixOf } from '../ids';
 import { LimitError, MAX_STORIES, TOO_MANY } from '../limits';
-import { blankStory, type Dialect, emptyPrd, type Prd, type Span, type Story } from '../model';
-import { contains, count, plainSpaces } from '../text';
-import { statusOf } from '../vocabulary';
-import { commandsIn, dependenciesIn, pathIn, readBody } from './body';
-import { isPlainlyStory, readSections, type Section, sectionName, storySections } from './headings';
-import { holdsChecks, labelMeaning, LOOKALIKE_PREFIXES } from './labels';
+import { type Dialect, emptyPrd, type Prd, type Story } from '../model';
+import { count, plainSpaces } from '../text';
+import { isPlainlyStory, readSections, type Section, storySections } from './headings';
+import { LOOKALIKE_PREFIXES } from './labels';
 import { type Line, readLines } from './lines';
-import { located, readCaption, readHeading, readItem, readLabel, textFrom } from './syntax';
+import { readPreamble } from './preamble';
+import { headingStory, taskStory } from './story';
+import { readCaption, readHeading, readItem } from './syntax';
 import { findTasks, type Task } from './tasks';
 
 export function readMarkdown(text: string): Prd {
@@ -37,7 +37,8 @@ export function readMarkdown(text: string): Prd {
   );
   if (prd.stories.length === 0) prd.instead = { message: describeInstead(lines, sections, tasks) };
 
-  const conflict = findConflict(text, (at) => lines.find((line) => contains(line, at))?.kind === 'code');
+  const codeLineStarts = new Set(lines.filter(({ kind }) => kind === 'code').map(({ start }) => start));
+  const conflict = findConflict(text, (lineStart) => codeLineStarts.has(lineStart));
   if (conflict) prd.findings.push(conflict);
   if (unclosed !== undefined) reportHiddenStories(prd, lines.slice(unclosed));
   return prd;
@@ -51,50 +52,6 @@ function refuseTooManyStories(text: string): void {
   const likely = isTaskList ? (text.match(/^[-*+] \[[ xX]\]/gm)?.length ?? 0) : headings;
   // Some may be examples in code fences, so a near miss is left to the full read.
   if (likely > MAX_STORIES * 1.1) throw new LimitError(TOO_MANY);
-}
-
-function spans(head: Line, body: Line[]): [Span, Span] {
-  const last =
-    body.findLast((line) => !/^\s*(?:-{3,}\s*)?$/.test(line.text) || line.kind === 'hidden') ?? head;
-  return [
-    { start: head.start, end: last.end },
-    { start: head.start, end: head.end },
-  ];
-}
-
-function headingStory({ line, hashes, caption }: Section, body: Line[], prd: Prd): Story {
-  const { box, separator, textStart } = caption;
-  const source: Story['source'] = { kind: 'heading', hashes, box, separator, textStart, status: undefined };
-  const story = blankStory(...spans(line, body), source);
-  [story.id, story.idSpan, story.title] = [caption.id?.value ?? '', caption.id?.span, caption.title];
-  readBody(story, body, prd.findings);
-
-  const status = source.status && statusOf(source.status.value);
-  const boxes = story.criteria.flatMap((criterion) => criterion.box ?? []);
-  const isAllTicked = boxes.length > 0 && boxes.every((each) => each.state === 'done');
-  story.done = box ? box.state === 'done' : status === 'done' || isAllTicked;
-  story.skipped = !story.done && (box?.state === 'skipped' || status === 'skipped');
-  return story;
-}
-
-function taskStory({ line, box, caption, body }: Task, prd: Prd): Story {
-  const story = blankStory(...spans(line, body), { kind: 'task', box, textStart: caption.textStart });
-  // "1. Set up" numbers a list, which may start again under each heading.
-  const id =
-    /[:：]/.test(caption.separator?.value ?? '') || /^[A-Z]+-\d/.test(caption.id?.value ?? '')
-      ? caption.id
-      : undefined;
-  [story.id, story.idSpan] = [id?.value ?? '', id?.span];
-  story.title = id || !caption.id ? caption.title : textFrom(line, caption.textStart);
-  const aside = /\((?:depends on|blocked by):? ([^()]*)\)$/i.exec(story.title);
-  if (aside?.[1]) {
-    story.dependsOn = dependenciesIn(located(aside[1], line.start + line.text.lastIndexOf(aside[1])), false);
-    story.title = story.title.slice(0, aside.index).trimEnd();
-  }
-  readBody(story, body, prd.findings);
-  story.done = box.state === 'done';
-  story.skipped = box.state === 'skipped';
-  return story;
 }
 
 function readListedStories(prd: Prd, tasks: Task[]): void {
@@ -122,32 +79,6 @@ function dialectOf(stories: Story[]): Dialect {
   );
   const isStandard = boxed.length === headings.length && boxed.every(({ hashes }) => hashes.value === '###');
   return areAllRalphs && !isStandard ? 'criteria-md' : 'checkbox-md';
-}
-
-/** Reads the title, the first paragraph, the branch and the quality gates. */
-function readPreamble(prd: Prd, lines: Line[], sections: Section[]): void {
-  const title = sections.find((section) => section.level === 1);
-  prd.title = title && sectionName(title).replace(/^(?:PRD|Product Requirements Document)\s*[:–—-]\s*/i, '');
-  const firstStory = prd.stories[0]?.span.start ?? Infinity;
-  for (const line of lines) {
-    if (line.start >= firstStory) break;
-    if (line.kind === 'code' || line.kind === 'indented') continue;
-    const item = readItem(line);
-    const label = readLabel(line, item?.textStart ?? line.start);
-    const meaning = label && labelMeaning(label.name);
-    if (meaning === 'sourceDesignDoc' && label) prd.sourceDesignDoc = pathIn(label.value);
-    const branch =
-      meaning === 'branch' && label ? /^[`"']?([^\s`"']+)[`"']?$/.exec(label.value.value)?.[1] : undefined;
-    if (branch) prd.branch ??= located(branch, line.start + line.text.lastIndexOf(branch));
-    if (line.kind === 'text' && !item && !label && !readHeading(line) && /^\p{L}/u.test(line.text)) {
-      prd.description ??= line.text.trim();
-    }
-  }
-  for (const section of sections.filter((each) => holdsChecks(sectionName(each)))) {
-    const own = lines.slice(section.index + 1, section.end);
-    const subheading = own.findIndex((line) => readHeading(line));
-    prd.checks = prd.checks.concat(own.slice(0, subheading < 0 ? undefined : subheading).flatMap(commandsIn));
-  }
 }
 
 function describeInstead(lines: Line[], sections: Section[], tasks: Task[]): string {

@@ -27,14 +27,33 @@ export interface Caption {
   textStart: number;
 }
 
-const BOX =
-  /\[[ \t]{0,4}(?:[xXхХ✓✔✅~/>!-]|[A-Za-z][A-Za-z _-]{2,14}?)?[ \t]{0,4}\](?![([])|[✅☑✔✓⬜☐🔲⏳🚧🔄]\uFE0F?/uy;
+const HASHES = /^([ \t]*)(#{1,6})(?:[ \t]+|$|(?=\[|[A-Za-z]+-\d+:))/;
+const BULLET = /^([ \t]*)(?:[-*+•–]|\d{1,9}[.)])(?:[ \t]+|(?=\[[ xX]?\]))/;
+
+// Brackets hold nothing, a mark (х is Cyrillic) or a word, and are no link.
+const BRACKET_BOX = /\[[ \t]{0,4}(?:[xXхХ✓✔✅~/>!-]|[A-Za-z][A-Za-z _-]{2,14}?)?[ \t]{0,4}\](?![([])/uy;
+const EMOJI_BOX = /[✅☑✔✓⬜☐🔲⏳🚧🔄]\uFE0F?/uy;
+const TRAILING_BOX = anyOf('iu', [
+  /(?:[✅☑✔✓]\uFE0F? ?)?[([](?:done|completed?)[)\]]$/u,
+  /[✅☑✔✓]\uFE0F?(?: ?(?:done|completed?))?$/u,
+  /(?<= )\[[ x]\]$/u,
+]);
+
+/** `US-001`, `us1`, `API-AUTH-2`. */
+const PREFIXED_ID = /^(?:us[ _]?|[a-z]+[-\u2010\u2011\u2013](?:[a-z]+-)*)\d/i;
+/** `7`, `1.2`, `T12`, `t1`, `US-ABC`. */
+const SHORT_ID = /^(?:\d+[a-z]?(?:$|[.-]\d)|[A-Z]{1,6}[_.]?\d|[a-z]{1,2}_?\d|[A-Z]{1,6}-[A-Z]+\d*$)/;
+
 const WORD = /(user story|story|task|feature)[ \t]+#?(?=\w)/iy;
 const ID = /(?:US|us) \d+|[A-Za-z0-9]{1,24}(?:[-_.\u2010\u2011\u2013][A-Za-z0-9]{1,24}){0,5}/y;
 const SEPARATOR = /(?:[ \t]*[:：]|[ \t]+[-–—|]+(?=[ \t]|$)|[–—]|[.)](?=[ \t]))[ \t]*|[ \t]+|$/y;
 const DECORATION = /(?:\*\*|__|`|~~|\[|\d{1,3}\.[ \t]+(?=[A-Z]+-\d))*/y;
 const CLOSING = /(?:\*\*|__|`|~~|\])*/y;
 const SPACES = /[ \t]*/y;
+
+function anyOf(flags: string, patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), flags);
+}
 
 function matchAt(pattern: RegExp, line: Line, offset: number): RegExpExecArray | null {
   pattern.lastIndex = offset - line.start;
@@ -54,9 +73,9 @@ export function textFrom(line: Line, offset: number): string {
 }
 
 function readBox(line: Line, offset: number): Box | undefined {
-  const value = matchAt(BOX, line, offset)?.[0];
+  const value = (matchAt(BRACKET_BOX, line, offset) ?? matchAt(EMOJI_BOX, line, offset))?.[0];
   if (!value) return undefined;
-  const state = boxState(value.replace(/[[\]\uFE0F]/g, '').trim());
+  const state = boxState(value.replace(/\[|\]|\uFE0F/g, '').trim());
   return state && { value, span: { start: offset, end: offset + value.length }, state };
 }
 
@@ -69,7 +88,7 @@ function boxState(mark: string): Box['state'] | undefined {
 
 export function readHeading(line: Line): Heading | undefined {
   if (line.kind !== 'text') return undefined;
-  const match = /^([ \t]*)(#{1,6})(?:[ \t]+|$|(?=\[|[A-Za-z]+-\d+:))/.exec(line.text);
+  const match = HASHES.exec(line.text);
   if (match) {
     const [whole, indent = '', hashes = ''] = match;
     const textStart = line.start + whole.length;
@@ -80,7 +99,7 @@ export function readHeading(line: Line): Heading | undefined {
 }
 
 export function readItem(line: Line): Item | undefined {
-  const match = /^([ \t]*)(?:[-*+•–]|\d{1,9}[.)])(?:[ \t]+|(?=\[[ xX]?\]))/.exec(line.text);
+  const match = BULLET.exec(line.text);
   if (!match) return undefined;
   const afterBullet = line.start + match[0].length;
   const box = readBox(line, afterBullet);
@@ -116,29 +135,23 @@ function readId(line: Line, start: number): { id: Located; word?: string; separa
 
 /** `US-001` is an ID anywhere. `7`, `T12` and `US-ABC` are IDs only where punctuation sets them off. */
 function isId(value: string, isSetOff: boolean): boolean {
-  if (/^(?:us[ _]?|[a-z]+[-\u2010\u2011\u2013](?:[a-z]+-)*)\d/i.test(value)) {
-    return isSetOff || /^(?:[A-Z]|us|story|task)/.test(value);
-  }
-  return (
-    isSetOff &&
-    /^(?:\d+[a-z]?(?:$|[.-]\d)|[A-Z]{1,6}[_.]?\d|[a-z]{1,2}_?\d|[A-Z]{1,6}-[A-Z]+\d*$)/.test(value)
-  );
+  if (PREFIXED_ID.test(value)) return isSetOff || /^(?:[A-Z]|us|story|task)/.test(value);
+  return isSetOff && SHORT_ID.test(value);
 }
 
 /** Finds `✅`, `[x]` or `(done)` at the end of a heading. */
 function readTrailingBox(line: Line, titleStart: number): Box | undefined {
   const tailStart = Math.max(titleStart, line.start + line.text.trimEnd().length - 30);
   const tail = line.text.slice(tailStart - line.start).trimEnd();
-  const match =
-    /(?:[✅☑✔✓]\uFE0F? ?)?[([](?:done|completed?)[)\]]$|[✅☑✔✓]\uFE0F?(?: ?(?:done|completed?))?$|(?<= )\[[ x]\]$/iu.exec(
-      tail,
-    );
+  const match = TRAILING_BOX.exec(tail);
   if (!match) return undefined;
   return { ...located(match[0], tailStart + match.index), state: match[0] === '[ ]' ? 'open' : 'done' };
 }
 
 function plainTitle(text: string): string {
   let title = text.trim();
+  if (title.endsWith('-->') && title.includes('<!--'))
+    title = title.slice(0, title.lastIndexOf('<!--')).trimEnd();
   if (title.endsWith('#')) title = title.replace(/(?:^|[ \t])#{1,6}$/, '').trimEnd();
   for (const mark of ['**', '~~']) {
     if (!title.includes(mark)) continue;

@@ -1,12 +1,19 @@
 import type { Box, Prd, Story, StoryDraft, TextEdit } from '../model';
 import { insertAt, lineEnding, oneLine } from '../text';
 import { inCaseOf, statusOf } from '../vocabulary';
+import { plainTextLines } from './escape';
+
+const WORD_BOX = /^\[\s*[a-z][a-z _-]{2,}\]$/i;
+const WORD_BEFORE_ID = /(?:user )?(?:story|task|feature) $/i;
 
 export function markdownTickEdits(prd: Prd, story: Story, done: boolean): TextEdit[] {
   const { source } = story;
   if (source.kind === 'json') return [];
+  const ownBox = done ? undefined : boxAddedByTick(prd, story);
   const boxes = [source.box, ...story.criteria.map((criterion) => criterion.box)].filter((box) => !!box);
-  const edits = boxes.filter((box) => (box.state === 'done') !== done).map((box) => boxEdit(prd, box, done));
+  const edits = boxes
+    .filter((box) => (box.state === 'done') !== done)
+    .map((box) => (box === ownBox ? removalOf(box, source.textStart) : boxEdit(prd, box, done)));
   const { status } = source;
   if (status && (statusOf(status.value) === 'done') !== done) {
     edits.push({ span: status.span, text: statusWord(prd, status.value, done) });
@@ -15,12 +22,28 @@ export function markdownTickEdits(prd: Prd, story: Story, done: boolean): TextEd
   return edits;
 }
 
+/** Left open among plain headings, such a box would turn the file into another dialect. */
+function boxAddedByTick(prd: Prd, { source }: Story): Box | undefined {
+  if (prd.dialect !== 'criteria-md' || source.kind !== 'heading') return undefined;
+  const { box, textStart } = source;
+  const hasPlainHeadings = prd.stories.some((other) => other.source.kind === 'heading' && !other.source.box);
+  return hasPlainHeadings && box?.value === '[x]' && box.span.end <= textStart ? box : undefined;
+}
+
+function removalOf(box: Box, textStart: number): TextEdit {
+  return { span: { start: box.span.start, end: textStart }, text: '' };
+}
+
 /** Keeps the kind of mark: a checkbox, a word in brackets or an emoji. */
 function boxEdit(prd: Prd, { value, span }: Box, done: boolean): TextEdit {
-  if (/^\[\s*[a-z][a-z _-]{2,}\]$/i.test(value))
-    return { span, text: `[${inCaseOf(value.slice(1), done ? 'done' : 'open')}]` };
-  if (!value.startsWith('['))
-    return { span, text: done ? '✅' : prd.text.slice(span.end, span.end + 2).trim() ? '⬜' : '[ ]' };
+  if (WORD_BOX.test(value)) return { span, text: `[${inCaseOf(value.slice(1), done ? 'done' : 'open')}]` };
+  if (!value.startsWith('[')) {
+    // No emoji is read as open at the end of a heading, so there the mark goes, with its space.
+    const endsLine = /^[ \t]*(?:[\r\n]|$)/.test(prd.text.slice(span.end, span.end + 80));
+    const start = prd.text[span.start - 1] === ' ' ? span.start - 1 : span.start;
+    if (!done && endsLine) return { span: { start, end: span.end }, text: '' };
+    return { span, text: done ? '✅' : '⬜' };
+  }
   if (!done) return { span, text: '[ ]' };
   return { span, text: prd.text.includes('[X]') && !prd.text.includes('[x]') ? '[X]' : '[x]' };
 }
@@ -38,12 +61,12 @@ export function markdownInsertEdit(prd: Prd, drafts: StoryDraft[], anchor: Story
   const eol = lineEnding(prd.text);
   if (anchor) return insertAt(anchor.span.end, (anchor.source.kind === 'task' ? eol : eol + eol) + text);
   const gap = prd.text.trim() === '' ? '' : eol.repeat(/[\r\n]$/.test(prd.text) ? 1 : 2);
-  const hasHeading = /^#+ .*stories\s*$/i.test(
+  const lastLine =
     prd.text
       .trimEnd()
       .split(/[\r\n]/)
-      .at(-1) ?? '',
-  );
+      .at(-1) ?? '';
+  const hasHeading = /^#+ .*stories$/i.test(lastLine);
   return insertAt(prd.text.length, gap + (hasHeading ? '' : `## User Stories${eol}${eol}`) + text + eol);
 }
 
@@ -57,9 +80,7 @@ export function renderStories(prd: Prd, drafts: StoryDraft[], model: Story | und
   }
   const hashes = (source?.kind === 'heading' && source.hashes.value) || '###';
   const lead = prd.dialect === 'criteria-md' ? hashes : `${hashes} [ ]`;
-  const word =
-    model?.idSpan &&
-    /(?:user )?(?:story|task|feature) $/i.exec(prd.text.slice(model.span.start, model.idSpan.start));
+  const word = model?.idSpan && WORD_BEFORE_ID.exec(prd.text.slice(model.span.start, model.idSpan.start));
   return drafts
     .map((draft) => headingLines(draft, `${lead} ${word ? word[0] : ''}`).join(eol))
     .join(eol + eol);
@@ -69,7 +90,7 @@ function headingLines(draft: StoryDraft, lead: string): string[] {
   const criteria = draft.criteria.map((criterion) => `- [ ] ${oneLine(criterion)}`.trimEnd());
   const paragraphs = [
     [`${lead}${draft.id}: ${oneLine(draft.title)}`],
-    textLines(draft.description),
+    plainTextLines(draft.description),
     fieldLines(draft),
     criteria.length > 0 ? ['**Acceptance Criteria:**', ...criteria] : [],
   ];
@@ -80,7 +101,7 @@ function headingLines(draft: StoryDraft, lead: string): string[] {
 
 function taskLines(draft: StoryDraft, bullet: string): string[] {
   const nested = [
-    ...textLines(draft.description).filter((line) => line.trim() !== ''),
+    ...plainTextLines(draft.description).filter((line) => line.trim() !== ''),
     ...fieldLines(draft),
     ...draft.criteria.map((criterion) => `- ${oneLine(criterion)}`),
   ];
@@ -89,17 +110,10 @@ function taskLines(draft: StoryDraft, bullet: string): string[] {
   return [`${bullet}[ ] ${name}${oneLine(draft.title)}`, ...nested.map((line) => indent + line)];
 }
 
-/** Escapes whatever would end the story, or hide the stories after it. */
-function textLines(text: string): string[] {
-  if (text.trim() === '') return [];
-  const lines = text.trim().split(/\r\n|\n|\r/);
-  const areFencesClosed = lines.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 0;
-  let isInFence = false;
-  return lines.map((line) => {
-    const isFence = areFencesClosed && /^\s*(?:```|~~~)/.test(line);
-    if (isFence) isInFence = !isInFence;
-    return isFence || isInFence ? line : line.replace(/^(\s*)(#|```|~~~|<!--|<{7}|[=-]+\s*$)/, '$1\\$2');
-  });
+function codeSpan(text: string): string {
+  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const ticks = '`'.repeat(longestRun + 1);
+  return longestRun > 0 ? `${ticks} ${text} ${ticks}` : ticks + text + ticks;
 }
 
 function fieldLines(draft: StoryDraft): string[] {
@@ -109,7 +123,7 @@ function fieldLines(draft: StoryDraft): string[] {
     Type: draft.type,
     Spec: draft.specFile && (draft.specFile.includes(' ') ? `\`${draft.specFile}\`` : draft.specFile),
     'Human review': draft.humanReview === 'after' ? 'yes' : draft.humanReview,
-    Checks: draft.checks?.map((check) => `\`${check}\``).join(', '),
+    Checks: draft.checks?.map(codeSpan).join(', '),
   };
   return Object.entries(fields).flatMap(([label, value]) => (value ? `**${label}:** ${oneLine(value)}` : []));
 }

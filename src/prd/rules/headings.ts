@@ -1,8 +1,12 @@
 /** Rules about the form of Markdown story headings. */
 import { referencesByStory, renameEdits } from '../ids';
-import type { Box, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
+import type { Box, Finding, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
 import { insertAt, shorten } from '../text';
 import type { Rule } from './rule';
+
+const STANDARD_BOX = /^\[[ xX-]\]$/;
+const ID_WITHOUT_HYPHEN = /^([a-z]{2,})[ _.\u2010\u2011\u2013]?(\d+)$/i;
+const LEFTOVER_SEPARATOR = /^[:：][ \t]*/;
 
 function* headings(prd: Prd): Iterable<[Story, HeadingSource]> {
   for (const story of prd.stories) if (story.source.kind === 'heading') yield [story, story.source];
@@ -12,8 +16,9 @@ function replaceWith(title: string, span: Span, text: string, isSafe = true): Fi
   return { title, isSafe, edits: [{ span, text }] };
 }
 
-function standardBox(box: Box): string {
-  return box.state === 'done' ? '[x]' : box.state === 'skipped' ? '[-]' : '[ ]';
+function standardBox({ done, skipped }: Pick<Story, 'done' | 'skipped'>): string {
+  if (done) return '[x]';
+  return skipped ? '[-]' : '[ ]';
 }
 
 export const headingLevel: Rule = {
@@ -44,33 +49,38 @@ export const checkboxFormat: Rule = {
   severity: 'warning',
   *check(prd) {
     if (prd.dialect !== 'checkbox-md') return;
-    for (const [story, { box, hashes, textStart }] of headings(prd)) {
-      if (!box) {
-        const text = story.done ? '[x]' : story.skipped ? '[-]' : '[ ]';
-        const message = 'This story has no checkbox, though others do. Other runners skip it.';
-        const edits = [
-          insertAt(textStart, textStart === hashes.span.end && hashes.value ? ` ${text} ` : `${text} `),
-        ];
-        yield {
-          span: story.idSpan ?? story.headSpan,
-          message,
-          fix: { title: `Add ${text}`, isSafe: true, edits },
-        };
-        continue;
-      }
-      const leads = hashes.value !== '' && prd.text.slice(hashes.span.end, box.span.start).trim() === '';
-      const isSpaced =
-        box.span.start > hashes.span.end && (textStart > box.span.end || textStart === story.headSpan.end);
-      if (!leads || (isSpaced && /^\[[ xX-]\]$/.test(box.value))) continue;
-      const text = standardBox(box);
-      yield {
-        span: box.span,
-        message: `Other runners know a checkbox only as "${text}", with a space on each side.`,
-        fix: replaceWith(`Use ${text}`, { start: hashes.span.end, end: textStart }, ` ${text} `),
-      };
+    for (const [story, source] of headings(prd)) {
+      if (!source.box) yield missingBox(story, source);
+      else if (isMisshapen(prd, story, source.box, source)) yield misshapenBox(source.box, source);
     }
   },
 };
+
+function missingBox(story: Story, { hashes, textStart }: HeadingSource): Finding {
+  const box = standardBox(story);
+  const gap = hashes.value && textStart === hashes.span.end ? ' ' : '';
+  return {
+    span: story.idSpan ?? story.headSpan,
+    message: 'This story has no checkbox, though others do. Other runners skip it.',
+    fix: { title: `Add ${box}`, isSafe: true, edits: [insertAt(textStart, `${gap}${box} `)] },
+  };
+}
+
+function isMisshapen(prd: Prd, story: Story, box: Box, { hashes, textStart }: HeadingSource): boolean {
+  const followsHashes = hashes.value !== '' && prd.text.slice(hashes.span.end, box.span.start).trim() === '';
+  const hasSpaceBefore = box.span.start > hashes.span.end;
+  const hasSpaceAfter = textStart > box.span.end || textStart === story.headSpan.end;
+  return followsHashes && !(hasSpaceBefore && hasSpaceAfter && STANDARD_BOX.test(box.value));
+}
+
+function misshapenBox({ span, state }: Box, { hashes, textStart }: HeadingSource): Finding {
+  const box = standardBox({ done: state === 'done', skipped: state === 'skipped' });
+  return {
+    span,
+    message: `Other runners know a checkbox only as "${box}", with a space on each side.`,
+    fix: replaceWith(`Use ${box}`, { start: hashes.span.end, end: textStart }, ` ${box} `),
+  };
+}
 
 export const idFormat: Rule = {
   name: 'id-format',
@@ -80,7 +90,7 @@ export const idFormat: Rule = {
     let references: ReturnType<typeof referencesByStory> | undefined;
     for (const [story] of headings(prd)) {
       if (!story.idSpan) continue;
-      const parts = /^([a-z]{2,})[ _.\u2010\u2011\u2013]?(\d+)$/i.exec(story.id);
+      const parts = ID_WITHOUT_HYPHEN.exec(story.id);
       if (!parts && /\d/.test(story.id)) continue;
       taken ??= new Set(prd.stories.map(({ id }) => id.toUpperCase()));
       references ??= referencesByStory(prd);
@@ -103,11 +113,8 @@ export const idSeparator: Rule = {
     for (const [story, { separator }] of headings(prd)) {
       if (!separator || !story.title || separator.value.startsWith(':')) continue;
       // "### 1. Title" and "### [US-001] Title" are styles of their own, not slips.
-      if (
-        prd.dialect === 'criteria-md' &&
-        (/^\d/.test(story.id) || separator.span.start !== story.idSpan?.end)
-      )
-        continue;
+      const isOwnStyle = /^\d/.test(story.id) || separator.span.start !== story.idSpan?.end;
+      if (prd.dialect === 'criteria-md' && isOwnStyle) continue;
       yield {
         span: separator.span,
         message: 'Other runners need a colon between the ID and the title.',
@@ -125,10 +132,12 @@ export const idMissing: Rule = {
       if (story.idSpan) continue;
       const id = nextId();
       const gap = /\s/.test(prd.text.charAt(textStart - 1)) ? '' : ' ';
+      const leftover = LEFTOVER_SEPARATOR.exec(prd.text.slice(textStart, story.headSpan.end))?.[0] ?? '';
+      const span = { start: textStart, end: textStart + leftover.length };
       yield {
         span: story.headSpan,
         message: `This story has no ID. Ralph needs one, such as ${id}, to record its progress.`,
-        fix: { title: `Add the ID ${id}`, isSafe: true, edits: [insertAt(textStart, `${gap}${id}: `)] },
+        fix: replaceWith(`Add the ID ${id}`, span, `${gap}${id}: `),
       };
     }
   },
