@@ -41,7 +41,7 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   }
   if (schema instanceof z.ZodObject && typeof value === 'object' && !Array.isArray(value)) {
     const shape = schema.shape as Record<string, z.ZodType>;
-    const entries = Object.entries(value).map(([key, inner]) => {
+    const entries = Object.entries(value).map(([key, inner]): [string, unknown] => {
       const name = Object.keys(shape).find((known) => bareWord(known) === bareWord(key)) ?? key;
       return [name, Object.hasOwn(shape, name) ? asMeant(inner, shape[name] ?? z.unknown()) : inner];
     });
@@ -56,6 +56,12 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   return schema instanceof z.ZodNumber && /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text;
 }
 
+function keysAt(path: string): string[] {
+  const { rules, reviewer, worktree } = configSchema.shape;
+  const nested = Object.entries({ rules, reviewer, worktree }).find(([name]) => name === path)?.[1];
+  return Object.keys((nested?.unwrap() ?? configSchema).shape);
+}
+
 function explain(issue: z.core.$ZodIssue): string[] {
   const path = issue.path.join('.');
   if (issue.code !== 'unrecognized_keys') {
@@ -67,10 +73,7 @@ function explain(issue: z.core.$ZodIssue): string[] {
     if (key === 'permissions') {
       return '"permissions" cannot be set by a file in the repository. Remove it, and use --permissions or your own settings.';
     }
-    const known = Object.keys(
-      path === 'rules' ? configSchema.shape.rules.unwrap().shape : configSchema.shape,
-    );
-    const nearest = closest(key, known);
+    const nearest = closest(key, keysAt(path));
     const wayOut = distance(key, nearest) <= 3 ? `Did you mean "${nearest}"?` : 'Remove it.';
     return `"${path ? `${path}.` : ''}${key}" is not a setting. ${wayOut}`;
   });

@@ -6,7 +6,7 @@ import { isPending } from '../prd/model';
 import { bareWord } from '../prd/vocabulary';
 import { RalphError } from './errors';
 import { isInside, relativePath } from './files';
-import { holdsStories, isLeftOutFolder, isNamedLikePrd, isUsualPlace } from './locations';
+import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
 import { type PrdFile, readPrd } from './prdFile';
 import type { Project } from './project';
 
@@ -16,6 +16,12 @@ export function locationMatcher(globs: readonly string[]): (path: string) => boo
   return patterns.length > 0 ? picomatch(patterns, { dot: true, nocase: true }) : () => false;
 }
 
+/** A file's path as the locations name it: from the project, with `.ralph/` for what stands in its place. */
+export function locationName(project: Project, path: string): string {
+  const isRalphs = project.ralphDir !== project.folder && isInside(project.ralphDir, path);
+  return isRalphs ? `.ralph/${relativePath(project.ralphDir, path)}` : relativePath(project.folder, path);
+}
+
 /** Every PRD of the project, the usual places first. Hidden and git-ignored folders are searched too. */
 export async function findPrds(project: Project, extraLocations: readonly string[] = []): Promise<PrdFile[]> {
   const isExtra = locationMatcher(extraLocations);
@@ -23,32 +29,30 @@ export async function findPrds(project: Project, extraLocations: readonly string
     ? [project.folder]
     : [project.folder, project.ralphDir];
   const paths = (await Promise.all(folders.map((folder) => documentsIn(folder, 0)))).flat();
-  const candidates = paths.flatMap((path) => {
-    const name = isInside(project.ralphDir, path)
-      ? `.ralph/${relativePath(project.ralphDir, path)}`
-      : relativePath(project.folder, path);
+  const candidates = [...new Set(paths)].flatMap((path) => {
+    const name = locationName(project, path);
     // With RALPH_ROOT set, the real .ralph/ is somebody else's.
     if (name.startsWith('.ralph/') && !isInside(project.ralphDir, path)) return [];
-    const isUsual = isUsualPlace(name) || isExtra(name);
-    return isUsual || isNamedLikePrd(name) ? { path, isUsual } : [];
+    const location = locationOf(name, isExtra);
+    return location === 'usual' || location === 'named' ? { path, location } : [];
   });
-  return candidates
-    .sort(
-      (a, b) =>
-        Number(b.isUsual) - Number(a.isUsual) || a.path.localeCompare(b.path, 'en', { numeric: true }),
-    )
-    .flatMap(({ path, isUsual }) => {
-      try {
-        const prd = readPrd(path);
-        return holdsStories(prd) || (isUsual && (prd.dialect !== 'json' || prd.json?.list))
-          ? { path, prd }
-          : [];
-      } catch (error) {
-        // One that cannot be read gets its message when someone names it.
-        if (error instanceof RalphError) return [];
-        throw error;
-      }
-    });
+  const at = (wanted: Location): PrdFile[] =>
+    candidates
+      .filter(({ location }) => location === wanted)
+      .sort((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))
+      .flatMap(({ path }) => readIfPossible(path) ?? [])
+      .filter(({ prd }) => isPrdAt(wanted, prd));
+  return [...at('usual'), ...at('named')];
+}
+
+function readIfPossible(path: string): PrdFile | undefined {
+  try {
+    return { path, prd: readPrd(path) };
+  } catch (error) {
+    // One that cannot be read gets its message when someone names it.
+    if (error instanceof RalphError) return undefined;
+    throw error;
+  }
 }
 
 async function documentsIn(folder: string, depth: number): Promise<string[]> {
@@ -58,7 +62,7 @@ async function documentsIn(folder: string, depth: number): Promise<string[]> {
   const below = entries
     .filter((entry) => entry.isDirectory() && depth < 8 && !isLeftOutFolder(entry.name))
     .map((entry) => documentsIn(join(folder, entry.name), depth + 1));
-  const here = entries.filter((entry) => !entry.isDirectory() && /\.(?:md|json)$/i.test(entry.name));
+  const here = entries.filter((entry) => !entry.isDirectory() && /\.(?:md|jsonc?)$/i.test(entry.name));
   return [...here.map((entry) => join(folder, entry.name)), ...(await Promise.all(below)).flat()];
 }
 

@@ -16,9 +16,12 @@ export function readText(path: string): string | undefined {
 /** Replaces the file in one step, so that a crash or a full disk leaves the old one. No bytes: no file. */
 export function writeBytes(path: string, bytes: Buffer | undefined): void {
   try {
-    if (!bytes) return rmSync(path, { force: true });
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileAtomic.sync(path, bytes);
+    if (bytes) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileAtomic.sync(path, bytes);
+    } else {
+      rmSync(path, { force: true });
+    }
   } catch (error) {
     const cause = codeOf(error) ?? 'unknown error';
     throw new RalphError(

@@ -1,8 +1,25 @@
 /** Which files are PRDs. Paths here are relative, with forward slashes. */
 import type { Prd } from '../prd/model';
 
-const USUAL_PLACES =
-  /^(?:prd\.(?:json|md)|tasks\/prd-[^/]*\.(?:json|md)|scripts\/ralph\/prd\.json|\.omp\/prd\.json|\.ralph\/(?:PRD-\d+\/)?prd\.md|docs\/prds\/[^/]*\.md|plans\/[^/]*-prd\.md|(?:.*\/)?[^/]*\.prd\.md)$/i;
+/** What a path says: a PRD, a PRD if it holds stories, nothing, or never a PRD. */
+export type Location = 'usual' | 'named' | 'elsewhere' | 'excluded';
+
+const USUAL_PLACES = [
+  /^prd\.(?:json|md)$/i,
+  /^tasks\/prd-[^/]*\.(?:json|md)$/i,
+  /^(?:scripts\/ralph|\.omp)\/prd\.json$/i,
+  /^\.ralph\/(?:PRD-\d+\/)?prd\.md$/i,
+  /^docs\/prds\/(?!readme\.md)[^/]*\.md$/i,
+  /^plans\/[^/]*-prd\.md$/i,
+  /\.prd\.md$/i,
+];
+
+const PRD_NAME = /(?:^|\/)(?:prd[^/]*|[^/]*[-_.]prd)\.(?:jsonc?|md)$/i;
+const IN_PRD_FOLDER = /(?:^|\/)prds\/(?!readme\.md)[^/]*\.md$/i;
+// Logs quote stories, headings and boxes included.
+const LOG_NAME = /(?:^|\/)(?:progress[^/]*|[^/]*[-_.]progress\.\w+|changelog\.md|worklogs\/[^/]*)$/i;
+const STORY_WORDS = /user_?stories|"stories"|"passes"|acceptance.?criteria|US-\d/i;
+const UNREADABLE = new Set(['json-syntax', 'too-large', 'unclosed-block', 'merge-conflict']);
 
 const LEFT_OUT =
   /^(?:node_modules|\.git|\.?archived?s?|\.?worktrees?|\.venv|venv|__pycache__|\.cache|\.next|\.[\w-]*backups?)$/i;
@@ -13,27 +30,36 @@ export function isLeftOutFolder(name: string): boolean {
 
 /** A file in one of these places is a PRD even before it has stories. */
 export function isUsualPlace(path: string): boolean {
-  return USUAL_PLACES.test(path);
+  return USUAL_PLACES.some((place) => place.test(path));
 }
 
 /** A file with such a name is a PRD if it holds stories. */
 export function isNamedLikePrd(path: string): boolean {
-  return (
-    /(?:^|\/)(?:prd[^/]*|[^/]*[-_.]prd)\.(?:json|md)$|(?:^|\/)prds\/[^/]*\.md$/i.test(path) &&
-    !/progress[^/]*$/i.test(path)
-  );
+  return (PRD_NAME.test(path) || IN_PRD_FOLDER.test(path)) && !LOG_NAME.test(path);
+}
+
+export function locationOf(path: string, isExtraLocation: (path: string) => boolean): Location {
+  if (path.split('/').some(isLeftOutFolder)) return 'excluded';
+  if (isUsualPlace(path) || isExtraLocation(path)) return 'usual';
+  if (LOG_NAME.test(path)) return 'excluded';
+  return isNamedLikePrd(path) ? 'named' : 'elsewhere';
+}
+
+export function isPrdAt(location: Location, prd: Prd): boolean {
+  if (location === 'named') return holdsStories(prd);
+  // JSON without a story list is some other tool's config, wherever it stands.
+  const couldHoldStories = prd.dialect !== 'json' || prd.json?.list !== undefined;
+  return location === 'usual' && (couldHoldStories || holdsStories(prd));
+}
+
+export function mentionsStories(text: string): boolean {
+  return STORY_WORDS.test(text.slice(0, 100_000));
 }
 
 /** It has stories, or plainly should have: a broken PRD is still a PRD. */
 export function holdsStories(prd: Prd): boolean {
   if (prd.stories.length > 0 || prd.instead?.isNearMiss) return true;
-  const isBroken = prd.findings.some(({ rule }) =>
-    /^(?:json-syntax|too-large|unclosed-block|merge-conflict)$/.test(rule),
-  );
-  return (
-    isBroken &&
-    /user_?stories|"stories"|"passes"|acceptance.?criteria|US-\d/i.test(prd.text.slice(0, 100_000))
-  );
+  return prd.findings.some(({ rule }) => UNREADABLE.has(rule)) && mentionsStories(prd.text);
 }
 
 /** Whatever its name, a file with these marks is a PRD. A to-do list or a log of stories is not. */
