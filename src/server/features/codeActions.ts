@@ -1,0 +1,54 @@
+import { type CodeAction, CodeActionKind, type Range } from 'vscode-languageserver/node';
+import { fixAll } from '../../prd/lint';
+import type { Fix } from '../../prd/model';
+import { editBetween, touches } from '../../prd/text';
+import type { PrdDocument } from '../prdDocument';
+import { diagnosticOf } from './diagnostics';
+import type { Feature } from './feature';
+
+const FIX_ALL = `${CodeActionKind.SourceFixAll}.ralph`;
+
+export const codeActions: Feature = {
+  capabilities: { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, FIX_ALL] } },
+  register(connection, documents) {
+    connection.onCodeAction(({ textDocument, range, context }) => {
+      const document = documents.get(textDocument.uri);
+      if (!document) return [];
+      // Editors ask on every cursor move, and Fix All parses again, so it waits to be asked for by kind.
+      const kinds = context.only ?? [CodeActionKind.QuickFix];
+      const isWanted = (kind: string): boolean => kinds.some((wanted) => `${kind}.`.startsWith(`${wanted}.`));
+      return [
+        ...(isWanted(CodeActionKind.QuickFix) ? quickFixes(document, range) : []),
+        ...(isWanted(FIX_ALL) ? fixAllActions(document) : []),
+      ];
+    });
+  },
+};
+
+function quickFixes(document: PrdDocument, range: Range): CodeAction[] {
+  const selection = document.spanOf(range);
+  // Several problems may share one fix.
+  const actions = new Map<Fix, CodeAction>();
+  for (const problem of document.problems) {
+    const { fix, span } = problem;
+    if (!fix || !touches(span, selection)) continue;
+    const action = actions.get(fix) ?? {
+      title: fix.title,
+      kind: CodeActionKind.QuickFix,
+      isPreferred: fix.isSafe,
+      diagnostics: [],
+      edit: document.workspaceEditOf(fix.edits),
+    };
+    action.diagnostics?.push(diagnosticOf(document, problem));
+    actions.set(fix, action);
+  }
+  return [...actions.values()];
+}
+
+function fixAllActions(document: PrdDocument): CodeAction[] {
+  const { prd, lintOptions } = document;
+  const fixed = fixAll(prd, lintOptions);
+  if (fixed === prd.text) return [];
+  const edit = document.workspaceEditOf([editBetween(prd.text, fixed)]);
+  return [{ title: 'Apply every safe Ralph fix', kind: FIX_ALL, edit }];
+}

@@ -1,0 +1,129 @@
+import { basename, dirname, join } from 'node:path';
+import {
+  type Connection,
+  DidChangeWatchedFilesNotification,
+  Emitter,
+  type InitializeParams,
+} from 'vscode-languageserver/node';
+import type { TextDocument } from 'vscode-languageserver-textdocument';
+import { URI } from 'vscode-uri';
+import type { LintOptions } from '../prd/lint';
+import { locationMatcher, locationName } from '../workspace/discover';
+import { messageOf } from '../workspace/errors';
+import { isInside, realPath } from '../workspace/files';
+import { type Location, locationOf } from '../workspace/locations';
+import { lintOptionsFor } from '../workspace/problems';
+import { projectAt } from '../workspace/project';
+import { Configs } from './configs';
+
+/** Where a document stands, and how it is linted there. */
+export interface Place {
+  path: string;
+  location: Location;
+  lintOptions: () => LintOptions;
+}
+
+const EXTENSIONS: Partial<Record<string, string>> = { markdown: 'md', json: 'json', jsonc: 'jsonc' };
+const MOST_CACHED_PLACES = 1000;
+
+/** What the server knows beyond the open text: folders, settings and configs, cached until they change. */
+export class Workspace {
+  private folders: string[] = [];
+  private isExtraLocation = locationMatcher([]);
+  private readonly places = new Map<string, Place>();
+  private readonly configs = new Configs((message) => this.connection.console.warn(message));
+  private readonly changes = new Emitter<void>();
+
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly connection: Connection) {
+    connection.onDidChangeWatchedFiles(() => this.refresh());
+    connection.onDidChangeConfiguration(({ settings }) => {
+      this.takeSettings((settings as { ralph?: unknown } | null)?.ralph);
+      this.refresh();
+    });
+  }
+
+  initialize(params: InitializeParams): void {
+    // Editors without workspace folders still send `rootUri`.
+    const { rootUri } = params as { rootUri?: string | null };
+    this.folders = filePaths(params.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));
+    this.takeSettings(params.initializationOptions);
+    const abilities = params.capabilities.workspace;
+    this.connection.onInitialized(() => {
+      if (abilities?.workspaceFolders) this.followFolders();
+      if (abilities?.didChangeWatchedFiles?.dynamicRegistration) this.watchConfigs();
+    });
+  }
+
+  placeOf(document: TextDocument): Place {
+    const key = `${document.languageId} ${document.uri}`;
+    if (this.places.size > MOST_CACHED_PLACES) this.places.clear();
+    const place = this.places.get(key) ?? this.findPlace(document);
+    this.places.set(key, place);
+    return place;
+  }
+
+  /** Not every editor watches files, so a save of the config counts too. */
+  noteSave(uri: string): void {
+    if (uri.endsWith('/config.json')) this.refresh();
+  }
+
+  private refresh(): void {
+    this.places.clear();
+    this.configs.clear();
+    this.changes.fire();
+  }
+
+  private takeSettings(settings: unknown): void {
+    const globs = (settings as { prdLocations?: unknown } | null | undefined)?.prdLocations;
+    if (!Array.isArray(globs)) return;
+    this.isExtraLocation = locationMatcher(globs.filter((glob) => typeof glob === 'string'));
+  }
+
+  private followFolders(): void {
+    this.connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
+      const gone = filePaths(removed.map(({ uri }) => uri));
+      const kept = this.folders.filter((folder) => !gone.includes(folder));
+      this.folders = [...kept, ...filePaths(added.map(({ uri }) => uri))];
+      this.refresh();
+    });
+  }
+
+  private watchConfigs(): void {
+    this.connection.client
+      .register(DidChangeWatchedFilesNotification.type, {
+        watchers: [{ globPattern: '**/.ralph/config.json' }],
+      })
+      .catch((error: unknown) => this.connection.console.warn(`No config watcher: ${messageOf(error)}`));
+  }
+
+  private findPlace({ uri, languageId }: TextDocument): Place {
+    const [file] = filePaths([uri]);
+    const extension = EXTENSIONS[languageId];
+    if (!file) {
+      const location = extension ? 'elsewhere' : 'excluded';
+      return { path: `untitled.${extension ?? 'txt'}`, location, lintOptions: () => ({}) };
+    }
+    const project = projectAt(this.folderOf(file));
+    const path = join(realPath(dirname(file)), basename(file));
+    const isReadable = extension !== undefined || /\.(?:md|jsonc?)$/i.test(path);
+    return {
+      path,
+      location: isReadable ? locationOf(locationName(project, path), this.isExtraLocation) : 'excluded',
+      lintOptions: () => lintOptionsFor(project, this.configs.of(project), path),
+    };
+  }
+
+  /** The folder that a run of this file would start in. */
+  private folderOf(file: string): string {
+    const [innermost] = this.folders
+      .filter((each) => isInside(each, file))
+      .sort((a, b) => b.length - a.length);
+    return innermost ?? dirname(file).replace(/(?<=[\\/])\.ralph(?:[\\/].*)?$/, '');
+  }
+}
+
+function filePaths(uris: string[]): string[] {
+  return uris.map((uri) => URI.parse(uri)).flatMap((uri) => (uri.scheme === 'file' ? uri.fsPath : []));
+}
