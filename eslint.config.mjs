@@ -26,7 +26,7 @@ export default defineConfig(
   { ignores: ['dist', '.cache', '**/node_modules'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.ts'], extends: [tseslint.configs.recommended] },
+  { files: ['**/*.ts', '**/*.mts'], extends: [tseslint.configs.recommended] },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],

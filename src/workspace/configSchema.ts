@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { RULES } from '../prd/rules';
-
-export const AGENT_NAMES = ['claude', 'codex', 'cursor', 'amp', 'gemini', 'opencode', 'copilot'] as const;
+import { AGENT_NAMES } from './agentNames';
 
 const text = z.string().trim().min(1);
 const positive = z.number().positive();

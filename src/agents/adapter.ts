@@ -1,0 +1,65 @@
+import type { AgentName } from '../workspace/configSchema';
+import type { AgentError } from './errors';
+
+/** `workspace` is the tightest mode in which an agent can edit, install and run checks unattended. */
+export type Access = 'read-only' | 'workspace' | 'full';
+
+export interface LaunchRequest {
+  cwd: string;
+  access: Access;
+  model?: string;
+  /** What is left of the run's budget. */
+  maxCostUsd?: number;
+  /** A folder outside the project for files that the CLI must be handed. */
+  scratchDir: string;
+}
+
+export interface Usage {
+  /** Cached tokens included. */
+  inputTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+}
+
+/** What an adapter tells Ralph as it reads the CLI's stream. */
+export interface Report {
+  /** A whole message from the agent. */
+  say(text: string): void;
+  /** The next piece of a message. */
+  sayMore(text: string): void;
+  tool(name: string, input: unknown): void;
+  toolOutput(text: string | undefined): void;
+  /** A line from the CLI itself, such as a retry. */
+  note(text: string): void;
+  usage: Usage;
+  /** The CLI has given its final result. */
+  finish(error?: AgentError): void;
+  /** The CLI is retrying after this error. Ralph ends it at once if retrying cannot help. */
+  retrying(error: AgentError): void;
+}
+
+/** All that Ralph knows about one agent CLI. `Event` is a line of its JSON stream. */
+export interface Adapter<Event = never> {
+  name: AgentName;
+  label: string;
+  program: string;
+  install: string;
+  /** The way out of a refused login. */
+  login: string;
+  /** What it may do under `workspace` permissions. */
+  workspaceAccess: string;
+  /** The instruction files that it loads by itself. */
+  loads: readonly string[];
+  reportsCost: boolean;
+  launch(request: LaunchRequest): { args: string[]; env?: NodeJS.ProcessEnv };
+  read(event: Event, report: Report): void;
+  readStderr?(line: string, report: Report): void;
+  /** Reads what the CLI left in `scratchDir`. */
+  afterExit?(request: LaunchRequest, report: Report): void;
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  const sum = (key: keyof Usage): number | undefined =>
+    (a[key] ?? b[key]) === undefined ? undefined : (a[key] ?? 0) + (b[key] ?? 0);
+  return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), costUsd: sum('costUsd') };
+}

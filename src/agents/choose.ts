@@ -1,0 +1,47 @@
+import which from 'which';
+import type { AgentChoice } from '../workspace/configSchema';
+import { RalphError } from '../workspace/errors';
+import type { Adapter } from './adapter';
+import { claude } from './claude';
+
+/** In the order in which Ralph looks for them. */
+export const ADAPTERS: readonly Adapter[] = [claude];
+
+export type Agent = { name: string; label: string; model?: string } & (
+  { adapter: Adapter; program: string } | { adapter?: undefined; command: string }
+);
+
+export function findProgram(adapter: Adapter): string | undefined {
+  return which.sync(adapter.program, { nothrow: true }) ?? undefined;
+}
+
+/** Throws a `RalphError` with the way to install an agent that is missing. */
+export function chooseAgent({ agent, agentCommand, model }: AgentChoice): Agent {
+  if (agentCommand) return { name: 'command', label: 'The agent command', command: agentCommand, model };
+  const candidates = ADAPTERS.filter(({ name }) => name === (agent ?? name));
+  for (const adapter of candidates) {
+    const program = findProgram(adapter);
+    if (program) return { name: adapter.name, label: adapter.label, adapter, program, model };
+  }
+  const [wanted = claude] = candidates;
+  throw new RalphError(
+    agent
+      ? `${wanted.label} is not installed: "${wanted.program}" is not on the PATH. Install it (${wanted.install}), or choose another agent.`
+      : `No coding agent was found on the PATH. Install one, such as ${wanted.label} (${wanted.install}), or give Ralph an agent command.`,
+  );
+}
+
+// The shell's own words, which are on no PATH.
+const SHELL_WORDS =
+  /^(?:cd|echo|exit|exec|eval|export|set|source|if|for|while|until|case|read|trap|wait|command|unset|umask|ulimit|time|type|call|start)$/;
+
+/** The program that a shell command starts with, if that is plainly a program and is not installed. */
+export function missingProgramIn(command: string): string | undefined {
+  const program = /^\s*(?:\w+=[^\s'"$`]*\s+)*((?:\/[\w.-]+)+|\w[\w.-]*)(?:\s(?!\s*\()|$)/.exec(command)?.[1];
+  const isMissing =
+    program &&
+    !SHELL_WORDS.test(program) &&
+    !command.includes('PATH=') &&
+    !which.sync(program, { nothrow: true });
+  return isMissing ? program : undefined;
+}

@@ -1,0 +1,90 @@
+/** Turns an agent's stream into readable text, and remembers how it ended. */
+import { oneLine, shorten } from '../prd/text';
+import { Tail } from '../process/output';
+import type { Report, Usage } from './adapter';
+import type { AgentError } from './errors';
+
+const SHOWN_OUTPUT_LINES = 6;
+const DETAIL_KEYS = [
+  'command',
+  'cmd',
+  'file_path',
+  'filePath',
+  'path',
+  'pattern',
+  'url',
+  'query',
+  'description',
+];
+
+function dim(text: string): string {
+  return `\x1b[2m${text}\x1b[22m`;
+}
+
+export class Session implements Report {
+  usage: Usage = {};
+  /** Set once the CLI has given its final result, or Ralph has stopped waiting for one. */
+  ending?: { error?: AgentError };
+  /** The error behind the latest retry, until the agent gets on again. */
+  retryError?: AgentError;
+  /** The agent's own words, without tool output. */
+  readonly words = new Tail(256 * 1024);
+  private isMidLine = false;
+
+  constructor(
+    private readonly write: (text: string) => void,
+    private readonly onEnding: (isHopeless: boolean) => void,
+  ) {}
+
+  say(text: string): void {
+    this.endLine();
+    this.sayMore(text);
+    this.endLine();
+  }
+
+  sayMore(text: string): void {
+    if (text === '') return;
+    this.retryError = undefined;
+    this.words.add(text);
+    this.write(text);
+    this.isMidLine = !text.endsWith('\n');
+  }
+
+  tool(name: string, input: unknown): void {
+    const fields = (typeof input === 'object' ? input : { command: input }) as Record<string, unknown> | null;
+    const detail = DETAIL_KEYS.map((key) => fields?.[key]).find((value) => typeof value === 'string');
+    this.retryError = undefined;
+    this.endLine();
+    this.write(`\x1b[36m● ${name}\x1b[39m ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}\n`);
+  }
+
+  toolOutput(text: string | undefined): void {
+    const lines = text?.trim() ? text.trimEnd().split('\n') : [];
+    for (const line of lines.slice(0, SHOWN_OUTPUT_LINES)) this.note(`  ${shorten(line, 200)}`);
+    if (lines.length > SHOWN_OUTPUT_LINES) this.note(`  … ${lines.length - SHOWN_OUTPUT_LINES} more lines`);
+  }
+
+  note(text: string): void {
+    this.endLine();
+    this.write(`${dim(text)}\n`);
+  }
+
+  finish(error?: AgentError): void {
+    this.ending = { error };
+    this.onEnding(false);
+  }
+
+  retrying(error: AgentError): void {
+    if (error.message !== this.retryError?.message) this.note(error.message);
+    this.retryError = error;
+    const isHopeless =
+      ['login', 'billing', 'model'].includes(error.class) || (error.resetsAt ?? 0) > Date.now() + 60_000;
+    if (!isHopeless) return;
+    this.ending = { error };
+    this.onEnding(true);
+  }
+
+  endLine(): void {
+    if (this.isMidLine) this.sayMore('\n');
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { findPrds, obviousPrd, withoutTwins } from '../workspace/discover';
+import { RalphError } from '../workspace/errors';
+import { realPath } from '../workspace/files';
+import type { Project } from '../workspace/project';
+import { askChoice, hasTerminal } from './ask';
+import { printError, shownPath } from './output';
+
+export interface PrdFlag {
+  prd?: string;
+}
+
+function inFolder(folder: string): string {
+  const paths = ['prd.md', 'prd.json'].map((name) => join(folder, name));
+  return paths.find((path) => existsSync(path)) ?? join(folder, 'prd.md');
+}
+
+/** The PRDs that the command line names, as absolute paths. */
+export function namedPrds(
+  project: Project,
+  paths: readonly (string | undefined)[],
+  { prd }: PrdFlag,
+): string[] {
+  const flagged = prd && /^\d+$/.test(prd) ? inFolder(join(project.ralphDir, `PRD-${prd}`)) : prd;
+  const named = [...paths, flagged].flatMap((path) => (path ? realPath(resolve(path)) : []));
+  return [
+    ...new Set(
+      named.map((path) => (statSync(path, { throwIfNoEntry: false })?.isDirectory() ? inFolder(path) : path)),
+    ),
+  ];
+}
+
+export const NO_PRD = 'There is no PRD here. "ralph init" starts one; or name a file.';
+
+/** The PRD that is named, else the obvious one, else the one that the person picks. */
+export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<string> {
+  const [named] = namedPrds(project, [path], flag);
+  if (named) return named;
+  const files = await findPrds(project);
+  const obvious = obviousPrd(files);
+  if (obvious) return obvious.path;
+  if (files.length === 0) throw new RalphError(NO_PRD);
+
+  const choices = new Map(
+    withoutTwins(files).map(({ path, prd }) => [
+      `${shownPath(path)} (${prd.stories.filter((story) => story.done).length} of ${prd.stories.length} done)`,
+      path,
+    ]),
+  );
+  if (hasTerminal()) {
+    printError('Which PRD?');
+    const chosen = choices.get((await askChoice([...choices.keys()])) ?? '');
+    if (chosen) return chosen;
+  }
+  throw new RalphError(
+    [
+      'There are several PRDs. Name the one you mean:',
+      ...[...choices.keys()].map((label) => `  ${label}`),
+    ].join('\n'),
+  );
+}

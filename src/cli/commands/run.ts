@@ -1,0 +1,67 @@
+import type { RunRequest } from '../../loop/context';
+import { EXIT_CODES } from '../../loop/ending';
+import { runLoop, type RunResult } from '../../loop/run';
+import { findPrds, hasPendingStories, withoutTwins } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { type Project, projectAt } from '../../workspace/project';
+import { terminalHost } from '../ask';
+import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
+import { overridesOf, type RunFlags, wholeNumber } from '../flags';
+import { print, printError } from '../output';
+import { COMPLETE, RunDisplay } from '../runDisplay';
+
+const DEFAULT_BUILD_ATTEMPTS = 5;
+
+export async function run(paths: string[], flags: RunFlags): Promise<number> {
+  const project = projectAt('.');
+  const prds = await prdsToRun(project, paths, flags);
+  if (flags.story !== undefined && prds.length > 1)
+    throw new RalphError('--story needs one PRD. Name the one that holds the story.');
+  const result = await runAndShow(
+    { project, prds, story: flags.story, overrides: overridesOf(flags) },
+    flags,
+  );
+  if (result.isAllDone && !flags.json) print(COMPLETE);
+  return EXIT_CODES[result.outcome];
+}
+
+export function build(words: string[], flags: RunFlags): Promise<number> {
+  const limit = words.find((word) => /^-?[\d.]+$/.test(word));
+  const maxIterations =
+    limit === undefined ? (flags.maxIterations ?? DEFAULT_BUILD_ATTEMPTS) : wholeNumber(limit);
+  return run(
+    words.filter((word) => word !== limit),
+    { ...flags, maxIterations },
+  );
+}
+
+export async function runAndShow(
+  request: RunRequest,
+  { json, yes }: Pick<RunFlags, 'json' | 'yes'>,
+): Promise<RunResult> {
+  const display = new RunDisplay(json);
+  const result = await runLoop(request, terminalHost(yes, display.aside), display.follow).finally(() =>
+    display.close(),
+  );
+  const { hasStarted, outcome, message } = result;
+  if (!hasStarted && json)
+    process.stdout.write(
+      `${JSON.stringify({ type: 'runEnded', time: new Date().toISOString(), outcome, message })}\n`,
+    );
+  if (!hasStarted) printError(message);
+  return result;
+}
+
+async function prdsToRun(project: Project, paths: string[], flags: RunFlags): Promise<string[]> {
+  const named = namedPrds(project, paths, flags);
+  if (!flags.all) return named.length > 0 ? named : [await choosePrd(project, undefined, flags)];
+  const files = withoutTwins(await findPrds(project)).filter(
+    ({ prd }) => prd.stories.length > 0 || prd.findings.length > 0,
+  );
+  const pending = files.filter((file) => hasPendingStories(file) || file.prd.stories.length === 0);
+  const all = [
+    ...new Set([...named, ...(pending.length > 0 ? pending : files.slice(0, 1)).map(({ path }) => path)]),
+  ];
+  if (all.length === 0) throw new RalphError(NO_PRD);
+  return all;
+}

@@ -1,0 +1,109 @@
+import { Journal } from '../../loop/journal/journal';
+import { isLive } from '../../loop/steer';
+import { paint } from '../../loop/view/describe';
+import { joinParts, progressBar } from '../../loop/view/format';
+import { runStatus } from '../../loop/view/runStatus';
+import { nextView, STATE_MARKS, storyDetail, storyViews } from '../../loop/view/stories';
+import { errorsIn } from '../../prd/lint';
+import { isUnreadable } from '../../prd/readable';
+import { oneLine, shorten } from '../../prd/text';
+import { plainText } from '../../process/output';
+import { findPrds, jsonTwinOf } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { relativePath } from '../../workspace/files';
+import { readPrd } from '../../workspace/prdFile';
+import { describeProblems } from '../../workspace/problems';
+import { projectAt } from '../../workspace/project';
+import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
+import { print, printJson, printTable, shownPath } from '../output';
+
+const COLOURS = {
+  done: 'green',
+  failed: 'red',
+  'needs-review': 'yellow',
+  running: 'bold',
+  pending: 'dim',
+  blocked: 'dim',
+  skipped: 'dim',
+} as const;
+
+export async function status(
+  named: string | undefined,
+  flags: PrdFlag & { json?: boolean },
+): Promise<number> {
+  const project = projectAt('.');
+  const path = await choosePrd(project, named, flags);
+  const prd = readPrd(path);
+  // Stories out of a file that could not be read to its end would be a guess.
+  if (isUnreadable(prd))
+    throw new RalphError(describeProblems(shownPath(path), prd, errorsIn(prd)).join('\n'));
+  const journal = Journal.of(project);
+  const name = relativePath(project.root, path);
+  const views = storyViews(name, prd, journal);
+  const next = nextView(views)?.story.id ?? null;
+  if (flags.json) {
+    const stories = views.map((view) => {
+      const { id, title, criteria } = view.story;
+      return {
+        id,
+        title,
+        done: view.state === 'done',
+        state: view.state,
+        criteria: criteria.map(({ text }) => text),
+        detail: storyDetail(view) || undefined,
+      };
+    });
+    printJson({ prd: shownPath(path), dialect: prd.dialect, next, stories });
+    return 0;
+  }
+  const done = views.filter(({ state }) => state === 'done').length;
+  print(
+    joinParts([
+      paint('bold', shownPath(path)),
+      `${done}/${views.length} ${progressBar(done, views.length)}`,
+      next !== null && `next: ${next}`,
+    ]),
+  );
+  const title = (text: string): string => shorten(oneLine(plainText(text)), 60);
+  printTable(
+    views.map((view) => [
+      paint(COLOURS[view.state], `${STATE_MARKS[view.state]} ${view.state}`),
+      title(view.story.id),
+      title(view.story.title),
+      paint('dim', storyDetail(view)),
+    ]),
+  );
+  if (prd.instead) print(`It has no stories: Ralph found ${prd.instead.message}.`);
+  if (journal && isLive(journal) && journal.state.run?.start.prds.includes(name))
+    print(runStatus(journal.state, true)?.line);
+  return 0;
+}
+
+export async function list({ json }: { json?: boolean }): Promise<number> {
+  const project = projectAt('.');
+  const files = await findPrds(project);
+  const journal = Journal.of(project);
+  const prds = files.map((file) => {
+    const views = storyViews(relativePath(project.root, file.path), file.prd, journal);
+    const twin = jsonTwinOf(file, files);
+    return {
+      path: shownPath(file.path),
+      branch: file.prd.branch?.value ?? null,
+      stories: views.length,
+      done: views.filter(({ state }) => state === 'done').length,
+      stateIn: twin && shownPath(twin.path),
+    };
+  });
+  if (json) printJson({ prds });
+  else if (prds.length === 0) print(NO_PRD);
+  else
+    printTable(
+      prds.map(({ path, branch, stories, done, stateIn }) => [
+        path,
+        `${done}/${stories}`,
+        progressBar(done, stories),
+        paint('dim', stateIn ? `its state is in ${stateIn}` : (branch ?? '')),
+      ]),
+    );
+  return 0;
+}

@@ -1,0 +1,136 @@
+/** The flags that several commands share. */
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Overrides } from '../loop/settings';
+import { AGENT_NAMES } from '../workspace/agentNames';
+import type { PrdFlag } from './choosePrd';
+
+export interface AgentFlags extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'model'> {
+  timeout?: number;
+  yes?: boolean;
+}
+
+export interface RunFlags
+  extends
+    AgentFlags,
+    Pick<
+      Overrides,
+      | 'baseline'
+      | 'maxAttempts'
+      | 'maxIterations'
+      | 'maxMinutes'
+      | 'onFailure'
+      | 'review'
+      | 'isolation'
+      | 'parallel'
+      | 'permissions'
+    > {
+  check?: string[];
+  maxCost?: number;
+  commit?: boolean;
+  json?: boolean;
+  all?: boolean;
+  story?: string;
+  task?: string;
+}
+
+function positiveNumber(text: string): number {
+  if (!(Number(text) > 0 && Number.isFinite(Number(text))))
+    throw new InvalidArgumentError('It must be a number above 0.');
+  return Number(text);
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^0*[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+function nonEmpty(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
+function oneOf(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices);
+}
+
+export function withPrdFlag(command: Command): Command {
+  return command.option('--prd <prd>', 'a PRD: a path, or N for .ralph/PRD-N/prd.md');
+}
+
+export function withCheckFlag(command: Command): Command {
+  return command.option(
+    '--check <command>',
+    'a command that must pass; give it once for each',
+    (check, earlier: string[] = []) => [...earlier, nonEmpty(check)],
+  );
+}
+
+export function withAgentFlags(command: Command): Command {
+  return withPrdFlag(command)
+    .addOption(oneOf('--agent <name>', 'the agent CLI', AGENT_NAMES))
+    .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
+    .option('--model <model>', 'the model to ask the agent for', nonEmpty)
+    .option('--timeout <seconds>', 'how long the agent may take each time', positiveNumber)
+    .option('-y, --yes', 'confirm plans and resumes');
+}
+
+export function withRunFlags(command: Command): Command {
+  return withCheckFlag(withAgentFlags(command))
+    .option('--story <id>', 'run only this story')
+    .addOption(
+      oneOf('--baseline <policy>', 'what to do about a check that fails already', [
+        'stop',
+        'require',
+        'ignore',
+      ]),
+    )
+    .option('--max-attempts <n>', 'attempts at a story before it has failed', wholeNumber)
+    .option('--max-iterations <n>', 'the most attempts in this run', wholeNumber)
+    .option('--max-cost <usd>', 'the most dollars in this run', positiveNumber)
+    .option('--max-minutes <n>', 'start no attempt after this long', positiveNumber)
+    .addOption(oneOf('--on-failure <policy>', 'whether to go on after a failed story', ['continue', 'stop']))
+    .addOption(oneOf('--review <what>', 'what a second agent reviews', ['off', 'story', 'final', 'both']))
+    .addOption(oneOf('--isolation <where>', 'where each story is built', ['none', 'branch', 'worktree']))
+    .option('--parallel <n>', 'how many stories, or PRDs, run at once', wholeNumber)
+    .option('--no-commit', 'tick stories, but commit nothing')
+    .addOption(oneOf('--permissions <mode>', 'what the agent may do', ['workspace', 'full']))
+    .option('--json', "print the journal's events, one a line");
+}
+
+export function overridesOf(flags: RunFlags): Overrides {
+  const {
+    agent,
+    agentCommand,
+    model,
+    baseline,
+    maxAttempts,
+    maxIterations,
+    maxMinutes,
+    onFailure,
+    review,
+    isolation,
+    parallel,
+    permissions,
+  } = flags;
+  return {
+    ...{
+      agent,
+      agentCommand,
+      model,
+      baseline,
+      maxAttempts,
+      maxIterations,
+      maxMinutes,
+      onFailure,
+      review,
+      isolation,
+      parallel,
+      permissions,
+    },
+    checks: flags.check,
+    timeoutSeconds: flags.timeout,
+    maxCostUsd: flags.maxCost,
+    // Commander makes this true when --no-commit is absent, which must not beat the config.
+    commit: flags.commit === false ? false : undefined,
+  };
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { RalphError } from '../workspace/errors';
+import { printError } from './output';
+import { createProgram } from './program';
+
+const CANNOT_START = 2;
+
+// A reader that goes away, such as `head`, must not take a run down with it.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+const args = process.argv.slice(2);
+createProgram()
+  .parseAsync(args.length > 0 ? args : ['help'], { from: 'user' })
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) {
+      // Commander has printed its own messages, but not those that a command throws.
+      if (error.name === 'InvalidArgumentError') printError(`The number is not valid. ${error.message}`);
+      process.exitCode = error.exitCode === 0 ? 0 : CANNOT_START;
+    } else {
+      printError(
+        error instanceof RalphError
+          ? error.message
+          : `Ralph has hit a fault of its own: ${String((error as Error).stack)}`,
+      );
+      process.exitCode = error instanceof RalphError ? CANNOT_START : 1;
+    }
+  });

@@ -1,0 +1,63 @@
+/** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
+import { Command } from 'commander';
+import { version } from '../../package.json';
+import { withPrdFlag, withRunFlags } from './flags';
+
+type Handler = (...args: never[]) => number | Promise<number>;
+
+/** Commander calls an action with the arguments, then the flags. The handler gives the exit code. */
+function handledBy(load: () => Promise<Handler>): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await (await load())(...(args as never[]));
+  };
+}
+
+export function createProgram(): Command {
+  const program = new Command('ralph')
+    .description(
+      'Runs a coding agent on each story of a PRD, checks the work itself, and commits what passes.',
+    )
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('"ralph help" lists the commands, and "ralph help <command>" their flags.');
+  const command = (usage: string, summary: string, load: () => Promise<Handler>): Command =>
+    program.command(usage).description(summary).action(handledBy(load));
+
+  program.commandsGroup('PRDs:');
+  command(
+    'init',
+    'write .ralph/ with a config and a PRD template',
+    async () => (await import('./commands/init')).init,
+  );
+  withPrdFlag(
+    command('check [prds...]', "show a PRD's problems", async () => (await import('./commands/check')).check),
+  )
+    .option('--fix', 'apply each fix that cannot change the meaning')
+    .option('--json', 'print JSON');
+  withPrdFlag(
+    command('status [prd]', "show a PRD's stories", async () => (await import('./commands/status')).status),
+  ).option('--json', 'print JSON');
+  command('list', 'show every PRD', async () => (await import('./commands/status')).list).option(
+    '--json',
+    'print JSON',
+  );
+
+  program.commandsGroup('Runs:');
+  withRunFlags(
+    command(
+      'run [prds...]',
+      'build stories until none is left',
+      async () => (await import('./commands/run')).run,
+    ),
+  );
+  withRunFlags(
+    command(
+      'build [n...]',
+      'run for at most n attempts (default 5)',
+      async () => (await import('./commands/run')).build,
+    ),
+  ).usage('[options] [n] [prd]');
+
+  program.commandsGroup('More:').helpCommand('help [command]', "show a command's flags");
+  return program;
+}

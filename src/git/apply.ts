@@ -1,0 +1,52 @@
+/** Carries a piece of work over to another tree. */
+import { git, gitBytes, GitError, nulSplit, unlessRefused } from './git';
+import type { Range } from './history';
+import { indexWith, type Snapshot } from './snapshot';
+
+/**
+ * Applies a range to a working tree that stands as the snapshot has it. The merge happens in a scratch
+ * index first, so a conflict changes nothing. Returns the paths that conflict.
+ */
+export async function applyRange(
+  root: string,
+  snapshot: Snapshot,
+  { from, to }: Range,
+  except: readonly string[] = [],
+): Promise<string[]> {
+  const pathspecs = except.map((path) => `:(exclude,literal)${path}`);
+  const patch = await gitBytes(root, [
+    'diff-tree',
+    '-r',
+    '-p',
+    '--binary',
+    '--full-index',
+    from,
+    to,
+    '--',
+    ...pathspecs,
+  ]);
+  if (patch.length === 0) return [];
+  const index = await indexWith(root, snapshot, []);
+  try {
+    await git(root, ['apply', '--cached', '--3way', '--whitespace=nowarn'], {
+      index,
+      input: patch,
+      env: { LC_ALL: 'C' },
+    });
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const unmerged = nulSplit(await git(root, ['ls-files', '--unmerged', '-z'], { index })).map(
+      (line) => line.split('\t')[1] ?? '',
+    );
+    const refused = [...error.output.matchAll(/^error: (?!patch failed)(.+): [^:\n]+$/gm)].map(
+      (match) => match[1] ?? '',
+    );
+    if (unmerged.length + refused.length === 0) throw error;
+    return [...new Set([...unmerged, ...refused])];
+  }
+  const merged = await git(root, ['write-tree'], { index });
+  await indexWith(root, snapshot, []);
+  await unlessRefused(git(root, ['update-index', '-q', '--refresh'], { index }));
+  await git(root, ['read-tree', '-m', '-u', snapshot.tree, merged], { index });
+  return [];
+}

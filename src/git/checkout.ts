@@ -1,0 +1,34 @@
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { readText, realPath } from '../workspace/files';
+
+/** A working tree: the person's own, or one of Ralph's worktrees. */
+export interface Checkout {
+  root: string;
+  gitDir: string;
+  /** What all worktrees of the repository share. */
+  commonDir: string;
+}
+
+/** Reads the `.git` entry itself: `status` and the editor's start are too short to wait for git. */
+export function checkoutAt(root: string): Checkout | undefined {
+  const entry = join(root, '.git');
+  const stats = statSync(entry, { throwIfNoEntry: false });
+  const target = stats?.isFile() ? /^gitdir: (.+)$/m.exec(readText(entry) ?? '')?.[1] : entry;
+  if (!stats || !target) return undefined;
+  const gitDir = realPath(resolve(root, target));
+  return { root, gitDir, commonDir: resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.') };
+}
+
+const OPERATIONS = {
+  MERGE_HEAD: 'merge',
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+/** The git command that was started here and is not finished. */
+export function operationInProgress({ gitDir }: Checkout): string | undefined {
+  return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+}

@@ -1,0 +1,56 @@
+import { count } from '../prd/text';
+import { RunEnd } from './ending';
+import type { Journal } from './journal/journal';
+import type { Settings } from './settings';
+
+/** What a run may spend, over all of its workstreams. */
+export class Budget {
+  private readonly started = Date.now();
+  private attempts = 0;
+  private cap = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly journal: Journal,
+  ) {}
+
+  /** Called for the stories pending at the start, and then only for what a person adds or retries. */
+  allowStories(amount: number): void {
+    this.cap += amount * this.settings.maxAttempts;
+  }
+
+  get costLeft(): number | undefined {
+    const { maxCostUsd } = this.settings;
+    return maxCostUsd && maxCostUsd - (this.journal.state.run?.usage.costUsd ?? 0);
+  }
+
+  get deadline(): number {
+    return this.started + (this.settings.maxMinutes ?? Infinity) * 60_000;
+  }
+
+  /** Ends the run if its money or its time is gone. */
+  assertLeft(): void {
+    const { maxCostUsd = 0, maxMinutes = 0 } = this.settings;
+    if ((this.costLeft ?? 1) <= 0) throw limitReached(`$${maxCostUsd}`);
+    if (Date.now() >= this.deadline) throw limitReached(count(maxMinutes, 'minute'));
+  }
+
+  /** Ends the run if it may start no further attempt. */
+  assertAttemptLeft(): void {
+    const cap = this.settings.maxIterations ?? this.cap;
+    if (this.attempts >= cap) throw limitReached(count(cap, 'attempt'));
+    this.assertLeft();
+  }
+
+  spendAttempt(): void {
+    this.assertAttemptLeft();
+    this.attempts++;
+  }
+}
+
+export function limitReached(limit: string): RunEnd {
+  return new RunEnd(
+    'unfinished',
+    `This run has reached its limit of ${limit}. The next run carries on from here.`,
+  );
+}

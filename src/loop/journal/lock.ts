@@ -1,0 +1,64 @@
+/**
+ * One run per checkout. Each contender leaves a claim and then looks for others, so two can never both
+ * win; and a claim counts only while its process lives, so a dead owner holds nothing.
+ */
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { birthOf } from '../../process/table';
+import { RalphError, unlessMissing } from '../../workspace/errors';
+import { readText } from '../../workspace/files';
+
+const TRIES = 6;
+
+function claims(stateDir: string): { path: string; pid: number; isLive: boolean }[] {
+  const dir = join(stateDir, 'locks');
+  const names = unlessMissing(() => readdirSync(dir))?.filter((name) => name.endsWith('.lock')) ?? [];
+  return names.map((name) => {
+    const [path, pid] = [join(dir, name), Number.parseInt(name, 10)];
+    const birth = birthOf(pid);
+    return { path, pid, isLive: birth !== undefined && birth === readText(path) };
+  });
+}
+
+/** The process that is working in this checkout, if any. */
+export function lockOwner(stateDir: string): number | undefined {
+  return claims(stateDir).find((claim) => claim.isLive)?.pid;
+}
+
+export class BusyError extends RalphError {
+  constructor(pid: number) {
+    super(
+      `Another run is working in this checkout (process ${pid}). Wait for it, or end it with "ralph stop".`,
+    );
+  }
+}
+
+/** Returns the function that releases the lock. */
+export async function acquireLock(stateDir: string): Promise<() => void> {
+  const path = join(stateDir, 'locks', `${process.pid}-${randomBytes(4).toString('hex')}.lock`);
+  const release = (): void => rmSync(path, { force: true });
+  mkdirSync(join(stateDir, 'locks'), { recursive: true });
+  for (let tries = 1; ; tries++) {
+    writeFileSync(`${path}.new`, birthOf(process.pid) ?? '');
+    renameSync(`${path}.new`, path);
+    const others = claims(stateDir).filter((claim) => claim.path !== path);
+    for (const dead of others.filter((claim) => !claim.isLive)) rmSync(dead.path, { force: true });
+    const owner = others.find((claim) => claim.isLive);
+    if (!owner) return release;
+    release();
+    if (tries === TRIES) throw new BusyError(owner.pid);
+    // Two that started together both step back, for different times.
+    await sleep(10 + Math.random() * 60);
+  }
+}
+
+export async function withLock<T>(stateDir: string, work: () => Promise<T>): Promise<T> {
+  const release = await acquireLock(stateDir);
+  try {
+    return await work();
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,232 @@
+/** The fold over a journal. Every view, the report and recovery read this. */
+import { createHash } from 'node:crypto';
+import { addUsage, type Usage } from '../../agents/adapter';
+import type { Range } from '../../git/history';
+import type { Story } from '../../prd/model';
+import type { EventOf, JournalEntry, Kept, Review, RunOutcome, StoryRef } from './events';
+
+export interface AttemptRecord {
+  run: string;
+  start: EventOf<'attemptStarted'>;
+  end?: EventOf<'attemptEnded'>;
+}
+
+export interface StoryRecord {
+  ref: StoryRef;
+  state: 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'approved' | 'skipped';
+  /** The last run that touched the story. */
+  run?: string;
+  attempts: AttemptRecord[];
+  usage: Usage;
+  reason?: string;
+  /** What a person's approval would let go ahead. */
+  awaits?: EventOf<'storyNeedsReview'>['awaits'];
+  /** From a person, for the next attempt. */
+  note?: string;
+  kept?: Kept;
+  /** The next attempt starts from `kept`. */
+  resumesKept?: boolean;
+  /** Its work on the branch, oldest first. */
+  landed: { work: Range; commit?: string }[];
+  done?: EventOf<'storyDone'>;
+}
+
+export interface WorkstreamRecord {
+  prd: string;
+  run?: string;
+  branch?: string;
+  /** Where the work on this PRD began. */
+  base?: string;
+  isDetached?: boolean;
+  /** Its commits wait on `branch`, which is not the person's. */
+  unmerged?: boolean;
+  outcome?: RunOutcome;
+  step?: string;
+  done: number;
+  total: number;
+  finalReview?: Review;
+}
+
+export interface RunRecord {
+  start: EventOf<'runStarted'>;
+  end?: EventOf<'runEnded'>;
+  isPaused: boolean;
+  held?: string;
+  waiting?: EventOf<'waiting'>;
+  usage: Usage;
+  running: Map<string, EventOf<'attemptStarted'>>;
+  saves: EventOf<'fileSaved'>[];
+  notices: string[];
+}
+
+export function storyKey(story: Story): string {
+  // Without an ID, a story is known by its text, wherever it moves.
+  const identity = story.idSpan
+    ? [story.id, story.title]
+    : [story.title, story.description, story.criteria[0]?.text];
+  return createHash('sha1').update(identity.join('\n')).digest('hex').slice(0, 12);
+}
+
+export function storyRef(prd: string, story: Story): StoryRef {
+  return { prd, story: story.id, key: storyKey(story) };
+}
+
+export class JournalState {
+  /** The latest run. */
+  run?: RunRecord;
+  readonly workstreams = new Map<string, WorkstreamRecord>();
+  readonly stories = new Map<string, StoryRecord>();
+
+  recordOf({ prd, key }: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
+    return this.stories.get(`${key} ${prd}`);
+  }
+
+  apply(event: JournalEntry): void {
+    if (event.type === 'runStarted') {
+      this.run = { start: event, isPaused: false, usage: {}, running: new Map(), saves: [], notices: [] };
+    }
+    if (this.run) applyToRun(this.run, event);
+    if ('prd' in event) applyToWorkstream(this.workstream(event.prd), event, this.run?.start.run);
+    if ('story' in event) applyToStory(this.story(event), event, this.run?.start.run ?? '');
+    const spender =
+      event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;
+    if (spender && event.type === 'usage') spender.usage = addUsage(spender.usage, event.usage);
+  }
+
+  private workstream(prd: string): WorkstreamRecord {
+    const record = this.workstreams.get(prd) ?? { prd, done: 0, total: 0 };
+    this.workstreams.set(prd, record);
+    return record;
+  }
+
+  private story({ prd, story, key }: StoryRef): StoryRecord {
+    const record = this.recordOf({ prd, key }) ?? {
+      ref: { prd, story, key },
+      state: 'pending',
+      attempts: [],
+      usage: {},
+      landed: [],
+    };
+    this.stories.set(`${key} ${prd}`, record);
+    return record;
+  }
+}
+
+function applyToRun(run: RunRecord, event: JournalEntry): void {
+  switch (event.type) {
+    case 'attemptStarted':
+      run.running.set(event.log, event);
+      break;
+    case 'attemptEnded':
+      run.running.delete(event.log);
+      break;
+    case 'usage':
+      run.usage = addUsage(run.usage, event.usage);
+      break;
+    case 'fileSaved':
+      run.saves.push(event);
+      break;
+    case 'notice':
+      run.notices.push(event.message);
+      break;
+    case 'paused':
+      run.isPaused = true;
+      break;
+    case 'held':
+      run.held = event.message;
+      break;
+    case 'waiting':
+      run.waiting = event;
+      break;
+    case 'resumed':
+      [run.isPaused, run.held, run.waiting] = [false, undefined, undefined];
+      break;
+    case 'runEnded':
+      run.end = event;
+      run.running.clear();
+  }
+}
+
+function applyToWorkstream(record: WorkstreamRecord, event: JournalEntry, run: string | undefined): void {
+  switch (event.type) {
+    case 'workstreamStarted': {
+      const isCarriedOn =
+        record.branch === event.branch &&
+        !(record.outcome === 'complete' && record.finalReview?.approved !== false);
+      record.base = (isCarriedOn && record.base) || event.base;
+      [record.run, record.branch, record.isDetached, record.outcome] = [
+        run,
+        event.branch,
+        event.isDetached,
+        undefined,
+      ];
+      record.unmerged = event.isDetached;
+      break;
+    }
+    case 'progress':
+      [record.done, record.total] = [event.done, event.total];
+      break;
+    case 'stepStarted':
+    case 'stepEnded':
+      record.step = event.type === 'stepStarted' ? event.step : undefined;
+      break;
+    case 'attemptStarted':
+    case 'storyReverted':
+      record.finalReview = undefined;
+      break;
+    case 'finalReview':
+      record.finalReview = event.review;
+      break;
+    case 'workstreamEnded':
+      [record.outcome, record.branch, record.unmerged, record.step] = [
+        event.outcome,
+        event.branch,
+        event.unmerged,
+        undefined,
+      ];
+      break;
+    case 'merged':
+      record.unmerged = false;
+  }
+}
+
+function applyToStory(record: StoryRecord, event: JournalEntry, run: string): void {
+  const become = (state: StoryRecord['state'], more: Partial<StoryRecord> = {}): void => {
+    Object.assign(record, { state, reason: undefined, awaits: undefined, ...more });
+  };
+  if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
+    record.landed.push({ work: event.work, commit: event.commit });
+  }
+  switch (event.type) {
+    case 'attemptStarted':
+      record.attempts.push({ run, start: event });
+      return become('running', { run });
+    case 'attemptEnded': {
+      const attempt = record.attempts.findLast(({ start }) => start.log === event.log);
+      if (attempt) attempt.end = event;
+      return;
+    }
+    case 'storyDone':
+      return become('done', { run, done: event, note: undefined, resumesKept: false });
+    case 'storyFailed':
+      return become('failed', { run, reason: event.reason, kept: event.kept, resumesKept: false });
+    case 'storyNeedsReview':
+      return become('needs-review', {
+        run,
+        reason: event.reason,
+        kept: event.kept,
+        awaits: event.awaits,
+        resumesKept: false,
+      });
+    case 'storyInterrupted':
+      return become('pending', event.kept && { kept: event.kept, resumesKept: !event.isSetAside });
+    case 'storyApproved':
+      return become('approved', { reason: record.reason, awaits: record.awaits });
+    case 'storyReset':
+      return become('pending', { note: event.note ?? record.note });
+    case 'storySkipped':
+      return become('skipped');
+    case 'storyReverted':
+      return become('pending', { landed: [], done: undefined });
+  }
+}

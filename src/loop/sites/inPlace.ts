@@ -1,0 +1,122 @@
+import { resolve } from 'node:path';
+import { git } from '../../git/git';
+import { treeWith } from '../../git/snapshot';
+import { ignoredAmong } from '../../git/status';
+import { findAgain } from '../../prd/ids';
+import type { Prd } from '../../prd/model';
+import { applyEdits } from '../../prd/text';
+import { noteEdits } from '../../prd/write';
+import { RalphError } from '../../workspace/errors';
+import { writeText } from '../../workspace/files';
+import { readPrd } from '../../workspace/prdFile';
+import { type Job, notice, type Run } from '../context';
+import type { StoryRef } from '../journal/events';
+import type { Transcript } from '../journal/transcript';
+import { Bench } from '../story/bench';
+import { collect } from '../story/collect';
+import { land, type Landing, type Verified } from '../story/land';
+import { isInCheckout, type OwnPaths } from '../story/ownPaths';
+import type { Site } from './site';
+
+export const IN_PLACE_SLOT = 'checkout';
+
+/** Builds each story in the person's own checkout, on the branch that it has checked out. */
+export class InPlaceSite implements Site {
+  readonly isDetached = false;
+  private ignored?: string[];
+
+  constructor(
+    protected readonly run: Run,
+    protected readonly paths: OwnPaths,
+    readonly branch: string | undefined,
+    /** A story that an earlier run left in the tree. */
+    private leftover?: Bench,
+  ) {}
+
+  tip(): Promise<string> {
+    return git(this.run.checkout.root, ['rev-parse', 'HEAD']);
+  }
+
+  readPrd(): Promise<Prd> {
+    return Promise.resolve(readPrd(resolve(this.run.checkout.root, this.paths.prd)));
+  }
+
+  async borrow<T>(purpose: string, work: (bench: Bench) => Promise<T>): Promise<T> {
+    const bench = await this.openBench({ prd: this.paths.prd, story: purpose, key: '' }, 'borrowed');
+    bench.checkpoint();
+    bench.isIdle = true;
+    try {
+      return await work(bench);
+    } finally {
+      await collect(bench);
+      await bench.setAside('backup', await bench.work());
+      bench.discard();
+    }
+  }
+
+  async open(job: Job): Promise<Bench> {
+    const { leftover } = this;
+    this.leftover = undefined;
+    if (leftover?.record.ref.key !== job.ref.key) return this.openBench(job.ref, IN_PLACE_SLOT);
+    Object.assign(leftover.record, { run: this.run.id, leftAs: undefined, paths: this.paths });
+    leftover.isResumed = true;
+    return leftover;
+  }
+
+  land(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Landing> {
+    return land(job, bench, verified, log);
+  }
+
+  noteFailure({ story }: Job, note: string): void {
+    const path = resolve(this.run.checkout.root, this.paths.prd);
+    try {
+      const prd = readPrd(path);
+      const current = findAgain(story, prd);
+      const edits = current ? noteEdits(prd, current, note) : [];
+      if (edits.length > 0) writeText(path, applyEdits(prd.text, edits));
+    } catch (error) {
+      // The journal has the reason too, so a note that cannot be written stops nothing.
+      if (!(error instanceof RalphError)) throw error;
+    }
+  }
+
+  close(bench: Bench): Promise<void> {
+    this.ignored = bench.snapshot.ignored;
+    bench.discard();
+    return Promise.resolve();
+  }
+
+  /** The work stays in the tree, and the next run knows it by its tree. */
+  async suspend(job: Job, bench: Bench): Promise<void> {
+    try {
+      await collect(bench);
+    } catch (error) {
+      if (!(error instanceof RalphError)) throw error;
+    }
+    const work = await bench.work();
+    this.run.journal.append({ type: 'storyInterrupted', ...job.ref });
+    if (work.length === 0) return this.close(bench);
+    bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
+    bench.save();
+    notice(this.run, `The unfinished work on ${job.story.id} is still in your files.`);
+  }
+
+  finish(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  protected async openBench(ref: StoryRef, slot: string, target?: string): Promise<Bench> {
+    const { run, paths } = this;
+    // A progress file that does not exist yet may be one that git will ignore.
+    this.ignored ??= await ignoredAmong(run.checkout.root, [paths.prd, paths.progress].filter(isInCheckout));
+    return Bench.open(run.journal, slot, {
+      run: run.id,
+      ref,
+      checkout: run.checkout,
+      isWorktree: false,
+      paths,
+      target,
+      ignored: this.ignored,
+    });
+  }
+}

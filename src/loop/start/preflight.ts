@@ -1,0 +1,152 @@
+/** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
+import { type Agent, chooseAgent, missingProgramIn } from '../../agents/choose';
+import { type Checkout, checkoutAt } from '../../git/checkout';
+import { readStatus, uncommittedPaths } from '../../git/status';
+import { storyFinder } from '../../prd/ids';
+import { errorsIn } from '../../prd/lint';
+import { isPending } from '../../prd/model';
+import { unmetDependencies } from '../../prd/order';
+import { parseConfig, readConfig } from '../../workspace/config';
+import type { AgentChoice } from '../../workspace/configSchema';
+import { findPrds } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { relativePath } from '../../workspace/files';
+import { type PrdFile, readPrd } from '../../workspace/prdFile';
+import { describeProblems, lintOptionsFor } from '../../workspace/problems';
+import { locateSpec } from '../../workspace/specs';
+import type { RunRequest } from '../context';
+import { resolveSettings, type Settings } from '../settings';
+import { isOwn, isSetting, ownPathsOf } from '../story/ownPaths';
+import { branchProblems, hasCommit, repositoryProblems } from './repository';
+
+export interface Survey {
+  settings: Settings;
+  files: PrdFile[];
+  allPrds: PrdFile[];
+  agent?: Agent;
+  checkout?: Checkout;
+  hasCommit: boolean;
+  /** Whether a path is Ralph's own, or a spec: neither has to be committed before a run. */
+  isRalphs: (path: string) => boolean;
+  /** Uncommitted changes that are in the run's way. */
+  dirty: string[];
+  /** Each with its way out. */
+  problems: string[];
+}
+
+export function usesWorktrees(settings: Settings, prdCount: number): boolean {
+  return settings.isolation === 'worktree' || prdCount > 1 || (settings.parallel ?? 1) > 1;
+}
+
+export function usableAgent(choice: AgentChoice): Agent {
+  const missing = choice.agentCommand && missingProgramIn(choice.agentCommand);
+  if (missing)
+    throw new RalphError(
+      `The agent command starts with "${missing}", which was not found. Install it, or correct the command.`,
+    );
+  return chooseAgent(choice);
+}
+
+export async function survey(request: RunRequest): Promise<Survey> {
+  const { project } = request;
+  const problems: string[] = [];
+  const noting = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof RalphError)) throw error;
+      return void problems.push(error.message);
+    }
+  };
+  const defaults = parseConfig('');
+  const config = noting(() => readConfig(project));
+  const settings = noting(() => resolveSettings(config ?? defaults, request.overrides)) ?? {
+    ...defaults,
+    permissions: 'workspace',
+  };
+  const files = request.prds.flatMap((path) => noting(() => ({ path, prd: readPrd(path) })) ?? []);
+  for (const file of files) problems.push(...prdProblems(request, settings, file));
+  // A config that cannot be read may well name the agent.
+  const agent = request.settlesOnly === true || !config ? undefined : noting(() => usableAgent(settings));
+
+  const found = await findPrds(project);
+  const allPrds = [...files, ...found.filter(({ path }) => !request.prds.includes(path))];
+  const checkout = checkoutAt(project.root);
+  const result = {
+    settings,
+    files,
+    allPrds,
+    agent,
+    checkout,
+    problems,
+    isRalphs: ralphsMatcher(request, files, allPrds),
+  };
+  if (!checkout || !(await hasCommit(checkout))) return { ...result, hasCommit: false, dirty: [] };
+
+  const isInPlace = !usesWorktrees(settings, request.prds.length);
+  const status = await readStatus(project.root);
+  problems.push(...(await repositoryProblems(checkout, settings.commit)));
+  if (!settings.commit && (!isInPlace || settings.isolation === 'branch')) {
+    problems.push(
+      'Work on another branch or in a worktree can only come back as commits. Drop --no-commit, or run one PRD in place.',
+    );
+  }
+  for (const { path, prd } of files) {
+    if (prd.branch)
+      problems.push(
+        ...(await branchProblems(
+          project.root,
+          status,
+          prd.branch.value,
+          relativePath(project.root, path),
+          isInPlace,
+        )),
+      );
+  }
+  return {
+    ...result,
+    hasCommit: true,
+    dirty: isInPlace ? uncommittedPaths(status).filter((path) => !result.isRalphs(path)) : [],
+  };
+}
+
+function prdProblems(
+  { project, story: wanted }: RunRequest,
+  settings: Settings,
+  { path, prd }: PrdFile,
+): string[] {
+  const name = relativePath(project.root, path);
+  const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
+  if (errors.length > 0 || wanted === undefined) return describeProblems(name, prd, errors);
+  const story = storyFinder(prd.stories)(wanted);
+  if (!story) return [`${name} has no story ${wanted}. "ralph status" lists its stories.`];
+  const unmet = isPending(story) ? unmetDependencies(story) : [];
+  return unmet.length > 0 ? [`${story.id} depends on ${unmet.join(', ')}, which must be done first.`] : [];
+}
+
+function ralphsMatcher(
+  { project }: RunRequest,
+  files: PrdFile[],
+  allPrds: PrdFile[],
+): (path: string) => boolean {
+  const first = files[0] ?? allPrds[0];
+  if (!first) return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`);
+  const paths = ownPathsOf(project, first, allPrds);
+  const specs = files.flatMap(({ path, prd }) =>
+    prd.stories.flatMap(({ specFile }) =>
+      specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
+    ),
+  );
+  return (path) =>
+    isOwn(paths, path) ||
+    isSetting(paths, path) ||
+    specs.includes(path) ||
+    /(?:^|\/)\.claude\/archive\//.test(path);
+}
+
+export function describeAll(problems: readonly string[]): string {
+  if (problems.length === 1) return problems.join();
+  return ['Ralph cannot start:', ...problems.map((problem) => `- ${problem.replaceAll('\n', '\n  ')}`)].join(
+    '\n',
+  );
+}

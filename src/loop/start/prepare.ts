@@ -1,0 +1,117 @@
+/** From a request to a checkout that a run may work in, asking the person where preflight offers a way. */
+import type { Checkout } from '../../git/checkout';
+import { switchBranch } from '../../git/porcelain';
+import { storyFinder } from '../../prd/ids';
+import { isPending } from '../../prd/model';
+import { jsonTwinOf } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { relativePath } from '../../workspace/files';
+import type { RunRequest } from '../context';
+import { type Question, type RunHost, unanswered } from '../host';
+import type { Journal } from '../journal/journal';
+import { storyKey } from '../journal/state';
+import { IN_PLACE_SLOT } from '../sites/inPlace';
+import { Bench } from '../story/bench';
+import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
+import { describeAll, type Survey, survey, usesWorktrees } from './preflight';
+import { createRepository, dirtyQuestion, repositoryQuestion, settleDirtyTree } from './repository';
+
+export interface Prepared extends Survey {
+  /** The story to carry on with, whose work is in the tree. */
+  resumed?: Bench;
+}
+
+/** For a folder that has no repository or no commit yet. */
+export async function prepareRepository(request: RunRequest, host: RunHost): Promise<void> {
+  const { problems, checkout, isRalphs } = await survey(request);
+  if (problems.length > 0)
+    throw new RalphError(describeAll([...problems, unanswered(repositoryQuestion(checkout))]));
+  await createRepository(request.project, host, isRalphs);
+}
+
+/** The caller holds the checkout's lock. */
+export async function prepare(
+  request: RunRequest,
+  host: RunHost,
+  checkout: Checkout,
+  journal: Journal,
+): Promise<Prepared> {
+  const found = await survey(request);
+  const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
+  const dirty = found.dirty.filter((path) => !isLeftByRalph(path, found, leftover, journal));
+  if (found.problems.length > 0) {
+    throw new RalphError(
+      describeAll([...found.problems, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]),
+    );
+  }
+  await confirmTwins(request, found, host);
+  if (dirty.length > 0 && (await settleDirtyTree(checkout.root, dirty, host)))
+    found.settings.isolation = 'worktree';
+  if (usesWorktrees(found.settings, found.files.length)) return found;
+
+  const resumed =
+    leftover && (await settleLeftover(leftover, isNext(request, found, leftover, journal), host));
+  const branch = found.files[0]?.prd.branch?.value;
+  if (branch && !resumed) await switchBranch(checkout.root, branch);
+  return { ...found, resumed };
+}
+
+function isLeftByRalph(
+  path: string,
+  { settings }: Survey,
+  leftover: Leftover | undefined,
+  journal: Journal,
+): boolean {
+  if (
+    leftover?.changes.some((change) => change.path === path) ||
+    leftover?.bench.snapshot.uncommitted.includes(path)
+  )
+    return true;
+  // Without commits, the work of earlier stories is uncommitted by design.
+  return (
+    !settings.commit &&
+    [...journal.state.stories.values()].some(({ done }) => done && !done.commit && done.files.includes(path))
+  );
+}
+
+/** Whether the leftover's story is one that this run will work on, on the branch that is checked out. */
+function isNext(request: RunRequest, { files }: Survey, { bench }: Leftover, journal: Journal): boolean {
+  const { ref, snapshot, target } = bench.record;
+  const [file] = files;
+  if (!file || request.settlesOnly === true || relativePath(request.project.root, file.path) !== ref.prd)
+    return false;
+  const story = file.prd.stories.find((each) => storyKey(each) === ref.key);
+  const isAskedFor = request.story === undefined || storyFinder(file.prd.stories)(request.story) === story;
+  const isOnBranch = !target && (file.prd.branch?.value ?? snapshot.branch) === snapshot.branch;
+  return (
+    !!story &&
+    isPending(story) &&
+    isAskedFor &&
+    isOnBranch &&
+    journal.state.recordOf(ref)?.state !== 'skipped'
+  );
+}
+
+async function confirmTwins(
+  { project, settlesOnly }: RunRequest,
+  { files, allPrds }: Survey,
+  host: RunHost,
+): Promise<void> {
+  for (const file of settlesOnly ? [] : files) {
+    const twin = jsonTwinOf(file, allPrds);
+    if (!twin) continue;
+    const [name, twinName] = [file.path, twin.path].map((path) => relativePath(project.root, path)) as [
+      string,
+      string,
+    ];
+    const done = twin.prd.stories.filter((story) => story.done).length;
+    const question: Question = {
+      kind: 'twin',
+      message: `${twinName} has the same stories as ${name} and holds their state (${done} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
+      choices: ['Run the Markdown Anyway'],
+      routine: 'Run the Markdown Anyway',
+      wayOut: `Run ${twinName} instead, or confirm with --yes.`,
+    };
+    if (!(await host.ask(question))) throw new RalphError(unanswered(question));
+  }
+}

@@ -1,0 +1,43 @@
+/** Steers a run or a story from any process, by appending to the journal. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RalphError } from '../workspace/errors';
+import type { Journal } from './journal/journal';
+import { lockOwner } from './journal/lock';
+import type { StoryView } from './view/stories';
+
+/** The latest run has not ended, and its process is alive. */
+export function isLive(journal: Journal | undefined): boolean {
+  journal?.sync();
+  return !!journal?.state.run && !journal.state.run.end && lockOwner(journal.dir) !== undefined;
+}
+
+export function requestOfRun(journal: Journal | undefined, action: 'pause' | 'resume' | 'stop'): void {
+  if (!journal || !isLive(journal))
+    throw new RalphError('No run is working in this checkout. "ralph run" starts one, or carries one on.');
+  journal.append({ type: 'requested', action });
+}
+
+/** Returns false if the run is still at work after this long. */
+export async function waitForEnd(journal: Journal, seconds: number): Promise<boolean> {
+  const deadline = Date.now() + seconds * 1000;
+  while (lockOwner(journal.dir) !== undefined && Date.now() < deadline) await sleep(50);
+  return lockOwner(journal.dir) === undefined;
+}
+
+function assertOpen({ story, state }: StoryView): void {
+  if (state === 'running') throw new RalphError(`${story.id} is being built right now. Stop the run first.`);
+  if (state === 'done') throw new RalphError(`${story.id} is done. To have it built again, revert it first.`);
+}
+
+/** Makes a story pending again. The note goes into its next prompt. */
+export function retryStory(journal: Journal, view: StoryView, note?: string): void {
+  assertOpen(view);
+  if (view.story.skipped)
+    throw new RalphError(`The PRD itself marks ${view.story.id} as skipped. Change it there.`);
+  journal.append({ type: 'storyReset', ...view.ref, note });
+}
+
+export function skipStory(journal: Journal, view: StoryView): void {
+  assertOpen(view);
+  journal.append({ type: 'storySkipped', ...view.ref });
+}

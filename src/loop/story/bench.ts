@@ -1,0 +1,171 @@
+import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Checkout } from '../../git/checkout';
+import { keepUnder, looseCommit, safeName } from '../../git/history';
+import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
+import type { Change } from '../../git/status';
+import { readText, sameBytes, writeBytes } from '../../workspace/files';
+import type { Place } from '../checks';
+import type { Kept, StoryRef } from '../journal/events';
+import type { Journal } from '../journal/journal';
+import { type Save, savedBytes, savesSince } from '../journal/saves';
+import { OwnFiles } from './ownFiles';
+import { isOwn, type OwnPaths } from './ownPaths';
+
+/** What a later process needs to take up a story that this one did not finish. */
+export interface BenchRecord {
+  version: 1;
+  run: string;
+  ref: StoryRef;
+  checkout: Checkout;
+  isWorktree: boolean;
+  paths: OwnPaths;
+  snapshot: Snapshot;
+  /** When the snapshot was taken. */
+  since: string;
+  ownFiles: string[];
+  /** The branch that the story's commit is to end up on, where that is not the one it is built on. */
+  target?: string;
+  /** The checks that failed before the run and do not count yet. */
+  excused?: string[];
+  /** The work, as a tree, when the run ended in good order. */
+  leftAs?: string;
+}
+
+export interface BenchSetup extends Pick<
+  BenchRecord,
+  'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths' | 'target'
+> {
+  /** Paths that git has ignored earlier in the run. */
+  ignored?: readonly string[];
+}
+
+/** A checkout while one story is built in it: how it stood before, and the way back. */
+export class Bench implements Place {
+  readonly root: string;
+  readonly folder: string;
+  readonly own: OwnFiles;
+  /** It holds the work of an earlier run already. */
+  isResumed = false;
+  /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
+  isIdle = false;
+
+  private constructor(
+    readonly journal: Journal,
+    readonly dir: string,
+    readonly record: BenchRecord,
+  ) {
+    this.root = record.checkout.root;
+    this.folder = join(this.root, record.paths.folder);
+    this.own = new OwnFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
+  }
+
+  static async open(journal: Journal, slot: string, { ignored, ...setup }: BenchSetup): Promise<Bench> {
+    const dir = join(journal.dir, 'work', slot);
+    const since = new Date().toISOString();
+    const snapshot = await takeSnapshot(setup.checkout, join(dir, 'index'), ignored);
+    return new Bench(journal, dir, { version: 1, ...setup, snapshot, since, ownFiles: [] });
+  }
+
+  /** The bench that an earlier process left in this slot. */
+  static load(journal: Journal, slot: string, checkout?: Checkout): Bench | undefined {
+    const dir = join(journal.dir, 'work', slot);
+    const text = readText(join(dir, 'bench.json'));
+    if (!text?.endsWith('}')) return undefined;
+    const record = JSON.parse(text) as BenchRecord;
+    // The project may have been moved since.
+    record.snapshot.index = join(dir, 'index');
+    return new Bench(journal, dir, { ...record, checkout: checkout ?? record.checkout });
+  }
+
+  get snapshot(): Snapshot {
+    return this.record.snapshot;
+  }
+
+  get paths(): OwnPaths {
+    return this.record.paths;
+  }
+
+  /** Takes Ralph's own files as they are now to be right, and records the bench on disk. */
+  checkpoint(): void {
+    this.isIdle = false;
+    this.own.refresh();
+    this.save();
+  }
+
+  save(): void {
+    this.record.ownFiles = this.own.stored;
+    const path = join(this.dir, 'bench.json');
+    mkdirSync(this.dir, { recursive: true });
+    writeFileSync(`${path}.new`, JSON.stringify(this.record));
+    renameSync(`${path}.new`, path);
+  }
+
+  /** After a crash, the time of the last beat tells the agent's edits from the person's later ones. */
+  beat(): void {
+    utimesSync(this.dir, new Date(), new Date());
+  }
+
+  /** Nothing is left to take up. */
+  discard(): void {
+    rmSync(join(this.dir, 'bench.json'), { force: true });
+  }
+
+  /** The person's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
+  saves(): Save[] {
+    return this.record.isWorktree ? [] : savesSince(this.journal, this.record.since);
+  }
+
+  workIn(changes: readonly Change[]): Change[] {
+    return changes.filter(({ path }) => !isOwn(this.paths, path));
+  }
+
+  /** Everything that has changed since the snapshot, beyond Ralph's own files. */
+  async work(): Promise<Change[]> {
+    return this.workIn((await changesSince(this.root, this.snapshot)).changes);
+  }
+
+  /** Keeps changes as a commit under `refs/ralph/<kind>/<run>/<story>`. `heads` are kept with them. */
+  async keep(
+    kind: 'kept' | 'backup',
+    changes: readonly Change[],
+    heads: readonly string[] = [],
+  ): Promise<Kept> {
+    const { root, snapshot } = this;
+    const { run, ref } = this.record;
+    const from =
+      snapshot.tree === snapshot.head
+        ? snapshot.head
+        : await looseCommit(root, snapshot.tree, [snapshot.head], `Before ${ref.story}`);
+    const to = await looseCommit(
+      root,
+      await treeWith(root, snapshot, changes),
+      [from, ...heads],
+      `Work on ${ref.story}, kept by Ralph`,
+    );
+    return { from, to, ref: await keepUnder(root, `${kind}/${run}/${safeName(ref.story)}`, to) };
+  }
+
+  /** Keeps the changes, then takes them out of the tree. What the person saved stays as they saved it. */
+  async setAside(
+    kind: 'kept' | 'backup',
+    changes: readonly Change[],
+    onKept?: (kept: Kept) => void,
+  ): Promise<Kept | undefined> {
+    if (changes.length === 0) return undefined;
+    const kept = await this.keep(kind, changes);
+    onKept?.(kept);
+    const saves = new Map(this.saves().map((save) => [save.path, save]));
+    await restore(
+      this.root,
+      this.snapshot,
+      changes.filter(({ path }) => !saves.has(path)),
+    );
+    for (const save of changes.flatMap(({ path }) => saves.get(path) ?? [])) {
+      const saved = savedBytes(this.journal, save);
+      if (saved && !sameBytes(saved, this.own.current(save.path)))
+        writeBytes(resolve(this.root, save.path), saved);
+    }
+    return kept;
+  }
+}

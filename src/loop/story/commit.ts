@@ -1,0 +1,108 @@
+/** Makes a story's one commit, with the repository's own hooks. */
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { git } from '../../git/git';
+import { indexWith, resetIndex } from '../../git/snapshot';
+import type { Change } from '../../git/status';
+import { oneLine, shorten } from '../../prd/text';
+import { plainText } from '../../process/output';
+import { fillPlaceholders } from '../../workspace/customs';
+import { RalphError } from '../../workspace/errors';
+import { runLogged } from '../checks';
+import type { Job } from '../context';
+import type { Failure } from '../journal/events';
+import type { Transcript } from '../journal/transcript';
+import type { Bench } from './bench';
+import { clearStaleIndexLock } from './indexLock';
+
+const COMMIT_TYPES = new Map([
+  ...['chore', 'test', 'refactor', 'docs', 'perf', 'ci', 'fix'].map((type) => [type, type] as const),
+  ['bug', 'fix'],
+  ['bugfix', 'fix'],
+]);
+
+/** Another subject than the story's own, for a commit that is about the story. */
+export interface Subject {
+  type: string;
+  title: string;
+}
+
+/** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
+function messagesFor({ story, stream }: Job, subject?: Subject): string[] {
+  const { run } = stream;
+  const clean = (text: string): string => oneLine(plainText(text));
+  const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
+  const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
+  const trailers = [
+    `Ralph-Story: ${clean(story.id)}`,
+    `Ralph-Agent: ${run.agent?.name ?? 'none'}`,
+    `Ralph-Run: ${run.id}`,
+  ].join('\n');
+  const withTitle = (text: string): string =>
+    `${fillPlaceholders(run.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
+  return [
+    ...new Set([
+      withTitle(title),
+      withTitle(title.toLowerCase().replace(/\.$/, '')),
+      withTitle(title).toLowerCase(),
+    ]),
+  ];
+}
+
+export function isCommitOf(message: string, runId: string, storyId: string): boolean {
+  const lines = message.toLowerCase().split('\n');
+  return [`ralph-run: ${runId}`, `ralph-story: ${oneLine(plainText(storyId))}`].every((trailer) =>
+    lines.includes(trailer.toLowerCase()),
+  );
+}
+
+/**
+ * Commits exactly these changes, through a private index. A `pre-commit` refusal is the story's failure;
+ * any other refusal throws a `RalphError`, because only a person can mend it.
+ */
+export async function commitChanges(
+  job: Job,
+  bench: Bench,
+  changes: Change[],
+  log: Transcript,
+  subject?: Subject,
+): Promise<{ commit: string } | { failure: Failure }> {
+  const { root, snapshot, record } = bench;
+  await clearStaleIndexLock(bench, record.checkout);
+  const messageFile = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
+  let refusal = '';
+  for (const message of messagesFor(job, subject)) {
+    const index = await indexWith(root, snapshot, changes, snapshot.head);
+    // Git writes this file only once pre-commit has passed, which tells the two refusals apart.
+    rmSync(messageFile, { force: true });
+    const { exitCode, output } = await runLogged(job.stream.run, log, {
+      command: ['git', 'commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'],
+      cwd: root,
+      input: message,
+      env: { GIT_INDEX_FILE: index },
+      sparesDaemons: true,
+    });
+    if (exitCode === 0) return { commit: await afterCommit(bench, changes) };
+    if (!existsSync(messageFile) && exitCode !== 128)
+      return { failure: { reason: 'The pre-commit hook refused the commit.', detail: output } };
+    refusal = output;
+    // 128 is git's own failure, such as a signature that it could not make. No wording helps there.
+    if (exitCode !== 1) break;
+  }
+  throw new RalphError(
+    `${job.story.id} passed its checks, but git refused the commit: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Mend the hook or the signing, or set "commitMessage" in the config.`,
+  );
+}
+
+async function afterCommit(bench: Bench, changes: Change[]): Promise<string> {
+  const committed = new Set(changes.map(({ path }) => path));
+  const personal = [...bench.snapshot.uncommitted, ...bench.saves().map(({ path }) => path)].filter(
+    (path) => !committed.has(path),
+  );
+  const reset = clearStaleIndexLock(bench, bench.record.checkout).then(() =>
+    resetIndex(bench.root, personal),
+  );
+  // The commit stands whatever happens to the index; the next preflight would show one that is behind.
+  const [commit] = await Promise.all([git(bench.root, ['rev-parse', 'HEAD']), reset.catch(() => undefined)]);
+  return commit;
+}

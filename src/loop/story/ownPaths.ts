@@ -1,0 +1,54 @@
+import { dirname, join, resolve } from 'node:path';
+import { relativePath } from '../../workspace/files';
+import type { PrdFile } from '../../workspace/prdFile';
+import { progressPathFor } from '../../workspace/progress';
+import type { Project } from '../../workspace/project';
+
+/** The files that are Ralph's and not a story's work. Each path starts at the top of a checkout. */
+export interface OwnPaths {
+  prd: string;
+  progress: string;
+  ralphDir: string;
+  /** The project's other PRDs and their progress files. */
+  others: string[];
+  /** The project's folder. */
+  folder: string;
+}
+
+export function ownPathsOf(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): OwnPaths {
+  const name = (path: string): string => relativePath(project.root, path);
+  const others = allPrds.filter(({ path }) => path !== file.path);
+  return {
+    prd: name(file.path),
+    progress: name(progressPathFor(file, allPrds)),
+    ralphDir: name(project.ralphDir),
+    others: others.flatMap((other) => [other.path, progressPathFor(other, allPrds)]).map(name),
+    folder: name(project.folder),
+  };
+}
+
+/** The config, a prompt or a hook. A change to one is work, but work that needs a second look. */
+export function isSetting({ ralphDir }: OwnPaths, path: string): boolean {
+  return (
+    path === `${ralphDir}/config.json` ||
+    ['prompts', 'hooks'].some((folder) => path.startsWith(`${ralphDir}/${folder}/`))
+  );
+}
+
+export function isOwn(paths: OwnPaths, path: string): boolean {
+  if (path === paths.prd || path === paths.progress || paths.others.includes(path)) return true;
+  return path === ompStatePath(paths) || (path.startsWith(`${paths.ralphDir}/`) && !isSetting(paths, path));
+}
+
+export function isOmp({ prd }: Pick<OwnPaths, 'prd'>): boolean {
+  return /(?:^|\/)\.omp\/prd\.json$/i.test(prd);
+}
+
+export function ompStatePath(paths: OwnPaths): string | undefined {
+  return isOmp(paths) ? `${dirname(paths.prd)}/state/ralph-progress.json` : undefined;
+}
+
+/** A PRD that is named on the command line may be anywhere. */
+export function isInCheckout(path: string): boolean {
+  return !path.startsWith('../') && resolve(path) !== join(path);
+}

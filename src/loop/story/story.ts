@@ -1,0 +1,94 @@
+/** Takes one story from pending to done, failed or needs-review. */
+import { applyRange } from '../../git/apply';
+import { resetIndex } from '../../git/snapshot';
+import { type Job, notice } from '../context';
+import type { Failure, Kept } from '../journal/events';
+import { attempt, type Outcome } from './attempt';
+import type { Bench } from './bench';
+import { passedChecks } from './land';
+
+export async function workOnStory(job: Job): Promise<void> {
+  const { site } = job.stream;
+  const bench = await site.open(job);
+  bench.record.excused = [...job.stream.checks.excused];
+  try {
+    await record(job, bench, await attempts(job, bench));
+  } catch (error) {
+    await site.suspend(job, bench);
+    throw error;
+  }
+  await site.close(bench);
+}
+
+async function attempts(job: Job, bench: Bench): Promise<Outcome> {
+  const { journal, control, budget, settings } = job.stream.run;
+  const past = journal.state.recordOf(job.ref);
+  const isApproved = past?.state === 'approved' && past.awaits !== 'start';
+  const conflicts =
+    past?.kept && (isApproved || past.resumesKept) && !bench.isResumed ? await takeUp(bench, past.kept) : [];
+  if (conflicts.length > 0) {
+    const reason = `The work at ${past?.kept?.ref ?? ''} no longer applies to ${conflicts.join(', ')}.`;
+    if (isApproved) return { is: 'failed', failure: { reason } };
+    notice(bench, `${reason} ${job.story.id} starts afresh.`);
+  }
+  if (isApproved) return attempt(job, bench, undefined);
+
+  let lastFailure: Failure | undefined = past?.done ? undefined : past?.attempts.at(-1)?.end?.failure;
+  for (;;) {
+    budget.spendAttempt();
+    job.attempt++;
+    const outcome = await attempt(job, bench, lastFailure);
+    if (outcome.is !== 'failed' || outcome.isFinal === true || job.attempt >= settings.maxAttempts)
+      return outcome;
+    lastFailure = outcome.failure;
+    bench.isIdle = true;
+    await control.checkpoint();
+  }
+}
+
+function takeUp(bench: Bench, kept: Kept): Promise<string[]> {
+  bench.checkpoint();
+  return applyRange(
+    bench.root,
+    bench.snapshot,
+    kept,
+    [bench.paths.prd, bench.paths.progress].filter((path) => !path.startsWith('../')),
+  );
+}
+
+async function record(job: Job, bench: Bench, outcome: Outcome): Promise<void> {
+  const { ref, stream, story } = job;
+  const { journal } = stream.run;
+  if (outcome.is === 'landed') {
+    const { verified, landing } = outcome;
+    const { commit, work } = landing;
+    stream.checks.noteLanded(verified.checks, story);
+    if (!verified.ticks) {
+      const reason = verified.verdict.reason || 'The story asks for a person to review it.';
+      return journal.append({ type: 'storyNeedsReview', ...ref, reason, commit, work, awaits: 'commit' });
+    }
+    const { summary, patterns } = verified.verdict;
+    const files = verified.changes.slice(0, 200).map(({ path }) => path);
+    return journal.append({
+      type: 'storyDone',
+      ...ref,
+      commit,
+      work,
+      files,
+      unchecked: passedChecks(verified.checks).length === 0,
+      summary,
+      patterns,
+    });
+  }
+
+  const kept = await bench.setAside('kept', await bench.work());
+  // The agent may have staged what has just been taken out of the tree.
+  await resetIndex(bench.root, [...bench.snapshot.uncommitted, ...bench.saves().map(({ path }) => path)]);
+  if (outcome.is === 'doubtful')
+    return journal.append({ type: 'storyNeedsReview', ...ref, reason: outcome.reason, kept, awaits: 'work' });
+  journal.append({ type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept });
+  stream.site.noteFailure(
+    job,
+    `Ralph: failed on ${new Date().toISOString().slice(0, 10)}. ${outcome.failure.reason}`,
+  );
+}

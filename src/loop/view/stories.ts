@@ -1,0 +1,94 @@
+/** A story's state: what the PRD says, and what the journal adds. */
+import type { Prd, Story } from '../../prd/model';
+import { byPriority } from '../../prd/order';
+import type { StoryRef } from '../journal/events';
+import type { Journal } from '../journal/journal';
+import { storyRef, type StoryRecord } from '../journal/state';
+import { isLive } from '../steer';
+import { formatDuration, formatUsage, joinParts } from './format';
+
+export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
+
+export interface StoryView {
+  story: Story;
+  ref: StoryRef;
+  state: StoryState;
+  record?: StoryRecord;
+  /** The dependencies that are not done. */
+  waitsFor: string[];
+  /** It is done on this branch, which has not been merged yet. */
+  doneOn?: string;
+}
+
+export const STATE_MARKS: Record<StoryState, string> = {
+  pending: '○',
+  running: '▶',
+  done: '✓',
+  failed: '✗',
+  'needs-review': '?',
+  blocked: '◌',
+  skipped: '–',
+};
+
+export function storyViews(name: string, prd: Prd, journal: Journal | undefined): StoryView[] {
+  const liveRun = isLive(journal) ? journal?.state.run?.start.run : undefined;
+  const stream = journal?.state.workstreams.get(name);
+  const views = prd.stories.map((story): StoryView => {
+    const ref = storyRef(name, story);
+    const record = journal?.state.recordOf(ref);
+    const doneOn = !story.done && record?.state === 'done' && stream?.unmerged ? stream.branch : undefined;
+    return {
+      story,
+      ref,
+      record,
+      doneOn,
+      waitsFor: [],
+      state: story.done || doneOn ? 'done' : openState(story, record, liveRun),
+    };
+  });
+  const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
+  for (const view of views.filter(({ state }) => state === 'pending')) {
+    const unmet = view.story.dependsOn.filter(({ story }) => !story || !done.has(story));
+    view.waitsFor = unmet.map(({ story, value }) => story?.id ?? value);
+    if (unmet.length > 0) view.state = 'blocked';
+  }
+  return views;
+}
+
+function openState(story: Story, record: StoryRecord | undefined, liveRun: string | undefined): StoryState {
+  if (record?.state === 'running' && record.run === liveRun) return 'running';
+  if (story.skipped || record?.state === 'skipped') return 'skipped';
+  if (record?.state === 'failed' || record?.state === 'needs-review') return record.state;
+  return record?.state === 'approved' && record.awaits !== 'start' ? 'needs-review' : 'pending';
+}
+
+/** The story that a new run would take first. */
+export function nextView(views: readonly StoryView[]): StoryView | undefined {
+  const open = new Map(
+    views
+      .filter(({ state }) => ['pending', 'failed', 'running'].includes(state))
+      .map((view) => [view.story, view]),
+  );
+  const [first] = byPriority([...open.keys()]);
+  return first && open.get(first);
+}
+
+export function secondsSpent({ attempts }: StoryRecord): number {
+  return (
+    attempts.reduce(
+      (sum, { start, end }) => sum + (end ? Date.parse(end.time) - Date.parse(start.time) : 0),
+      0,
+    ) / 1000
+  );
+}
+
+/** What there is to say about a story beyond its state. */
+export function storyDetail({ state, record, waitsFor, doneOn }: StoryView): string {
+  if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
+  if (state === 'failed' || state === 'needs-review') return record?.reason ?? '';
+  const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
+  if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
+  if (state !== 'done' || record?.state !== 'done') return '';
+  const facts = [record.done?.unchecked && 'unchecked', doneOn && `on ${doneOn}`];
+  return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
+}

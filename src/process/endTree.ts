@@ -1,0 +1,55 @@
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listProcesses } from './table';
+
+export interface Tree {
+  /** The processes that Ralph started. On POSIX each leads its own group. */
+  roots: readonly number[];
+  /** Text in the environment of every descendant. It finds orphans that left for their own session. */
+  mark: string;
+}
+
+const GRACE_MS = 2000;
+const GIVE_UP_MS = 4500;
+
+/** Asks every process of the tree to end, and kills those that have not after a short grace. */
+export async function endTree(tree: Tree): Promise<void> {
+  if (process.platform === 'win32') return void (await Promise.all(tree.roots.map(taskkill)));
+  const started = performance.now();
+  const asked = new Set<number>();
+  // Looking again catches children that were born meanwhile, and those whose parent has just died.
+  for (let alive = members(tree, []); alive.length > 0; alive = members(tree, alive)) {
+    const elapsed = performance.now() - started;
+    if (elapsed > GIVE_UP_MS) return;
+    for (const pid of alive) {
+      if (elapsed > GRACE_MS) send(pid, 'SIGKILL');
+      else if (!asked.has(pid)) send(pid, 'SIGTERM');
+      asked.add(pid);
+    }
+    await sleep(Math.min(100, 10 + elapsed / 2));
+  }
+}
+
+function members({ roots, mark }: Tree, known: readonly number[]): number[] {
+  const all = listProcesses().filter(({ pid }) => pid !== process.pid);
+  const seeds = all.filter(
+    (each) => known.includes(each.pid) || roots.includes(each.group) || each.hasMark(mark),
+  );
+  const found = new Set(seeds.map(({ pid }) => pid));
+  for (const pid of found) for (const child of all) if (child.parent === pid) found.add(child.pid);
+  return [...found];
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It ended first.
+  }
+}
+
+function taskkill(pid: number): Promise<void> {
+  return new Promise((resolve) =>
+    execFile('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true }, () => resolve()),
+  );
+}

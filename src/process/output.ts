@@ -1,0 +1,62 @@
+/** Ways to read a stream of any length in bounded memory. */
+
+// Operating-system commands and their like, cursor and colour commands, then any other control character.
+// eslint-disable-next-line no-control-regex
+const CONTROL =
+  /\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Drops whatever could steer a terminal. */
+export function plainText(text: string): string {
+  return text.replace(CONTROL, '');
+}
+
+/** Like `plainText`, but colours stay. */
+export function colouredText(text: string): string {
+  return text.replace(CONTROL, (sequence) => (/^.\[[\d;]*m$/.test(sequence) ? sequence : ''));
+}
+
+/** The last characters of a stream. */
+export class Tail {
+  private kept = '';
+
+  constructor(private readonly length: number) {}
+
+  add(text: string): void {
+    this.kept += text;
+    if (this.kept.length > 2 * this.length) this.kept = this.text;
+  }
+
+  get text(): string {
+    return this.kept.slice(-this.length);
+  }
+}
+
+/** Hands over whole lines. One that outgrows `longest` goes to `onOverflow` in pieces instead. */
+export class LineSplitter {
+  private pending = '';
+  private isOverflowing = false;
+
+  constructor(
+    private readonly longest: number,
+    private readonly onLine: (line: string) => void,
+    private readonly onOverflow: (piece: string) => void,
+  ) {}
+
+  add(text: string): void {
+    for (const [index, piece] of text.split('\n').entries()) {
+      if (index > 0) this.endLine();
+      this.pending += piece;
+      this.isOverflowing ||= this.pending.length > this.longest;
+      if (!this.isOverflowing) continue;
+      this.onOverflow(this.pending);
+      this.pending = '';
+    }
+  }
+
+  /** Ends the current line, as at the end of the stream. */
+  endLine(): void {
+    if (this.isOverflowing) this.onOverflow('\n');
+    else if (this.pending) this.onLine(this.pending);
+    [this.pending, this.isOverflowing] = ['', false];
+  }
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { gitEnvironment } from '../git/git';
+import { endTree } from './endTree';
+import { Stopwatch } from './stopwatch';
+import type { Supervisor } from './supervisor';
+
+export interface CommandOptions {
+  /** A line for the shell, or a program and its arguments. */
+  command: string | readonly [string, ...string[]];
+  cwd: string;
+  /** Added to Ralph's own environment. Undefined removes a variable. */
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  onOutput: (text: string, stream: 'stdout' | 'stderr') => void;
+  supervisor: Supervisor;
+  signal: AbortSignal;
+  timeoutSeconds: number;
+  idleSeconds?: number;
+  /** Leaves alone what the command starts on purpose, such as git's gc and signing agent. */
+  sparesDaemons?: boolean;
+}
+
+export interface CommandResult {
+  /** Absent when it was killed or could not start. */
+  exitCode?: number;
+  /** Why Ralph ended it. */
+  endedBy?: 'timeout' | 'idle' | 'signal';
+}
+
+const DRAIN_MS = 1000;
+
+/** Runs a command to its end, then ends every process that it left behind. Output is never collected. */
+export async function runCommand(options: CommandOptions): Promise<CommandResult> {
+  const { command, cwd, supervisor, signal, onOutput } = options;
+  if (signal.aborted) return { endedBy: 'signal' };
+  const mark = supervisor.nextMark();
+  const [program, ...args] = typeof command === 'string' ? [command] : command;
+  const child = execa(program, args, {
+    cwd,
+    shell: typeof command === 'string',
+    // Some programs trust PWD over the real folder. VS Code's own switch would turn Electron apps into Node.
+    env: {
+      ...gitEnvironment(),
+      PWD: cwd,
+      ELECTRON_RUN_AS_NODE: undefined,
+      ...options.env,
+      [mark.name]: mark.value,
+    },
+    extendEnv: false,
+    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
+    buffer: false,
+    reject: false,
+    detached: process.platform !== 'win32',
+  });
+  const { pid } = child;
+  if (pid === undefined) {
+    onOutput(`${(await child).shortMessage ?? 'It could not start.'}\n`, 'stderr');
+    return {};
+  }
+  supervisor.report('+', pid);
+
+  let finish: (result: CommandResult | Error) => void = () => undefined;
+  const finished = new Promise<CommandResult | Error>((resolve) => (finish = resolve));
+  let lastOutput = 0;
+  const watch: Stopwatch = new Stopwatch(() => {
+    if (watch.seconds > options.timeoutSeconds) finish({ endedBy: 'timeout' });
+    else if (watch.seconds - lastOutput > (options.idleSeconds ?? Infinity)) finish({ endedBy: 'idle' });
+  });
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text: string) => {
+      lastOutput = watch.seconds;
+      try {
+        onOutput(text, stream);
+      } catch (error) {
+        finish(error as Error);
+      }
+    });
+  }
+  const onAbort = (): void => finish({ endedBy: 'signal' });
+  signal.addEventListener('abort', onAbort);
+  // Not 'close': a background child may hold the pipes open for ever.
+  child.once('exit', (code) => finish({ exitCode: code ?? undefined }));
+
+  const result = await finished;
+  watch.stop();
+  signal.removeEventListener('abort', onAbort);
+  const hasExited = child.exitCode !== null;
+  if (!(hasExited && (options.sparesDaemons ?? process.platform === 'win32'))) {
+    await endTree({ roots: [pid], mark: `${mark.name}=${mark.value}` });
+  }
+  supervisor.report('-', pid);
+  await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  child.stdout.destroy();
+  child.stderr.destroy();
+  if (result instanceof Error) throw result;
+  return result;
+}

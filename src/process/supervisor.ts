@@ -1,0 +1,52 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { endTree } from './endTree';
+
+/** The variable's name is the mark, so a Ralph that an agent starts passes the outer mark on as well. */
+function markOf(runId: string): string {
+  return `RALPH_MARK_${runId.replace(/\W/g, '_').toUpperCase()}`;
+}
+
+/** Ends whatever a run that is over has left running. */
+export function endLeftovers(runId: string): Promise<void> {
+  return endTree({ roots: [], mark: `${markOf(runId)}=` });
+}
+
+/** Marks the commands of one run, and keeps a watchdog that ends them if Ralph dies. */
+export class Supervisor {
+  private watchdog?: ChildProcess;
+  private commands = 0;
+
+  constructor(readonly runId: string) {}
+
+  /** A variable for one command's environment. */
+  nextMark(): { name: string; value: string } {
+    this.watchdog ??= this.startWatchdog();
+    return { name: markOf(this.runId), value: `${++this.commands}.` };
+  }
+
+  report(change: '+' | '-', pid: number): void {
+    this.watchdog?.stdin?.write(`${change}${pid}\n`);
+  }
+
+  close(): void {
+    this.watchdog?.stdin?.end('done\n');
+    this.watchdog = undefined;
+  }
+
+  private startWatchdog(): ChildProcess {
+    const watchdog = spawn(process.execPath, [join(__dirname, 'watchdog.js'), markOf(this.runId)], {
+      cwd: tmpdir(),
+      // In desktop VS Code, execPath is the editor itself.
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' },
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+      windowsHide: true,
+    });
+    // Without it the run still works, and the next one ends this one's leftovers.
+    watchdog.on('error', () => undefined).stdin.on('error', () => undefined);
+    watchdog.unref();
+    return watchdog;
+  }
+}

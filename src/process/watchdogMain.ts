@@ -1,0 +1,19 @@
+/**
+ * Outlives Ralph to end what it started. Ralph reports each command on stdin as `+pid` and `-pid`.
+ * When stdin closes without `done`, Ralph was killed or its window was closed.
+ */
+import { createInterface } from 'node:readline';
+import { endTree } from './endTree';
+
+const [, , mark] = process.argv;
+const roots = new Set<number>();
+
+createInterface({ input: process.stdin })
+  .on('line', (line) => {
+    if (line === 'done') process.exit(0);
+    if (line.startsWith('+')) roots.add(Number(line.slice(1)));
+    else roots.delete(Number(line.slice(1)));
+  })
+  .on('close', () => {
+    if (mark) void endTree({ roots: [...roots], mark: `${mark}=` });
+  });
