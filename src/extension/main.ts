@@ -1,1 +1,31 @@
-export {};
+import type * as vscode from 'vscode';
+import { registerCommands } from './commands/register';
+import { Folders } from './folders';
+import { LazyLanguageClient } from './languageClient';
+import { watchPersonEdits } from './personEdits';
+import { publishContextKeys } from './views/contextKeys';
+import { StatusBar } from './views/statusBar';
+import { Terminals } from './views/terminals';
+import { createTree } from './views/tree';
+
+let languageClient: LazyLanguageClient | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const folders = new Folders();
+  const terminals = new Terminals(folders);
+  languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
+  context.subscriptions.push(
+    folders,
+    terminals,
+    languageClient,
+    new StatusBar(folders),
+    createTree(folders),
+    publishContextKeys(folders),
+    watchPersonEdits(folders),
+    ...registerCommands({ context, folders, terminals }),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await languageClient?.stop();
+}

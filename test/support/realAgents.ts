@@ -74,7 +74,7 @@ const SETUPS: Record<RealAgentName, (url: string) => Setup> = {
 
 function linkCli(name: RealAgentName, home: string): string {
   const installed = join(INSTALLED_CLIS, name);
-  if (!existsSync(installed)) throw new Error(`${name} is missing. Run "npm test" in test/agents/clis.`);
+  if (!existsSync(installed)) throw new Error(`${name} is missing. "npm test" installs it.`);
   const bin = join(home, `bin-${name}`);
   rmSync(bin, { recursive: true, force: true });
   mkdirSync(bin, { recursive: true });

@@ -1,0 +1,43 @@
+/** Every command. Its code loads when it is first called, which keeps the editor's start quick. */
+import * as vscode from 'vscode';
+import { RalphError } from '../../workspace/errors';
+import { plainMessage } from '../plain';
+import type { Command, Ralph } from './command';
+
+function from<Module>(
+  load: () => Promise<Module>,
+  names: (keyof Module & string)[],
+): [string, () => Promise<Command>][] {
+  return names.map((name) => [name, async () => (await load())[name] as Command]);
+}
+
+const COMMANDS = [
+  ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
+  ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory']),
+  ...from(() => import('./prd'), ['createPrd', 'refresh']),
+];
+
+/** These start no process. Every other command may run git, and so whatever the repository has set up. */
+const SAFE_WHEN_UNTRUSTED = ['openStory', 'clickStory', 'createPrd', 'refresh', 'showTerminal'];
+
+export function registerCommands(ralph: Ralph): vscode.Disposable[] {
+  return COMMANDS.map(([name, load]) =>
+    vscode.commands.registerCommand(`ralph.${name}`, async (...args: unknown[]) => {
+      if (!vscode.workspace.isTrusted && !SAFE_WHEN_UNTRUSTED.includes(name)) return void askForTrust();
+      try {
+        return await (
+          await load()
+        )(ralph, ...args);
+      } catch (error) {
+        if (!(error instanceof RalphError)) throw error;
+        return void vscode.window.showErrorMessage(plainMessage(error.message));
+      }
+    }),
+  );
+}
+
+async function askForTrust(): Promise<void> {
+  const message = 'In Restricted Mode Ralph only reads PRDs. Trust this workspace to let it run anything.';
+  if (await vscode.window.showWarningMessage(message, 'Manage Trust'))
+    await vscode.commands.executeCommand('workbench.trust.manage');
+}

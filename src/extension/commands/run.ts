@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import { requestOfRun } from '../../loop/steer';
+import type { Command, Ralph } from './command';
+import { startRun } from './startRun';
+import { folderFrom, prdFrom } from './targets';
+
+export const runLoop: Command = async (ralph, argument) => {
+  const target = await prdFrom(ralph.folders, argument);
+  return target && (await startRun(ralph, target.folder, { prds: [target.file.path] }))?.outcome;
+};
+
+async function steer(
+  { folders }: Ralph,
+  argument: unknown,
+  action: 'pause' | 'resume' | 'stop',
+): Promise<void> {
+  const folder = await folderFrom(folders, argument, ({ isLive, ownRun }) => isLive || ownRun !== undefined);
+  // A run of this window can be stopped even before it has a journal.
+  if (action === 'stop' && folder?.ownRun) folder.ownRun.abort();
+  else if (folder) requestOfRun(folder.journal, action);
+}
+
+export const pause: Command = (ralph, argument) => steer(ralph, argument, 'pause');
+export const stop: Command = (ralph, argument) => steer(ralph, argument, 'stop');
+
+/** With no run alive, it carries on the last one. */
+export const resume: Command = async (ralph, argument) => {
+  if (ralph.folders.all.some(({ isLive }) => isLive)) return steer(ralph, argument, 'resume');
+  const folder = await folderFrom(ralph.folders, argument, ({ journal }) => journal?.state.run !== undefined);
+  const last = folder?.journal?.state.run?.start;
+  if (!folder || !last) return runLoop(ralph, argument);
+  const prds = last.prds.map((name) => resolve(folder.project.root, name));
+  return (await startRun(ralph, folder, { prds, overrides: last.settings }))?.outcome;
+};
+
+export const showTerminal: Command = async ({ folders, terminals }, argument) => {
+  const isAnyLive = folders.all.some(({ isLive }) => isLive);
+  const folder = await folderFrom(folders, argument, ({ isLive, hasSeenRun }) =>
+    isAnyLive ? isLive : hasSeenRun,
+  );
+  const [working] = folder?.journal?.state.run?.running.values() ?? [];
+  if (folder) terminals.show(folder, working?.prd);
+};

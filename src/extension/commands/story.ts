@@ -1,0 +1,66 @@
+import * as vscode from 'vscode';
+import { retryStory as makePending } from '../../loop/steer';
+import { actionsFor, STORY_ACTIONS } from '../../loop/view/actions';
+import { storyDetail } from '../../loop/view/stories';
+import { revealStory } from '../documents';
+import { plainLabel } from '../plain';
+import { storyClick } from '../settings';
+import type { CriterionTarget } from '../views/treeItems';
+import type { Command, Ralph } from './command';
+import { startRun } from './startRun';
+import { storyFrom, type StoryTarget } from './targets';
+
+/** A command about one story. From the palette it offers the stories to which its action applies. */
+export function storyCommand(id: string, act: (ralph: Ralph, target: StoryTarget) => unknown): Command {
+  return async (ralph, ...args) => {
+    const action = STORY_ACTIONS.find(({ command }) => command === `ralph.${id}`);
+    const target = await storyFrom(ralph.folders, args, (view) => action?.applies(view) ?? true);
+    return target && act(ralph, target);
+  };
+}
+
+/** A run that is at work on this PRD takes the story up by itself. */
+export async function buildStory(ralph: Ralph, { folder, file, view }: StoryTarget): Promise<unknown> {
+  const { start } = folder.journal?.state.run ?? {};
+  if (folder.isLive && start?.prds.includes(view.ref.prd)) {
+    return void vscode.window.setStatusBarMessage(
+      `${plainLabel(view.story.id)} waits for the current run.`,
+      5000,
+    );
+  }
+  return (await startRun(ralph, folder, { prds: [file.path], story: view.story.id }))?.outcome;
+}
+
+export function retry(ralph: Ralph, target: StoryTarget, note?: string): Promise<unknown> {
+  if (target.folder.journal) makePending(target.folder.journal, target.view, note);
+  return buildStory(ralph, target);
+}
+
+export const runStory = storyCommand('runStory', buildStory);
+export const retryStory = storyCommand('retryStory', retry);
+
+export const openStory: Command = (_, row) => {
+  const { folder, file, view, criterion } = row as CriterionTarget;
+  return revealStory(folder.uriOf(file.path), view.story, criterion);
+};
+
+/** By default a click only offers, so that a stray one spends no money. */
+export const clickStory: Command = async (ralph, row) => {
+  const { view } = row as StoryTarget;
+  await openStory(ralph, row);
+  const actions = vscode.workspace.isTrusted && storyClick() !== 'open' ? actionsFor(view) : [];
+  const starts = actions.find(
+    ({ command }) => command === 'ralph.runStory' || command === 'ralph.retryStory',
+  );
+  if (storyClick() === 'run' && starts && view.state !== 'needs-review')
+    return vscode.commands.executeCommand(starts.command, row);
+  if (actions.length === 0) return undefined;
+  const picked = await vscode.window.showQuickPick(
+    actions.map(({ icon, title, command }) => ({ label: `$(${icon}) ${title}`, command })),
+    {
+      title: plainLabel(`${view.story.id} ${view.story.title}`, 80),
+      placeHolder: plainLabel(storyDetail(view)) || 'What would you like to do?',
+    },
+  );
+  return picked && vscode.commands.executeCommand(picked.command, row);
+};

@@ -1,0 +1,114 @@
+/** Works out what a command is about: from a row of the view, a file and an ID, or by asking. */
+import * as vscode from 'vscode';
+import { storyDetail, type StoryView } from '../../loop/view/stories';
+import { storyFinder } from '../../prd/ids';
+import { obviousPrd, withoutTwins } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { realPath } from '../../workspace/files';
+import type { PrdFile } from '../../workspace/prdFile';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
+import { plainLabel } from '../plain';
+
+export interface PrdTarget {
+  folder: Folder;
+  file: PrdFile;
+}
+
+export interface StoryTarget extends PrdTarget {
+  view: StoryView;
+}
+
+function isRow(argument: unknown): argument is PrdTarget | StoryTarget {
+  return typeof argument === 'object' && argument !== null && 'folder' in argument && 'file' in argument;
+}
+
+function uriIn(argument: unknown): vscode.Uri | undefined {
+  if (typeof argument === 'string')
+    return /^\w{2,}:/.test(argument) ? vscode.Uri.parse(argument) : vscode.Uri.file(argument);
+  return argument instanceof vscode.Uri ? argument : undefined;
+}
+
+/** Asks only when there is a choice. */
+export async function pickOne<T>(
+  choices: readonly T[],
+  placeHolder: string,
+  describe: (choice: T) => vscode.QuickPickItem,
+): Promise<T | undefined> {
+  if (choices.length <= 1) return choices[0];
+  const items = choices.map((choice) => ({ ...describe(choice), choice }));
+  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
+}
+
+export async function folderFrom(
+  folders: Folders,
+  argument: unknown,
+  fits: (folder: Folder) => boolean = () => true,
+): Promise<Folder | undefined> {
+  await folders.ready();
+  if (folders.all.length === 0) throw new RalphError('Ralph works in a folder. Open one first.');
+  if (isRow(argument)) return argument.folder;
+  const uri = uriIn(argument);
+  const fitting = folders.all.filter(fits);
+  const choices = fitting.length > 0 ? fitting : folders.all.slice(0, 1);
+  return (
+    (uri && folders.containing(uri)) ??
+    pickOne(choices, 'Which folder?', ({ workspaceFolder }) => ({ label: plainLabel(workspaceFolder.name) }))
+  );
+}
+
+export function describePrd({ folder, file }: PrdTarget): vscode.QuickPickItem {
+  const views = folder.storiesOf(file);
+  return {
+    label: plainLabel(vscode.workspace.asRelativePath(folder.uriOf(file.path))),
+    description: `${views.filter(({ state }) => state === 'done').length}/${views.length} done`,
+    detail: plainLabel(file.prd.description ?? file.prd.title ?? ''),
+  };
+}
+
+/** The PRD that was named, else the one in the active editor, else the obvious one. */
+export async function prdFrom(folders: Folders, argument: unknown): Promise<PrdTarget | undefined> {
+  await folders.ready();
+  if (isRow(argument)) return { folder: argument.folder, file: argument.folder.include(argument.file.path) };
+  const named = uriIn(argument);
+  const home = named && (folders.containing(named) ?? (await folderFrom(folders, undefined)));
+  if (named) return home && { folder: home, file: home.include(realPath(named.fsPath)) };
+
+  await folders.search();
+  const all = folders.all.flatMap((folder) => withoutTwins(folder.prds).map((file) => ({ folder, file })));
+  if (all.length === 0) throw new RalphError('There is no PRD here yet. "Ralph: Create PRD" starts one.');
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const activePath = active?.scheme === 'file' ? realPath(active.fsPath) : undefined;
+  const obvious = obviousPrd(all.map(({ file }) => file));
+  return (
+    all.find(({ file }) => file.path === activePath) ??
+    all.find(({ file }) => file === obvious) ??
+    pickOne(all, 'Which PRD?', describePrd)
+  );
+}
+
+/** From the palette, it offers only the stories that `applies` to. */
+export async function storyFrom(
+  folders: Folders,
+  [argument, id]: unknown[],
+  applies: (view: StoryView) => boolean,
+): Promise<StoryTarget | undefined> {
+  const target = await prdFrom(folders, argument);
+  if (!target) return undefined;
+  const views = target.folder.storiesOf(target.file);
+  const wanted = isRow(argument) && 'view' in argument ? argument.view.story.id : id;
+  if (typeof wanted === 'string') {
+    const story = storyFinder(target.file.prd.stories)(wanted);
+    const view = views.find((each) => each.story === story);
+    if (!view) throw new RalphError(`The saved PRD has no story ${wanted}. Save it first.`);
+    return { ...target, view };
+  }
+  const items = views.filter(applies).map((view) => ({
+    label: plainLabel(`${view.story.id} ${view.story.title}`),
+    description: plainLabel(`${view.state} ${storyDetail(view)}`),
+    view,
+  }));
+  if (items.length === 0) throw new RalphError('No story of this PRD is in a state for that.');
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: 'Which story?' });
+  return picked && { ...target, view: picked.view };
+}

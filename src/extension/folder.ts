@@ -1,0 +1,139 @@
+import { resolve } from 'node:path';
+import * as vscode from 'vscode';
+import type { JournalEntry } from '../loop/journal/events';
+import { Journal } from '../loop/journal/journal';
+import { isLive } from '../loop/steer';
+import { Feed } from '../loop/view/feed';
+import { type StoryView, storyViews } from '../loop/view/stories';
+import { findPrds } from '../workspace/discover';
+import { RalphError } from '../workspace/errors';
+import { isInside, realPath, relativePath } from '../workspace/files';
+import { type PrdFile, readPrd } from '../workspace/prdFile';
+import { type Project, projectAt } from '../workspace/project';
+import { prdLocations } from './settings';
+
+export interface FolderListener {
+  onChange(): void;
+  onEvent(folder: Folder, event: JournalEntry): void;
+  onOutput(folder: Folder, lines: string, prd: string | undefined): void;
+}
+
+const POLL_MS = 200;
+
+/** One workspace folder: its PRDs, and the journal of whoever runs them, this window or a terminal. */
+export class Folder implements vscode.Disposable {
+  project: Project;
+  prds: PrdFile[] = [];
+  journal?: Journal;
+  isLive = false;
+  /** Stops the run that this window has started here. */
+  ownRun?: AbortController;
+  /** Whether this window has seen the latest run at work. */
+  hasSeenRun = false;
+  ready: Promise<void>;
+  private feed?: Feed;
+  private readonly views = new Map<PrdFile, StoryView[]>();
+  /** PRDs in no usual place, which the person has opened. */
+  private readonly opened = new Set<string>();
+  private readonly poll = setInterval(() => this.sync(), POLL_MS);
+
+  constructor(
+    readonly workspaceFolder: vscode.WorkspaceFolder,
+    private readonly listener: FolderListener,
+  ) {
+    this.project = projectAt(workspaceFolder.uri.fsPath);
+    this.ready = this.search();
+  }
+
+  /** Looks for PRDs afresh. */
+  async search(): Promise<void> {
+    this.project = projectAt(this.workspaceFolder.uri.fsPath);
+    const found = await findPrds(this.project, prdLocations());
+    const others = [...this.opened].filter((path) => !found.some((file) => file.path === path));
+    this.prds = [...found, ...others.flatMap(readIfPossible)];
+    this.sync();
+    this.changed();
+  }
+
+  /** Reads the known PRDs again. */
+  reread(): void {
+    this.prds = this.prds.flatMap(({ path }) => readIfPossible(path));
+    this.changed();
+  }
+
+  /** The PRD at this path as it is on disk now, which the view lists from then on. */
+  include(path: string): PrdFile {
+    const file = { path, prd: readPrd(path) };
+    this.opened.add(path);
+    this.prds = this.prds.some((known) => known.path === path)
+      ? this.prds.map((known) => (known.path === path ? file : known))
+      : [...this.prds, file];
+    this.changed();
+    return file;
+  }
+
+  nameOf(path: string): string {
+    return relativePath(this.project.root, path);
+  }
+
+  prdNamed(name: string): PrdFile | undefined {
+    return this.prds.find(({ path }) => path === resolve(this.project.root, name));
+  }
+
+  /** The path as the workspace spells it, so that a file opens in the tab that it may have already. */
+  uriOf(path: string): vscode.Uri {
+    const { uri } = this.workspaceFolder;
+    const real = realPath(uri.fsPath);
+    return isInside(real, path) ? vscode.Uri.joinPath(uri, relativePath(real, path)) : vscode.Uri.file(path);
+  }
+
+  storiesOf(file: PrdFile): StoryView[] {
+    const views = this.views.get(file) ?? storyViews(this.nameOf(file.path), file.prd, this.journal);
+    this.views.set(file, views);
+    return views;
+  }
+
+  /** Takes in what any run has recorded since the last look. */
+  sync(): void {
+    // The folder may become a repository at any time.
+    if (!this.journal) this.follow(Journal.of(this.project));
+    const wasLive = this.isLive;
+    this.isLive = isLive(this.journal);
+    this.hasSeenRun ||= this.isLive;
+    if (wasLive !== this.isLive) this.reread();
+  }
+
+  changed(): void {
+    this.views.clear();
+    this.listener.onChange();
+  }
+
+  dispose(): void {
+    clearInterval(this.poll);
+    this.feed?.dispose();
+    this.ownRun?.abort();
+  }
+
+  private follow(journal: Journal | undefined): void {
+    if (!journal) return;
+    this.journal = journal;
+    journal.listen((event) => {
+      this.hasSeenRun ||= event.type === 'runStarted';
+      if (event.type === 'storyDone' || event.type === 'storyReverted' || event.type === 'merged')
+        this.reread();
+      else this.changed();
+      this.listener.onEvent(this, event);
+    });
+    this.feed = new Feed(journal, (lines, prd) => this.listener.onOutput(this, lines, prd));
+    if (isLive(journal)) this.feed.catchUp();
+  }
+}
+
+function readIfPossible(path: string): PrdFile[] {
+  try {
+    return [{ path, prd: readPrd(path) }];
+  } catch (error) {
+    if (error instanceof RalphError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,79 @@
+import * as vscode from 'vscode';
+import type { LanguageClient } from 'vscode-languageclient/node';
+import { isNamedLikePrd, isPrdByContent, locationOf, mentionsStories } from '../workspace/locations';
+import { realPath } from '../workspace/files';
+import { prdFrom } from '../workspace/prdFile';
+import type { Folders } from './folders';
+import { prdLocations } from './settings';
+
+const LANGUAGES = ['markdown', 'json', 'jsonc'];
+
+/** Starts the language server when the first PRD is seen, so that other projects pay nothing for it. */
+export class LazyLanguageClient implements vscode.Disposable {
+  private client?: Promise<LanguageClient>;
+  private readonly disposables: vscode.Disposable[];
+
+  constructor(
+    private readonly serverPath: string,
+    private readonly folders: Folders,
+  ) {
+    this.disposables = [
+      folders.onChange(() => {
+        if (folders.all.some(({ prds }) => prds.length > 0)) this.start();
+      }),
+      vscode.workspace.onDidOpenTextDocument((document) => this.consider(document)),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (!this.client) this.consider(document);
+      }),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (!change.affectsConfiguration('ralph.prdLocations')) return;
+        const settings = { ralph: { prdLocations: prdLocations() } };
+        void this.client?.then((client) =>
+          client.sendNotification('workspace/didChangeConfiguration', { settings }),
+        );
+      }),
+    ];
+    void folders
+      .ready()
+      .then(() => vscode.workspace.textDocuments.forEach((document) => this.consider(document)));
+  }
+
+  async stop(): Promise<void> {
+    await (await this.client)?.stop();
+  }
+
+  dispose(): void {
+    for (const each of this.disposables) each.dispose();
+  }
+
+  private consider(document: vscode.TextDocument): void {
+    const { uri, languageId } = document;
+    if (!LANGUAGES.includes(languageId) || !['file', 'untitled'].includes(uri.scheme)) return;
+    const name = vscode.workspace.asRelativePath(uri, false);
+    if (isNamedLikePrd(name)) { this.start(); return; }
+    const text = document.getText();
+    const mayBePrd = mentionsStories(text) || /^#+ ?\[[ xX]?\]/m.test(text);
+    if (!mayBePrd || locationOf(name, () => false) === 'excluded' || !isPrdByContent(prdFrom(name, text)))
+      return;
+    this.start();
+    if (!document.isDirty) this.folders.containing(uri)?.include(realPath(uri.fsPath));
+  }
+
+  private start(): void {
+    this.client ??= import('vscode-languageclient/node').then(async ({ LanguageClient, TransportKind }) => {
+      const client = new LanguageClient(
+        'ralph',
+        'Ralph',
+        { module: this.serverPath, transport: TransportKind.ipc },
+        {
+          documentSelector: LANGUAGES.flatMap((language) =>
+            ['file', 'untitled'].map((scheme) => ({ language, scheme })),
+          ),
+          initializationOptions: { prdLocations: prdLocations(), hasRalphCommands: true },
+        },
+      );
+      await client.start();
+      return client;
+    });
+  }
+}

@@ -1,0 +1,29 @@
+import * as vscode from 'vscode';
+import type { Overrides } from '../loop/settings';
+import { AGENT_NAMES } from '../workspace/agentNames';
+
+function section(): vscode.WorkspaceConfiguration {
+  return vscode.workspace.getConfiguration('ralph');
+}
+
+export function personalOverrides(): Overrides {
+  const model = section().get<string>('model')?.trim();
+  return {
+    agent: AGENT_NAMES.find((name) => name === section().get('agent')),
+    model: model === '' ? undefined : model,
+    // A workspace's settings are a file in the repository, and no such file may lift the agent's limits.
+    permissions: section().inspect('permissions')?.globalValue === 'full' ? 'full' : 'workspace',
+  };
+}
+
+export function prdLocations(): string[] {
+  return section().get<string[]>('prdLocations') ?? [];
+}
+
+export function storyClick(): 'ask' | 'run' | 'open' {
+  return section().get('storyClick') ?? 'ask';
+}
+
+export function notificationLevel(): 'all' | 'problems' | 'off' {
+  return section().get('notifications') ?? 'all';
+}

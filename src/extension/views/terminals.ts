@@ -1,0 +1,99 @@
+import * as vscode from 'vscode';
+import { Tail } from '../../process/output';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
+
+const CTRL_C = '\x03';
+const BACKLOG = 200_000;
+
+/** A terminal that shows a run. Closing it ends nothing, and showing it again brings back the text. */
+class RunTerminal implements vscode.Disposable {
+  private readonly writes = new vscode.EventEmitter<string>();
+  private readonly backlog = new Tail(BACKLOG);
+  private terminal?: vscode.Terminal;
+  private isOpen = false;
+  private isDismissed = false;
+
+  constructor(
+    private readonly name: string,
+    private readonly folder: Folder,
+  ) {}
+
+  write(lines: string): void {
+    const text = lines.replaceAll('\n', '\r\n');
+    this.backlog.add(text);
+    if (this.isOpen) this.writes.fire(text);
+    else if (!this.isDismissed) this.create();
+  }
+
+  show(): void {
+    this.create().show(true);
+  }
+
+  dispose(): void {
+    this.terminal?.dispose();
+  }
+
+  private create(): vscode.Terminal {
+    const pty: vscode.Pseudoterminal = {
+      onDidWrite: this.writes.event,
+      open: () => {
+        this.isOpen = true;
+        this.writes.fire(this.backlog.text);
+      },
+      close: () => {
+        [this.terminal, this.isOpen, this.isDismissed] = [undefined, false, true];
+      },
+      handleInput: (keys) => {
+        if (keys === CTRL_C && this.folder.isLive)
+          void vscode.commands.executeCommand('ralph.stop', this.folder.workspaceFolder.uri);
+      },
+    };
+    return (this.terminal ??= vscode.window.createTerminal({
+      name: this.name,
+      pty,
+      iconPath: new vscode.ThemeIcon('sync'),
+      isTransient: true,
+    }));
+  }
+}
+
+/** The Ralph terminal of each folder, and one for each PRD while several run at once. */
+export class Terminals implements vscode.Disposable {
+  private readonly terminals = new Map<string, RunTerminal>();
+  private readonly listening: vscode.Disposable;
+
+  constructor(private readonly folders: Folders) {
+    this.listening = vscode.Disposable.from(
+      folders.onOutput(({ folder, lines, prd }) => this.terminalFor(folder, prd).write(lines)),
+      folders.onEvent(({ folder, event }) => {
+        // A run from a terminal has that terminal already.
+        const isOwn = folders.all.some(
+          ({ project, ownRun }) => ownRun && project.root === folder.project.root,
+        );
+        if (event.type === 'runStarted' && isOwn) this.show(folder, event.prds[0]);
+      }),
+    );
+  }
+
+  show(folder: Folder, prd?: string): void {
+    this.terminalFor(folder, prd).show();
+  }
+
+  dispose(): void {
+    for (const each of [this.listening, ...this.terminals.values()]) each.dispose();
+  }
+
+  private terminalFor(folder: Folder, prd: string | undefined): RunTerminal {
+    const reporters = this.folders.all.filter(({ project }) => project.root === folder.project.root);
+    const isOneOfSeveral = (folder.journal?.state.run?.start.prds.length ?? 0) > 1;
+    const parts = [
+      reporters.length < this.folders.all.length && reporters[0]?.workspaceFolder.name,
+      isOneOfSeveral && prd,
+    ].filter(Boolean);
+    const name = parts.length > 0 ? `Ralph: ${parts.join(' ')}` : 'Ralph';
+    const terminal = this.terminals.get(name) ?? new RunTerminal(name, folder);
+    this.terminals.set(name, terminal);
+    return terminal;
+  }
+}

@@ -1,0 +1,116 @@
+/** How each row of the Ralph view looks. */
+import * as vscode from 'vscode';
+import { actionsFor } from '../../loop/view/actions';
+import { joinParts } from '../../loop/view/format';
+import { storyDetail, type StoryState } from '../../loop/view/stories';
+import { isUnreadable } from '../../prd/readable';
+import { oneLine, shorten } from '../../prd/text';
+import { plainText } from '../../process/output';
+import { jsonTwinOf } from '../../workspace/discover';
+import type { PrdTarget, StoryTarget } from '../commands/targets';
+
+export type CriterionTarget = StoryTarget & { criterion: number };
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+
+const LOOKS: Record<StoryState, { icon: string; colour?: string; word: string }> = {
+  pending: { icon: 'circle-large-outline', word: 'Pending' },
+  running: { icon: 'loading~spin', word: 'Running' },
+  done: { icon: 'pass-filled', colour: 'testing.iconPassed', word: 'Done' },
+  failed: { icon: 'error', colour: 'testing.iconFailed', word: 'Failed' },
+  'needs-review': { icon: 'eye', colour: 'list.warningForeground', word: 'Needs review' },
+  blocked: { icon: 'lock', colour: 'disabledForeground', word: 'Blocked' },
+  skipped: { icon: 'debug-step-over', colour: 'disabledForeground', word: 'Skipped' },
+};
+
+function icon(id: string, colour?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(id, colour === undefined ? undefined : new vscode.ThemeColor(colour));
+}
+
+function rowText(text: string): string {
+  return shorten(oneLine(plainText(text.slice(0, 1000))), 200);
+}
+
+export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vscode.TreeItem {
+  const uri = folder.uriOf(file.path);
+  const views = folder.storiesOf(file);
+  const done = views.filter(({ state }) => state === 'done').length;
+  const twin = jsonTwinOf(file, folder.prds);
+  const stream = folder.journal?.state.workstreams.get(folder.nameOf(file.path));
+  const isWorking = folder.isLive && stream?.run === folder.journal?.state.run?.start.run && !stream?.outcome;
+  const isUnmerged = stream?.unmerged === true && !isWorking;
+  const isOpen = done < views.length && !twin;
+  const item = new vscode.TreeItem(
+    vscode.workspace.asRelativePath(uri, isMultiRoot),
+    views.length === 0 ? None : isOpen ? Expanded : Collapsed,
+  );
+  const tally = isUnreadable(file.prd)
+    ? 'cannot be read'
+    : views.length === 0
+      ? 'no stories yet'
+      : `${done}/${views.length} done`;
+  item.id = `${folder.workspaceFolder.index} ${file.path}`;
+  item.description = twin
+    ? `state is in ${folder.nameOf(twin.path)}`
+    : joinParts([tally, isWorking && stream?.step?.toLowerCase(), isUnmerged && 'not merged']);
+  item.iconPath = icon(
+    isWorking ? 'sync~spin' : isUnreadable(file.prd) ? 'warning' : isUnmerged ? 'git-branch' : 'checklist',
+  );
+  item.tooltip = [file.prd.title, file.prd.description, stream?.branch && `Branch: ${stream.branch}`]
+    .map((text) => rowText(text ?? ''))
+    .filter(Boolean)
+    .join('\n');
+  item.contextValue = [
+    'prd',
+    isOpen && 'open',
+    isUnmerged && 'unmerged',
+    file.prd.dialect !== 'json' && 'markdown',
+  ]
+    .filter(Boolean)
+    .join(' ');
+  item.command = { command: 'vscode.open', title: 'Open', arguments: [uri, { preserveFocus: true }] };
+  return item;
+}
+
+export function storyItem(target: StoryTarget, position: number): vscode.TreeItem {
+  const { view, file, folder } = target;
+  const { story, state } = view;
+  const { icon: iconId, colour, word } = LOOKS[state];
+  const label = rowText(story.idSpan ? `${story.id} ${story.title}` : story.title);
+  const detail = storyDetail(view);
+  const item = new vscode.TreeItem(label, story.criteria.length > 0 ? Collapsed : None);
+  item.id = `${folder.workspaceFolder.index} ${file.path} ${position}`;
+  item.description = rowText(
+    state === 'failed' || state === 'needs-review' || state === 'skipped' ? word.toLowerCase() : detail,
+  );
+  item.iconPath = icon(iconId, colour);
+  // A string, not Markdown, so that nothing in a story becomes a link or an image.
+  item.tooltip = plainText(
+    [label, joinParts([word, detail]), shorten(story.description, 500)].filter(Boolean).join('\n\n'),
+  );
+  item.accessibilityInformation = { label: `${label}, ${word}. ${rowText(detail)}` };
+  item.contextValue = ['story', state, ...actionsFor(view).map(({ command }) => `[${command}]`)].join(' ');
+  item.command = { command: 'ralph.clickStory', title: 'Open Story', arguments: [target] };
+  return item;
+}
+
+export function criterionItem(target: CriterionTarget): vscode.TreeItem {
+  const { story, state, record } = target.view;
+  const text = story.criteria[target.criterion]?.text ?? '';
+  const judged = record?.attempts.findLast(({ end }) => end?.review)?.end?.review?.criteria[target.criterion];
+  const isMet = state === 'done' || judged?.met;
+  const item = new vscode.TreeItem(rowText(text), None);
+  item.description = rowText(judged?.evidence ?? '');
+  item.iconPath =
+    isMet === undefined
+      ? icon('circle-small')
+      : isMet
+        ? icon('check', 'testing.iconPassed')
+        : icon('close', 'testing.iconFailed');
+  item.tooltip = plainText([text, judged && `Evidence: ${judged.evidence}`].filter(Boolean).join('\n\n'));
+  item.accessibilityInformation = {
+    label: `${rowText(text)}${isMet === undefined ? '' : isMet ? ', met' : ', not met'}. ${item.description}`,
+  };
+  item.command = { command: 'ralph.openStory', title: 'Open Criterion', arguments: [target] };
+  return item;
+}

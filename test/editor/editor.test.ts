@@ -1,0 +1,11 @@
+/** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
+import { describe } from 'vitest';
+import { running } from './scenarios/running';
+import { writing } from './scenarios/writing';
+import { useWindow } from './window';
+
+describe('in a trusted workspace', () => {
+  const window = useWindow();
+  describe('writing a PRD', () => writing(window));
+  describe('running', () => running(window));
+});
