@@ -61,7 +61,7 @@ export function withCheckFlag(command: Command): Command {
   return command.option(
     '--check <command>',
     'a command that must pass; give it once for each',
-    (check, earlier: string[] = []) => [...earlier, nonEmpty(check)],
+    (check, earlier: string[] | undefined) => [...(earlier ?? []), nonEmpty(check)],
   );
 }
 

@@ -50,7 +50,10 @@ export class LazyLanguageClient implements vscode.Disposable {
     const { uri, languageId } = document;
     if (!LANGUAGES.includes(languageId) || !['file', 'untitled'].includes(uri.scheme)) return;
     const name = vscode.workspace.asRelativePath(uri, false);
-    if (isNamedLikePrd(name)) { this.start(); return; }
+    if (isNamedLikePrd(name)) {
+      this.start();
+      return;
+    }
     const text = document.getText();
     const mayBePrd = mentionsStories(text) || /^#+ ?\[[ xX]?\]/m.test(text);
     if (!mayBePrd || locationOf(name, () => false) === 'excluded' || !isPrdByContent(prdFrom(name, text)))

@@ -148,7 +148,10 @@ export async function advance(
 
 /** Resets the checkout's own index to HEAD, but for what the person may have staged in `except`. */
 export async function resetIndex(root: string, except: readonly string[]): Promise<void> {
-  if (except.length === 0) return void (await git(root, ['reset', '-q']));
+  if (except.length === 0) {
+    await git(root, ['reset', '-q']);
+    return;
+  }
   const input = nulJoined(['.', ...except.map((path) => `:(exclude,literal)${path}`)]);
   await git(root, ['reset', '-q', '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
 }

@@ -14,7 +14,10 @@ const GIVE_UP_MS = 4500;
 
 /** Asks every process of the tree to end, and kills those that have not after a short grace. */
 export async function endTree(tree: Tree): Promise<void> {
-  if (process.platform === 'win32') return void (await Promise.all(tree.roots.map(taskkill)));
+  if (process.platform === 'win32') {
+    await Promise.all(tree.roots.map(taskkill));
+    return;
+  }
   const started = performance.now();
   const asked = new Set<number>();
   // Looking again catches children that were born meanwhile, and those whose parent has just died.

@@ -1,8 +1,8 @@
 /** Ways to read a stream of any length in bounded memory. */
 
 // Operating-system commands and their like, cursor and colour commands, then any other control character.
-// eslint-disable-next-line no-control-regex
 const CONTROL =
+  // eslint-disable-next-line no-control-regex
   /\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Drops whatever could steer a terminal. */

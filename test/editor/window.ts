@@ -141,13 +141,3 @@ export function useWindow(options: (window: Window) => Options | Promise<Options
   });
   return window;
 }
-
-/** A PRD with one story for each title. Text after a line break in a title goes under its heading. */
-export function prd(...titles: string[]) {
-  const stories = titles.map(
-    (title, index) => `### [ ] US-00${index + 1}: ${title}\n\n- [ ] It writes its own file\n`,
-  );
-  return `# Shop\n\n${stories.join('\n')}`;
-}
-
-export const WRITES_FILE = 'echo "$RALPH_ATTEMPT" > "$RALPH_STORY_ID.txt"';

@@ -27,7 +27,10 @@ export async function inspectLeftover(bench: Bench | undefined): Promise<Leftove
   }
   snapshot.branch = await currentBranch(root);
   const changes = bench.workIn((await changesSince(root, snapshot)).changes);
-  if (changes.length === 0) return void bench.discard();
+  if (changes.length === 0) {
+    bench.discard();
+    return undefined;
+  }
   return {
     bench,
     changes,

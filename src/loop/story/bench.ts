@@ -48,7 +48,7 @@ export class Bench implements Place {
   /** It holds the work of an earlier run already. */
   isResumed = false;
   /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
-  isIdle = false;
+  isIdle = true;
 
   private constructor(
     readonly journal: Journal,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { birthOf } from '../../../src/process/table';
-import { prd, type Window, WRITES_FILE } from '../window';
+import { prd, WRITES_FILE } from '../../support/sandbox';
+import type { Window } from '../window';
 
 export function running(window: Window) {
   test('Run Loop makes three commits while the tree, status bar and terminal follow', async () => {

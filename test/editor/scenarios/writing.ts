@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { prd, type Window } from '../window';
+import { prd } from '../../support/sandbox';
+import type { Window } from '../window';
 
 export function writing(window: Window) {
   test('the welcome offers Create PRD', async () => {

@@ -1,0 +1,221 @@
+/** A throw-away repository with a HOME and PATH of its own, in which tests run the built `ralph`. */
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import which from 'which';
+import type { JournalEntry } from '../../src/loop/journal/events';
+import { parseEntries } from '../../src/loop/journal/journal';
+import { listProcesses } from '../../src/process/table';
+
+export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');
+
+// Named one by one, so that no agent CLI on this machine can be found.
+const TOOLS =
+  'git sh bash npm env cat cp mv rm ls mkdir touch sleep sed grep head tail tr wc ln chmod dirname basename uname setsid script true false'.split(
+    ' ',
+  );
+
+export interface Result {
+  code: number | null;
+  stdout: string;
+  /** Both streams. */
+  output: string;
+}
+
+export interface Running {
+  child: ChildProcess;
+  result: Promise<Result>;
+  output(): string;
+}
+
+export class Sandbox {
+  readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-test-')));
+  readonly root = join(this.scratch, 'project');
+  readonly bin = join(this.scratch, 'bin');
+  readonly agentCommand = `sh ${join(this.scratch, 'agent.sh')}`;
+  readonly env: NodeJS.ProcessEnv = {
+    PATH: this.bin,
+    HOME: this.scratch,
+    SCRATCH: this.scratch,
+    GIT_CONFIG_NOSYSTEM: '1',
+    npm_config_update_notifier: 'false',
+  };
+  private readonly children = new Set<ChildProcess>();
+
+  constructor() {
+    for (const folder of [this.root, this.bin]) mkdirSync(folder);
+    symlinkSync(process.execPath, join(this.bin, 'node'));
+    for (const tool of TOOLS) {
+      const path = which.sync(tool, { nothrow: true });
+      if (path) symlinkSync(path, join(this.bin, tool));
+    }
+    this.write(
+      '../.gitconfig',
+      '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
+    );
+    this.agent(WRITES_FILE);
+  }
+
+  git(...args: string[]) {
+    return execFileSync('git', args, {
+      cwd: this.root,
+      env: this.env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    }).trimEnd();
+  }
+
+  write(path: string, content: string | Buffer, mode?: number) {
+    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    writeFileSync(join(this.root, path), content, { mode });
+  }
+
+  bytes = (path: string) => readFileSync(resolve(this.root, path));
+  read = (path: string) => this.bytes(path).toString();
+  exists = (path: string) => existsSync(join(this.root, path));
+  hook = (name: string, script: string) => this.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
+
+  commit(files: Record<string, string | Buffer>, message = 'Start') {
+    for (const [path, content] of Object.entries(files)) this.write(path, content);
+    this.git('add', '-A');
+    this.git('commit', '-qm', message, '--allow-empty');
+  }
+
+  /**
+   * The scripted agent. Its prompt is in `$PROMPT`, and each call is logged. `gate NAME` waits until the
+   * test opens it, and `once NAME` succeeds the first time only.
+   */
+  agent(script: string) {
+    const prelude = [
+      'gate() { touch "$SCRATCH/at-$1"; until [ -e "$SCRATCH/go-$1" ]; do sleep 0.05; done; }',
+      'once() { mkdir "$SCRATCH/once-$1" 2>/dev/null; }',
+      'echo "$RALPH_ROLE $RALPH_STORY_ID" >> "$SCRATCH/calls"',
+      'PROMPT=$(cat); printf "%s\\0" "$PROMPT" >> "$SCRATCH/prompts"',
+    ];
+    this.write('../agent.sh', `${prelude.join('\n')}\n${script}\n`);
+  }
+
+  calls = () => (this.exists('../calls') ? this.read('../calls').trim().split('\n') : []);
+  prompts = () => this.read('../prompts').split('\0').slice(0, -1);
+  reached = (gate: string) => expect.poll(() => this.exists(`../at-${gate}`)).toBe(true);
+  open = (gate: string) => this.write(`../go-${gate}`, '');
+
+  start(args: string[], { env = {}, cwd = '.' }: { env?: NodeJS.ProcessEnv; cwd?: string } = {}): Running {
+    const options = { cwd: resolve(this.root, cwd), env: { ...this.env, ...env } };
+    return this.follow(
+      spawn(process.execPath, [CLI, ...args], { ...options, stdio: ['ignore', 'pipe', 'pipe'] }),
+    );
+  }
+
+  /** Runs `ralph` on a pseudoterminal, where it asks its questions. Write the answers to `child.stdin`. */
+  startInTerminal(args: string[]): Running {
+    const words = [process.execPath, CLI, ...args];
+    const line = words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+    const scriptArgs =
+      process.platform === 'linux' ? ['-qefc', `exec ${line}`, '/dev/null'] : ['-q', '/dev/null', ...words];
+    return this.follow(
+      spawn('script', scriptArgs, { cwd: this.root, env: { ...this.env, SHELL: '/bin/sh' } }),
+    );
+  }
+
+  ralph = (...args: string[]) => this.start(args).result;
+  /** `ralph run` with the scripted agent. */
+  run = (...args: string[]) => this.startRun(...args).result;
+  startRun = (...args: string[]) => this.start(['run', '--agent-command', this.agentCommand, ...args]);
+
+  async states(...args: string[]): Promise<string[]> {
+    const { stdout } = await this.ralph('status', '--json', ...args);
+    return JSON.parse(stdout).stories.map(({ state }: { state: string }) => state);
+  }
+
+  events(type?: JournalEntry['type']): JournalEntry[] {
+    const path = '.git/ralph/main/journal.jsonl';
+    return parseEntries(this.exists(path) ? this.read(path) : '').filter(
+      (event) => event.type === (type ?? event.type),
+    );
+  }
+
+  /** Oldest first, without the commit that set the project up. */
+  subjects = (branch = 'HEAD') => this.git('log', '--reverse', '--format=%s', branch).split('\n').slice(1);
+  refs = (prefix = 'refs/ralph') =>
+    this.git('for-each-ref', '--format=%(refname)', prefix).split('\n').filter(Boolean);
+  filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
+  status = () => this.git('status', '--porcelain');
+
+  /** The live processes that came from this sandbox. */
+  processes = () => listProcesses().filter((each) => each.hasMark(`SCRATCH=${this.scratch}`));
+
+  async dispose() {
+    for (const child of this.children) child.kill('SIGKILL');
+    await expect.poll(this.processes).toEqual([]);
+    rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private follow(child: ChildProcess): Running {
+    this.children.add(child);
+    let [stdout, output] = ['', ''];
+    child
+      .stdout!.setEncoding('utf8')
+      .on('data', (text) => ([stdout, output] = [stdout + text, output + text]));
+    child.stderr!.setEncoding('utf8').on('data', (text) => (output += text));
+    const result = new Promise<Result>((done) => child.on('close', (code) => done({ code, stdout, output })));
+    return { child, result, output: () => output };
+  }
+}
+
+/** A sandbox that goes when the test ends. With files, it is a repository that has them committed. */
+export function sandbox(files?: Record<string, string | Buffer>): Sandbox {
+  const box = new Sandbox();
+  onTestFinished(() => box.dispose());
+  if (files) {
+    box.git('init', '-q');
+    box.commit(files);
+  }
+  return box;
+}
+
+/** Asserts the exit code, and shows all output when it is another. */
+export async function exits(code: number, running: Promise<Result>): Promise<string> {
+  const result = await running;
+  expect(result.code, result.output).toBe(code);
+  return result.output;
+}
+
+export const WRITES_FILE = 'echo "$RALPH_ATTEMPT" > "$RALPH_STORY_ID.txt"';
+
+const idAt = (index: number, prefix = 'US') => `${prefix}-${String(index + 1).padStart(3, '0')}`;
+
+/** A PRD with one story for each title. Text after a line break in a title goes under its heading. */
+export function prd(...titles: string[]) {
+  const stories = titles.map(
+    (title, index) => `### [ ] ${idAt(index)}: ${title}\n\n- [ ] It writes its own file\n`,
+  );
+  return `# Shop\n\n${stories.join('\n')}`;
+}
+
+export function jsonPrd(
+  stories: (string | object)[],
+  { prefix, ...top }: { prefix?: string; [key: string]: unknown } = {},
+) {
+  const userStories = stories.map((story, index) => ({
+    id: idAt(index, prefix),
+    title: 'A story',
+    acceptanceCriteria: ['It writes its own file'],
+    passes: false,
+    ...(typeof story === 'string' ? { title: story } : story),
+  }));
+  return `${JSON.stringify({ project: 'Shop', ...top, userStories }, null, 2)}\n`;
+}
+
+export const config = (settings: object) => ({ '.ralph/config.json': JSON.stringify(settings) });
