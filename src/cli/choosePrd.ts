@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { findPrds, obviousPrd, withoutTwins } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { realPath } from '../workspace/files';
+import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
@@ -36,8 +37,10 @@ export const NO_PRD = 'There is no PRD here. "ralph init" starts one; or name a 
 /** The PRD that is named, else the obvious one, else the one that the person picks. */
 export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<string> {
   const [named] = namedPrds(project, [path], flag);
-  if (named) return named;
-  const files = await findPrds(project);
+  return named ?? chooseAmong(await findPrds(project));
+}
+
+export async function chooseAmong(files: readonly PrdFile[]): Promise<string> {
   const obvious = obviousPrd(files);
   if (obvious) return obvious.path;
   if (files.length === 0) throw new RalphError(NO_PRD);

@@ -1,7 +1,7 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
 import { Command } from 'commander';
 import { version } from '../../package.json';
-import { withPrdFlag, withRunFlags } from './flags';
+import { withAgentFlags, withPrdFlag, withRunFlags } from './flags';
 
 type Handler = (...args: never[]) => number | Promise<number>;
 
@@ -42,6 +42,14 @@ export function createProgram(): Command {
     'print JSON',
   );
 
+  withAgentFlags(
+    command(
+      'convert [prds...]',
+      'write a Markdown PRD as prd.json',
+      async () => (await import('./commands/convert')).convert,
+    ),
+  ).option('--all', 'every Markdown PRD');
+
   program.commandsGroup('Runs:');
   withRunFlags(
     command(
@@ -59,5 +67,12 @@ export function createProgram(): Command {
   ).usage('[options] [n] [prd]');
 
   program.commandsGroup('More:').helpCommand('help [command]', "show a command's flags");
+  command(
+    'lsp',
+    'start the language server, for other editors',
+    async () => (await import('./commands/lsp')).lsp,
+  )
+    .option('--stdio', 'speak over stdin and stdout')
+    .option('--clientProcessId <pid>', 'end when this process ends');
   return program;
 }

@@ -8,6 +8,19 @@ import { prdLocations } from './settings';
 
 const LANGUAGES = ['markdown', 'json', 'jsonc'];
 
+/** A link to the file itself would open the rules as source text, at their top. */
+function linkToPreview(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
+  const { code } = diagnostic;
+  if (typeof code === 'object') {
+    code.target = vscode.Uri.from({
+      scheme: 'command',
+      path: 'ralph.openDocs',
+      query: JSON.stringify([`docs/rules.md#${code.value}`]),
+    });
+  }
+  return diagnostic;
+}
+
 /** Starts the language server when the first PRD is seen, so that other projects pay nothing for it. */
 export class LazyLanguageClient implements vscode.Disposable {
   private client?: Promise<LanguageClient>;
@@ -72,7 +85,14 @@ export class LazyLanguageClient implements vscode.Disposable {
           documentSelector: LANGUAGES.flatMap((language) =>
             ['file', 'untitled'].map((scheme) => ({ language, scheme })),
           ),
-          initializationOptions: { prdLocations: prdLocations(), hasRalphCommands: true },
+          initializationOptions: {
+            prdLocations: prdLocations(),
+            hasRalphCommands: true,
+            marksJsonSyntax: vscode.workspace.getConfiguration('json').get('validate.enable'),
+          },
+          middleware: {
+            handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
+          },
         },
       );
       await client.start();

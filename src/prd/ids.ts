@@ -100,7 +100,7 @@ export function freeIds(prd: Prd): () => string {
 }
 
 /** Writes an ID over one in the text. A JSON number gains quotes when the new ID is no number. */
-function writeId(prd: Prd, span: TextEdit['span'], id: string): TextEdit {
+export function writeId(prd: Prd, span: TextEdit['span'], id: string): TextEdit {
   if (prd.dialect !== 'json') return { span, text: id };
   const isQuoted =
     !/[\s:,[]/.test(prd.text.charAt(span.start - 1)) || !/^[\s,\]}]/.test(prd.text.charAt(span.end));

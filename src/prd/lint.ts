@@ -2,7 +2,7 @@ import { freeIds } from './ids';
 import type { Finding, Prd, Severity, TextEdit } from './model';
 import { reparse } from './parse';
 import { FATAL_RULES, STORY_RULES } from './rules';
-import type { Rule, SpecLookup } from './rules/rule';
+import type { Rule, RuleContext } from './rules/rule';
 import { applyEdits } from './text';
 
 export interface Problem extends Finding {
@@ -10,14 +10,13 @@ export interface Problem extends Finding {
   severity: Severity;
 }
 
-export interface LintOptions {
+export interface LintOptions extends Omit<RuleContext, 'nextId'> {
   severities?: Partial<Record<string, Severity | 'off'>>;
-  findSpec?: SpecLookup;
 }
 
-export function lint(prd: Prd, { severities = {}, findSpec }: LintOptions = {}): Problem[] {
+export function lint(prd: Prd, { severities = {}, ...lookUps }: LintOptions = {}): Problem[] {
   let ids: (() => string) | undefined;
-  const context = { nextId: (): string => (ids ??= freeIds(prd))(), findSpec };
+  const context = { nextId: (): string => (ids ??= freeIds(prd))(), ...lookUps };
   const problemsOf = (rule: Rule, configured?: Severity | 'off'): Problem[] =>
     configured === 'off'
       ? []
@@ -35,7 +34,12 @@ export function lint(prd: Prd, { severities = {}, findSpec }: LintOptions = {}):
 }
 
 export function errorsIn(prd: Prd, options?: LintOptions): Problem[] {
-  return lint(prd, options).filter((problem) => problem.severity === 'error');
+  // A run asks before every story, and advice is most of the work.
+  const advice = STORY_RULES.filter(({ severity }) => severity === 'info').map(
+    ({ name }) => [name, 'off'] as const,
+  );
+  const severities = { ...Object.fromEntries(advice), ...options?.severities };
+  return lint(prd, { ...options, severities }).filter((problem) => problem.severity === 'error');
 }
 
 // Syntax errors are repaired one a pass. The bound keeps a save quick whatever the file holds.

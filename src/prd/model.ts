@@ -120,6 +120,8 @@ export interface Fix {
   /** Fix All applies only fixes that cannot change what the PRD means. */
   isSafe: boolean;
   edits: TextEdit[];
+  /** A file to create, as the PRD names it. */
+  createsFile?: string;
 }
 
 export interface Finding {

@@ -1,7 +1,14 @@
 /** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
 import { findAgain } from './ids';
-import { jsonInsertEdit, jsonTickEdits, type Proof, proofEdits, recordsProof } from './json/write';
-import { markdownInsertEdit, markdownTickEdits } from './markdown/write';
+import {
+  jsonCriterionEdit,
+  jsonInsertEdit,
+  jsonTickEdits,
+  type Proof,
+  proofEdits,
+  recordsProof,
+} from './json/write';
+import { markdownCriterionEdit, markdownInsertEdit, markdownTickEdits } from './markdown/write';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { applyEdits } from './text';
 
@@ -32,6 +39,11 @@ export function insertEdit(prd: Prd, drafts: StoryDraft[], anchor = prd.stories.
   return prd.dialect === 'json'
     ? jsonInsertEdit(prd, drafts, anchor)
     : markdownInsertEdit(prd, drafts, anchor);
+}
+
+/** Undefined where the story's criteria have a shape that one more line would not fit. */
+export function addCriterionEdit(prd: Prd, story: Story, criterion: string): TextEdit | undefined {
+  return (prd.dialect === 'json' ? jsonCriterionEdit : markdownCriterionEdit)(prd, story, criterion);
 }
 
 export function draftOf(story: Story): StoryDraft {

@@ -1,7 +1,12 @@
-import type { Range, WorkspaceEdit } from 'vscode-languageserver/node';
+import type { Position, Range, WorkspaceEdit } from 'vscode-languageserver/node';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
+import { type StoryView, storyViews } from '../loop/view/stories';
 import { lint, type LintOptions, type Problem } from '../prd/lint';
-import type { Prd, Span, TextEdit } from '../prd/model';
+import { type Prd, type Span, type Story, type TextEdit } from '../prd/model';
+import { contains } from '../prd/text';
+import { relativePath } from '../workspace/files';
+import { locateSpec, type SpecLocation } from '../workspace/specs';
+import type { Place } from './workspace';
 
 /**
  * One version of an open PRD. Its spans count in the editor's text, never in the file on disk, which
@@ -10,18 +15,48 @@ import type { Prd, Span, TextEdit } from '../prd/model';
 export class PrdDocument {
   readonly uri: string;
   readonly version: number;
+  readonly isOnDisk: boolean;
+  readonly lintOptions: LintOptions;
   readonly problems: readonly Problem[];
 
   constructor(
     private readonly source: TextDocument,
     readonly prd: Prd,
-    readonly lintOptions: LintOptions,
+    private readonly place: Place,
   ) {
+    this.lintOptions = place.lintOptions();
+    this.isOnDisk = place.project !== undefined;
     this.uri = source.uri;
     this.version = source.version;
     // A PRD that is still prose, or empty, is only unfinished.
     const isShown = ({ rule }: Problem): boolean => rule !== 'no-stories' || prd.instead?.isNearMiss === true;
-    this.problems = lint(prd, lintOptions).filter(isShown);
+    this.problems = lint(prd, this.lintOptions).filter(isShown);
+  }
+
+  /** Each story with its state, which runs change while the text stays. */
+  views(): StoryView[] {
+    const { project, path, journal } = this.place;
+    return storyViews(relativePath(project?.root ?? '', path), this.prd, journal?.());
+  }
+
+  /** The story whose ID stands here, as its own or as a dependency. */
+  mentionAt(position: Position): { story: Story; span: Span } | undefined {
+    const offset = this.offsetAt(position);
+    for (const story of this.prd.stories) {
+      if (story.idSpan && contains(story.idSpan, offset)) return { story, span: story.idSpan };
+      const dependency = story.dependsOn.find(({ span }) => contains(span, offset));
+      if (dependency?.story) return { story: dependency.story, span: dependency.span };
+    }
+    return undefined;
+  }
+
+  /** A file that the PRD names. */
+  locate(name: string): SpecLocation | undefined {
+    return this.place.project && locateSpec(this.place.project, this.place.path, name);
+  }
+
+  offsetAt(position: Position): number {
+    return this.source.offsetAt(position);
   }
 
   rangeOf({ start, end }: Span): Range {

@@ -54,11 +54,12 @@ export class PrdDocuments {
   }
 
   private read(source: TextDocument, wasPrd: boolean, parsed?: Prd): Pick<Reading, 'prd' | 'document'> {
-    const { path, location, lintOptions } = this.workspace.placeOf(source);
+    const place = this.workspace.placeOf(source);
+    const { path, location } = place;
     const text = source.getText();
     const clues = { location, wasPrd };
     if (!isWorthParsing(text, formatOf(path, text), clues)) return {};
     const prd = parsed ?? prdFrom(path, text);
-    return { prd, document: isPrd(prd, clues) ? new PrdDocument(source, prd, lintOptions()) : undefined };
+    return { prd, document: isPrd(prd, clues) ? new PrdDocument(source, prd, place) : undefined };
   }
 }

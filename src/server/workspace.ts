@@ -7,20 +7,33 @@ import {
 } from 'vscode-languageserver/node';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
+import type { Journal } from '../loop/journal/journal';
 import type { LintOptions } from '../prd/lint';
 import { locationMatcher, locationName } from '../workspace/discover';
 import { messageOf } from '../workspace/errors';
 import { isInside, realPath } from '../workspace/files';
 import { type Location, locationOf } from '../workspace/locations';
 import { lintOptionsFor } from '../workspace/problems';
-import { projectAt } from '../workspace/project';
+import { type Project, projectAt } from '../workspace/project';
 import { Configs } from './configs';
+import { Journals } from './journals';
+import { Twins } from './twins';
 
 /** Where a document stands, and how it is linted there. */
 export interface Place {
   path: string;
   location: Location;
   lintOptions: () => LintOptions;
+  /** Absent for a document that is not on disk. */
+  project?: Project;
+  journal?: () => Journal | undefined;
+}
+
+/** What Ralph's own extension says of itself. Other editors say nothing. */
+export interface ClientTraits {
+  hasRalphCommands?: boolean;
+  /** The editor marks JSON syntax errors by itself. */
+  marksJsonSyntax?: boolean;
 }
 
 const EXTENSIONS: Partial<Record<string, string>> = { markdown: 'md', json: 'json', jsonc: 'jsonc' };
@@ -35,6 +48,9 @@ export class Workspace {
   private readonly changes = new Emitter<void>();
 
   readonly onDidChange = this.changes.event;
+  private readonly twins = new Twins(() => this.changes.fire());
+  readonly journals = new Journals();
+  client: ClientTraits = {};
 
   constructor(private readonly connection: Connection) {
     connection.onDidChangeWatchedFiles(() => this.refresh());
@@ -49,6 +65,7 @@ export class Workspace {
     const { rootUri } = params as { rootUri?: string | null };
     this.folders = filePaths(params.workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []));
     this.takeSettings(params.initializationOptions);
+    this.client = (params.initializationOptions as ClientTraits | undefined) ?? {};
     const abilities = params.capabilities.workspace;
     this.connection.onInitialized(() => {
       if (abilities?.workspaceFolders) this.followFolders();
@@ -64,14 +81,15 @@ export class Workspace {
     return place;
   }
 
-  /** Not every editor watches files, so a save of the config counts too. */
+  /** Not every editor watches files, so a save of the config or of a JSON PRD counts too. */
   noteSave(uri: string): void {
-    if (uri.endsWith('/config.json')) this.refresh();
+    if (uri.endsWith('.json')) this.refresh();
   }
 
   private refresh(): void {
     this.places.clear();
     this.configs.clear();
+    this.twins.clear();
     this.changes.fire();
   }
 
@@ -93,7 +111,9 @@ export class Workspace {
   private watchConfigs(): void {
     this.connection.client
       .register(DidChangeWatchedFilesNotification.type, {
-        watchers: [{ globPattern: '**/.ralph/config.json' }],
+        watchers: ['**/.ralph/config.json', '**/prd*.json', '**/specs/**'].map((globPattern) => ({
+          globPattern,
+        })),
       })
       .catch((error: unknown) => this.connection.console.warn(`No config watcher: ${messageOf(error)}`));
   }
@@ -111,7 +131,12 @@ export class Workspace {
     return {
       path,
       location: isReadable ? locationOf(locationName(project, path), this.isExtraLocation) : 'excluded',
-      lintOptions: () => lintOptionsFor(project, this.configs.of(project), path),
+      lintOptions: () => ({
+        ...lintOptionsFor(project, this.configs.of(project), path),
+        findTwin: (prd) => this.twins.nameFor(project, path, prd),
+      }),
+      project,
+      journal: () => this.journals.of(project),
     };
   }
 

@@ -68,7 +68,12 @@ async function documentsIn(folder: string, depth: number): Promise<string[]> {
 
 /** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */
 export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
-  if (prd.dialect === 'json' || prd.stories.length === 0) return undefined;
+  if (
+    prd.dialect === 'json' ||
+    prd.stories.length === 0 ||
+    files.every((other) => other.prd.dialect !== 'json')
+  )
+    return undefined;
   const titles = new Set(prd.stories.map((story) => bareWord(story.title)));
   const twins = files.filter((other) => {
     if (other.prd.dialect !== 'json') return false;
@@ -77,6 +82,11 @@ export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): P
     return shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
   });
   return twins.find((twin) => dirname(twin.path) === dirname(path)) ?? twins[0];
+}
+
+export function twinNameOf(project: Project, file: PrdFile, files: readonly PrdFile[]): string | undefined {
+  const twin = jsonTwinOf(file, files);
+  return twin && relativePath(project.folder, twin.path);
 }
 
 export function withoutTwins(files: readonly PrdFile[]): PrdFile[] {

@@ -43,8 +43,11 @@ export function edited(fixture: string, change: (prd: Prd, first: Story) => Text
   return applyEdits(prd.text, change(prd, storyOf(prd)));
 }
 
-export function problemsIn(fixture: string): string[] {
-  return lint(read(fixture)).map(({ rule, severity }) => `${severity} ${rule}`);
+/** Tiny fixtures have no criteria, so that advice is off unless it is asked for. */
+export const NO_ADVICE = { 'no-criteria': 'off' } as const;
+
+export function problemsIn(fixture: string, severities: object = NO_ADVICE): string[] {
+  return lint(read(fixture), { severities }).map(({ rule, severity }) => `${severity} ${rule}`);
 }
 
 /**

@@ -1,8 +1,11 @@
+import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toJson } from '../../src/prd/convert';
 import { fixAll, lint } from '../../src/prd/lint';
 import type { Prd } from '../../src/prd/model';
 import { parsePrd, reparse } from '../../src/prd/parse';
+import { validBranchName } from '../../src/prd/rules/outside';
 import { applyEdits } from '../../src/prd/text';
 import { tickEdits } from '../../src/prd/write';
 
@@ -54,4 +57,112 @@ test('any half-typed text gets problems that lie within it', () => {
     expect(spans.filter(({ start, end }) => start < 0 || end < start || end > typed.length)).toEqual([]);
   });
   fc.assert(property, RUNS);
+});
+
+const word = oneOf('Cart', 'Größe', '"quoted"', '$(x)', 'a\\b', '検索', '<b>', '{{X}}');
+const sentence = fc.array(word, { minLength: 1, maxLength: 3 }).map((words) => words.join(' '));
+const plan = fc.array(
+  fc.record({
+    title: sentence,
+    done: fc.boolean(),
+    criteria: fc.array(sentence, { minLength: 1, maxLength: 3 }),
+  }),
+  { minLength: 1, maxLength: 4 },
+);
+const box = (done: boolean) => (done ? '[x]' : '[ ]');
+type Planned = { title: string; done: boolean; criteria: string[] };
+const boxes = ({ done, criteria }: Planned, indent = '') =>
+  criteria.map((text) => `\n${indent}- ${box(done)} ${text}`).join('');
+const WRITERS = {
+  checkbox: (all: Planned[]) =>
+    all.map((each, n) => `### ${box(each.done)} US-${n}: ${each.title}${boxes(each)}`).join('\n\n'),
+  criteria: (all: Planned[]) => all.map((each, n) => `## US-${n}: ${each.title}${boxes(each)}`).join('\n'),
+  checklist: (all: Planned[]) =>
+    all.map((each) => `- ${box(each.done)} ${each.title}${boxes(each, '\t')}`).join('\n'),
+  json: (all: Planned[]) =>
+    JSON.stringify(
+      { userStories: all.map(({ title, done, criteria }, id) => ({ id, title, criteria, passes: done })) },
+      null,
+      '\t',
+    ),
+};
+const written = (...dialects: (keyof typeof WRITERS)[]) =>
+  fc
+    .tuple(plan, fc.constantFrom(...dialects), oneOf('', '\uFEFF'), oneOf('\n', '\r\n'))
+    .map(([planned, dialect, bom, eol]) => ({
+      planned,
+      prd: parsePrd(
+        bom + WRITERS[dialect](planned).replaceAll('\n', eol),
+        dialect === 'json' ? 'json' : 'markdown',
+      ),
+    }));
+
+test('any text at all is read without a throw', () => {
+  const property = fc.property(
+    fc.string({ unit: 'binary', maxLength: 200 }),
+    fc.constantFrom('json', 'markdown'),
+    (text, format) => {
+      expect(parsePrd(text, format).text).toBe(text);
+      expect(typeof fixAll(parsePrd(text, format))).toBe('string');
+    },
+  );
+  fc.assert(property, RUNS);
+});
+
+test("in every dialect a tick changes only the story's own marks", () => {
+  const property = fc.property(written('checkbox', 'criteria', 'checklist', 'json'), ({ prd }) => {
+    for (const story of prd.stories) {
+      const { start, end } = story.span;
+      const own = prd.text
+        .slice(start, end)
+        .replaceAll('[ ]', '[x]')
+        .replace('"passes": false', '"passes": true');
+      expect(applyEdits(prd.text, tickEdits(prd, story))).toBe(
+        prd.text.slice(0, start) + own + prd.text.slice(end),
+      );
+    }
+  });
+  fc.assert(property, RUNS);
+});
+
+test('Fix All is idempotent, and loses no text', () => {
+  const prose = (text: string) => text.match(/Title|code|\bA\b|\n/g);
+  const property = fc.property(sloppyPrd, (prd) => {
+    const fixed = fixAll(prd);
+    expect(fixAll(reparse(prd, fixed))).toBe(fixed);
+    expect(prose(fixed)).toEqual(prose(prd.text));
+  });
+  fc.assert(property, RUNS);
+});
+
+test('convert keeps every story, its state and its criteria', () => {
+  const property = fc.property(written('checkbox', 'criteria', 'checklist'), ({ prd, planned }) => {
+    const { stories } = parsePrd(toJson(prd, 'shop'), 'json');
+    expect(
+      stories.map(({ title, done, criteria }) => ({
+        title,
+        done,
+        criteria: criteria.map(({ text }) => text),
+      })),
+    ).toEqual(planned.map((each) => ({ ...each, criteria: [...each.criteria, 'Typecheck passes'] })));
+    expect(new Set(stories.map(({ id }) => id)).size).toBe(planned.length);
+  });
+  fc.assert(property, RUNS);
+});
+
+test('Ralph and git agree on what a branch may be called', () => {
+  const name = fc.array(oneOf('a', 'é', '/', '.', '-', ' ', '.lock', '@{', '~', '\\'), {
+    minLength: 1,
+    maxLength: 5,
+  });
+  const isAccepted = (branch: string) =>
+    spawnSync('git', ['check-ref-format', '--branch', branch]).status === 0;
+  const property = fc.property(
+    name.map((parts) => parts.join('')),
+    (branch) => {
+      expect(isAccepted(validBranchName(branch))).toBe(true);
+      expect(validBranchName(branch) === branch).toBe(isAccepted(branch));
+    },
+  );
+  fc.assert(property, { ...RUNS, numRuns: 100 });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fixAll, lint } from '../../src/prd/lint';
 import { applyEdits } from '../../src/prd/text';
-import { checkRule, outline, problemsIn, read } from './fixture';
+import { checkRule, NO_ADVICE, outline, problemsIn, read } from './fixture';
 
 describe('Markdown headings', () => {
   // prettier-ignore
@@ -208,7 +208,12 @@ describe('a merge conflict', () => {
 });
 
 test('settings change severities, but cannot make broken JSON readable', () => {
-  const severities = { 'heading-level': 'error', 'id-format': 'off', 'json-syntax': 'off' } as const;
+  const severities = {
+    ...NO_ADVICE,
+    'heading-level': 'error',
+    'id-format': 'off',
+    'json-syntax': 'off',
+  } as const;
   expect(lint(read('## [ ] US1: A'), { severities })).toMatchObject([
     { rule: 'heading-level', severity: 'error' },
   ]);

@@ -22,8 +22,13 @@ async function start(root = folderWith(), options: Partial<ClientOptions> = {}):
   return client;
 }
 
+/** Without the advice, which these tiny PRDs all get. */
+async function faultsIn(client: LspClient, name: string) {
+  return (await client.diagnostics(name))?.filter(({ severity }) => severity !== 3);
+}
+
 async function rulesIn(client: LspClient, name: string): Promise<unknown[] | undefined> {
-  return (await client.diagnostics(name))?.map(({ code }) => code);
+  return (await faultsIn(client, name))?.map(({ code }) => code);
 }
 
 async function applyFix(client: LspClient, name: string, rule: string): Promise<void> {
@@ -43,11 +48,11 @@ describe('diagnostics', () => {
   test('follow the text, and go when it closes', async () => {
     const client = await start();
     await client.open('prd.md', '### [ ] US-001: One\n### [ ] US-002: Two\n');
-    expect(await client.diagnostics('prd.md')).toEqual([]);
+    expect(await faultsIn(client, 'prd.md')).toEqual([]);
 
     await client.replace('prd.md', 'US-002', 'US-001');
     const idOn = (line: number): object => ({ start: { line, character: 8 }, end: { line, character: 14 } });
-    expect(await client.diagnostics('prd.md')).toMatchObject([
+    expect(await faultsIn(client, 'prd.md')).toMatchObject([
       {
         source: 'ralph',
         code: 'duplicate-id',
@@ -58,7 +63,7 @@ describe('diagnostics', () => {
     ]);
 
     await client.notify('textDocument/didClose', { textDocument: { uri: client.uriOf('prd.md') } });
-    expect(await client.diagnostics('prd.md')).toEqual([]);
+    expect(await faultsIn(client, 'prd.md')).toEqual([]);
   });
 
   test('never appear on files that are no PRDs', async () => {
@@ -77,7 +82,7 @@ describe('diagnostics', () => {
     };
     for (const [name, text] of Object.entries(files)) {
       await client.open(name, text);
-      expect(await client.diagnostics(name), name).toBeUndefined();
+      expect(await faultsIn(client, name), name).toBeUndefined();
     }
   });
 
@@ -131,7 +136,10 @@ describe('quick fixes', () => {
     const client = await start();
     await client.open('prd.md', `${SLOPPY}\r\n`);
     const cursor = { start: { line: 0, character: 8 }, end: { line: 0, character: 8 } };
-    expect(await client.codeActions('prd.md', cursor)).toMatchObject([{ title: 'Change to US-001' }]);
+    expect(await client.codeActions('prd.md', cursor)).toMatchObject([
+      { title: 'Add a criterion' },
+      { title: 'Change to US-001' },
+    ]);
     for (const action of await client.codeActions('prd.md', cursor, ['source.fixAll'])) {
       await client.apply('prd.md', action);
     }
@@ -149,7 +157,7 @@ describe('settings', () => {
     const root = folderWith(configWith('error'));
     const client = await start(root, { hasWorkspace });
     const severities = async (): Promise<unknown> =>
-      (await client.diagnostics('.ralph/prd.md'))?.map(({ severity }) => severity);
+      (await faultsIn(client, '.ralph/prd.md'))?.map(({ severity }) => severity);
     const uri = client.uriOf(CONFIG);
     await client.open('.ralph/prd.md', '## [ ] US-001: One\n');
     expect(await severities()).toEqual([1]);

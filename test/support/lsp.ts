@@ -73,7 +73,7 @@ export class LspClient {
       rootUri: null,
       workspaceFolders: hasWorkspace ? [{ uri: pathToFileURL(root).href, name: 'root' }] : null,
       capabilities: { workspace: { workspaceFolders: true } },
-      initializationOptions: { prdLocations },
+      initializationOptions: { prdLocations, hasRalphCommands: true },
     });
     await client.notify('initialized', {});
     return client;
@@ -130,6 +130,17 @@ export class LspClient {
       textDocument: { uri: this.uriOf(name) },
       range,
       context: { diagnostics: [], only },
+    });
+  }
+
+  /** Asks about the place just after the first `text`. */
+  ask<Result>(method: string, name: string, text = '', more: object = {}): Promise<Result> {
+    const document = this.document(name);
+    const position = document.positionAt(document.getText().indexOf(text) + text.length);
+    return this.connection.sendRequest(`textDocument/${method}`, {
+      textDocument: { uri: document.uri },
+      position,
+      ...more,
     });
   }
 

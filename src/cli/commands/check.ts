@@ -1,16 +1,15 @@
 import { paint } from '../../loop/view/describe';
-import { fixAll, lint } from '../../prd/lint';
+import { fixAll, lint, type LintOptions } from '../../prd/lint';
 import { TOO_BIG } from '../../prd/limits';
 import type { Severity } from '../../prd/model';
 import { reparse } from '../../prd/parse';
 import { count, positionFinder } from '../../prd/text';
 import { readConfig } from '../../workspace/config';
-import type { Config } from '../../workspace/configSchema';
-import { findPrds } from '../../workspace/discover';
+import { findPrds, twinNameOf } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath, writeText } from '../../workspace/files';
 import { holdsStories } from '../../workspace/locations';
-import { readPrd } from '../../workspace/prdFile';
+import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { lintOptionsFor } from '../../workspace/problems';
 import { type Project, projectAt } from '../../workspace/project';
 import { namedPrds, NO_PRD, type PrdFlag } from '../choosePrd';
@@ -43,8 +42,13 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
   const project = projectAt('.');
   const config = readConfig(project);
   const named = namedPrds(project, paths, flags);
-  const targets = named.length > 0 ? named : await everyPrd(project);
-  const reports = new Map(targets.map((path) => [path, checkFile(project, config, path, flags.fix)]));
+  const found = await findPrds(project);
+  const targets = named.length > 0 ? named : everyPrd(found);
+  const optionsFor = (path: string): LintOptions => ({
+    ...lintOptionsFor(project, config, path),
+    findTwin: (prd) => twinNameOf(project, { path, prd }, found),
+  });
+  const reports = new Map(targets.map((path) => [path, checkFile(path, optionsFor(path), flags.fix)]));
   const files = [...reports.values()];
   for (const { error } of files) if (error) printError(error);
   if (flags.json) printJson({ files });
@@ -55,15 +59,13 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
 }
 
 /** Prose beside real PRDs is left alone. Where there is only prose, that is what the person means. */
-async function everyPrd(project: Project): Promise<string[]> {
-  const files = await findPrds(project);
+function everyPrd(files: readonly PrdFile[]): string[] {
   if (files.length === 0) throw new RalphError(NO_PRD);
   const withStories = files.filter(({ prd }) => holdsStories(prd));
   return (withStories.length > 0 ? withStories : files).map(({ path }) => path);
 }
 
-function checkFile(project: Project, config: Config, path: string, fix: boolean | undefined): FileReport {
-  const options = lintOptionsFor(project, config, path);
+function checkFile(path: string, options: LintOptions, fix: boolean | undefined): FileReport {
   try {
     const original = readPrd(path);
     const text = fix ? fixAll(original, options) : original.text;

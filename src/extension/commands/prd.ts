@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
+import { convertPrds } from '../../authoring/convert';
 import { writeText } from '../../workspace/files';
 import { freePrdPath, PRD_TEMPLATE } from '../../workspace/init';
 import { rangeOf } from '../documents';
+import { plainLabel } from '../plain';
 import type { Command } from './command';
-import { folderFrom } from './targets';
+import { offerSaveAll } from './startRun';
+import { folderFrom, prdFrom } from './targets';
 
 export const createPrd: Command = async ({ folders }, argument) => {
   const folder = await folderFrom(folders, argument);
@@ -20,3 +23,27 @@ export const createPrd: Command = async ({ folders }, argument) => {
 };
 
 export const refresh: Command = ({ folders }) => folders.search();
+
+export const convert: Command = async (ralph, argument) => {
+  const target = await prdFrom(ralph.folders, argument, ({ prd }) => prd.dialect !== 'json');
+  if (!target || !(await offerSaveAll(ralph, target.folder))) return;
+  const { folder, file } = target;
+  for (const { to, archive } of convertPrds(folder.project, [folder.include(file.path)], folder.prds)) {
+    await folder.search();
+    await vscode.window.showTextDocument(folder.uriOf(to.path));
+    if (archive)
+      vscode.window.setStatusBarMessage(
+        plainLabel(`The earlier PRD is kept in ${folder.nameOf(archive)}`),
+        10_000,
+      );
+  }
+};
+
+/** Takes a page such as `docs/rules.md#duplicate-id`. */
+export const openDocs: Command = ({ context }, page) => {
+  const [, path = 'README.md', fragment] = /^(docs\/\w+\.md)(?:#(.*))?$/.exec(String(page)) ?? [];
+  return vscode.commands.executeCommand(
+    'markdown.showPreviewToSide',
+    vscode.Uri.joinPath(context.extensionUri, path).with({ fragment }),
+  );
+};

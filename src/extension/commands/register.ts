@@ -14,11 +14,19 @@ function from<Module>(
 const COMMANDS = [
   ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
   ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory']),
-  ...from(() => import('./prd'), ['createPrd', 'refresh']),
+  ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs']),
 ];
 
 /** These start no process. Every other command may run git, and so whatever the repository has set up. */
-const SAFE_WHEN_UNTRUSTED = ['openStory', 'clickStory', 'createPrd', 'refresh', 'showTerminal'];
+const SAFE_WHEN_UNTRUSTED = [
+  'openStory',
+  'clickStory',
+  'createPrd',
+  'refresh',
+  'showTerminal',
+  'convert',
+  'openDocs',
+];
 
 export function registerCommands(ralph: Ralph): vscode.Disposable[] {
   return COMMANDS.map(([name, load]) =>

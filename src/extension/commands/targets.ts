@@ -67,7 +67,11 @@ export function describePrd({ folder, file }: PrdTarget): vscode.QuickPickItem {
 }
 
 /** The PRD that was named, else the one in the active editor, else the obvious one. */
-export async function prdFrom(folders: Folders, argument: unknown): Promise<PrdTarget | undefined> {
+export async function prdFrom(
+  folders: Folders,
+  argument: unknown,
+  fits: (file: PrdFile) => boolean = () => true,
+): Promise<PrdTarget | undefined> {
   await folders.ready();
   if (isRow(argument)) return { folder: argument.folder, file: argument.folder.include(argument.file.path) };
   const named = uriIn(argument);
@@ -75,8 +79,15 @@ export async function prdFrom(folders: Folders, argument: unknown): Promise<PrdT
   if (named) return home && { folder: home, file: home.include(realPath(named.fsPath)) };
 
   await folders.search();
-  const all = folders.all.flatMap((folder) => withoutTwins(folder.prds).map((file) => ({ folder, file })));
-  if (all.length === 0) throw new RalphError('There is no PRD here yet. "Ralph: Create PRD" starts one.');
+  const all = folders.all.flatMap((folder) =>
+    withoutTwins(folder.prds.filter(fits)).map((file) => ({ folder, file })),
+  );
+  if (all.length === 0)
+    throw new RalphError(
+      folders.all.some(({ prds }) => prds.length > 0)
+        ? 'No PRD here is one that this applies to.'
+        : 'There is no PRD here yet. "Ralph: Create PRD" starts one.',
+    );
   const active = vscode.window.activeTextEditor?.document.uri;
   const activePath = active?.scheme === 'file' ? realPath(active.fsPath) : undefined;
   const obvious = obviousPrd(all.map(({ file }) => file));

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { actionsFor } from '../../loop/view/actions';
 import { joinParts } from '../../loop/view/format';
-import { storyDetail, type StoryState } from '../../loop/view/stories';
+import { evidenceFor, storyDetail, type StoryState } from '../../loop/view/stories';
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
@@ -95,9 +95,9 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
 }
 
 export function criterionItem(target: CriterionTarget): vscode.TreeItem {
-  const { story, state, record } = target.view;
+  const { story, state } = target.view;
   const text = story.criteria[target.criterion]?.text ?? '';
-  const judged = record?.attempts.findLast(({ end }) => end?.review)?.end?.review?.criteria[target.criterion];
+  const judged = evidenceFor(target.view, target.criterion);
   const isMet = state === 'done' || judged?.met;
   const item = new vscode.TreeItem(rowText(text), None);
   item.description = rowText(judged?.evidence ?? '');

@@ -1,7 +1,7 @@
 /** A story's state: what the PRD says, and what the journal adds. */
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
-import type { StoryRef } from '../journal/events';
+import { type Review, type StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { storyRef, type StoryRecord } from '../journal/state';
 import { isLive } from '../steer';
@@ -91,4 +91,12 @@ export function storyDetail({ state, record, waitsFor, doneOn }: StoryView): str
   if (state !== 'done' || record?.state !== 'done') return '';
   const facts = [record.done?.unchecked && 'unchecked', doneOn && `on ${doneOn}`];
   return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
+}
+
+/** What the latest review said about one of the story's criteria. */
+export function evidenceFor(
+  { record }: StoryView,
+  criterion: number,
+): Review['criteria'][number] | undefined {
+  return record?.attempts.findLast(({ end }) => end?.review)?.end?.review?.criteria[criterion];
 }

@@ -9,7 +9,7 @@ function indentOf(text: string, node: Node): string | undefined {
   return /[\r\n]([ \t\u00a0]*)$/.exec(text.slice(Math.max(0, node.offset - 500), node.offset))?.[1];
 }
 
-function indentUnit(text: string): string {
+export function indentUnit(text: string): string {
   return /[\r\n]([ \t]+)\S/.exec(text)?.[1] ?? '  ';
 }
 

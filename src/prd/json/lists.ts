@@ -97,7 +97,13 @@ function flatten(list: Node): Node[] {
 
 function membersOf(entry: Node): Node | undefined {
   if (entry.type === 'array') return entry;
-  return propertiesOf(entry).find((property) => listsMembers(entry, property))?.value;
+  // Most entries are stories, which hold no list of objects.
+  const holdsObjects = entry.children?.some(
+    ({ children }) => children?.[1]?.type === 'array' && children[1].children?.[0]?.type !== 'string',
+  );
+  return holdsObjects
+    ? propertiesOf(entry).find((property) => listsMembers(entry, property))?.value
+    : undefined;
 }
 
 function listsMembers(entry: Node, { key, value }: Property): boolean {

@@ -32,9 +32,9 @@ export function readStory(node: Node, findings: ReaderFinding[]): Story {
 
   story.id = scalarText(idNode)?.trim() ?? '';
   if (idNode && story.id) story.idSpan = innerSpan(idNode);
-  story.description = textsIn(fields.description?.value).join('\n');
-  const [firstLine = ''] = story.description.trim().split('\n');
-  story.title = scalarText(fields.title?.value)?.trim() || firstLine.trim();
+  story.description = joined(fields.description?.value, '\n');
+  story.title =
+    scalarText(fields.title?.value)?.trim() || (story.description.trim().split('\n')[0] ?? '').trim();
   if (fields.criteria) readCriteria(story, fields.criteria, findings);
   readState(story, fields, findings);
   if (fields.priority) story.priority = readPriority(fields.priority, findings);
@@ -42,7 +42,7 @@ export function readStory(node: Node, findings: ReaderFinding[]): Story {
   if (fields.checks) story.checks = commandsIn(fields.checks, findings).concat(story.checks);
   if (fields.spec) story.spec = textsIn(fields.spec.value);
   if (fields.type) story.type = scalarText(fields.type.value)?.toLowerCase();
-  if (fields.notes) story.notes = textsIn(fields.notes.value).join('\n');
+  if (fields.notes) story.notes = joined(fields.notes.value, '\n');
   if (fields.humanReview) story.humanReview = humanReviewOf(scalarText(fields.humanReview.value) ?? '');
   const specFile = scalarText(fields.specFile?.value);
   if (fields.specFile && specFile)
@@ -133,7 +133,7 @@ function readPriority(property: Property, findings: ReaderFinding[]): number | u
 
 function readCriteria(story: Story, property: Property, findings: ReaderFinding[]): void {
   const { key, value } = property;
-  if (bareWord(key) === 'acceptancecriteria' && scalarText(value) !== undefined) {
+  if (scalarText(value) !== undefined && bareWord(key) === 'acceptancecriteria') {
     const asList = value.type === 'string' ? JSON.stringify([value.value]) : undefined;
     findings.push(wrongType(property, 'a list', asList));
   }
@@ -143,7 +143,7 @@ function readCriteria(story: Story, property: Property, findings: ReaderFinding[
       const criterion =
         item.type === 'object'
           ? objectCriterion(story, item)
-          : { text: textsIn(item).join(' '), span: spanOf(item) };
+          : { text: joined(item, ' '), span: spanOf(item) };
       if (criterion.text) story.criteria.push(criterion);
     }
   }
@@ -202,6 +202,10 @@ function stringsBelow(node: Node): string[] {
   const properties = propertiesOf(node);
   const command = properties.find(({ key }) => /^(?:command|cmd|run)$/i.test(key));
   return (command ? [command] : properties).flatMap(({ value }) => stringsBelow(value));
+}
+
+function joined(node: Node | undefined, separator: string): string {
+  return scalarText(node) ?? textsIn(node).join(separator);
 }
 
 function textsIn(node: Node | undefined): string[] {

@@ -153,3 +153,11 @@ export function jsonInsertEdit(prd: Prd, drafts: StoryDraft[], anchor: Story | u
   if (prd.json?.root.type === 'object') return addProperty(text, prd.json.root, 'userStories', objects);
   return insertAt(text.length, print(text, { userStories: objects }, '') + lineEnding(text));
 }
+
+export function jsonCriterionEdit(prd: Prd, { source }: Story, criterion: string): TextEdit | undefined {
+  if (source.kind !== 'json') return undefined;
+  const list = source.fields.criteria?.value;
+  if (!list) return addProperty(prd.text, source.node, 'acceptanceCriteria', [criterion]);
+  const holdsText = list.type === 'array' && list.children?.every(({ type }) => type === 'string');
+  return holdsText ? appendItems(prd.text, list, [criterion]) : undefined;
+}

@@ -13,6 +13,13 @@ interface Label {
 /** What the bullets that follow belong to. */
 type Part = LabelMeaning | 'start' | 'other';
 
+interface ParsedLine {
+  line: Line;
+  item?: Item;
+  label?: Label;
+  starts?: Part;
+}
+
 const LIST_FIELDS = ['checks', 'dependsOn', 'looseDependsOn'] as const;
 const RULE_LINE = /^\s*(?:-{3,}|\*{3,}|_{3,})\s*$/;
 const NO_DEPENDENCY = /^(?:none|n\/a|-|—)\.?$/i;
@@ -26,9 +33,10 @@ const QUOTED_LINKED_OR_BARE_PATH =
 const CODE_SPANS = /(?<!`)(`{1,5})(?!`)(.+?)(?<!`)\1(?!`)/g;
 
 export function readBody(story: Story, lines: Line[], findings: ReaderFinding[]): void {
-  const hasCriteriaLabel = lines.some((line) => line.kind === 'text' && partStartedBy(line) === 'criteria');
+  const parsed = lines.map(parseLine);
+  const hasCriteriaLabel = parsed.some(({ line, starts }) => line.kind === 'text' && starts === 'criteria');
   const reader = new BodyReader(story, findings, hasCriteriaLabel);
-  for (const line of lines) reader.read(line);
+  for (const each of parsed) reader.read(each);
   story.description = reader.description
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
@@ -48,20 +56,19 @@ class BodyReader {
     private readonly hasCriteriaLabel: boolean,
   ) {}
 
-  read(line: Line): void {
+  read(parsed: ParsedLine): void {
+    const { line } = parsed;
     if (line.kind === 'hidden') return;
     if (line.kind === 'code' && this.part === 'checks') this.story.checks.push(...commandsIn(line));
     else if (line.kind === 'code' || line.text.trim() === '') this.description.push(line.text);
-    else this.readText(line);
+    else this.readText(parsed);
   }
 
-  private readText(line: Line): void {
-    const item = readItem(line);
-    const label = labelOf(line, item);
+  private readText({ line, item, label, starts }: ParsedLine): void {
     const text = located(textFrom(line, item?.textStart ?? line.start), item?.textStart ?? line.start);
     const isTaken =
       this.takeField(label, item) ||
-      this.takePartStart(line, label) ||
+      this.takePartStart(line, label, starts) ||
       this.takeFieldItem(line, text, item) ||
       this.takeContinuation(line, text, item) ||
       this.takeCriterion(text, item);
@@ -80,8 +87,7 @@ class BodyReader {
     return true;
   }
 
-  private takePartStart(line: Line, label: Label | undefined): boolean {
-    const part = partStartedBy(line);
+  private takePartStart(line: Line, label: Label | undefined, part: Part | undefined): boolean {
     if (!part) return false;
     this.part = part;
     this.open = undefined;
@@ -121,17 +127,22 @@ class BodyReader {
   }
 }
 
+function parseLine(line: Line): ParsedLine {
+  if (line.text === '' || line.kind === 'code' || line.kind === 'hidden') return { line };
+  const item = readItem(line);
+  const label = labelOf(line, item);
+  return { line, item, label, starts: partStartedBy(line, item, label) };
+}
+
 function labelOf(line: Line, item: Item | undefined): Label | undefined {
   const label = item?.box ? undefined : readLabel(line, item?.textStart ?? line.start);
   return label && { meaning: labelMeaning(label.name), value: label.value };
 }
 
 /** A sub-heading or a label starts a part. Words before a colon count as a label only if we know them. */
-function partStartedBy(line: Line): Part | undefined {
-  const heading = readHeading(line);
+function partStartedBy(line: Line, item: Item | undefined, label: Label | undefined): Part | undefined {
+  const heading = item ? undefined : readHeading(line);
   if (heading) return labelMeaning(textFrom(line, heading.textStart)) ?? 'other';
-  const item = readItem(line);
-  const label = labelOf(line, item);
   if (!label) return undefined;
   const { meaning } = label;
   const isEmpty = label.value.value === '';

@@ -1,6 +1,5 @@
-import MarkdownIt from 'markdown-it';
-import { LimitError, MAX_DEPTH, TOO_DEEP } from '../limits';
 import type { Span } from '../model';
+import { blocksIn } from './blocks';
 
 export interface Line extends Span {
   text: string;
@@ -18,26 +17,19 @@ export interface Lines {
 
 const FRONT_MATTER_KEY = /^["']?[\w.-]+["']? ?[:=]/;
 
-// A list level is two tokens deep. Past its nesting limit markdown-it skips text in silence.
-const blocks = new MarkdownIt('commonmark', { maxNesting: 2 * MAX_DEPTH + 10 });
-blocks.core.ruler.enableOnly(['normalize', 'block']);
-
 /** Splits the text into lines, and says which of them Markdown shows as something other than text. */
 export function readLines(text: string): Lines {
   const lines = splitLines(text);
   const bodyStart = hideFrontMatter(lines);
   const body = text.slice(lines[bodyStart]?.start ?? text.length);
   let unclosed: number | undefined;
-  let depth = 0;
-  for (const token of blocks.parse(body, {})) {
-    if (token.type.startsWith('list_item') || token.type.startsWith('blockquote')) depth += token.nesting;
-    if (depth > MAX_DEPTH) throw new LimitError(TOO_DEEP);
+  for (const token of blocksIn(body)) {
     if (!token.map) continue;
     const [from, to] = [token.map[0] + bodyStart, token.map[1] + bodyStart];
     if (lines[from]?.kind === 'hidden') continue;
     if (token.type === 'fence') {
       for (const line of lines.slice(from, to)) line.kind = 'code';
-      if (depth === 0 && !lines[to - 1]?.text.trim().startsWith(token.markup)) unclosed = from;
+      if (token.depth === 0 && !lines[to - 1]?.text.trim().startsWith(token.markup)) unclosed = from;
     } else if (token.type === 'code_block') {
       for (const line of lines.slice(from, to)) line.kind = 'indented';
     } else if (token.type === 'html_block') {

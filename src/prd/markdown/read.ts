@@ -18,7 +18,9 @@ export function readMarkdown(text: string): Prd {
   const sections = readSections(lines);
   const inStory = new Uint8Array(lines.length);
 
-  storySections(sections, lines).forEach((section, position, all) => {
+  const headings = storySections(sections, lines);
+  if (headings.length > MAX_STORIES) throw new LimitError(TOO_MANY);
+  headings.forEach((section, position, all) => {
     const end = Math.min(section.end, all[position + 1]?.index ?? lines.length);
     inStory.fill(1, section.index, end);
     prd.stories.push(headingStory(section, lines.slice(section.index + 1, end), prd));
@@ -50,8 +52,9 @@ function refuseTooManyStories(text: string): void {
   const headings = text.match(/^#{1,6} ?(?:\[[ xX]?\]|US-?\d|Story \d)/gm)?.length ?? 0;
   const isTaskList = headings === 0 && !/^#{1,6} +\S*\d/m.test(text);
   const likely = isTaskList ? (text.match(/^[-*+] \[[ xX]\]/gm)?.length ?? 0) : headings;
-  // Some may be examples in code fences, so a near miss is left to the full read.
-  if (likely > MAX_STORIES * 1.1) throw new LimitError(TOO_MANY);
+  // Where some may be examples in fences or comments, a near miss is left to the full read.
+  const margin = headings > 0 && !/```|~~~|<!--/.test(text) ? 1 : 1.1;
+  if (likely > MAX_STORIES * margin) throw new LimitError(TOO_MANY);
 }
 
 function readListedStories(prd: Prd, tasks: Task[]): void {

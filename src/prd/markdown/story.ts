@@ -8,6 +8,7 @@ import { located, textFrom } from './syntax';
 import type { Task } from './tasks';
 
 const BLANK_OR_RULE = /^\s*(?:-{3,}\s*)?$/;
+const DECORATION = /^[✅☑✔✓]\uFE0F?$/u;
 const DEPENDENCY_ASIDE = /\((?:depends on|blocked by):? ([^()]*)\)$/i;
 
 export function headingStory({ line, hashes, caption }: Section, body: Line[], prd: Prd): Story {
@@ -20,7 +21,20 @@ export function headingStory({ line, hashes, caption }: Section, body: Line[], p
   const status = source.status && statusOf(source.status.value);
   const boxes = story.criteria.flatMap((criterion) => criterion.box ?? []);
   const isAllTicked = boxes.length > 0 && boxes.every((each) => each.state === 'done');
-  story.done = box ? box.state === 'done' : status === 'done' || isAllTicked;
+  // A ✅ at the end of a heading also marks what is agreed on, so unticked criteria leave it in doubt.
+  if (
+    box &&
+    DECORATION.test(box.value) &&
+    box.span.start > textStart &&
+    boxes.length > 0 &&
+    boxes.every(({ state }) => state === 'open')
+  ) {
+    const message =
+      'The heading has this mark, but no criterion is ticked, so Ralph takes the story as pending. Tick them if it is done.';
+    prd.findings.push({ rule: 'unknown-status', span: box.span, message });
+    source.box = undefined;
+  }
+  story.done = source.box ? source.box.state === 'done' : status === 'done' || isAllTicked;
   story.skipped = !story.done && (box?.state === 'skipped' || status === 'skipped');
   return story;
 }

@@ -61,7 +61,8 @@ function matchAt(pattern: RegExp, line: Line, offset: number): RegExpExecArray |
 }
 
 function skip(pattern: RegExp, line: Line, offset: number): number {
-  return offset + (matchAt(pattern, line, offset)?.[0].length ?? 0);
+  pattern.lastIndex = offset - line.start;
+  return pattern.test(line.text) ? line.start + pattern.lastIndex : offset;
 }
 
 export function located(value: string, start: number): Located {
@@ -75,7 +76,7 @@ export function textFrom(line: Line, offset: number): string {
 function readBox(line: Line, offset: number): Box | undefined {
   const value = (matchAt(BRACKET_BOX, line, offset) ?? matchAt(EMOJI_BOX, line, offset))?.[0];
   if (!value) return undefined;
-  const state = boxState(value.replace(/\[|\]|\uFE0F/g, '').trim());
+  const state = value === '[ ]' ? 'open' : boxState(value.replace(/\[|\]|\uFE0F/g, '').trim());
   return state && { value, span: { start: offset, end: offset + value.length }, state };
 }
 

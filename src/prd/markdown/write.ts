@@ -70,6 +70,23 @@ export function markdownInsertEdit(prd: Prd, drafts: StoryDraft[], anchor: Story
   return insertAt(prd.text.length, gap + (hasHeading ? '' : `## User Stories${eol}${eol}`) + text + eol);
 }
 
+export function markdownCriterionEdit({ text }: Prd, story: Story, criterion: string): TextEdit {
+  const eol = lineEnding(text);
+  const last = story.criteria.at(-1);
+  const above = text.slice(story.span.start, last?.span.start ?? story.span.start);
+  const bullet = /^[ \t]*(?:[-*+]|\d+[.)]) +(?=(?:\[.\] +)?$)/.exec(above.slice(above.search(/.*$/)))?.[0];
+  if (!last || !bullet)
+    return insertAt(story.span.end, `${eol}${eol}**Acceptance Criteria:**${eol}- [ ] ${criterion}`);
+  // Lines that are indented further still belong to the last criterion.
+  const rest = new RegExp(`^.*(?:\\r?\\n[ \\t]{${bullet.search(/\S/) + 1},}\\S.*)*`).exec(
+    text.slice(last.span.end, story.span.end),
+  );
+  return insertAt(
+    last.span.end + (rest?.[0].length ?? 0),
+    `${eol}${bullet}${last.box ? '[ ] ' : ''}${criterion}`,
+  );
+}
+
 /** Writes stories in the style of `model`, with the file's line endings. */
 export function renderStories(prd: Prd, drafts: StoryDraft[], model: Story | undefined): string {
   const source = model?.source;

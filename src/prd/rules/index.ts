@@ -1,4 +1,13 @@
+import {
+  noCriteria,
+  storyTooLarge,
+  templatePlaceholder,
+  uiWithoutBrowserCheck,
+  vagueCriterion,
+} from './advice';
+import { dependencyCycle, dependencyOutOfOrder, unknownDependency } from './dependencies';
 import { checkboxFormat, headingLevel, idFormat, idMissing, idSeparator, storyAsListItem } from './headings';
+import { invalidBranchName, jsonTwin, missingSpecFile } from './outside';
 import { readerRule, type Rule } from './rule';
 import { duplicateId, emptyTitle, noPendingStories, noStories } from './stories';
 
@@ -24,7 +33,18 @@ export const STORY_RULES: readonly Rule[] = [
   readerRule('misspelled-field', 'warning'),
   readerRule('unknown-status', 'warning'),
   readerRule('unread-stories', 'warning'),
+  templatePlaceholder,
+  unknownDependency,
+  dependencyCycle,
+  missingSpecFile,
+  invalidBranchName,
   noPendingStories,
+  jsonTwin,
+  noCriteria,
+  vagueCriterion,
+  storyTooLarge,
+  dependencyOutOfOrder,
+  uiWithoutBrowserCheck,
 ];
 
 export const RULES: readonly Rule[] = [...FATAL_RULES, ...STORY_RULES];

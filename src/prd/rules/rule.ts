@@ -7,6 +7,8 @@ export interface RuleContext {
   /** Hands out each free ID once, so that the fixes of one pass never clash. */
   nextId: () => string;
   findSpec?: SpecLookup;
+  /** The name of the JSON PRD that holds the state of this Markdown one. */
+  findTwin?: (prd: Prd) => string | undefined;
 }
 
 export interface Rule {

@@ -1,4 +1,5 @@
-import { type CodeAction, CodeActionKind, type Range } from 'vscode-languageserver/node';
+import { type CodeAction, CodeActionKind, type Range, type WorkspaceEdit } from 'vscode-languageserver/node';
+import { URI } from 'vscode-uri';
 import { fixAll } from '../../prd/lint';
 import type { Fix } from '../../prd/model';
 import { editBetween, touches } from '../../prd/text';
@@ -37,12 +38,20 @@ function quickFixes(document: PrdDocument, range: Range): CodeAction[] {
       kind: CodeActionKind.QuickFix,
       isPreferred: fix.isSafe,
       diagnostics: [],
-      edit: document.workspaceEditOf(fix.edits),
+      edit: editOf(document, fix),
     };
     action.diagnostics?.push(diagnosticOf(document, problem));
     actions.set(fix, action);
   }
   return [...actions.values()];
+}
+
+function editOf(document: PrdDocument, { edits, createsFile }: Fix): WorkspaceEdit {
+  const path = createsFile && document.locate(createsFile)?.path;
+  if (!path) return document.workspaceEditOf(edits);
+  return {
+    documentChanges: [{ kind: 'create', uri: URI.file(path).toString(), options: { ignoreIfExists: true } }],
+  };
 }
 
 function fixAllActions(document: PrdDocument): CodeAction[] {

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { type Diagnostic, DiagnosticSeverity } from 'vscode-languageserver/node';
+import { URI } from 'vscode-uri';
 import type { Problem } from '../../prd/lint';
 import type { Severity } from '../../prd/model';
 import type { PrdDocument } from '../prdDocument';
@@ -10,14 +12,21 @@ const SEVERITIES: Record<Severity, DiagnosticSeverity> = {
   info: DiagnosticSeverity.Information,
 };
 
+// VS Code shows no more for one file.
+const MOST_SHOWN = 1000;
+const RULES_PAGE = URI.file(join(__dirname, '../docs/rules.md')).toString();
+
 export const diagnostics: Feature = {
-  register(connection, documents) {
+  register(connection, documents, workspace) {
     const reported = new Set<string>();
     documents.onDidChange((uri) => {
       const document = documents.get(uri);
       if (document) {
         reported.add(uri);
-        const all = document.problems.map((problem) => diagnosticOf(document, problem));
+        const all = document.problems
+          .filter(({ rule }) => rule !== 'json-syntax' || !workspace.client.marksJsonSyntax)
+          .slice(0, MOST_SHOWN)
+          .map((problem) => diagnosticOf(document, problem));
         void connection.sendDiagnostics({ uri, version: document.version, diagnostics: all });
       } else if (reported.delete(uri)) {
         void connection.sendDiagnostics({ uri, diagnostics: [] });
@@ -33,6 +42,7 @@ export function diagnosticOf(document: PrdDocument, problem: Problem): Diagnosti
     severity: SEVERITIES[severity],
     source: 'ralph',
     code: rule,
+    codeDescription: { href: `${RULES_PAGE}#${rule}` },
     message,
     relatedInformation: related && [
       { location: { uri: document.uri, range: document.rangeOf(related.span) }, message: related.message },

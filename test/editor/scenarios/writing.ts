@@ -51,6 +51,60 @@ export function writing(window: Window) {
     expect(await window.rules()).toEqual([]);
   });
 
+  test('a PRD gets CodeLens, colours, a hover and a link to each rule', async () => {
+    await window.project({ 'prd.md': prd('Cart', 'Tax\n**Depends on:** US-001, US-003') });
+    await window.editor.openFile('prd.md');
+    const { page } = window.editor;
+    await expect
+      .poll(() => page.locator('.codelens-decoration').allInnerTexts())
+      .toEqual(['Run', expect.stringMatching(/Waits.for.US-001/)]);
+    const tokens = await window.editor.evaluate((vscode) =>
+      vscode.commands.executeCommand<{ c: string; t: string }[]>(
+        '_workbench.captureSyntaxTokens',
+        vscode.window.activeTextEditor!.document.uri,
+      ),
+    );
+    expect(tokens.filter(({ t }) => t.includes('story-id.ralph')).map(({ c }) => c)).toEqual([
+      'US-001',
+      'US-002',
+    ]);
+    await window.command('workbench.actions.view.problems');
+    await page.locator('.markers-panel a', { hasText: 'unknown-dependency' }).click();
+    await expect.poll(window.activeTab).toContain('rules.md');
+    await window.command('workbench.action.closePanel');
+  });
+
+  test('Fix All runs on save, and Convert writes prd.json, in which nothing is marked twice', async () => {
+    await window.project({
+      'prd.md': '# Shop\n\n## [] US001 - Cart\n- [ ] It sums',
+      '.vscode/settings.json': JSON.stringify({
+        'editor.codeActionsOnSave': { 'source.fixAll.ralph': 'always' },
+      }),
+    });
+    await window.editor.openFile('prd.md');
+    await expect.poll(window.rules).toContain('id-format');
+    await window.append('\n');
+    await expect
+      .poll(async () => {
+        await window.command('workbench.action.files.save');
+        return window.read('prd.md');
+      })
+      .toContain('### [ ] US-001: Cart');
+
+    await window.editor.runCommand('Ralph: Convert to prd.json');
+    await expect.poll(window.activeText).toContain('"branchName": "ralph/shop"');
+    const messages = () =>
+      window.editor.evaluate((vscode) =>
+        vscode.languages
+          .getDiagnostics(vscode.window.activeTextEditor!.document.uri)
+          .map(({ message }) => message),
+      );
+    window.write('prd.json', window.read('prd.json').replace('false', '"no"'));
+    await expect.poll(messages).toEqual(['"passes" should be true or false.']);
+    window.write('prd.json', window.read('prd.json').replace('"no",', 'false'));
+    await expect.poll(messages).toEqual(['Expected comma']);
+  });
+
   test('a broken PRD gets one message, and no agent starts', async () => {
     window.agent('touch started');
     await window.project({ 'prd.md': prd('Cart', 'Tax').replace('US-002', 'US-001') });

@@ -1,0 +1,13 @@
+import { cpus } from 'node:os';
+import { validation } from './validation';
+
+const AREAS: Record<string, () => Promise<void>> = { validation };
+
+const wanted = process.argv.slice(2);
+console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0]?.model ?? ''}`);
+for (const name of wanted.length > 0 ? wanted : Object.keys(AREAS)) {
+  const area = AREAS[name];
+  if (!area) throw new Error(`There is no area "${name}". Choose from ${Object.keys(AREAS).join(', ')}.`);
+  console.log(`\n## ${name}`);
+  await area();
+}

@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Journal } from '../loop/journal/journal';
+import { isLive } from '../loop/steer';
+import { kebabCase } from '../prd/text';
+import { RalphError } from '../workspace/errors';
+import { readBytes, relativePath, writeBytes } from '../workspace/files';
+import { featureName, type PrdFile } from '../workspace/prdFile';
+import type { Project } from '../workspace/project';
+
+export function assertNotRunning(project: Project, path: string): void {
+  const journal = Journal.of(project);
+  const name = relativePath(project.root, path);
+  if (isLive(journal) && journal?.state.run?.start.prds.includes(name)) {
+    throw new RalphError(`A run is working on ${name}. Wait for it, or stop it first.`);
+  }
+}
+
+/** Copies a PRD and its progress file to a new folder of the archive, and returns that folder. */
+export function copyToArchive(project: Project, file: PrdFile, progressPath: string): string {
+  const claude = join(project.folder, '.claude');
+  const feature = kebabCase(file.prd.branch?.value.replace(/^ralph\//, '') ?? '') || featureName(file);
+  // The person's own date, not Greenwich's.
+  const today = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  const base = join(existsSync(claude) ? claude : project.ralphDir, 'archive', `${today}-${feature}`);
+  let folder = base;
+  for (let suffix = 2; existsSync(folder); suffix++) folder = `${base}-${suffix}`;
+  for (const path of [file.path, progressPath]) writeBytes(join(folder, basename(path)), readBytes(path));
+  return folder;
+}

@@ -1,0 +1,10 @@
+import { oneLine, shorten } from '../../prd/text';
+import { plainText } from '../../process/output';
+
+/** Text from a PRD or an agent, for one line of Markdown: it shows as it is, never as HTML or a link. */
+export function markdownText(text: string, longest = 500): string {
+  return shorten(oneLine(plainText(text.slice(0, longest * 4))), longest).replace(
+    /[\\`*_[\]<>|~&$]|^[#+=-]|(?<=^\d+)[.)]|:(?=\S)|(?<=www)\.|@/g,
+    '\\$&',
+  );
+}

@@ -1,0 +1,28 @@
+/** Tells which stories somebody should look at in a browser. */
+import type { Prd, Story } from './model';
+
+export const BROWSER_CRITERION = 'Verify in browser';
+
+const UI_WORDS =
+  /\b(?:UI|buttons?|modals?|dialogs?|dropdowns?|sidebar|nav ?bar|tooltips?|badges?|banner|forms?|(?<!man |per |wiki )pages?|dashboard|CSS|dark mode|toasts?)\b/i;
+const NOT_UI_WORDS =
+  /\b(?:API|endpoints?|schema|migrations?|tests?|coverage|docs?|documentation|README|query|types)\b/i;
+const LOOKED_AT = /browser|visual|screenshot|playwright|cypress|puppeteer|e2e|end-to-end|storybook|manual/i;
+const NO_BROWSER =
+  /\b(?:CLI|TUI|terminal|SwiftUI|macOS|iOS|Android|Flutter|React Native|Godot|Unity|WPF|Qt|tkinter)\b/i;
+
+export function isAboutUi({ title }: Pick<Story, 'title'>): boolean {
+  return UI_WORDS.test(title) && !NOT_UI_WORDS.test(title);
+}
+
+export function mentionsBrowserCheck({ criteria, checks }: Story): boolean {
+  return criteria.some(({ text }) => LOOKED_AT.test(text)) || checks.some((check) => LOOKED_AT.test(check));
+}
+
+/** A terminal or a native app has buttons too, and a PRD may ask for a look once, for all stories. */
+export function isBrowserProject({ text, stories, checks }: Prd): boolean {
+  const preamble = text.slice(0, Math.min(stories[0]?.span.start ?? 0, 5000));
+  return (
+    !NO_BROWSER.test(preamble) && !/verify.{0,30}browser/i.test(preamble) && !LOOKED_AT.test(checks.join())
+  );
+}

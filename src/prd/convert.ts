@@ -1,0 +1,59 @@
+/** Markdown of any dialect as JSON of the common family. */
+import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from './browser';
+import type { Prd, Story } from './model';
+import { byPriority, dependencyOrder } from './order';
+import { kebabCase } from './text';
+
+const TYPECHECK_CRITERION = 'Typecheck passes';
+
+/** `name` stands in for a missing title. */
+export function toJson(prd: Prd, name: string): string {
+  const ids = idsOf(prd.stories);
+  const { order } = dependencyOrder(byPriority(prd.stories));
+  const priorities = new Map(order.map((story, index) => [story, index + 1]));
+  const unlessEmpty = (list: string[]): string[] | undefined => (list.length > 0 ? list : undefined);
+  const converted = {
+    project: prd.title ?? name,
+    branchName: prd.branch?.value ?? `ralph/${kebabCase(prd.title ?? '') || name}`,
+    description: prd.description ?? '',
+    sourceDesignDoc: prd.sourceDesignDoc?.value,
+    checks: unlessEmpty(prd.checks),
+    userStories: prd.stories.map((story) => ({
+      id: ids.get(story),
+      title: story.title,
+      description: story.description,
+      acceptanceCriteria: criteriaOf(story),
+      priority: priorities.get(story),
+      dependsOn: unlessEmpty(story.dependsOn.map(({ story, value }) => (story && ids.get(story)) ?? value)),
+      type: story.type,
+      specFile: story.specFile?.value,
+      checks: unlessEmpty(story.checks),
+      humanReview: story.humanReview === 'after' || story.humanReview,
+      skip: story.skipped || undefined,
+      passes: story.done,
+      notes: '',
+    })),
+  };
+  return `${JSON.stringify(converted, null, 2)}\n`;
+}
+
+function idsOf(stories: readonly Story[]): Map<Story, string> {
+  const taken = new Set(stories.map(({ id }) => id.toUpperCase()));
+  let number = 0;
+  const nextId = (): string => {
+    for (;;) {
+      const id = `US-${String(++number).padStart(3, '0')}`;
+      if (!taken.has(id)) return id;
+    }
+  };
+  return new Map(stories.map((story) => [story, story.idSpan ? story.id : nextId()]));
+}
+
+function criteriaOf(story: Story): string[] {
+  const own = story.criteria.map(({ text }) => text);
+  return [
+    ...own,
+    ...(own.some((text) => /^type[- ]?check(?:\S*| and \w+) pass/i.test(text)) ? [] : [TYPECHECK_CRITERION]),
+    ...(isAboutUi(story) && !mentionsBrowserCheck(story) ? [BROWSER_CRITERION] : []),
+  ];
+}

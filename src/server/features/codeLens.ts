@@ -1,0 +1,39 @@
+import { type CodeLens, CodeLensRefreshRequest } from 'vscode-languageserver/node';
+import { actionsFor } from '../../loop/view/actions';
+import type { Feature } from './feature';
+
+export const codeLens: Feature = {
+  capabilities: { codeLensProvider: {} },
+  register(connection, documents, workspace) {
+    connection.onCodeLens(({ textDocument }) => {
+      const document = documents.get(textDocument.uri);
+      // The commands are the extension's. Other editors have none to call.
+      if (!document || !workspace.client.hasRalphCommands || !document.isOnDisk) return null;
+      if (document.problems.some(({ rule }) => rule === 'json-twin')) return null;
+      return document.views().flatMap((view): CodeLens[] => {
+        const { start } = document.rangeOf(view.story.span);
+        const range = { start, end: start };
+        const lenses = actionsFor(view)
+          .filter(({ isLens }) => isLens)
+          .map(({ title, command }) => ({
+            range,
+            command: { title, command, arguments: [document.uri, view.story.id] },
+          }));
+        const state = {
+          running: 'Running',
+          failed: 'Failed',
+          'needs-review': 'Needs review',
+          skipped: 'Skipped',
+          blocked: `Waits for ${view.waitsFor.slice(0, 5).join(', ').replaceAll('$(', '$ (')}`,
+          pending: '',
+          done: view.doneOn ? 'Done, not merged yet' : '',
+        }[view.state];
+        return state ? [{ range, command: { title: state, command: '' } }, ...lenses] : lenses;
+      });
+    });
+    workspace.journals.onDidChange(() => {
+      if (workspace.client.hasRalphCommands)
+        connection.sendRequest(CodeLensRefreshRequest.type).catch(() => undefined);
+    });
+  },
+};
