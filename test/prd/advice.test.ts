@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { lint } from '../../src/prd/lint';
+import { parsePrd } from '../../src/prd/parse';
 import { checkRule, outline, problemsIn, read } from './fixture';
 
 const story = (title: string, ...criteria: string[]) =>
@@ -118,4 +119,10 @@ test('a ✅ above unticked criteria is no tick, and Ralph says why', () => {
   expect(outline('### US-001: Cart ✅\n- [ ] Sums')).toEqual(['[ ] US-001: Cart']);
   expect(problemsIn('### US-001: Cart ✅\n- [ ] Sums')).toEqual(['warning unknown-status']);
   expect(outline('### US-001: Cart ✅\n- Sums')).toEqual(['[x] US-001: Cart']);
+});
+
+test('text as a terminal or a model leaves it is read as meant', () => {
+  expect(outline('\x1b[32m### [ ] US-001: Cart\x1b[0m\n')).toEqual(['[ ] US-001: Cart']);
+  const fenced = parsePrd(`\`\`\`json\n${json({ id: 'A-1' })}\n\`\`\`\n`, 'json');
+  expect([fenced.stories.length, lint(fenced)]).toEqual([1, []]);
 });

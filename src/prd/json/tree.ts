@@ -35,12 +35,18 @@ export function scalarText(node: Node | undefined): string | undefined {
   return node?.type === 'number' || node?.type === 'boolean' ? String(node.value) : undefined;
 }
 
-/** Comments, trailing commas, a BOM and no-break spaces are all accepted. */
+/** A model's answer is often saved with the code fence around it. Offsets stay as they are. */
+function withoutFence(text: string): string {
+  if (!/^\s*```/.test(text)) return text;
+  return text.replace(/^[ \t]*```\w*[ \t]*$/gm, (fence) => ' '.repeat(fence.length));
+}
+
+/** Comments, trailing commas, a BOM, no-break spaces and a code fence around it all are accepted. */
 export function parseJson(text: string): { root?: Node; problem?: ReaderFinding } {
   refusePastLimits(text);
   const errors: ParseError[] = [];
   const options = { allowTrailingComma: true, allowEmptyContent: true };
-  const root = parseTree(plainSpaces(text).replace(/^\uFEFF/, ' '), errors, options);
+  const root = parseTree(withoutFence(plainSpaces(text).replace(/^\uFEFF/, ' ')), errors, options);
   // Later errors are mostly echoes of the first.
   return { root, problem: errors[0] && explainSyntaxError(text, errors[0]) };
 }

@@ -48,9 +48,19 @@ function splitLines(text: string): Line[] {
   const lineBreak = /\r\n|\n|\r/g;
   for (let start = text.startsWith('\uFEFF') ? 1 : 0; ; start = lineBreak.lastIndex) {
     const end = lineBreak.exec(text)?.index;
-    lines.push({ start, end: end ?? text.length, text: text.slice(start, end), kind: 'text' });
+    const line: Line = { start, end: end ?? text.length, text: text.slice(start, end), kind: 'text' };
+    lines.push(line.text.startsWith('\x1b') ? withoutColour(line) : line);
     if (end === undefined) return lines;
   }
+}
+
+/** Text that was saved from a terminal has colour codes around its lines. */
+function withoutColour(line: Line): Line {
+  // eslint-disable-next-line no-control-regex
+  const [, before = '', text = ''] =
+    /^((?:\x1b\[[\d;]*m){0,5})(.*?)(?:\x1b\[[\d;]*m){0,5}$/s.exec(line.text) ?? [];
+  const start = line.start + before.length;
+  return { ...line, start, end: start + text.length, text };
 }
 
 /** Returns the index of the first line after the front matter. */

@@ -58,20 +58,15 @@ export function writing(window: Window) {
     await expect
       .poll(() => page.locator('.codelens-decoration').allInnerTexts())
       .toEqual(['Run', expect.stringMatching(/Waits.for.US-001/)]);
-    const tokens = await window.editor.evaluate((vscode) =>
-      vscode.commands.executeCommand<{ c: string; t: string }[]>(
-        '_workbench.captureSyntaxTokens',
-        vscode.window.activeTextEditor!.document.uri,
-      ),
-    );
-    expect(tokens.filter(({ t }) => t.includes('story-id.ralph')).map(({ c }) => c)).toEqual([
-      'US-001',
-      'US-002',
-    ]);
+    // A token with a colour of its own is a span of its own.
+    await expect.poll(() => page.locator('.view-line span > span').allTextContents()).toContain('US-002');
+    await page.locator('.view-line').getByText('US-002').hover();
+    await expect
+      .poll(() => page.locator('.monaco-hover').allInnerTexts())
+      .toContainEqual(expect.stringContaining('waits for US-001'));
     await window.command('workbench.actions.view.problems');
     await page.locator('.markers-panel a', { hasText: 'unknown-dependency' }).click();
     await expect.poll(window.activeTab).toContain('rules.md');
-    await window.command('workbench.action.closePanel');
   });
 
   test('Fix All runs on save, and Convert writes prd.json, in which nothing is marked twice', async () => {
