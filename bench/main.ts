@@ -1,7 +1,9 @@
 import { cpus } from 'node:os';
+import { login } from './login';
+import { endurance, overhead } from './loop';
 import { validation } from './validation';
 
-const AREAS: Record<string, () => Promise<void>> = { validation };
+const AREAS: Record<string, () => Promise<void>> = { validation, overhead, endurance, login };
 
 const wanted = process.argv.slice(2);
 console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0]?.model ?? ''}`);

@@ -12,6 +12,8 @@ await build({
   format: 'esm',
   mainFields: ['module', 'main'],
   external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', '@vscode/test-electron'],
+  // The test tools find their files from their own folder.
+  define: { 'import.meta.dirname': JSON.stringify(`${ROOT}/test/support`) },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },

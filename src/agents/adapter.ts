@@ -36,6 +36,8 @@ export interface Report {
   finish(error?: AgentError): void;
   /** The CLI is retrying after this error. Ralph ends it at once if retrying cannot help. */
   retrying(error: AgentError): void;
+  /** The CLI would wait on this error for longer than Ralph can see. Ralph ends it at once. */
+  giveUp(error: AgentError): void;
 }
 
 /** All that Ralph knows about one agent CLI. `Event` is a line of its JSON stream. */

@@ -2,10 +2,16 @@ import which from 'which';
 import type { AgentChoice } from '../workspace/configSchema';
 import { RalphError } from '../workspace/errors';
 import type { Adapter } from './adapter';
+import { amp } from './amp';
 import { claude } from './claude';
+import { codex } from './codex';
+import { copilot } from './copilot';
+import { cursor } from './cursor';
+import { gemini } from './gemini';
+import { opencode } from './opencode';
 
 /** In the order in which Ralph looks for them. */
-export const ADAPTERS: readonly Adapter[] = [claude];
+export const ADAPTERS: readonly Adapter[] = [claude, codex, cursor, amp, gemini, opencode, copilot];
 
 export type Agent = { name: string; label: string; model?: string } & (
   { adapter: Adapter; program: string } | { adapter?: undefined; command: string }

@@ -44,10 +44,11 @@ const PHRASES: [ErrorClass, string[]][] = [
   [
     'usage-limit',
     [
-      '(?:hit|reached) your (?:[\\w-]+ ){0,2}limit',
+      '(?:hit|reached) (?:your|its) (?:[\\w-]+ ){0,2}limit',
       '(?:usage|hour|weekly|session) limit (?:has been )?(?:reached|exceeded)',
       'exhausted your (?:capacity|daily quota)',
       'resource has been exhausted',
+      'quota will reset',
       'exceeded your current quota',
       '(?<![\\w-])quota exceeded',
       '(?<![\\w-])rate limit (?:reached|exceeded)',

@@ -79,7 +79,10 @@ export class Session implements Report {
     this.retryError = error;
     const isHopeless =
       ['login', 'billing', 'model'].includes(error.class) || (error.resetsAt ?? 0) > Date.now() + 60_000;
-    if (!isHopeless) return;
+    if (isHopeless) this.giveUp(error);
+  }
+
+  giveUp(error: AgentError): void {
     this.ending = { error };
     this.onEnding(true);
   }

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
+import { plainText } from '../process/output';
 import { printError } from './output';
 
 export function hasTerminal(): boolean {
@@ -33,6 +34,14 @@ export async function askChoice<Choice extends string>(
     const choice = choices[Number(line) - 1];
     if (!line || choice) return choice;
   }
+}
+
+/** Without a terminal, only `--yes` agrees. */
+export async function confirm(question: string, yes: boolean | undefined): Promise<boolean> {
+  if (yes) return true;
+  if (hasTerminal()) return /^y/i.test((await askLine(`${plainText(question)} [y/N] `)) ?? '');
+  printError(`${question} Nothing was changed: run it again with --yes, or in a terminal.`);
+  return false;
 }
 
 /** Aborts on Ctrl+C, on a polite kill and when the terminal closes. */

@@ -66,7 +66,22 @@ export function createProgram(): Command {
     ),
   ).usage('[options] [n] [prd]');
 
+  const steer = (): Promise<typeof import('./commands/steer')> => import('./commands/steer');
+  command('pause', 'let the current attempt end, then wait', async () => (await steer()).pause);
+  command('resume', 'go on after a pause or a wait', async () => (await steer()).resume);
+  command('stop', 'end the agent now; the story keeps its work', async () => (await steer()).stop);
+
   program.commandsGroup('More:').helpCommand('help [command]', "show a command's flags");
+  withRunFlags(
+    command(
+      'doctor [prds...]',
+      'say what would keep a run from starting',
+      async () => (await import('./commands/doctor')).doctor,
+    ),
+  );
+  command('clean', 'remove old transcripts', async () => (await import('./commands/clean')).clean)
+    .option('--all', "also the last run's, and kept attempts")
+    .option('-y, --yes', 'delete kept attempts without asking');
   command(
     'lsp',
     'start the language server, for other editors',

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { JournalEntry } from '../loop/journal/events';
 import { Journal } from '../loop/journal/journal';
-import { isLive } from '../loop/steer';
+import { isLive, waitForEnd } from '../loop/steer';
 import { Feed } from '../loop/view/feed';
 import { type StoryView, storyViews } from '../loop/view/stories';
 import { findPrds } from '../workspace/discover';
@@ -18,6 +18,7 @@ export interface FolderListener {
   onOutput(folder: Folder, lines: string, prd: string | undefined): void;
 }
 
+export const WINDOW_CLOSED = 'Stopped, because its window was closed. The next run carries on from here.';
 const POLL_MS = 200;
 
 /** One workspace folder: its PRDs, and the journal of whoever runs them, this window or a terminal. */
@@ -108,10 +109,16 @@ export class Folder implements vscode.Disposable {
     this.listener.onChange();
   }
 
+  /** VS Code gives an extension five seconds to end. After that the watchdog and the next run take over. */
+  async stopOwnRun(): Promise<void> {
+    this.ownRun?.abort(WINDOW_CLOSED);
+    if (this.ownRun && this.journal) await waitForEnd(this.journal, 4);
+  }
+
   dispose(): void {
     clearInterval(this.poll);
     this.feed?.dispose();
-    this.ownRun?.abort();
+    this.ownRun?.abort(WINDOW_CLOSED);
   }
 
   private follow(journal: Journal | undefined): void {

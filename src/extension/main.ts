@@ -3,17 +3,19 @@ import { registerCommands } from './commands/register';
 import { Folders } from './folders';
 import { LazyLanguageClient } from './languageClient';
 import { watchPersonEdits } from './personEdits';
+import { offerRecovery } from './recovery';
 import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
 import { Terminals } from './views/terminals';
 import { createTree } from './views/tree';
 
-let languageClient: LazyLanguageClient | undefined;
+let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const folders = new Folders();
   const terminals = new Terminals(folders);
-  languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
+  const languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
+  shutDown = () => Promise.all([languageClient.stop(), ...folders.all.map((folder) => folder.stopOwnRun())]);
   context.subscriptions.push(
     folders,
     terminals,
@@ -22,10 +24,11 @@ export function activate(context: vscode.ExtensionContext): void {
     createTree(folders),
     publishContextKeys(folders),
     watchPersonEdits(folders),
+    offerRecovery(folders, context.workspaceState),
     ...registerCommands({ context, folders, terminals }),
   );
 }
 
 export async function deactivate(): Promise<void> {
-  await languageClient?.stop();
+  await shutDown?.();
 }

@@ -27,3 +27,11 @@ export function storyClick(): 'ask' | 'run' | 'open' {
 export function notificationLevel(): 'all' | 'problems' | 'off' {
   return section().get('notifications') ?? 'all';
 }
+
+/** A model is chosen for one agent, so it goes when the agent changes. */
+export async function setAgent(name: string | undefined): Promise<void> {
+  if (name === personalOverrides().agent) return;
+  const isGlobal = section().inspect('agent')?.workspaceValue === undefined;
+  await section().update('agent', name, isGlobal);
+  await section().update('model', undefined, isGlobal);
+}

@@ -6,6 +6,7 @@ import type { JournalEntry } from './journal/events';
 import type { Journal } from './journal/journal';
 import { Queue } from './queue';
 
+const STOPPED = 'Stopped. The next run carries on from here.';
 const POLL_MS = 100;
 
 /** Pause, resume, stop, holds and waits, for all of a run's workstreams at once. */
@@ -24,7 +25,8 @@ export class RunControl {
     private readonly host: RunHost,
   ) {
     setMaxListeners(0, this.signal);
-    const stop = (): void => this.end(new RunEnd('stopped', 'Stopped. The next run carries on from here.'));
+    const stop = (): void =>
+      this.end(new RunEnd('stopped', typeof host.signal.reason === 'string' ? host.signal.reason : STOPPED));
     const poll = setInterval(() => journal.sync(), POLL_MS);
     host.signal.addEventListener('abort', stop);
     if (host.signal.aborted) stop();

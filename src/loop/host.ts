@@ -27,7 +27,7 @@ export interface RunHost {
     question: Question<Choice>,
     signal?: AbortSignal,
   ): Promise<Answer<Choice> | undefined>;
-  /** Stops the run. */
+  /** Stops the run. A reason that is a string becomes its last message. */
   signal: AbortSignal;
 }
 

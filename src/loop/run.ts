@@ -9,15 +9,17 @@ import { relativePath } from '../workspace/files';
 import { type PrdFile, readPrd } from '../workspace/prdFile';
 import { Budget } from './budget';
 import { CheckList } from './checks';
-import type { Run, RunRequest } from './context';
+import { pruneTranscripts, USUAL_ALLOWANCE } from './clean';
+import { notice, type Run, type RunRequest } from './context';
 import { RunControl } from './control';
 import { type Ending, RunEnd } from './ending';
 import type { RunHost } from './host';
 import { JOURNAL_VERSION } from './journal/events';
-import { Journal, stateDirOf } from './journal/journal';
+import { heartbeatPath, Journal, stateDirOf } from './journal/journal';
 import { withLock } from './journal/lock';
 import { InPlaceSite } from './sites/inPlace';
 import { prepare, type Prepared, prepareRepository } from './start/prepare';
+import { repairAfterCrash } from './start/repair';
 import { hasCommit } from './start/repository';
 import { ownPathsOf } from './story/ownPaths';
 import { runWorkstream } from './workstream';
@@ -40,8 +42,9 @@ export async function runLoop(
     if (!checkout) throw new RalphError('This folder is not a git repository. Run "git init".');
     return await withLock(stateDirOf(checkout), async () => {
       const journal = new Journal(stateDirOf(checkout));
-      journal.assertWritable();
       onJournal?.(journal);
+      await repairAfterCrash(checkout, journal);
+      pruneTranscripts(journal, USUAL_ALLOWANCE);
       const prepared = await prepare(request, host, checkout, journal);
       const { settings, agent, allPrds } = prepared;
       const id = newRunId();
@@ -50,7 +53,7 @@ export async function runLoop(
         customs: readCustoms(request.project),
         control: new RunControl(journal, host),
         budget: new Budget(settings, journal),
-        supervisor: new Supervisor(id),
+        supervisor: new Supervisor(id, heartbeatPath(journal)),
       };
       return { ...(await carryOut(run, prepared)), hasStarted: true };
     });
@@ -82,6 +85,12 @@ async function carryOut(run: Run, prepared: Prepared): Promise<Ending> {
     agent: run.agent?.name,
     settings: { checks, commit, baseline, isolation },
   });
+  if (settings.maxCostUsd && run.agent && !run.agent.adapter?.reportsCost) {
+    notice(
+      run,
+      `${run.agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Use --max-iterations or --max-minutes.`,
+    );
+  }
   try {
     const endings = await Promise.all(prepared.files.map((file) => runPrd(run, file, prepared)));
     const { outcome, message, isAllDone } = endings[0] ?? { outcome: 'complete', message: '' };

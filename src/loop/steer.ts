@@ -1,9 +1,16 @@
 /** Steers a run or a story from any process, by appending to the journal. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../workspace/errors';
-import type { Journal } from './journal/journal';
+import type { Project } from '../workspace/project';
+import { Journal } from './journal/journal';
 import { lockOwner } from './journal/lock';
 import type { StoryView } from './view/stories';
+
+export function journalOf(project: Project): Journal {
+  const journal = Journal.of(project);
+  if (!journal) throw new RalphError('This folder is not a git repository, so Ralph has not run here.');
+  return journal;
+}
 
 /** The latest run has not ended, and its process is alive. */
 export function isLive(journal: Journal | undefined): boolean {

@@ -1,5 +1,5 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { endTreeOnWindows } from './endTreeOnWindows';
 import { listProcesses } from './table';
 
 export interface Tree {
@@ -7,23 +7,26 @@ export interface Tree {
   roots: readonly number[];
   /** Text in the environment of every descendant. It finds orphans that left for their own session. */
   mark: string;
+  /** When the first root was started. */
+  since?: number;
+  hasExited?: boolean;
 }
 
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 4500;
 
-/** Asks every process of the tree to end, and kills those that have not after a short grace. */
-export async function endTree(tree: Tree): Promise<void> {
+/** Asks every process of the tree to end, and kills those that have not after a short grace. Says whether it saw any. */
+export async function endTree(tree: Tree): Promise<boolean> {
   if (process.platform === 'win32') {
-    await Promise.all(tree.roots.map(taskkill));
-    return;
+    await endTreeOnWindows(tree.roots, tree.hasExited ?? false, tree.since ?? Date.now());
+    return false;
   }
   const started = performance.now();
   const asked = new Set<number>();
   // Looking again catches children that were born meanwhile, and those whose parent has just died.
   for (let alive = members(tree, []); alive.length > 0; alive = members(tree, alive)) {
     const elapsed = performance.now() - started;
-    if (elapsed > GIVE_UP_MS) return;
+    if (elapsed > GIVE_UP_MS) break;
     for (const pid of alive) {
       if (elapsed > GRACE_MS) send(pid, 'SIGKILL');
       else if (!asked.has(pid)) send(pid, 'SIGTERM');
@@ -31,6 +34,7 @@ export async function endTree(tree: Tree): Promise<void> {
     }
     await sleep(Math.min(100, 10 + elapsed / 2));
   }
+  return asked.size > 0;
 }
 
 function members({ roots, mark }: Tree, known: readonly number[]): number[] {
@@ -49,10 +53,4 @@ function send(pid: number, signal: NodeJS.Signals): void {
   } catch {
     // It ended first.
   }
-}
-
-function taskkill(pid: number): Promise<void> {
-  return new Promise((resolve) =>
-    execFile('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true }, () => resolve()),
-  );
 }

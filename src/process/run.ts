@@ -35,6 +35,7 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   const { command, cwd, supervisor, signal, onOutput } = options;
   if (signal.aborted) return { endedBy: 'signal' };
   const mark = supervisor.nextMark();
+  const since = Date.now();
   const [program, ...args] = typeof command === 'string' ? [command] : command;
   const child = execa(program, args, {
     cwd,
@@ -86,8 +87,8 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   watch.stop();
   signal.removeEventListener('abort', onAbort);
   const hasExited = child.exitCode !== null;
-  if (!(hasExited && (options.sparesDaemons ?? process.platform === 'win32'))) {
-    await endTree({ roots: [pid], mark: `${mark.name}=${mark.value}` });
+  if (!(hasExited && options.sparesDaemons)) {
+    await endTree({ roots: [pid], mark: `${mark.name}=${mark.value}`, since, hasExited });
   }
   supervisor.report('-', pid);
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);

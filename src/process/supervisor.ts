@@ -2,14 +2,15 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { endTree } from './endTree';
+import { beat, BEAT_MS } from './heartbeat';
 
 /** The variable's name is the mark, so a Ralph that an agent starts passes the outer mark on as well. */
 function markOf(runId: string): string {
   return `RALPH_MARK_${runId.replace(/\W/g, '_').toUpperCase()}`;
 }
 
-/** Ends whatever a run that is over has left running. */
-export function endLeftovers(runId: string): Promise<void> {
+/** Ends whatever a run that is over has left running, and says whether there was anything. */
+export function endLeftovers(runId: string): Promise<boolean> {
   return endTree({ roots: [], mark: `${markOf(runId)}=` });
 }
 
@@ -18,7 +19,16 @@ export class Supervisor {
   private watchdog?: ChildProcess;
   private commands = 0;
 
-  constructor(readonly runId: string) {}
+  private readonly pulse?: NodeJS.Timeout;
+
+  constructor(
+    readonly runId: string,
+    private readonly heartbeat?: string,
+  ) {
+    if (!heartbeat) return;
+    beat(heartbeat);
+    this.pulse = setInterval(() => beat(heartbeat), BEAT_MS).unref();
+  }
 
   /** A variable for one command's environment. */
   nextMark(): { name: string; value: string } {
@@ -31,19 +41,24 @@ export class Supervisor {
   }
 
   close(): void {
+    clearInterval(this.pulse);
     this.watchdog?.stdin?.end('done\n');
     this.watchdog = undefined;
   }
 
   private startWatchdog(): ChildProcess {
-    const watchdog = spawn(process.execPath, [join(__dirname, 'watchdog.js'), markOf(this.runId)], {
-      cwd: tmpdir(),
-      // In desktop VS Code, execPath is the editor itself.
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' },
-      stdio: ['pipe', 'ignore', 'ignore'],
-      detached: true,
-      windowsHide: true,
-    });
+    const watchdog = spawn(
+      process.execPath,
+      [join(__dirname, 'watchdog.js'), markOf(this.runId), this.heartbeat ?? ''],
+      {
+        cwd: tmpdir(),
+        // In desktop VS Code, execPath is the editor itself.
+        env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' },
+        stdio: ['pipe', 'ignore', 'ignore'],
+        detached: true,
+        windowsHide: true,
+      },
+    );
     // Without it the run still works, and the next one ends this one's leftovers.
     watchdog.on('error', () => undefined).stdin.on('error', () => undefined);
     watchdog.unref();

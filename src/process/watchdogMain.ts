@@ -4,8 +4,10 @@
  */
 import { createInterface } from 'node:readline';
 import { endTree } from './endTree';
+import { beat } from './heartbeat';
 
-const [, , mark] = process.argv;
+const [, , mark, heartbeat] = process.argv;
+const since = Date.now();
 const roots = new Set<number>();
 
 createInterface({ input: process.stdin })
@@ -15,5 +17,8 @@ createInterface({ input: process.stdin })
     else roots.delete(Number(line.slice(1)));
   })
   .on('close', () => {
-    if (mark) void endTree({ roots: [...roots], mark: `${mark}=` });
+    if (!mark) return;
+    void endTree({ roots: [...roots], mark: `${mark}=`, since }).then(
+      () => heartbeat && beat(heartbeat, true),
+    );
   });

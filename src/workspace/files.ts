@@ -1,6 +1,16 @@
-import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+
 import { decode, encode, encodingOf } from './encoding';
 import { codeOf, RalphError, unlessMissing } from './errors';
 
@@ -13,12 +23,31 @@ export function readText(path: string): string | undefined {
   return bytes && decode(bytes);
 }
 
+/** Where a file's next version is written first. A crash may leave one behind. */
+export function draftPathOf(path: string): string {
+  return `${realPath(path)}.ralph-draft`;
+}
+
+// Not write-file-atomic: it takes a short write, as on a full disk, for a whole one, and so cuts the file.
+function replaceFile(path: string, bytes: Buffer): void {
+  const [draft, old] = [draftPathOf(path), statSync(path, { throwIfNoEntry: false })];
+  try {
+    writeFileSync(draft, bytes, { flush: true });
+    if (old) chmodSync(draft, old.mode);
+    if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
+    renameSync(draft, realPath(path));
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
 /** Replaces the file in one step, so that a crash or a full disk leaves the old one. No bytes: no file. */
 export function writeBytes(path: string, bytes: Buffer | undefined): void {
   try {
     if (bytes) {
       mkdirSync(dirname(path), { recursive: true });
-      writeFileAtomic.sync(path, bytes);
+      replaceFile(path, bytes);
     } else {
       rmSync(path, { force: true });
     }

@@ -153,6 +153,11 @@ export class Sandbox {
   filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
   status = () => this.git('status', '--porcelain');
 
+  /** Makes a running process fail to write past this many bytes of any file. Linux only. */
+  limitFileSize(pid: number, bytes: number) {
+    execFileSync('prlimit', ['--pid', String(pid), `--fsize=${bytes}`]);
+  }
+
   /** The live processes that came from this sandbox. */
   processes = () => listProcesses().filter((each) => each.hasMark(`SCRATCH=${this.scratch}`));
 

@@ -1,6 +1,7 @@
 import type { RunRequest } from '../../loop/context';
 import { EXIT_CODES } from '../../loop/ending';
 import { runLoop, type RunResult } from '../../loop/run';
+import { repairIfBroken } from '../../loop/start/repair';
 import { findPrds, hasPendingStories, withoutTwins } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { type Project, projectAt } from '../../workspace/project';
@@ -14,6 +15,8 @@ const DEFAULT_BUILD_ATTEMPTS = 5;
 
 export async function run(paths: string[], flags: RunFlags): Promise<number> {
   const project = projectAt('.');
+  // An agent may have deleted the PRD before a crash.
+  for (const line of await repairIfBroken(project)) printError(line);
   const prds = await prdsToRun(project, paths, flags);
   if (flags.story !== undefined && prds.length > 1)
     throw new RalphError('--story needs one PRD. Name the one that holds the story.');

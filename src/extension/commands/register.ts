@@ -14,6 +14,7 @@ function from<Module>(
 const COMMANDS = [
   ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
   ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory']),
+  ...from(() => import('./selectAgent'), ['selectAgent']),
   ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs']),
 ];
 

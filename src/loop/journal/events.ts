@@ -110,3 +110,5 @@ export type RunEvent =
 
 export type JournalEntry = RunEvent & { time: string };
 export type EventOf<Type extends RunEvent['type']> = Extract<JournalEntry, { type: Type }>;
+
+export type LandingEvent = Extract<RunEvent, { type: 'storyDone' | 'storyNeedsReview' }>;

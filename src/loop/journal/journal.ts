@@ -11,6 +11,10 @@ export function stateDirOf({ gitDir, commonDir }: Checkout): string {
   return join(commonDir, 'ralph', gitDir === commonDir ? 'main' : `linked-${basename(gitDir)}`);
 }
 
+export function heartbeatPath({ dir }: Journal): string {
+  return join(dir, 'heartbeat');
+}
+
 export function readRange(path: string, start: number, end: number): Buffer {
   const file = openSync(path, 'r');
   try {

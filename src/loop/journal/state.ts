@@ -74,6 +74,7 @@ export function storyRef(prd: string, story: Story): StoryRef {
 export class JournalState {
   /** The latest run. */
   run?: RunRecord;
+  readonly runIds = new Set<string>();
   readonly workstreams = new Map<string, WorkstreamRecord>();
   readonly stories = new Map<string, StoryRecord>();
 
@@ -83,6 +84,7 @@ export class JournalState {
 
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') {
+      this.runIds.add(event.run);
       this.run = { start: event, isPaused: false, usage: {}, running: new Map(), saves: [], notices: [] };
     }
     if (this.run) applyToRun(this.run, event);
@@ -200,7 +202,7 @@ function applyToStory(record: StoryRecord, event: JournalEntry, run: string): vo
   switch (event.type) {
     case 'attemptStarted':
       record.attempts.push({ run, start: event });
-      return become('running', { run });
+      return become('running', { run, awaits: event.attempt === 0 ? record.awaits : undefined });
     case 'attemptEnded': {
       const attempt = record.attempts.findLast(({ start }) => start.log === event.log);
       if (attempt) attempt.end = event;
@@ -219,6 +221,9 @@ function applyToStory(record: StoryRecord, event: JournalEntry, run: string): vo
         resumesKept: false,
       });
     case 'storyInterrupted':
+      // An approval stands until its work has landed.
+      if (record.awaits && record.awaits !== 'start' && !event.kept)
+        return become('approved', { awaits: record.awaits });
       return become('pending', event.kept && { kept: event.kept, resumesKept: !event.isSetAside });
     case 'storyApproved':
       return become('approved', { reason: record.reason, awaits: record.awaits });

@@ -19,6 +19,7 @@ import { isInCheckout, type OwnPaths } from '../story/ownPaths';
 import type { Site } from './site';
 
 export const IN_PLACE_SLOT = 'checkout';
+export const BORROWED_SLOT = 'borrowed';
 
 /** Builds each story in the person's own checkout, on the branch that it has checked out. */
 export class InPlaceSite implements Site {
@@ -42,9 +43,9 @@ export class InPlaceSite implements Site {
   }
 
   async borrow<T>(purpose: string, work: (bench: Bench) => Promise<T>): Promise<T> {
-    const bench = await this.openBench({ prd: this.paths.prd, story: purpose, key: '' }, 'borrowed');
+    const bench = await this.openBench({ prd: this.paths.prd, story: purpose, key: '' }, BORROWED_SLOT);
     bench.checkpoint();
-    bench.isIdle = true;
+    bench.rest();
     try {
       return await work(bench);
     } finally {
@@ -58,7 +59,12 @@ export class InPlaceSite implements Site {
     const { leftover } = this;
     this.leftover = undefined;
     if (leftover?.record.ref.key !== job.ref.key) return this.openBench(job.ref, IN_PLACE_SLOT);
-    Object.assign(leftover.record, { run: this.run.id, leftAs: undefined, paths: this.paths });
+    Object.assign(leftover.record, {
+      run: this.run.id,
+      leftAs: undefined,
+      paths: this.paths,
+      isResting: true,
+    });
     leftover.isResumed = true;
     return leftover;
   }

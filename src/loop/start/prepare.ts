@@ -12,6 +12,7 @@ import type { Journal } from '../journal/journal';
 import { storyKey } from '../journal/state';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { Bench } from '../story/bench';
+import { clearStaleIndexLock } from '../story/indexLock';
 import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
 import { describeAll, type Survey, survey, usesWorktrees } from './preflight';
 import { createRepository, dirtyQuestion, repositoryQuestion, settleDirtyTree } from './repository';
@@ -52,6 +53,7 @@ export async function prepare(
   const resumed =
     leftover && (await settleLeftover(leftover, isNext(request, found, leftover, journal), host));
   const branch = found.files[0]?.prd.branch?.value;
+  await clearStaleIndexLock({ journal }, checkout);
   if (branch && !resumed) await switchBranch(checkout.root, branch);
   return { ...found, resumed };
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Checkout } from '../../git/checkout';
 import { keepUnder, looseCommit, safeName } from '../../git/history';
@@ -6,7 +6,7 @@ import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '..
 import type { Change } from '../../git/status';
 import { readText, sameBytes, writeBytes } from '../../workspace/files';
 import type { Place } from '../checks';
-import type { Kept, StoryRef } from '../journal/events';
+import { type Kept, type LandingEvent, type StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { type Save, savedBytes, savesSince } from '../journal/saves';
 import { OwnFiles } from './ownFiles';
@@ -30,6 +30,10 @@ export interface BenchRecord {
   excused?: string[];
   /** The work, as a tree, when the run ended in good order. */
   leftAs?: string;
+  /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
+  isResting: boolean;
+  /** What the journal is to say once the story's commit exists. */
+  landing?: LandingEvent;
 }
 
 export interface BenchSetup extends Pick<
@@ -47,8 +51,6 @@ export class Bench implements Place {
   readonly own: OwnFiles;
   /** It holds the work of an earlier run already. */
   isResumed = false;
-  /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
-  isIdle = true;
 
   private constructor(
     readonly journal: Journal,
@@ -64,7 +66,7 @@ export class Bench implements Place {
     const dir = join(journal.dir, 'work', slot);
     const since = new Date().toISOString();
     const snapshot = await takeSnapshot(setup.checkout, join(dir, 'index'), ignored);
-    return new Bench(journal, dir, { version: 1, ...setup, snapshot, since, ownFiles: [] });
+    return new Bench(journal, dir, { version: 1, ...setup, snapshot, since, ownFiles: [], isResting: true });
   }
 
   /** The bench that an earlier process left in this slot. */
@@ -88,7 +90,7 @@ export class Bench implements Place {
 
   /** Takes Ralph's own files as they are now to be right, and records the bench on disk. */
   checkpoint(): void {
-    this.isIdle = false;
+    Object.assign(this.record, { isResting: false, landing: undefined });
     this.own.refresh();
     this.save();
   }
@@ -101,9 +103,10 @@ export class Bench implements Place {
     renameSync(`${path}.new`, path);
   }
 
-  /** After a crash, the time of the last beat tells the agent's edits from the person's later ones. */
-  beat(): void {
-    utimesSync(this.dir, new Date(), new Date());
+  /** No agent runs until the next checkpoint, so any edit from now on is a person's. */
+  rest(): void {
+    this.record.isResting = true;
+    this.save();
   }
 
   /** Nothing is left to take up. */

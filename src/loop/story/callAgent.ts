@@ -42,7 +42,6 @@ export async function callAgent(
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
   const trouble = { since: 0, tries: 0 };
   for (;;) {
-    const heartbeat = setInterval(() => bench.beat(), 1000);
     const result = await runAgent({
       agent,
       prompt,
@@ -55,7 +54,7 @@ export async function callAgent(
       supervisor: run.supervisor,
       signal: control.signal,
       write: log.write,
-    }).finally(() => clearInterval(heartbeat));
+    });
     const { usage, error } = result;
     if (Object.values<unknown>({ ...usage }).some(Boolean))
       run.journal.append({ type: 'usage', prd: job.ref.prd, key: job.ref.key, usage });
@@ -80,7 +79,7 @@ export async function callAgent(
     log.line(`${reason}: ${error.message}`);
     // The wait may take hours, in which the person is free to edit the PRD.
     reclaimFiles(bench);
-    bench.isIdle = true;
+    bench.rest();
     control.waitUntil(until, reason);
     await control.checkpoint();
     bench.checkpoint();

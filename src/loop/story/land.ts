@@ -13,7 +13,7 @@ import { readText, writeText } from '../../workspace/files';
 import { prdFrom } from '../../workspace/prdFile';
 import { withEntry } from '../../workspace/progress';
 import type { Job } from '../context';
-import type { CheckResult, Failure, Review } from '../journal/events';
+import { type CheckResult, type Failure, type LandingEvent, type Review } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
 import type { Bench } from './bench';
 import { commitChanges, type Subject } from './commit';
@@ -40,6 +40,8 @@ export async function land(job: Job, bench: Bench, verified: Verified, log: Tran
     for (const path of own.changed().filter((each) => each === paths.prd || each === paths.progress))
       putBack(bench, path);
   };
+  bench.record.landing = landingEvent(job, verified);
+  bench.save();
   try {
     writeRecords(job, bench, verified);
     if (!job.stream.run.settings.commit) return { work: await bench.keep('kept', verified.changes) };
@@ -57,6 +59,23 @@ export async function land(job: Job, bench: Bench, verified: Verified, log: Tran
     undo();
     throw error;
   }
+}
+
+export function landingEvent({ ref }: Job, { ticks, verdict, changes, checks }: Verified): LandingEvent {
+  if (!ticks) {
+    const reason = verdict.reason || 'The story asks for a person to review it.';
+    return { type: 'storyNeedsReview', ...ref, reason, awaits: 'commit' };
+  }
+  const files = changes.slice(0, 200).map(({ path }) => path);
+  const { summary, patterns } = verdict;
+  return {
+    type: 'storyDone',
+    ...ref,
+    files,
+    unchecked: passedChecks(checks).length === 0,
+    summary,
+    patterns,
+  };
 }
 
 function writeRecords(job: Job, { root, paths }: Bench, verified: Verified): void {
@@ -80,7 +99,7 @@ function writeRecords(job: Job, { root, paths }: Bench, verified: Verified): voi
   writeText(progressPath, withEntry(readText(progressPath), prd.title, entry));
 }
 
-export function passedChecks(checks: readonly CheckResult[]): string[] {
+function passedChecks(checks: readonly CheckResult[]): string[] {
   return checks.filter(({ outcome }) => outcome === 'passed').map(({ command }) => command);
 }
 

@@ -29,7 +29,7 @@ export function acceptSaves(bench: Bench): void {
 /** Returns the git-ignored settings that the agent had changed. Git shows the others as work. */
 export function reclaimFiles(bench: Bench): string[] {
   const { own, paths } = bench;
-  if (bench.isIdle) own.refresh();
+  if (bench.record.isResting) own.refresh();
   acceptSaves(bench);
   const deleted: string[] = [];
   const tampered: string[] = [];

@@ -5,7 +5,7 @@ import { type Job, notice } from '../context';
 import type { Failure, Kept } from '../journal/events';
 import { attempt, type Outcome } from './attempt';
 import type { Bench } from './bench';
-import { passedChecks } from './land';
+import { landingEvent } from './land';
 
 export async function workOnStory(job: Job): Promise<void> {
   const { site } = job.stream;
@@ -41,7 +41,7 @@ async function attempts(job: Job, bench: Bench): Promise<Outcome> {
     if (outcome.is !== 'failed' || outcome.isFinal === true || job.attempt >= settings.maxAttempts)
       return outcome;
     lastFailure = outcome.failure;
-    bench.isIdle = true;
+    bench.rest();
     await control.checkpoint();
   }
 }
@@ -61,26 +61,9 @@ async function record(job: Job, bench: Bench, outcome: Outcome): Promise<void> {
   const { journal } = stream.run;
   if (outcome.is === 'landed') {
     const { verified, landing } = outcome;
-    const { commit, work } = landing;
     stream.checks.noteLanded(verified.checks, story);
-    if (!verified.ticks) {
-      const reason = verified.verdict.reason || 'The story asks for a person to review it.';
-      return journal.append({ type: 'storyNeedsReview', ...ref, reason, commit, work, awaits: 'commit' });
-    }
-    const { summary, patterns } = verified.verdict;
-    const files = verified.changes.slice(0, 200).map(({ path }) => path);
-    return journal.append({
-      type: 'storyDone',
-      ...ref,
-      commit,
-      work,
-      files,
-      unchecked: passedChecks(verified.checks).length === 0,
-      summary,
-      patterns,
-    });
+    return journal.append({ ...landingEvent(job, verified), ...landing });
   }
-
   const kept = await bench.setAside('kept', await bench.work());
   // The agent may have staged what has just been taken out of the tree.
   await resetIndex(bench.root, [...bench.snapshot.uncommitted, ...bench.saves().map(({ path }) => path)]);

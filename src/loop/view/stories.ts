@@ -36,6 +36,8 @@ export function storyViews(name: string, prd: Prd, journal: Journal | undefined)
   const views = prd.stories.map((story): StoryView => {
     const ref = storyRef(name, story);
     const record = journal?.state.recordOf(ref);
+    // A tick on a story that is still running is the agent's own, and proves nothing.
+    const isRunning = record?.state === 'running' && record.run === liveRun;
     const doneOn = !story.done && record?.state === 'done' && stream?.unmerged ? stream.branch : undefined;
     return {
       story,
@@ -43,7 +45,7 @@ export function storyViews(name: string, prd: Prd, journal: Journal | undefined)
       record,
       doneOn,
       waitsFor: [],
-      state: story.done || doneOn ? 'done' : openState(story, record, liveRun),
+      state: isRunning ? 'running' : story.done || doneOn ? 'done' : openState(story, record),
     };
   });
   const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
@@ -55,8 +57,7 @@ export function storyViews(name: string, prd: Prd, journal: Journal | undefined)
   return views;
 }
 
-function openState(story: Story, record: StoryRecord | undefined, liveRun: string | undefined): StoryState {
-  if (record?.state === 'running' && record.run === liveRun) return 'running';
+function openState(story: Story, record: StoryRecord | undefined): StoryState {
   if (story.skipped || record?.state === 'skipped') return 'skipped';
   if (record?.state === 'failed' || record?.state === 'needs-review') return record.state;
   return record?.state === 'approved' && record.awaits !== 'start' ? 'needs-review' : 'pending';

@@ -1,0 +1,19 @@
+/** Follows Amp's documentation. It has not been run against the real CLI. */
+import type { Adapter } from './adapter';
+import { type ClaudeEvent, readClaudeEvent } from './claude';
+
+export const amp: Adapter<ClaudeEvent> = {
+  name: 'amp',
+  label: 'Amp',
+  program: 'amp',
+  install: 'see https://ampcode.com/manual',
+  login: 'Run "amp login", or set AMP_API_KEY',
+  workspaceAccess: 'edit files and run any shell command as you',
+  loads: ['AGENTS.md'],
+  reportsCost: false,
+  // It has no flag for permissions, so a reviewer's changes are undone afterwards. Its mode picks the model.
+  launch: ({ model }) => ({
+    args: ['--execute', '--stream-json', '--no-ide', ...(model ? ['--mode', model] : [])],
+  }),
+  read: readClaudeEvent,
+};

@@ -1,0 +1,89 @@
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Adapter, LaunchRequest, Report } from './adapter';
+import { classify } from './errors';
+
+interface Item {
+  type: string;
+  text?: string;
+  message?: string;
+  command?: string;
+  aggregated_output?: string;
+  changes?: { path: string }[];
+  tool?: string;
+  query?: string;
+}
+
+interface CodexEvent {
+  type: string;
+  item?: Item;
+  message?: string;
+  error?: { message?: string };
+  usage?: { input_tokens?: number; output_tokens?: number };
+}
+
+// The sandbox would keep package managers from their caches, and tests from starting a server.
+const CACHES = ['.npm', '.cache', '.cargo/registry', '.bun/install/cache', 'go/pkg', 'Library/Caches'];
+const SANDBOX_MOUNTS = ['.agents', '.aws', '.codex'];
+
+function accessFlags({ access }: LaunchRequest): string[] {
+  if (access === 'full') return ['--dangerously-bypass-approvals-and-sandbox'];
+  if (access === 'read-only') return ['--sandbox', 'read-only'];
+  const caches = CACHES.map((name) => join(homedir(), name)).filter((path) => existsSync(path));
+  return [
+    ...['--sandbox', 'workspace-write', '-c', 'sandbox_workspace_write.network_access=true'],
+    ...caches.flatMap((path) => ['--add-dir', path]),
+  ];
+}
+
+function readItem(item: Item, isComplete: boolean, report: Report): void {
+  if (item.type === 'command_execution') {
+    if (isComplete) report.toolOutput(item.aggregated_output);
+    else report.tool('Shell', item.command);
+  } else if (!isComplete) return;
+  else if (item.type === 'agent_message') report.say(item.text ?? '');
+  else if (item.type === 'file_change') report.tool('Edit', item.changes?.map(({ path }) => path).join(', '));
+  else if (item.type === 'error') report.note(item.message ?? '');
+  else if (item.tool ?? item.query) report.tool(item.tool ?? 'Search', item.query);
+}
+
+export const codex: Adapter<CodexEvent> = {
+  name: 'codex',
+  label: 'Codex',
+  program: 'codex',
+  install: 'npm install -g @openai/codex',
+  login: 'Run "codex login", or set CODEX_API_KEY',
+  workspaceAccess: 'read any file, use the network, and write in this project and in package caches',
+  loads: ['AGENTS.md'],
+  reportsCost: false,
+  launch: (request) => ({
+    args: [
+      'exec',
+      '--json',
+      '--skip-git-repo-check',
+      ...accessFlags(request),
+      ...(request.model ? ['--model', request.model] : []),
+      '-',
+    ],
+  }),
+  read({ type, item, message, error, usage }, report) {
+    if (item && type !== 'item.updated') readItem(item, type === 'item.completed', report);
+    else if (type === 'error') report.retrying(classify(message ?? ''));
+    else if (type === 'turn.failed') report.finish(classify(error?.message ?? 'It gave no reason.'));
+    else if (type === 'turn.completed') {
+      report.usage = { inputTokens: usage?.input_tokens, outputTokens: usage?.output_tokens };
+      report.finish();
+    }
+  },
+  // A sandbox that is stopped leaves its empty mount points in the project.
+  afterExit({ cwd, scratchDir }) {
+    const launched = statSync(scratchDir).mtimeMs;
+    for (const path of SANDBOX_MOUNTS.map((name) => join(cwd, name))) {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats || stats.birthtimeMs < launched) continue;
+      if ((stats.isDirectory() ? readdirSync(path).length : stats.size) === 0)
+        rmSync(path, { recursive: true });
+    }
+  },
+};

@@ -1,0 +1,69 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Adapter, LaunchRequest } from './adapter';
+import { classify } from './errors';
+
+interface GeminiEvent {
+  type: string;
+  role?: string;
+  content?: string;
+  message?: string;
+  tool_name?: string;
+  parameters?: unknown;
+  output?: string;
+  status?: string;
+  error?: { message?: string };
+  stats?: { input_tokens?: number; output_tokens?: number };
+}
+
+// Its "plan" mode is not read-only: the model can approve its own plan.
+const READ_ONLY_POLICY = `[[rule]]
+toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+`;
+
+function accessFlags({ access, scratchDir }: LaunchRequest): string[] {
+  // No tighter mode has a shell.
+  if (access !== 'read-only') return ['--approval-mode', 'yolo'];
+  const policy = join(scratchDir, 'read-only.toml');
+  writeFileSync(policy, READ_ONLY_POLICY);
+  return ['--approval-mode', 'default', '--policy', policy];
+}
+
+export const gemini: Adapter<GeminiEvent> = {
+  name: 'gemini',
+  label: 'Gemini',
+  program: 'gemini',
+  install: 'npm install -g @google/gemini-cli',
+  login: 'Run "gemini" once to sign in, or set GEMINI_API_KEY',
+  workspaceAccess: 'edit files in this project and run any shell command as you',
+  loads: ['GEMINI.md'],
+  reportsCost: false,
+  launch: (request) => ({
+    args: [
+      '--output-format',
+      'stream-json',
+      '--skip-trust',
+      ...accessFlags(request),
+      ...(request.model ? ['--model', request.model] : []),
+    ],
+  }),
+  read(event, report) {
+    const { type, stats } = event;
+    // It echoes the prompt as the user's message.
+    if (type === 'message' && event.role === 'assistant') report.sayMore(event.content ?? '');
+    else if (type === 'tool_use') report.tool(event.tool_name ?? 'tool', event.parameters);
+    else if (type === 'tool_result') report.toolOutput(event.output ?? event.error?.message);
+    else if (type === 'error') report.note(event.message ?? '');
+    else if (type === 'result') {
+      report.usage = { inputTokens: stats?.input_tokens, outputTokens: stats?.output_tokens };
+      report.finish(
+        event.status === 'success' ? undefined : classify(event.error?.message ?? 'It gave no reason.'),
+      );
+    }
+  },
+  readStderr(line, report) {
+    if (/^Attempt \d+ failed/.test(line)) report.retrying(classify(line));
+  },
+};

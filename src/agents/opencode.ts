@@ -1,0 +1,72 @@
+import { type Adapter, addUsage } from './adapter';
+import { classify, type ErrorClass } from './errors';
+
+interface OpenCodeEvent {
+  type: string;
+  part?: {
+    text?: string;
+    tool?: string;
+    state?: { input?: unknown; output?: string; error?: string };
+    reason?: string;
+    cost?: number;
+    tokens?: { input?: number; output?: number; cache?: { read?: number; write?: number } };
+  };
+  error?: { name?: string; data?: { message?: string; statusCode?: number } };
+}
+
+const ERROR_CLASSES: Record<string, ErrorClass> = {
+  ProviderAuthError: 'login',
+  ContextOverflowError: 'context',
+};
+
+export const opencode: Adapter<OpenCodeEvent> = {
+  name: 'opencode',
+  label: 'OpenCode',
+  program: 'opencode',
+  install: 'npm install -g opencode-ai',
+  login: 'Run "opencode auth login", or set your provider\'s API key',
+  workspaceAccess: 'edit any file and run any shell command as you',
+  loads: ['AGENTS.md'],
+  reportsCost: true,
+  launch: ({ access, model, cwd }) => ({
+    // Without --dir it trusts PWD. Without the log it waits out a usage limit in silence.
+    args: [
+      'run',
+      '--format',
+      'json',
+      '--auto',
+      '--dir',
+      cwd,
+      '--print-logs',
+      '--log-level',
+      'ERROR',
+      ...(model ? ['--model', model] : []),
+    ],
+    env: access === 'read-only' ? { OPENCODE_PERMISSION: '{"edit":"deny","bash":"deny"}' } : {},
+  }),
+  read({ type, part = {}, error }, report) {
+    if (type === 'text') report.say(part.text ?? '');
+    else if (type === 'tool_use') {
+      report.tool(part.tool ?? 'tool', part.state?.input);
+      report.toolOutput(part.state?.output ?? part.state?.error);
+    } else if (type === 'step_finish') {
+      const { input = 0, output, cache: { read = 0, write = 0 } = {} } = part.tokens ?? {};
+      report.usage = addUsage(report.usage, {
+        inputTokens: input + read + write,
+        outputTokens: output,
+        costUsd: part.cost,
+      });
+      if (part.reason === 'stop') report.finish();
+    } else if (type === 'error') {
+      const { name = '', data } = error ?? {};
+      report.finish(classify(data?.message ?? name, data?.statusCode, ERROR_CLASSES[name]));
+    }
+  },
+  readStderr(line, report) {
+    // The small model only names the session.
+    const said = /message="stream error".* small=false .*error\.error="(.*)"/.exec(line)?.[1];
+    const error = said === undefined ? undefined : classify(said);
+    if (error?.class === 'usage-limit') report.giveUp(error);
+    else if (error) report.retrying(error);
+  },
+};

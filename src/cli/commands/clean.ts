@@ -1,0 +1,26 @@
+import { deleteRefs, pruneTranscripts, spareRefs } from '../../loop/clean';
+import { withLock } from '../../loop/journal/lock';
+import { repairIfBroken } from '../../loop/start/repair';
+import { journalOf } from '../../loop/steer';
+import { count } from '../../prd/text';
+import { projectAt } from '../../workspace/project';
+import { confirm } from '../ask';
+import { print } from '../output';
+
+export async function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
+  const project = projectAt('.');
+  for (const line of await repairIfBroken(project)) print(line);
+  const journal = journalOf(project);
+  return withLock(journal.dir, async () => {
+    const refs = await spareRefs(project.root, journal);
+    const attempts = count(refs.length, 'kept attempt');
+    const deletes = all && refs.length > 0;
+    if (deletes && !(await confirm(`${refs.join('\n')}\nDelete ${attempts} for good?`, yes))) return 3;
+    const freed = pruneTranscripts(journal, { runs: all ? 0 : 1, bytes: 0 });
+    print(`Removed ${Math.ceil(freed / 1024).toLocaleString('en')} KB of transcripts.`);
+    if (deletes) await deleteRefs(project.root, refs);
+    if (refs.length > 0)
+      print(deletes ? `Deleted ${attempts}.` : `Left ${attempts} under refs/ralph/, which --all deletes.`);
+    return 0;
+  });
+}

@@ -1,0 +1,51 @@
+import { ADAPTERS, findProgram } from '../../agents/choose';
+import { CheckList } from '../../loop/checks';
+import { EXIT_CODES } from '../../loop/ending';
+import { unanswered } from '../../loop/host';
+import { Journal } from '../../loop/journal/journal';
+import { BusyError, lockOwner } from '../../loop/journal/lock';
+import { survey } from '../../loop/start/preflight';
+import { dirtyQuestion, repositoryQuestion } from '../../loop/start/repository';
+import { paint } from '../../loop/view/describe';
+import { findPrds, hasPendingStories, obviousPrd, withoutTwins } from '../../workspace/discover';
+import { projectAt } from '../../workspace/project';
+import { namedPrds, NO_PRD } from '../choosePrd';
+import { overridesOf, type RunFlags } from '../flags';
+import { print, printJson, shownPath } from '../output';
+
+/** Preflight alone. It starts no agent and runs no check. */
+export async function doctor(paths: string[], flags: RunFlags): Promise<number> {
+  const project = projectAt('.');
+  const all = withoutTwins(await findPrds(project));
+  const named = namedPrds(project, paths, flags);
+  const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
+  const prds = named.length > 0 || !likely ? named : [likely.path];
+  const found = await survey({ project, prds, overrides: overridesOf(flags) });
+  const { agent, settings, files } = found;
+
+  const journal = Journal.of(project);
+  const owner = journal && lockOwner(journal.dir);
+  const problems = [
+    ...(prds.length === 0 ? [NO_PRD] : []),
+    ...found.problems,
+    ...(found.hasCommit ? [] : [unanswered(repositoryQuestion(found.checkout))]),
+    ...(owner === undefined ? [] : [new BusyError(owner).message]),
+    ...(owner === undefined && found.dirty.length > 0 ? [unanswered(dirtyQuestion(found.dirty))] : []),
+  ];
+  const checks = [
+    ...new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project))),
+  ];
+  const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
+
+  if (flags.json)
+    printJson({ prds: prds.map(shownPath), agent: agent?.name ?? null, installed, checks, problems });
+  else {
+    print(`PRD: ${prds.map(shownPath).join(', ') || 'none'}`);
+    if (agent) print(`Agent: ${agent.adapter ? `${agent.label} (${agent.program})` : agent.command}`);
+    print(`Installed agents: ${installed.join(', ') || 'none'}`);
+    print(`Checks: ${checks.join(', ') || 'none found, so stories would be marked "unchecked"'}`);
+    for (const problem of problems) print(`${paint('red', '✗')} ${problem}`);
+    if (problems.length === 0) print(`${paint('green', '✓')} Ready to run.`);
+  }
+  return problems.length > 0 ? EXIT_CODES['not-started'] : 0;
+}

@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import { ADAPTERS, findProgram } from '../../agents/choose';
+import { personalOverrides, setAgent } from '../settings';
+import type { Command } from './command';
+
+export const selectAgent: Command = async () => {
+  const current = personalOverrides().agent;
+  const agents = ADAPTERS.map((adapter) => ({ adapter, isInstalled: findProgram(adapter) !== undefined }));
+  const group = (
+    label: string,
+    isInstalled: boolean,
+  ): (vscode.QuickPickItem & Partial<(typeof agents)[number]>)[] => [
+    { label, kind: vscode.QuickPickItemKind.Separator },
+    ...agents
+      .filter((agent) => agent.isInstalled === isInstalled)
+      .map((agent) => ({
+        ...agent,
+        label: agent.adapter.label,
+        description: agent.adapter.name === current ? 'current' : '',
+        detail: isInstalled ? `May ${agent.adapter.workspaceAccess}` : `To install: ${agent.adapter.install}`,
+      })),
+  ];
+  const automatic: ReturnType<typeof group>[number] = {
+    label: 'Automatic',
+    description: current ? '' : 'current',
+    detail: "The project's choice, or else the first agent that is installed",
+  };
+  const picked = await vscode.window.showQuickPick(
+    [automatic, ...group('installed', true), ...group('not installed', false)],
+    {
+      placeHolder: 'Which coding agent should build your stories?',
+    },
+  );
+  if (!picked) return;
+  const { adapter, isInstalled } = picked;
+  await setAgent(adapter?.name);
+  if (adapter && !isInstalled) {
+    void vscode.window.showWarningMessage(
+      `${adapter.label} is not on the PATH. Install it before you run: ${adapter.install}`,
+    );
+  }
+};

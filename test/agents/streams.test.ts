@@ -1,0 +1,82 @@
+/** Stand-ins that print what each CLI's documentation says, for the cases that no real CLI here can show. */
+import { expect, test } from 'vitest';
+import { classify } from '../../src/agents/errors';
+import { resetTimeIn } from '../../src/agents/resetTime';
+import { exits, prd, type Sandbox, sandbox } from '../support/sandbox';
+
+function standIn(box: Sandbox, program: string, events: object[], after = '') {
+  const lines = events.map((event) => JSON.stringify(event)).join('\n');
+  box.write(
+    `../bin/${program}`,
+    `#!/bin/sh\necho "$*" > "$SCRATCH/args"; cat > /dev/null; echo x > work.txt\ncat <<'END'\n${lines}\nEND\n${after}`,
+    0o755,
+  );
+}
+
+const says = (text: string) => ({ type: 'assistant', message: { content: [{ type: 'text', text }] } });
+const DONE = { type: 'result', subtype: 'success', is_error: false };
+
+test('Cursor: a denied command is no failure, and a CLI that never exits is ended', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  const call = (subtype: string, result?: object) => ({
+    type: 'tool_call',
+    subtype,
+    tool_call: { shellToolCall: { args: { command: 'rm -r x' }, result } },
+  });
+  standIn(
+    box,
+    'cursor-agent',
+    [call('started'), call('completed', { rejected: {} }), says('SUCCESS'), DONE],
+    'sleep 300',
+  );
+  expect(await exits(0, box.ralph('run', '--agent', 'cursor', '--model', 'fast'))).toMatch(
+    /shell rm -r x\s+Denied/,
+  );
+  expect(box.read('../args')).toBe('-p --output-format stream-json --trust --force --model fast\n');
+  expect(box.processes()).toEqual([]);
+});
+
+test('Amp: the model is its mode, and an error result fails the attempt', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  standIn(box, 'amp', [
+    { type: 'result', subtype: 'error_during_execution', is_error: true, error: 'It broke' },
+  ]);
+  expect(
+    await exits(1, box.start(['run', '--max-attempts', '1'], { env: { MODEL: 'high' } }).result),
+  ).toContain('It broke');
+  expect(box.read('../args')).toContain('--mode high');
+});
+
+test("the cost budget is passed on, and ends the run; a tool's output is never an error", async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  const output = {
+    type: 'user',
+    message: { content: [{ type: 'tool_result', content: "API Error: 429 You've hit your usage limit" }] },
+  };
+  standIn(box, 'claude', [output, { ...DONE, total_cost_usd: 2 }]);
+  expect(await exits(3, box.ralph('run', '--max-cost', '1.5'))).toContain('limit of $1.5');
+  expect(box.read('../args')).toContain('--max-budget-usd 1.5');
+  expect(await box.states()).toEqual(['done', 'pending']);
+});
+
+test.each([
+  ['npm error 404 express-rate-limit@99 is not in this registry', 'other'],
+  ['at Object.<anonymous> (src/quota.js:429:401)', 'other'],
+  ['FAIL login form shows "unauthorized"', 'other'],
+  ['exceeded retry limit, last status: 429 Too Many Requests', 'usage-limit'],
+  ['unexpected status 401 Unauthorized', 'login'],
+  ['Selected model is at capacity.', 'outage'],
+  ['Prompt is too long', 'context'],
+])('%j is of class %s', (text, expected) => {
+  expect(classify(text).class).toBe(expected);
+});
+
+test.each([
+  ['resets 10:05pm (Asia/Tokyo)', '2026-03-01T13:05:00Z'],
+  ['resets 2am (UTC)', '2026-03-02T02:00:00Z'],
+  ['resets Mar 4, 11:09am (UTC)', '2026-03-04T11:09:00Z'],
+  ['try again in 5 days 22 hours 11 minutes', '2026-03-07T10:11:00Z'],
+  ['reset after 2h0m0s', '2026-03-01T14:00:00Z'],
+])('a limit that %s ends at %s', (text, expected) => {
+  expect(resetTimeIn(text, Date.parse('2026-03-01T12:00:00Z'))).toBe(Date.parse(expected));
+});

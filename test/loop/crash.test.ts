@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../support/sandbox';
+
+/** CRASH_KILLS=200 is the full test. */
+const KILLS = Number(process.env.CRASH_KILLS ?? 15);
+const SEED = Number(process.env.CRASH_SEED ?? 1);
+const IDS = ['US-001', 'US-002', 'US-003', 'US-004'];
+
+function randomFrom(seed: number) {
+  let state = seed;
+  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+}
+
+// Each call writes a line that exists nowhere else, and then behaves badly in a way of its own.
+const UNRULY_AGENT = `
+  echo "$$" >> "$RALPH_STORY_ID.txt"; echo "$$" >> "$SCRATCH/written"
+  setsid sleep 300 &
+  case $RALPH_STORY_ID in
+    US-002) git add -A; git commit -qm "By the agent" ;;
+    US-003) sed -i.bak 's/\\[ \\]/[x]/' prd.md; rm prd.md.bak ;;
+    US-004) once fails && echo FAILURE ;;
+  esac; true`;
+
+const ticksAt = (box: Sandbox, commit: string) =>
+  box.git('show', `${commit}:prd.md`).match(/(?<=\[x\] )US-\d+/g) ?? [];
+
+async function expectWhole(box: Sandbox) {
+  expect(
+    box
+      .subjects()
+      .map((subject) => /US-\d+/.exec(subject)?.[0])
+      .sort(),
+  ).toEqual(IDS);
+  for (const commit of box.git('log', '--format=%H', `-${IDS.length}`).split('\n')) {
+    const id = /US-\d+/.exec(box.git('log', '-1', '--format=%s', commit))![0];
+    expect(ticksAt(box, commit).filter((each) => !ticksAt(box, `${commit}^`).includes(each))).toEqual([id]);
+    expect(box.filesOf(commit).filter((path) => path !== 'prd.md.bak')).toEqual([
+      `${id}.txt`,
+      'prd.md',
+      'progress.txt',
+    ]);
+  }
+  expect(
+    box
+      .read('progress.txt')
+      .match(/(?<=^## .*)US-\d+/gm)
+      ?.sort(),
+  ).toEqual(IDS);
+  expect(box.events('storyDone')).toHaveLength(IDS.length);
+  const committed = IDS.flatMap((id) => box.read(`${id}.txt`).split('\n'));
+  expect(committed).toEqual(expect.arrayContaining(box.read('../written').trim().split('\n')));
+  expect(box.status()).toBe('');
+  expect(box.git('branch', '--format=%(refname:short)')).toBe('main');
+  expect(box.git('worktree', 'list').split('\n')).toHaveLength(1);
+  await expect.poll(box.processes).toEqual([]);
+}
+
+test.each([['in place', []]])(
+  `${KILLS} kills at random moments of a run %s lose nothing and repeat nothing`,
+  async (_, flags: string[]) => {
+    const random = randomFrom(SEED);
+    for (let kills = 0; kills < KILLS;) {
+      const box = sandbox({ 'prd.md': prd('A', 'B', 'C', 'D') });
+      box.agent(UNRULY_AGENT);
+      for (;;) {
+        const run = box.startRun('--yes', '--check', 'true', ...flags);
+        // Start-up is the same every time, so most kills aim past it.
+        const began =
+          random() < 0.1 ? Promise.resolve() : new Promise((go) => run.child.stdout!.once('data', go));
+        const delay = random() * 350;
+        void began.then(() => sleep(delay)).then(() => kills < KILLS && run.child.kill('SIGKILL'));
+        if ((await run.result).code !== null) {
+          await exits(0, run.result);
+          break;
+        }
+        kills++;
+      }
+      await expectWhole(box);
+    }
+  },
+  KILLS * 8000,
+);
+
+async function crashDuring(script: string) {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  box.agent(`echo half > half.txt; ${script}; gate never`);
+  const run = box.startRun();
+  await box.reached('never');
+  run.child.kill('SIGKILL');
+  await expect.poll(box.processes).toEqual([]);
+  box.agent(WRITES_FILE);
+  return box;
+}
+
+test('after a crash Ralph lists the changed files and asks, and a deleted PRD is back', async () => {
+  const box = await crashDuring('rm prd.md');
+  expect(await exits(3, box.run())).toMatch(/broke off during US-001[^]*half\.txt[^]*--yes/);
+  const run = box.startInTerminal(['run', '--agent-command', box.agentCommand]);
+  await expect.poll(run.output).toContain('2. Set Aside');
+  run.child.stdin!.write('2\n');
+  await exits(0, run.result);
+  expect(box.exists('half.txt')).toBe(false);
+  expect(box.git('show', `${box.refs()[0]}:half.txt`)).toBe('half');
+});
+
+test("an edit to the PRD after a crash stays, and the agent's tick in it does not", async () => {
+  const box = await crashDuring(`sed 's/\\[ \\] US/[x] US/' prd.md > x; mv x prd.md`);
+  await sleep(50);
+  box.write('prd.md', `${box.read('prd.md')}\nMy note\n`);
+  expect(await exits(0, box.run('--yes'))).toContain('taken the tick back');
+  expect(box.subjects()).toHaveLength(2);
+  expect(box.read('prd.md')).toContain('My note');
+});
