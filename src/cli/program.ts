@@ -1,7 +1,7 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { withAgentFlags, withPrdFlag, withRunFlags } from './flags';
+import { withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
 
 type Handler = (...args: never[]) => number | Promise<number>;
 
@@ -71,6 +71,46 @@ export function createProgram(): Command {
   command('resume', 'go on after a pause or a wait', async () => (await steer()).resume);
   command('stop', 'end the agent now; the story keeps its work', async () => (await steer()).stop);
 
+  program.commandsGroup('Stories:');
+  const story = (): Promise<typeof import('./commands/story')> => import('./commands/story');
+  const note = ['--note <text>', 'what the next attempt should know'] as const;
+  withPrdFlag(
+    command('approve <id>', 'accept a story that needs review', async () => (await story()).approve),
+  );
+  withPrdFlag(
+    command('reject <id>', 'send it back with a note', async () => (await story()).reject),
+  ).requiredOption(...note);
+  withPrdFlag(
+    command('retry <id>', 'make a failed or skipped story pending', async () => (await story()).retry),
+  ).option(...note);
+  withPrdFlag(command('skip <id>', 'leave a story out', async () => (await story()).skip));
+  withPrdFlag(
+    command('revert <id>', "take a story's code back, in a new commit", async () => (await story()).revert),
+  );
+  withPrdFlag(
+    command('restore <id>', 'put a kept attempt into your files', async () => (await story()).restore),
+  );
+
+  program.commandsGroup('Results:');
+  const show = (): Promise<typeof import('./commands/show')> => import('./commands/show');
+  withPrdFlag(
+    command('log [id]', "show a story's transcripts, or the last run's", async () => (await show()).log),
+  );
+  withPrdFlag(command('diff <id>', "show a story's changes", async () => (await show()).diff));
+  withCheckFlag(
+    withAgentFlags(
+      command('prompt <id>', 'show the prompt that would be sent', async () => (await show()).prompt),
+    ),
+  );
+  withPrdFlag(command('report [prd]', 'sum up the last run, in Markdown', async () => (await show()).report));
+  withPrdFlag(
+    command(
+      'pr [prd]',
+      'push the branch and open a pull request with the report',
+      async () => (await show()).pr,
+    ),
+  );
+
   program.commandsGroup('More:').helpCommand('help [command]', "show a command's flags");
   withRunFlags(
     command(
@@ -89,5 +129,8 @@ export function createProgram(): Command {
   )
     .option('--stdio', 'speak over stdin and stdout')
     .option('--clientProcessId <pid>', 'end when this process ends');
+  // A script may pass --yes to every command, also to those that never ask.
+  for (const each of program.commands.filter(({ options }) => !options.some(({ long }) => long === '--yes')))
+    each.addOption(new Option('-y, --yes').hideHelp());
   return program;
 }

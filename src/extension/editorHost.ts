@@ -1,15 +1,32 @@
 /** A run's questions, as the editor's own dialogs and notifications. */
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
+import type { StoryRef } from '../loop/journal/events';
+import type { Folder } from './folder';
 import { plainMessage } from './plain';
 
-export function askForNote(storyId: string): Thenable<string | undefined> {
-  return vscode.window.showInputBox({
-    title: plainMessage(`A note for the next attempt at ${storyId}`),
-    prompt: 'Say what is wrong, or what to do differently.',
-    ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : 'The agent needs a few words.'),
-  });
+const REVIEW_COMMANDS: Record<string, string> = {
+  Approve: 'ralph.approveStory',
+  'Reject with a Note': 'ralph.rejectStory',
+  Skip: 'ralph.skipStory',
+};
+
+/** The buttons call the story's own commands, whose answer reaches the run through the journal. */
+async function showReview(
+  folder: Folder,
+  { message, details = [], choices }: Question,
+  story: StoryRef,
+): Promise<void> {
+  const args = [folder.uriOf(resolve(folder.project.root, story.prd)), story.story];
+  folder.sync();
+  if (details.some((line) => line.startsWith('Changed')))
+    await vscode.commands.executeCommand('ralph.showChanges', ...args);
+  const criteria = details.flatMap((line) => /^Verify: (.*?)\.?$/.exec(line)?.[1] ?? []).slice(0, 6);
+  const text = criteria.length > 0 ? `${message} Verify: ${criteria.join('; ')}.` : message;
+  const command =
+    REVIEW_COMMANDS[(await vscode.window.showWarningMessage(plainMessage(text), ...choices)) ?? ''];
+  if (command) await vscode.commands.executeCommand(command, ...args);
 }
 
 async function ask<Choice extends string>(question: Question<Choice>): Promise<Answer<Choice> | undefined> {
@@ -31,12 +48,13 @@ async function ask<Choice extends string>(question: Question<Choice>): Promise<A
 }
 
 /** `wasCancelled` tells a person's "no" from a fault, which alone needs a message. */
-export function editorHost(signal: AbortSignal): RunHost & { wasCancelled: boolean } {
+export function editorHost(folder: Folder, signal: AbortSignal): RunHost & { wasCancelled: boolean } {
   return {
     isAttended: true,
     wasCancelled: false,
     signal,
     async ask(question) {
+      if (question.story) return void (await showReview(folder, question, question.story));
       const answer = await ask(question);
       this.wasCancelled = !answer;
       return answer;

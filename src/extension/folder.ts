@@ -6,9 +6,8 @@ import { isLive, waitForEnd } from '../loop/steer';
 import { Feed } from '../loop/view/feed';
 import { type StoryView, storyViews } from '../loop/view/stories';
 import { findPrds } from '../workspace/discover';
-import { RalphError } from '../workspace/errors';
 import { isInside, realPath, relativePath } from '../workspace/files';
-import { type PrdFile, readPrd } from '../workspace/prdFile';
+import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import { prdLocations } from './settings';
 
@@ -51,14 +50,14 @@ export class Folder implements vscode.Disposable {
     this.project = projectAt(this.workspaceFolder.uri.fsPath);
     const found = await findPrds(this.project, prdLocations());
     const others = [...this.opened].filter((path) => !found.some((file) => file.path === path));
-    this.prds = [...found, ...others.flatMap(readIfPossible)];
+    this.prds = [...found, ...others.flatMap((path) => readPrdIfPossible(path) ?? [])];
     this.sync();
     this.changed();
   }
 
   /** Reads the known PRDs again. */
   reread(): void {
-    this.prds = this.prds.flatMap(({ path }) => readIfPossible(path));
+    this.prds = this.prds.flatMap(({ path }) => readPrdIfPossible(path) ?? []);
     this.changed();
   }
 
@@ -133,14 +132,5 @@ export class Folder implements vscode.Disposable {
     });
     this.feed = new Feed(journal, (lines, prd) => this.listener.onOutput(this, lines, prd));
     if (isLive(journal)) this.feed.catchUp();
-  }
-}
-
-function readIfPossible(path: string): PrdFile[] {
-  try {
-    return [{ path, prd: readPrd(path) }];
-  } catch (error) {
-    if (error instanceof RalphError) return [];
-    throw error;
   }
 }

@@ -8,6 +8,7 @@ import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
 import { Terminals } from './views/terminals';
 import { createTree } from './views/tree';
+import { registerVirtualDocuments } from './virtualDocuments';
 
 let shutDown: (() => Promise<unknown>) | undefined;
 
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     createTree(folders),
     publishContextKeys(folders),
     watchPersonEdits(folders),
+    registerVirtualDocuments(),
     offerRecovery(folders, context.workspaceState),
     ...registerCommands({ context, folders, terminals }),
   );

@@ -49,8 +49,16 @@ export async function changesIn(root: string, { from, to }: Range): Promise<Chan
   }));
 }
 
-export function patchOf(root: string, { from, to }: Range, except: readonly string[] = []): Promise<string> {
-  const pathspecs = except.map((path) => `:(exclude,literal)${path}`);
+export function patchOf(
+  root: string,
+  { from, to }: Range,
+  except: readonly string[] = [],
+  exceptGlobs: readonly string[] = [],
+): Promise<string> {
+  const pathspecs = [
+    ...except.map((path) => `:(exclude,literal)${path}`),
+    ...exceptGlobs.map((glob) => `:(exclude,glob)${glob}`),
+  ];
   return git(root, [
     '-c',
     'core.quotePath=false',

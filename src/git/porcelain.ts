@@ -69,3 +69,7 @@ export async function checkoutOf(root: string, branch: string): Promise<string |
   const entry = entries.find((each) => each.split('\n').includes(`branch refs/heads/${branch}`));
   return entry && /^worktree (.+)$/m.exec(entry)?.[1];
 }
+
+export async function pushBranch(root: string, remote: string, branch: string): Promise<void> {
+  await porcelain(root, 'push').push(remote, `refs/heads/${branch}`, ['--set-upstream']);
+}

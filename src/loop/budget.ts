@@ -14,7 +14,7 @@ export class Budget {
     private readonly journal: Journal,
   ) {}
 
-  /** Called for the stories pending at the start, and then only for what a person adds or retries. */
+  /** Called for the stories pending at the start, and then only for what a person adds. */
   allowStories(amount: number): void {
     this.cap += amount * this.settings.maxAttempts;
   }
@@ -37,7 +37,8 @@ export class Budget {
 
   /** Ends the run if it may start no further attempt. */
   assertAttemptLeft(): void {
-    const cap = this.settings.maxIterations ?? this.cap;
+    const retried = (this.journal.state.run?.retries ?? 0) * this.settings.maxAttempts;
+    const cap = this.settings.maxIterations ?? this.cap + retried;
     if (this.attempts >= cap) throw limitReached(count(cap, 'attempt'));
     this.assertLeft();
   }

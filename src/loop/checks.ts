@@ -2,7 +2,7 @@ import type { Prd, Story } from '../prd/model';
 import { plainText, Tail } from '../process/output';
 import { type CommandOptions, runCommand } from '../process/run';
 import { detectChecks, ranNoTests } from '../workspace/checks';
-import type { Run } from './context';
+import type { Errand } from './context';
 import type { CheckResult, Failure } from './journal/events';
 import type { Transcript } from './journal/transcript';
 import type { Settings } from './settings';
@@ -18,11 +18,9 @@ export interface CheckRun {
   failure?: Failure;
 }
 
-type Runner = Pick<Run, 'settings' | 'supervisor'> & { control: { signal: AbortSignal } };
-
 /** Runs a command as a check runs: with `CI=1`, no stdin and a timeout, into the transcript. */
 export async function runLogged(
-  run: Runner,
+  run: Errand,
   log: Transcript,
   options: Pick<CommandOptions, 'command' | 'cwd'> & Partial<CommandOptions>,
 ): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {
@@ -78,7 +76,7 @@ export class CheckList {
 
   /** Stops at the first failure, unless it is to find them all. */
   async run(
-    run: Runner,
+    run: Errand,
     place: Place,
     log: Transcript,
     { story, findsAll }: { story?: Story; findsAll?: boolean } = {},

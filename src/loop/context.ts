@@ -1,4 +1,5 @@
 /** What the parts of a run hand to each other: a run has workstreams, and a workstream has jobs. */
+import { randomBytes } from 'node:crypto';
 import type { Agent } from '../agents/choose';
 import type { Checkout } from '../git/checkout';
 import type { Prd, Story } from '../prd/model';
@@ -27,23 +28,30 @@ export interface RunRequest {
   settlesOnly?: boolean;
 }
 
-export interface Run {
+/** What it takes to run commands in a checkout and to record that, in a run or outside one. */
+export interface Errand {
   id: string;
-  request: RunRequest;
   project: Project;
   /** The person's checkout. */
   checkout: Checkout;
   settings: Settings;
-  customs: Customs;
-  /** Absent in a run that starts no agent. */
+  journal: Journal;
+  control: { signal: AbortSignal };
+  supervisor: Supervisor;
+  /** Absent where no agent starts. */
   agent?: Agent;
+}
+
+export interface Run extends Errand {
+  request: RunRequest;
+  customs: Customs;
+  /** Absent where nothing is reviewed. */
+  reviewer?: Agent;
   /** Every PRD of the project, as it was at the start. */
   allPrds: PrdFile[];
   host: RunHost;
-  journal: Journal;
   control: RunControl;
   budget: Budget;
-  supervisor: Supervisor;
 }
 
 /** The work on one PRD. */
@@ -64,8 +72,18 @@ export interface Job {
   ref: StoryRef;
   /** From 1. It is 0 while Ralph settles work that a person has approved. */
   attempt: number;
+  /** The story stands in no PRD: it is a round of fixes after the final review. */
+  isExtra?: boolean;
+  /** Files that only the `on-start` hook has written. */
+  hookPaths?: string[];
 }
 
 export function notice(run: Pick<Run, 'journal'>, message: string): void {
   run.journal.append({ type: 'notice', message });
+}
+
+/** In lower case and in order of time, so that it fits a ref, a folder and any commit-msg hook. */
+export function newRunId(): string {
+  const time = new Date().toISOString().replace(/[-:]|\..*/g, '');
+  return `${time.replace('T', '-')}-${randomBytes(2).toString('hex')}`;
 }

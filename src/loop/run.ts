@@ -1,5 +1,5 @@
 /** A run, from preflight to its last event. */
-import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
 import { currentBranch } from '../git/porcelain';
 import { Supervisor } from '../process/supervisor';
@@ -10,17 +10,20 @@ import { type PrdFile, readPrd } from '../workspace/prdFile';
 import { Budget } from './budget';
 import { CheckList } from './checks';
 import { pruneTranscripts, USUAL_ALLOWANCE } from './clean';
-import { notice, type Run, type RunRequest } from './context';
+import { newRunId, notice, type Run, type RunRequest } from './context';
 import { RunControl } from './control';
 import { type Ending, RunEnd } from './ending';
+import { runHook } from './hooks';
 import type { RunHost } from './host';
-import { JOURNAL_VERSION } from './journal/events';
+import { JOURNAL_VERSION, type RunOutcome } from './journal/events';
 import { heartbeatPath, Journal, stateDirOf } from './journal/journal';
 import { withLock } from './journal/lock';
+import { writeReport } from './report/report';
 import { InPlaceSite } from './sites/inPlace';
 import { prepare, type Prepared, prepareRepository } from './start/prepare';
 import { repairAfterCrash } from './start/repair';
 import { hasCommit } from './start/repository';
+import { inStep } from './step';
 import { ownPathsOf } from './story/ownPaths';
 import { runWorkstream } from './workstream';
 
@@ -46,10 +49,21 @@ export async function runLoop(
       await repairAfterCrash(checkout, journal);
       pruneTranscripts(journal, USUAL_ALLOWANCE);
       const prepared = await prepare(request, host, checkout, journal);
-      const { settings, agent, allPrds } = prepared;
+      const { settings, agent, reviewer, allPrds } = prepared;
       const id = newRunId();
       const run: Run = {
-        ...{ id, request, project: request.project, checkout, settings, agent, allPrds, host, journal },
+        ...{
+          id,
+          request,
+          project: request.project,
+          checkout,
+          settings,
+          agent,
+          reviewer,
+          allPrds,
+          host,
+          journal,
+        },
         customs: readCustoms(request.project),
         control: new RunControl(journal, host),
         budget: new Budget(settings, journal),
@@ -67,15 +81,12 @@ export async function runLoop(
   }
 }
 
-/** In lower case and in order of time, so that it fits a ref, a folder and any commit-msg hook. */
-export function newRunId(): string {
-  const time = new Date().toISOString().replace(/[-:]|\..*/g, '');
-  return `${time.replace('T', '-')}-${randomBytes(2).toString('hex')}`;
-}
-
 async function carryOut(run: Run, prepared: Prepared): Promise<Ending> {
   const { journal, project, settings } = run;
-  const { checks, commit, baseline, isolation } = { ...run.request.overrides, isolation: settings.isolation };
+  const { checks, commit, baseline, isolation, review } = {
+    ...run.request.overrides,
+    isolation: settings.isolation,
+  };
   const prds = prepared.files.map(({ path }) => relativePath(project.root, path));
   journal.append({
     type: 'runStarted',
@@ -83,7 +94,7 @@ async function carryOut(run: Run, prepared: Prepared): Promise<Ending> {
     run: run.id,
     prds,
     agent: run.agent?.name,
-    settings: { checks, commit, baseline, isolation },
+    settings: { checks, commit, baseline, isolation, review },
   });
   if (settings.maxCostUsd && run.agent && !run.agent.adapter?.reportsCost) {
     notice(
@@ -94,12 +105,27 @@ async function carryOut(run: Run, prepared: Prepared): Promise<Ending> {
   try {
     const endings = await Promise.all(prepared.files.map((file) => runPrd(run, file, prepared)));
     const { outcome, message, isAllDone } = endings[0] ?? { outcome: 'complete', message: '' };
+    await runFinishHook(run, prds[0] ?? '', outcome);
     journal.append({ type: 'runEnded', outcome, message });
+    writeReport(project, journal);
     return { outcome, message, isAllDone };
   } finally {
     run.control.dispose();
     run.supervisor.close();
   }
+}
+
+async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {
+  if (!run.customs.hooks.has('on-finish')) return;
+  const env = {
+    RALPH_RUN_ID: run.id,
+    RALPH_PRD_PATH: resolve(run.project.root, prd),
+    RALPH_OUTCOME: outcome,
+  };
+  // It runs after a stop too, so the run's own signal must not end it.
+  await inStep(run, prd, 'Hook', (log) =>
+    runHook(run, 'on-finish', { cwd: run.project.folder, env, log, signal: new AbortController().signal }),
+  );
 }
 
 /** Never throws: whatever ends a workstream becomes its ending. */

@@ -13,6 +13,7 @@ export class Schedule {
   private failuresInARow = 0;
   /** Why no further story starts. */
   private halt?: string;
+  private seen?: { stories: number; steps: number };
 
   constructor(
     private readonly stream: Workstream,
@@ -27,6 +28,20 @@ export class Schedule {
       return prd.stories.filter((story) => isPending(story) && this.recordOf(story)?.state !== 'skipped');
     const story = storyFinder(prd.stories)(wanted);
     return story && !story.done ? [story] : [];
+  }
+
+  /** No story is left but skipped ones, whatever this run was asked for. */
+  isFinished({ stories }: Prd): boolean {
+    return stories.every((story) => !isPending(story) || this.recordOf(story)?.state === 'skipped');
+  }
+
+  /** The cap on attempts is set at the start. Stories that appear later raise it only if a person has been at work. */
+  allowFor(prd: Prd): void {
+    const { budget, journal } = this.stream.run;
+    const now = { stories: prd.stories.length, steps: journal.state.run?.personsSteps ?? 0 };
+    if (!this.seen) budget.allowStories(this.remaining(prd).length);
+    else if (now.steps > this.seen.steps) budget.allowStories(Math.max(0, now.stories - this.seen.stories));
+    this.seen = now;
   }
 
   next(prd: Prd, active: ReadonlyMap<string, unknown>): Story | undefined {

@@ -1,5 +1,6 @@
 import type { AgentChoice, Config } from '../workspace/configSchema';
 import { RalphError } from '../workspace/errors';
+import { isOmp } from './story/ownPaths';
 
 export type Settings = Config & { permissions: 'workspace' | 'full' };
 export type Overrides = Partial<Settings>;
@@ -47,4 +48,9 @@ export function resolveSettings(config: Config, overrides: Overrides): Settings 
     agentCommand,
     model,
   };
+}
+
+/** A PRD of the family that records evidence is reviewed unless the settings say otherwise. */
+export function reviews({ review }: Settings, prd: string, what: 'story' | 'final'): boolean {
+  return review ? review === what || review === 'both' : isOmp({ prd });
 }

@@ -48,3 +48,24 @@ export function skipStory(journal: Journal, view: StoryView): void {
   assertOpen(view);
   journal.append({ type: 'storySkipped', ...view.ref });
 }
+
+function assertWaiting({ state }: Journal, view: StoryView): void {
+  // An agent must not approve its own work.
+  if (process.env.RALPH_RUN_ID && process.env.RALPH_RUN_ID === state.run?.start.run)
+    throw new RalphError('Only a person can settle a review.');
+  if (view.state !== 'needs-review')
+    throw new RalphError(`${view.story.id} is ${view.state}, and waits for no review.`);
+}
+
+export function approveStory(journal: Journal, view: StoryView): void {
+  assertWaiting(journal, view);
+  journal.append({ type: 'storyApproved', ...view.ref });
+}
+
+/** A story that has not started has no work to send back, so it is skipped. */
+export function rejectStory(journal: Journal, view: StoryView, note: string): void {
+  assertWaiting(journal, view);
+  const isUnstarted = view.record?.awaits === 'start';
+  journal.append({ type: 'storyReset', ...view.ref, note });
+  if (isUnstarted) journal.append({ type: 'storySkipped', ...view.ref });
+}

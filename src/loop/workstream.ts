@@ -8,6 +8,9 @@ import { runBaseline } from './baseline';
 import { notice, type Workstream } from './context';
 import type { Ending } from './ending';
 import { storyRef } from './journal/state';
+import { publishOmpState } from './ompState';
+import { reviewWholeBranch } from './review/final';
+import { asksBeforeStart, holdForReview } from './review/human';
 import { Schedule } from './schedule';
 import type { Bench } from './story/bench';
 import { workOnStory } from './story/story';
@@ -26,7 +29,7 @@ export async function runWorkstream(stream: Workstream, parallel: number, resume
     checks,
   });
   const remaining = schedule.remaining(prd);
-  run.budget.allowStories(remaining.length);
+  schedule.allowFor(prd);
   reportProgress(stream, prd);
 
   if (
@@ -41,7 +44,18 @@ export async function runWorkstream(stream: Workstream, parallel: number, resume
       'Ralph found no checks to run, so stories are marked "unchecked" until the project has some. Name them under "checks" in the config.',
     );
   }
-  return schedule.ending(await workThrough(stream, schedule, parallel));
+  const withdrawOmpState = publishOmpState(stream, prd);
+  try {
+    const latest = await workThrough(stream, schedule, parallel);
+    const ending = schedule.ending(latest);
+    const objection =
+      ending.outcome === 'complete' && schedule.isFinished(latest)
+        ? await reviewWholeBranch(stream, latest)
+        : undefined;
+    return objection ? { ...objection, message: `${ending.message} ${objection.message}` } : ending;
+  } finally {
+    withdrawOmpState();
+  }
 }
 
 /** Returns the PRD as it stands at the end. */
@@ -64,10 +78,13 @@ async function workThrough(stream: Workstream, schedule: Schedule, parallel: num
       const wereActive = new Map(active);
       const prd = await readRunnablePrd(stream);
       reportProgress(stream, prd);
+      schedule.allowFor(prd);
+      if (await holdForReview(stream, schedule.remaining(prd))) continue;
       // A story that ended during the read may not be ticked in it yet.
       const story = active.size < parallel ? schedule.next(prd, wereActive) : undefined;
       // After a pause, the person may have changed the PRD.
       if (story && (await run.control.checkpoint())) continue;
+      if (story && asksBeforeStart(stream, story)) continue;
       if (story) start(prd, story);
       else if (wereActive.size > 0) await Promise.race(wereActive.values());
       else return prd;

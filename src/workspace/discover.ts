@@ -4,10 +4,9 @@ import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { isPending } from '../prd/model';
 import { bareWord } from '../prd/vocabulary';
-import { RalphError } from './errors';
 import { isInside, relativePath } from './files';
 import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
-import { type PrdFile, readPrd } from './prdFile';
+import { type PrdFile, readPrdIfPossible } from './prdFile';
 import type { Project } from './project';
 
 /** Matches the extra locations that a person has set, as globs. */
@@ -40,19 +39,9 @@ export async function findPrds(project: Project, extraLocations: readonly string
     candidates
       .filter(({ location }) => location === wanted)
       .sort((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))
-      .flatMap(({ path }) => readIfPossible(path) ?? [])
+      .flatMap(({ path }) => readPrdIfPossible(path) ?? [])
       .filter(({ prd }) => isPrdAt(wanted, prd));
   return [...at('usual'), ...at('named')];
-}
-
-function readIfPossible(path: string): PrdFile | undefined {
-  try {
-    return { path, prd: readPrd(path) };
-  } catch (error) {
-    // One that cannot be read gets its message when someone names it.
-    if (error instanceof RalphError) return undefined;
-    throw error;
-  }
 }
 
 async function documentsIn(folder: string, depth: number): Promise<string[]> {

@@ -38,6 +38,16 @@ export function readPrd(path: string): Prd {
   return prdFrom(path, readPrdBytes(path));
 }
 
+/** One that cannot be read gets its message when someone names it. */
+export function readPrdIfPossible(path: string): PrdFile | undefined {
+  try {
+    return { path, prd: readPrd(path) };
+  } catch (error) {
+    if (error instanceof RalphError) return undefined;
+    throw error;
+  }
+}
+
 /** A short name for file and branch names: `auth` for `tasks/prd-auth.json`, else from the PRD's title. */
 export function featureName({ path, prd }: PrdFile): string {
   const fromFile = basename(path)

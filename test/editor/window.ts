@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import {
   existsSync,
   mkdirSync,
@@ -10,15 +10,16 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { type Editor, openEditor } from '../support/editor';
+import { CLI } from '../support/sandbox';
 
 /** A window on a repository that each scenario fills anew, since a start takes many seconds. */
 export class Window {
   readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ralph-editor-')));
   readonly root = join(this.scratch, 'project');
   readonly bin = join(this.scratch, 'bin');
-  readonly env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: this.scratch };
+  readonly env = { PATH: '/usr/bin:/bin', HOME: this.scratch };
   editor!: Editor;
 
   git(...args: string[]) {
@@ -56,6 +57,20 @@ export class Window {
     this.git('commit', '-qm', 'Start', '--allow-empty');
     await this.command('ralph.refresh');
   }
+
+  /** Runs `ralph` beside the editor, as a terminal would. */
+  ralph(...args: string[]) {
+    const child = spawn(process.execPath, [CLI, ...args], { cwd: this.root, env: this.env, stdio: 'ignore' });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    return child;
+  }
+
+  /** The text of the Markdown preview, which is two frames deep. */
+  preview = () =>
+    this.editor.page
+      .frameLocator('iframe.webview.ready:visible')
+      .frameLocator('#active-frame')
+      .locator('body');
 
   /** Starts a command without waiting for what it may ask. */
   start(id: string, ...args: unknown[]) {
@@ -103,6 +118,12 @@ export class Window {
     await expect.poll(() => execFileSync('ls', [join(this.root, '.git/ralph/main/locks')]).length).toBe(0);
   }
 
+  /** SCREENSHOTS names a folder for pictures. */
+  async shot(name: string) {
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await this.editor.screenshot(join(folder, `${name.replace(/\W+/g, '-').slice(0, 50)}.png`));
+  }
+
   async closeEditors() {
     await this.editor.evaluate(async (vscode) => {
       for (const document of vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty)) {
@@ -117,7 +138,7 @@ export class Window {
 
 type Options = Omit<Parameters<typeof openEditor>[0], 'folder' | 'workspace'>;
 
-/** Opens a window for the enclosing `describe`. SCREENSHOTS names a folder for a picture of each test. */
+/** Opens a window for the enclosing `describe`.  */
 export function useWindow(options: (window: Window) => Options | Promise<Options> = () => ({})) {
   const window = new Window();
   beforeAll(async () => {
@@ -129,12 +150,7 @@ export function useWindow(options: (window: Window) => Options | Promise<Options
     window.editor = await openEditor({ folder: window.root, path: [window.bin], ...(await options(window)) });
     await window.command('workbench.view.extension.ralph');
   });
-  afterEach(async ({ task }) => {
-    if (process.env.SCREENSHOTS)
-      await window.editor.screenshot(
-        join(process.env.SCREENSHOTS, `${task.name.replace(/\W+/g, '-').slice(0, 50)}.png`),
-      );
-  });
+  afterEach(({ task }) => window.shot(task.name));
   afterAll(async () => {
     await window.editor?.close();
     rmSync(window.scratch, { recursive: true, force: true, maxRetries: 5 });

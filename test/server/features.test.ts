@@ -88,7 +88,7 @@ test('hover and CodeLens follow a run, and show its text as text', async () => {
   const { box, client, hover } = await open('prd.md', SHOP.replace('Cart', '<img src=x> [go](command:evil)'));
   const lenses = async () =>
     (await client.ask<CodeLens[]>('codeLens', 'prd.md')).map(({ command }) => command?.title);
-  expect(await lenses()).toEqual(['Run', 'Waits for US-001']);
+  expect(await lenses()).toEqual(['Run', 'More…', 'Waits for US-001', 'More…']);
 
   box.agent('echo "FAILURE: see ![x](https://example.com/x.png)"');
   await exits(1, box.run('--max-attempts', '1'));

@@ -84,6 +84,7 @@ export class Sandbox {
   bytes = (path: string) => readFileSync(resolve(this.root, path));
   read = (path: string) => this.bytes(path).toString();
   exists = (path: string) => existsSync(join(this.root, path));
+  link = (target: string, path: string) => symlinkSync(target, join(this.root, path));
   hook = (name: string, script: string) => this.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
 
   commit(files: Record<string, string | Buffer>, message = 'Start') {

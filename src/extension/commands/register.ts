@@ -13,7 +13,15 @@ function from<Module>(
 
 const COMMANDS = [
   ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
-  ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory']),
+  ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory', 'storyActions']),
+  ...from(
+    () => import('./settle'),
+    ['approveStory', 'rejectStory', 'retryWithNote', 'skipStory', 'revertStory', 'restoreAttempt'],
+  ),
+  ...from(
+    () => import('./inspect'),
+    ['showChanges', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
+  ),
   ...from(() => import('./selectAgent'), ['selectAgent']),
   ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs']),
 ];

@@ -52,7 +52,7 @@ export async function startRun(
   const { signal } = (folder.ownRun = new AbortController());
   try {
     if (!(await offerSaveAll(ralph, folder)) || !(await confirmAgent(ralph, request))) return undefined;
-    const host = editorHost(signal);
+    const host = editorHost(folder, signal);
     const result = await runLoop(request, host, (journal) =>
       journal.listen(() => queueMicrotask(() => folder.sync())),
     );
@@ -99,16 +99,22 @@ function describeRun({ agent, settings, files }: Survey, { project }: RunRequest
 
 async function announce(
   folder: Folder,
-  { prds }: RunRequest,
+  { prds, settlesOnly }: RunRequest,
   { outcome, message, hasStarted }: RunResult,
 ): Promise<void> {
   const text = plainMessage(message);
   if (!hasStarted || outcome === 'not-started') return announceRefusal(folder, prds, text);
   const level = notificationLevel();
-  if (outcome === 'stopped' || level === 'off' || (level === 'problems' && outcome === 'complete')) return;
+  if (
+    outcome === 'stopped' ||
+    (settlesOnly && outcome === 'complete') ||
+    level === 'off' ||
+    (level === 'problems' && outcome === 'complete')
+  )
+    return;
   const show =
     outcome === 'complete' ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-  const actions = { 'Show Terminal': 'ralph.showTerminal' };
+  const actions = { 'Show Report': 'ralph.showReport' };
   const choice = await show(`Ralph: ${text}`, ...(Object.keys(actions) as (keyof typeof actions)[]));
   if (choice) await vscode.commands.executeCommand(actions[choice], folder.workspaceFolder.uri);
 }

@@ -11,11 +11,14 @@ import { startRun } from './startRun';
 import { storyFrom, type StoryTarget } from './targets';
 
 /** A command about one story. From the palette it offers the stories to which its action applies. */
-export function storyCommand(id: string, act: (ralph: Ralph, target: StoryTarget) => unknown): Command {
+export function storyCommand(
+  id: string,
+  act: (ralph: Ralph, target: StoryTarget, more: unknown) => unknown,
+): Command {
   return async (ralph, ...args) => {
     const action = STORY_ACTIONS.find(({ command }) => command === `ralph.${id}`);
     const target = await storyFrom(ralph.folders, args, (view) => action?.applies(view) ?? true);
-    return target && act(ralph, target);
+    return target && act(ralph, target, args[2]);
   };
 }
 
@@ -37,7 +40,7 @@ export function retry(ralph: Ralph, target: StoryTarget, note?: string): Promise
 }
 
 export const runStory = storyCommand('runStory', buildStory);
-export const retryStory = storyCommand('retryStory', retry);
+export const retryStory = storyCommand('retryStory', (ralph, target) => retry(ralph, target));
 
 export const openStory: Command = (_, row) => {
   const { folder, file, view, criterion } = row as CriterionTarget;
@@ -54,13 +57,19 @@ export const clickStory: Command = async (ralph, row) => {
   );
   if (storyClick() === 'run' && starts && view.state !== 'needs-review')
     return vscode.commands.executeCommand(starts.command, row);
-  if (actions.length === 0) return undefined;
+  return actions.length > 0 ? offerActions(row as StoryTarget) : undefined;
+};
+
+export const storyActions = storyCommand('storyActions', (_, target) => offerActions(target));
+
+async function offerActions(target: StoryTarget): Promise<unknown> {
+  const { view } = target;
   const picked = await vscode.window.showQuickPick(
-    actions.map(({ icon, title, command }) => ({ label: `$(${icon}) ${title}`, command })),
+    actionsFor(view).map(({ icon, title, command }) => ({ label: `$(${icon}) ${title}`, command })),
     {
       title: plainLabel(`${view.story.id} ${view.story.title}`, 80),
       placeHolder: plainLabel(storyDetail(view)) || 'What would you like to do?',
     },
   );
-  return picked && vscode.commands.executeCommand(picked.command, row);
-};
+  return picked && vscode.commands.executeCommand(picked.command, target);
+}

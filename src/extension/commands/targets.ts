@@ -1,5 +1,6 @@
 /** Works out what a command is about: from a row of the view, a file and an ID, or by asking. */
 import * as vscode from 'vscode';
+import type { PastStory } from '../../loop/past/changes';
 import { storyDetail, type StoryView } from '../../loop/view/stories';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd, withoutTwins } from '../../workspace/discover';
@@ -106,6 +107,7 @@ export async function storyFrom(
 ): Promise<StoryTarget | undefined> {
   const target = await prdFrom(folders, argument);
   if (!target) return undefined;
+  target.folder.sync();
   const views = target.folder.storiesOf(target.file);
   const wanted = isRow(argument) && 'view' in argument ? argument.view.story.id : id;
   if (typeof wanted === 'string') {
@@ -122,4 +124,8 @@ export async function storyFrom(
   if (items.length === 0) throw new RalphError('No story of this PRD is in a state for that.');
   const picked = await vscode.window.showQuickPick(items, { placeHolder: 'Which story?' });
   return picked && { ...target, view: picked.view };
+}
+
+export function pastOf({ folder, file, view }: StoryTarget): PastStory {
+  return { project: folder.project, file, view };
 }

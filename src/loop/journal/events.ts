@@ -42,7 +42,9 @@ export interface Kept extends Range {
 export type RunOutcome = 'complete' | 'failed' | 'not-started' | 'unfinished' | 'stopped';
 
 /** The choices of a run that a later `approve` or `merge` has to repeat. */
-export type LastingSettings = Partial<Pick<Config, 'checks' | 'commit' | 'baseline' | 'isolation'>>;
+export type LastingSettings = Partial<
+  Pick<Config, 'checks' | 'commit' | 'baseline' | 'isolation' | 'review'>
+>;
 
 export type RunEvent =
   | {
@@ -90,6 +92,9 @@ export type RunEvent =
       commit?: string;
       work?: Range;
       awaits: 'start' | 'work' | 'commit';
+      files?: string[];
+      summary?: string;
+      patterns?: string[];
     } & StoryRef)
   | ({ type: 'storyInterrupted'; kept?: Kept; isSetAside?: boolean } & StoryRef)
   | ({ type: 'storyApproved' } & StoryRef)

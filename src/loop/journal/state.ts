@@ -3,7 +3,16 @@ import { createHash } from 'node:crypto';
 import { addUsage, type Usage } from '../../agents/adapter';
 import type { Range } from '../../git/history';
 import type { Story } from '../../prd/model';
-import type { EventOf, JournalEntry, Kept, Review, RunOutcome, StoryRef } from './events';
+import type {
+  EventOf,
+  JournalEntry,
+  Kept,
+  LandingEvent,
+  LastingSettings,
+  Review,
+  RunOutcome,
+  StoryRef,
+} from './events';
 
 export interface AttemptRecord {
   run: string;
@@ -29,6 +38,8 @@ export interface StoryRecord {
   /** Its work on the branch, oldest first. */
   landed: { work: Range; commit?: string }[];
   done?: EventOf<'storyDone'>;
+  /** What was committed for a person to review, which the approval's own commit does not repeat. */
+  unapproved?: Pick<EventOf<'storyDone'>, 'files' | 'summary' | 'patterns'>;
 }
 
 export interface WorkstreamRecord {
@@ -45,6 +56,8 @@ export interface WorkstreamRecord {
   done: number;
   total: number;
   finalReview?: Review;
+  /** Of the last run that worked on it. */
+  settings?: LastingSettings;
 }
 
 export interface RunRecord {
@@ -57,6 +70,10 @@ export interface RunRecord {
   running: Map<string, EventOf<'attemptStarted'>>;
   saves: EventOf<'fileSaved'>[];
   notices: string[];
+  /** How often a person has saved a file or resumed the run. */
+  personsSteps: number;
+  /** How many stories a person has sent back. */
+  retries: number;
 }
 
 export function storyKey(story: Story): string {
@@ -82,10 +99,24 @@ export class JournalState {
     return this.stories.get(`${key} ${prd}`);
   }
 
+  settingsFor(prd: string): LastingSettings {
+    return this.workstreams.get(prd)?.settings ?? {};
+  }
+
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') {
       this.runIds.add(event.run);
-      this.run = { start: event, isPaused: false, usage: {}, running: new Map(), saves: [], notices: [] };
+      for (const prd of event.prds) this.workstream(prd).settings = event.settings;
+      this.run = {
+        start: event,
+        isPaused: false,
+        usage: {},
+        running: new Map(),
+        saves: [],
+        notices: [],
+        personsSteps: 0,
+        retries: 0,
+      };
     }
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToWorkstream(this.workstream(event.prd), event, this.run?.start.run);
@@ -127,6 +158,10 @@ function applyToRun(run: RunRecord, event: JournalEntry): void {
       break;
     case 'fileSaved':
       run.saves.push(event);
+      run.personsSteps++;
+      break;
+    case 'storyReset':
+      run.retries++;
       break;
     case 'notice':
       run.notices.push(event.message);
@@ -141,6 +176,7 @@ function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.waiting = event;
       break;
     case 'resumed':
+      run.personsSteps++;
       [run.isPaused, run.held, run.waiting] = [false, undefined, undefined];
       break;
     case 'runEnded':
@@ -209,7 +245,13 @@ function applyToStory(record: StoryRecord, event: JournalEntry, run: string): vo
       return;
     }
     case 'storyDone':
-      return become('done', { run, done: event, note: undefined, resumesKept: false });
+      return become('done', {
+        run,
+        done: { ...event, ...withUnapproved(record, event) },
+        unapproved: undefined,
+        note: undefined,
+        resumesKept: false,
+      });
     case 'storyFailed':
       return become('failed', { run, reason: event.reason, kept: event.kept, resumesKept: false });
     case 'storyNeedsReview':
@@ -219,6 +261,7 @@ function applyToStory(record: StoryRecord, event: JournalEntry, run: string): vo
         kept: event.kept,
         awaits: event.awaits,
         resumesKept: false,
+        unapproved: withUnapproved(record, event),
       });
     case 'storyInterrupted':
       // An approval stands until its work has landed.
@@ -232,6 +275,17 @@ function applyToStory(record: StoryRecord, event: JournalEntry, run: string): vo
     case 'storySkipped':
       return become('skipped');
     case 'storyReverted':
-      return become('pending', { landed: [], done: undefined });
+      return become('pending', { landed: [], done: undefined, unapproved: undefined });
   }
+}
+
+function withUnapproved(
+  { unapproved }: StoryRecord,
+  { files = [], summary, patterns = [] }: LandingEvent,
+): NonNullable<StoryRecord['unapproved']> {
+  return {
+    files: [...new Set([...(unapproved?.files ?? []), ...files])],
+    summary: summary || (unapproved?.summary ?? ''),
+    patterns: [...(unapproved?.patterns ?? []), ...patterns],
+  };
 }

@@ -12,14 +12,14 @@ import { readPrd } from '../../workspace/prdFile';
 import { type Job, notice, type Run } from '../context';
 import type { StoryRef } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import { Bench } from '../story/bench';
+import { Bench, type BenchSetup } from '../story/bench';
+import { borrow } from '../story/borrow';
 import { collect } from '../story/collect';
 import { land, type Landing, type Verified } from '../story/land';
 import { isInCheckout, type OwnPaths } from '../story/ownPaths';
 import type { Site } from './site';
 
 export const IN_PLACE_SLOT = 'checkout';
-export const BORROWED_SLOT = 'borrowed';
 
 /** Builds each story in the person's own checkout, on the branch that it has checked out. */
 export class InPlaceSite implements Site {
@@ -43,22 +43,19 @@ export class InPlaceSite implements Site {
   }
 
   async borrow<T>(purpose: string, work: (bench: Bench) => Promise<T>): Promise<T> {
-    const bench = await this.openBench({ prd: this.paths.prd, story: purpose, key: '' }, BORROWED_SLOT);
-    bench.checkpoint();
-    bench.rest();
-    try {
-      return await work(bench);
-    } finally {
-      await collect(bench);
-      await bench.setAside('backup', await bench.work());
-      bench.discard();
-    }
+    return borrow(
+      this.run.journal,
+      IN_PLACE_SLOT,
+      await this.setupFor({ prd: this.paths.prd, story: purpose, key: '' }),
+      work,
+    );
   }
 
   async open(job: Job): Promise<Bench> {
     const { leftover } = this;
     this.leftover = undefined;
-    if (leftover?.record.ref.key !== job.ref.key) return this.openBench(job.ref, IN_PLACE_SLOT);
+    if (leftover?.record.ref.key !== job.ref.key)
+      return Bench.open(this.run.journal, IN_PLACE_SLOT, await this.setupFor(job.ref));
     Object.assign(leftover.record, {
       run: this.run.id,
       leftAs: undefined,
@@ -111,18 +108,10 @@ export class InPlaceSite implements Site {
     return Promise.resolve();
   }
 
-  protected async openBench(ref: StoryRef, slot: string, target?: string): Promise<Bench> {
+  protected async setupFor(ref: StoryRef): Promise<BenchSetup> {
     const { run, paths } = this;
     // A progress file that does not exist yet may be one that git will ignore.
     this.ignored ??= await ignoredAmong(run.checkout.root, [paths.prd, paths.progress].filter(isInCheckout));
-    return Bench.open(run.journal, slot, {
-      run: run.id,
-      ref,
-      checkout: run.checkout,
-      isWorktree: false,
-      paths,
-      target,
-      ignored: this.ignored,
-    });
+    return { run: run.id, ref, checkout: run.checkout, isWorktree: false, paths, ignored: this.ignored };
   }
 }

@@ -15,7 +15,7 @@ import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
 import { locateSpec } from '../../workspace/specs';
 import type { RunRequest } from '../context';
-import { resolveSettings, type Settings } from '../settings';
+import { resolveSettings, reviews, type Settings, withAgent } from '../settings';
 import { isOwn, isSetting, ownPathsOf } from '../story/ownPaths';
 import { branchProblems, hasCommit, repositoryProblems } from './repository';
 
@@ -24,6 +24,7 @@ export interface Survey {
   files: PrdFile[];
   allPrds: PrdFile[];
   agent?: Agent;
+  reviewer?: Agent;
   checkout?: Checkout;
   hasCommit: boolean;
   /** Whether a path is Ralph's own, or a spec: neither has to be committed before a run. */
@@ -68,6 +69,11 @@ export async function survey(request: RunRequest): Promise<Survey> {
   for (const file of files) problems.push(...prdProblems(request, settings, file));
   // A config that cannot be read may well name the agent.
   const agent = request.settlesOnly === true || !config ? undefined : noting(() => usableAgent(settings));
+  const isReviewed = request.prds.some((path) =>
+    (['story', 'final'] as const).some((what) => reviews(settings, relativePath(project.root, path), what)),
+  );
+  const reviewer =
+    agent && isReviewed ? noting(() => usableAgent(withAgent(settings, settings.reviewer ?? {}))) : undefined;
 
   const found = await findPrds(project);
   const allPrds = [...files, ...found.filter(({ path }) => !request.prds.includes(path))];
@@ -77,6 +83,7 @@ export async function survey(request: RunRequest): Promise<Survey> {
     files,
     allPrds,
     agent,
+    reviewer,
     checkout,
     problems,
     isRalphs: ralphsMatcher(request, files, allPrds),

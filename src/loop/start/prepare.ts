@@ -39,7 +39,11 @@ export async function prepare(
 ): Promise<Prepared> {
   const found = await survey(request);
   const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
-  const dirty = found.dirty.filter((path) => !isLeftByRalph(path, found, leftover, journal));
+  // An approval that only adds a tick commits none of the person's files.
+  const onlyTicks =
+    request.settlesOnly &&
+    ![...journal.state.stories.values()].some(({ state, kept }) => state === 'approved' && kept);
+  const dirty = onlyTicks ? [] : found.dirty.filter((path) => !isLeftByRalph(path, found, leftover, journal));
   if (found.problems.length > 0) {
     throw new RalphError(
       describeAll([...found.problems, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]),

@@ -17,8 +17,10 @@ import type { Project } from '../../workspace/project';
 import { notice } from '../context';
 import { heartbeatPath, Journal, stateDirOf } from '../journal/journal';
 import { lockOwner, withLock } from '../journal/lock';
-import { BORROWED_SLOT, IN_PLACE_SLOT } from '../sites/inPlace';
+import { removeOmpState } from '../ompState';
+import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { Bench } from '../story/bench';
+import { borrowedSlot } from '../story/borrow';
 import { isCommitOf } from '../story/commit';
 import { clearStaleIndexLock } from '../story/indexLock';
 import { reclaimFiles } from '../story/reclaimFiles';
@@ -44,7 +46,7 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
   const quiet = (await endLeftovers(run.start.run)) ? Infinity : quietSince(heartbeatPath(journal));
   await clearStaleIndexLock({ journal }, checkout);
 
-  const borrowed = Bench.load(journal, BORROWED_SLOT, checkout);
+  const borrowed = Bench.load(journal, borrowedSlot(IN_PLACE_SLOT), checkout);
   if (borrowed && (await takeBack(borrowed, quiet))) {
     const changes = (await borrowed.work()).filter(({ path }) => !isNewer(borrowed, path, quiet));
     const kept = await borrowed.setAside('backup', changes);
@@ -57,6 +59,7 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
   for (const { ref, state } of journal.state.stories.values()) {
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
   }
+  for (const prd of run.start.prds) removeOmpState(checkout.root, prd);
   journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run broke off.' });
 }
 

@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Checkout } from '../../git/checkout';
 import { keepUnder, looseCommit, safeName } from '../../git/history';
 import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
@@ -62,11 +62,24 @@ export class Bench implements Place {
     this.own = new OwnFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
   }
 
-  static async open(journal: Journal, slot: string, { ignored, ...setup }: BenchSetup): Promise<Bench> {
+  static async open(journal: Journal, slot: string, setup: BenchSetup): Promise<Bench> {
+    const { run, ref, checkout, isWorktree, paths, target, ignored } = setup;
     const dir = join(journal.dir, 'work', slot);
     const since = new Date().toISOString();
-    const snapshot = await takeSnapshot(setup.checkout, join(dir, 'index'), ignored);
-    return new Bench(journal, dir, { version: 1, ...setup, snapshot, since, ownFiles: [], isResting: true });
+    const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
+    return new Bench(journal, dir, {
+      version: 1,
+      run,
+      ref,
+      checkout,
+      isWorktree,
+      paths,
+      target,
+      snapshot,
+      since,
+      ownFiles: [],
+      isResting: true,
+    });
   }
 
   /** The bench that an earlier process left in this slot. */
@@ -78,6 +91,10 @@ export class Bench implements Place {
     // The project may have been moved since.
     record.snapshot.index = join(dir, 'index');
     return new Bench(journal, dir, { ...record, checkout: checkout ?? record.checkout });
+  }
+
+  get slot(): string {
+    return basename(this.dir);
   }
 
   get snapshot(): Snapshot {
@@ -117,6 +134,11 @@ export class Bench implements Place {
   /** The person's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
   saves(): Save[] {
     return this.record.isWorktree ? [] : savesSince(this.journal, this.record.since);
+  }
+
+  /** What the person may have staged, which a reset of the index has to leave alone. */
+  personalPaths(): string[] {
+    return [...this.snapshot.uncommitted, ...this.saves().map(({ path }) => path)];
   }
 
   workIn(changes: readonly Change[]): Change[] {

@@ -6,7 +6,7 @@ import type { AgentError } from '../../agents/errors';
 import { type AgentResult, runAgent } from '../../agents/runAgent';
 import { count } from '../../prd/text';
 import { limitReached } from '../budget';
-import type { Job, Run } from '../context';
+import type { Errand, Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Transcript } from '../journal/transcript';
 import type { Bench } from './bench';
@@ -18,36 +18,38 @@ export interface AgentCall {
   role: 'build' | 'review';
   prompt: string;
   log: Transcript;
+  /** Absent where the call is about no single story. */
+  job?: Job;
 }
 
-/** What agents and hooks are told about the story. */
-export function storyEnvironment(job: Job, bench: Bench, role: string): NodeJS.ProcessEnv {
+/** What agents and hooks are told. */
+export function agentEnvironment(run: Errand, bench: Bench, role: string, job?: Job): NodeJS.ProcessEnv {
   return {
-    RALPH_STORY_ID: job.story.id,
-    RALPH_ATTEMPT: String(Math.max(1, job.attempt)),
+    RALPH_STORY_ID: job?.story.id ?? '',
+    RALPH_ATTEMPT: String(Math.max(1, job?.attempt ?? 1)),
     RALPH_PRD_PATH: resolve(bench.root, bench.paths.prd),
     RALPH_ROLE: role,
-    RALPH_RUN_ID: job.stream.run.id,
+    RALPH_RUN_ID: run.id,
   };
 }
 
 /** A usage limit or an outage is waited out here, so it costs no attempt. */
 export async function callAgent(
-  job: Job,
+  run: Run,
   bench: Bench,
-  { agent, role, prompt, log }: AgentCall,
+  { agent, role, prompt, log, job }: AgentCall,
 ): Promise<AgentResult> {
-  const { run } = job.stream;
   const { settings, control, budget } = run;
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
   const trouble = { since: 0, tries: 0 };
   for (;;) {
+    if (bench.record.isResting) bench.checkpoint();
     const result = await runAgent({
       agent,
       prompt,
       access,
       cwd: bench.folder,
-      env: { ...storyEnvironment(job, bench, role), ...AGENT_GIT_ENVIRONMENT },
+      env: { ...agentEnvironment(run, bench, role, job), ...AGENT_GIT_ENVIRONMENT },
       maxCostUsd: budget.costLeft,
       timeoutSeconds: settings.timeoutSeconds,
       idleSeconds: settings.idleSeconds,
@@ -57,7 +59,7 @@ export async function callAgent(
     });
     const { usage, error } = result;
     if (Object.values<unknown>({ ...usage }).some(Boolean))
-      run.journal.append({ type: 'usage', prd: job.ref.prd, key: job.ref.key, usage });
+      run.journal.append({ type: 'usage', prd: bench.record.ref.prd, key: job?.ref.key, usage });
     control.signal.throwIfAborted();
     if (!error || error.class === 'other' || error.class === 'context') return result;
     if (error.class === 'budget') throw limitReached(`$${settings.maxCostUsd ?? 0}`);
@@ -82,7 +84,6 @@ export async function callAgent(
     bench.rest();
     control.waitUntil(until, reason);
     await control.checkpoint();
-    bench.checkpoint();
     budget.assertLeft();
   }
 }

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { git } from '../../git/git';
 import { indexWith, resetIndex } from '../../git/snapshot';
 import type { Change } from '../../git/status';
+import type { Story } from '../../prd/model';
 import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
 import { fillPlaceholders } from '../../workspace/customs';
 import { RalphError } from '../../workspace/errors';
 import { runLogged } from '../checks';
-import type { Job } from '../context';
+import type { Errand } from '../context';
 import type { Failure } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
 import type { Bench } from './bench';
@@ -25,16 +26,17 @@ const COMMIT_TYPES = new Map([
 export interface Subject {
   type: string;
   title: string;
+  /** Names the story in place of `Ralph-Story`. */
+  trailer?: string;
 }
 
 /** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
-function messagesFor({ story, stream }: Job, subject?: Subject): string[] {
-  const { run } = stream;
+function messagesFor(run: Errand, story: Story, subject?: Subject): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
   const trailers = [
-    `Ralph-Story: ${clean(story.id)}`,
+    `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
     `Ralph-Agent: ${run.agent?.name ?? 'none'}`,
     `Ralph-Run: ${run.id}`,
   ].join('\n');
@@ -61,7 +63,8 @@ export function isCommitOf(message: string, runId: string, storyId: string): boo
  * any other refusal throws a `RalphError`, because only a person can mend it.
  */
 export async function commitChanges(
-  job: Job,
+  run: Errand,
+  story: Story,
   bench: Bench,
   changes: Change[],
   log: Transcript,
@@ -71,11 +74,11 @@ export async function commitChanges(
   await clearStaleIndexLock(bench, record.checkout);
   const messageFile = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
   let refusal = '';
-  for (const message of messagesFor(job, subject)) {
+  for (const message of messagesFor(run, story, subject)) {
     const index = await indexWith(root, snapshot, changes, snapshot.head);
     // Git writes this file only once pre-commit has passed, which tells the two refusals apart.
     rmSync(messageFile, { force: true });
-    const { exitCode, output } = await runLogged(job.stream.run, log, {
+    const { exitCode, output } = await runLogged(run, log, {
       command: ['git', 'commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'],
       cwd: root,
       input: message,
@@ -90,15 +93,13 @@ export async function commitChanges(
     if (exitCode !== 1) break;
   }
   throw new RalphError(
-    `${job.story.id} passed its checks, but git refused the commit: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Mend the hook or the signing, or set "commitMessage" in the config.`,
+    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Mend the hook or the signing, or set "commitMessage" in the config.`,
   );
 }
 
 async function afterCommit(bench: Bench, changes: Change[]): Promise<string> {
   const committed = new Set(changes.map(({ path }) => path));
-  const personal = [...bench.snapshot.uncommitted, ...bench.saves().map(({ path }) => path)].filter(
-    (path) => !committed.has(path),
-  );
+  const personal = bench.personalPaths().filter((path) => !committed.has(path));
   const reset = clearStaleIndexLock(bench, bench.record.checkout).then(() =>
     resetIndex(bench.root, personal),
   );

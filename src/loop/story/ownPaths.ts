@@ -44,7 +44,7 @@ export function isOmp({ prd }: Pick<OwnPaths, 'prd'>): boolean {
   return /(?:^|\/)\.omp\/prd\.json$/i.test(prd);
 }
 
-export function ompStatePath(paths: OwnPaths): string | undefined {
+export function ompStatePath(paths: Pick<OwnPaths, 'prd'>): string | undefined {
   return isOmp(paths) ? `${dirname(paths.prd)}/state/ralph-progress.json` : undefined;
 }
 

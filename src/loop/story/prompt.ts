@@ -10,7 +10,9 @@ import { memoryOf } from '../../workspace/progress';
 import type { Project } from '../../workspace/project';
 import { locateSpec } from '../../workspace/specs';
 import type { Place } from '../checks';
+import type { Job } from '../context';
 import type { Failure } from '../journal/events';
+import type { Bench } from './bench';
 import type { OwnPaths } from './ownPaths';
 
 export interface PromptInput {
@@ -33,13 +35,18 @@ export interface PromptInput {
 const ROOM = { notes: 4000, checks: 1000, patterns: 4500, entry: 1300, failure: 5000, note: 1500 };
 const LARGEST_SPEC = 1024 * 1024;
 
-const GUIDANCE: Record<string, string> = {
-  bug: 'This story is a bug. First write a test that shows it, then fix its cause and not only its symptom.',
-  chore: 'This story is a chore. Keep the behaviour as it is, and keep the change small.',
-  refactor:
-    'This story is a refactoring. Keep the behaviour as it is; the tests that exist must pass unchanged.',
-  test: 'This story adds tests. Test behaviour through the public interface, and change other code only to fix a real fault.',
-};
+const IN_A_BROWSER =
+  'This story has to be seen in a browser. Start the app, open the page with your browser tool, try each criterion, and report what you saw. If you have no such tool, say so in your report.';
+
+const GUIDANCE = new Map(
+  Object.entries({
+    bug: 'This story is a bug. First write a test that shows it, then fix its cause and not only its symptom.',
+    chore: 'This story is a chore. Keep the behaviour as it is, and keep the change small.',
+    refactor:
+      'This story is a refactoring. Keep the behaviour as it is; the tests that exist must pass unchanged.',
+    test: 'This story adds tests. Test behaviour through the public interface, and change other code only to fix a real fault.',
+  }),
+);
 
 export function firstBytes(text: string, bytes: number): string {
   const encoded = Buffer.from(text.slice(0, bytes + 1));
@@ -55,6 +62,23 @@ export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(Math.min(longest, 20) + 1);
   return `${fence}${language}\n${text}\n${fence}`;
+}
+
+export function promptInput(job: Job, bench: Bench, lastFailure?: Failure): PromptInput {
+  const { run, checks } = job.stream;
+  const { project, customs, agent } = run;
+  return {
+    ...job,
+    project,
+    customs,
+    agent,
+    lastFailure,
+    place: bench,
+    paths: bench.paths,
+    checks: checks.commands(bench, job.story),
+    inherited: checks.inherited,
+    note: run.journal.state.recordOf(job.ref)?.note,
+  };
 }
 
 export function buildPrompt(input: PromptInput): string {
@@ -75,7 +99,12 @@ export function promptValues(input: PromptInput): Record<string, string | (() =>
     STORY_ID: story.id,
     STORY_TITLE: story.title,
     STORY_BLOCK: () => storyBlock(input),
-    STORY_GUIDANCE: GUIDANCE[story.type ?? ''] ?? '',
+    STORY_GUIDANCE: [
+      GUIDANCE.get(story.type ?? ''),
+      story.criteria.some(({ text }) => /browser/i.test(text)) && IN_A_BROWSER,
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
     PRD_PATH: paths.folder === '' ? paths.prd : resolve(place.root, paths.prd),
     PRD_CONTENT: prd.text,
     CHECKS:
@@ -94,7 +123,7 @@ function storyBlock({ prd, story, project, place, paths }: PromptInput): string 
   const about = prd.title
     ? `It is part of "${firstBytes(prd.title, 200)}". ${firstBytes(prd.description ?? '', 600)}`.trim()
     : '';
-  const parts = [about, prd.dialect === 'json' ? jsonStory(story, source) : source];
+  const parts = [about, prd.dialect === 'json' || source === '' ? storyFromFields(story, source) : source];
   if (story.specFile) {
     // A worktree lacks a spec that is not committed.
     const places = [{ ...project, ...place }, project].map((where) =>
@@ -108,7 +137,7 @@ function storyBlock({ prd, story, project, place, paths }: PromptInput): string 
   return parts.filter(Boolean).join('\n\n');
 }
 
-function jsonStory(story: Story, source: string): string {
+function storyFromFields(story: Story, source: string): string {
   const list = (heading: string, items: string[]): string =>
     items.length > 0 ? `${heading}\n${items.map((item) => `- ${item}`).join('\n')}` : '';
   const shown = story.source.kind === 'json' ? story.source.fields : {};

@@ -1,14 +1,19 @@
 /** Takes one story from pending to done, failed or needs-review. */
-import { applyRange } from '../../git/apply';
+import { applyRanges } from '../../git/apply';
 import { resetIndex } from '../../git/snapshot';
 import { type Job, notice } from '../context';
+import { runHook } from '../hooks';
 import type { Failure, Kept } from '../journal/events';
-import { attempt, type Outcome } from './attempt';
+import { inStep } from '../step';
+import { attempt } from './attempt';
 import type { Bench } from './bench';
+import { agentEnvironment } from './callAgent';
 import { landingEvent } from './land';
+import { isInCheckout } from './ownPaths';
+import { failed, type Outcome } from './verify';
 
 export async function workOnStory(job: Job): Promise<void> {
-  const { site } = job.stream;
+  const { site, run } = job.stream;
   const bench = await site.open(job);
   bench.record.excused = [...job.stream.checks.excused];
   try {
@@ -17,7 +22,11 @@ export async function workOnStory(job: Job): Promise<void> {
     await site.suspend(job, bench);
     throw error;
   }
-  await site.close(bench);
+  // The story is settled, so no crash or stop during the hook has anything to take up.
+  bench.discard();
+  await runCompleteHook(job, bench, run.journal.state.recordOf(job.ref)?.state).finally(() =>
+    site.close(bench),
+  );
 }
 
 async function attempts(job: Job, bench: Bench): Promise<Outcome> {
@@ -28,7 +37,7 @@ async function attempts(job: Job, bench: Bench): Promise<Outcome> {
     past?.kept && (isApproved || past.resumesKept) && !bench.isResumed ? await takeUp(bench, past.kept) : [];
   if (conflicts.length > 0) {
     const reason = `The work at ${past?.kept?.ref ?? ''} no longer applies to ${conflicts.join(', ')}.`;
-    if (isApproved) return { is: 'failed', failure: { reason } };
+    if (isApproved) return failed(reason);
     notice(bench, `${reason} ${job.story.id} starts afresh.`);
   }
   if (isApproved) return attempt(job, bench, undefined);
@@ -42,31 +51,38 @@ async function attempts(job: Job, bench: Bench): Promise<Outcome> {
       return outcome;
     lastFailure = outcome.failure;
     bench.rest();
+    await runCompleteHook(job, bench, 'failed');
     await control.checkpoint();
   }
 }
 
 function takeUp(bench: Bench, kept: Kept): Promise<string[]> {
   bench.checkpoint();
-  return applyRange(
+  return applyRanges(
     bench.root,
     bench.snapshot,
-    kept,
-    [bench.paths.prd, bench.paths.progress].filter((path) => !path.startsWith('../')),
+    [kept],
+    [bench.paths.prd, bench.paths.progress].filter(isInCheckout),
   );
+}
+
+async function runCompleteHook(job: Job, bench: Bench, outcome: string | undefined): Promise<void> {
+  const { run, name } = job.stream;
+  if (!run.customs.hooks.has('on-complete') || job.attempt === 0) return;
+  const env = { ...agentEnvironment(run, bench, 'build', job), RALPH_OUTCOME: outcome };
+  await inStep(run, name, 'Hook', (log) => runHook(run, 'on-complete', { cwd: bench.folder, env, log }));
 }
 
 async function record(job: Job, bench: Bench, outcome: Outcome): Promise<void> {
   const { ref, stream, story } = job;
   const { journal } = stream.run;
   if (outcome.is === 'landed') {
-    const { verified, landing } = outcome;
-    stream.checks.noteLanded(verified.checks, story);
-    return journal.append({ ...landingEvent(job, verified), ...landing });
+    stream.checks.noteLanded(outcome.verified.checks, story);
+    return journal.append({ ...landingEvent(job, outcome.verified), ...outcome.landing });
   }
   const kept = await bench.setAside('kept', await bench.work());
   // The agent may have staged what has just been taken out of the tree.
-  await resetIndex(bench.root, [...bench.snapshot.uncommitted, ...bench.saves().map(({ path }) => path)]);
+  await resetIndex(bench.root, bench.personalPaths());
   if (outcome.is === 'doubtful')
     return journal.append({ type: 'storyNeedsReview', ...ref, reason: outcome.reason, kept, awaits: 'work' });
   journal.append({ type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept });

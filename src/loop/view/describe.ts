@@ -40,7 +40,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
       const record = state.recordOf(event);
       const facts = [
         event.commit?.slice(0, 7),
-        count(event.files.length, 'file'),
+        count((record?.done ?? event).files.length, 'file'),
         record && formatDuration(secondsSpent(record)),
         record && formatUsage(record.usage),
       ];

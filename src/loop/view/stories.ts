@@ -1,6 +1,7 @@
 /** A story's state: what the PRD says, and what the journal adds. */
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
+import { bareWord } from '../../prd/vocabulary';
 import { type Review, type StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { storyRef, type StoryRecord } from '../journal/state';
@@ -96,8 +97,15 @@ export function storyDetail({ state, record, waitsFor, doneOn }: StoryView): str
 
 /** What the latest review said about one of the story's criteria. */
 export function evidenceFor(
-  { record }: StoryView,
-  criterion: number,
+  { record, story }: StoryView,
+  index: number,
 ): Review['criteria'][number] | undefined {
-  return record?.attempts.findLast(({ end }) => end?.review)?.end?.review?.criteria[criterion];
+  const judged =
+    record?.attempts.findLast(({ start, end }) => end && start.attempt > 0)?.end?.review?.criteria ?? [];
+  const wanted = bareWord(story.criteria[index]?.text ?? '');
+  // A reviewer may reword the criteria, but is asked to keep their order.
+  return (
+    judged.find(({ criterion }) => bareWord(criterion) === wanted) ??
+    (judged.length === story.criteria.length ? judged[index] : undefined)
+  );
 }

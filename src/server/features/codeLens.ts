@@ -1,5 +1,6 @@
 import { type CodeLens, CodeLensRefreshRequest } from 'vscode-languageserver/node';
 import { actionsFor } from '../../loop/view/actions';
+import { storyDetail } from '../../loop/view/stories';
 import type { Feature } from './feature';
 
 export const codeLens: Feature = {
@@ -26,8 +27,17 @@ export const codeLens: Feature = {
           skipped: 'Skipped',
           blocked: `Waits for ${view.waitsFor.slice(0, 5).join(', ').replaceAll('$(', '$ (')}`,
           pending: '',
-          done: view.doneOn ? 'Done, not merged yet' : '',
+          done: view.doneOn ? 'Done, not merged yet' : storyDetail(view),
         }[view.state];
+        if (actionsFor(view).length > lenses.length)
+          lenses.push({
+            range,
+            command: {
+              title: 'More…',
+              command: 'ralph.storyActions',
+              arguments: [document.uri, view.story.id],
+            },
+          });
         return state ? [{ range, command: { title: state, command: '' } }, ...lenses] : lenses;
       });
     });

@@ -57,7 +57,7 @@ export function writing(window: Window) {
     const { page } = window.editor;
     await expect
       .poll(() => page.locator('.codelens-decoration').allInnerTexts())
-      .toEqual(['Run', expect.stringMatching(/Waits.for.US-001/)]);
+      .toEqual([expect.stringMatching(/^Run/), expect.stringMatching(/Waits.for.US-001/)]);
     // A token with a colour of its own is a span of its own.
     await expect.poll(() => page.locator('.view-line span > span').allTextContents()).toContain('US-002');
     await page.locator('.view-line').getByText('US-002').hover();

@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import { Journal } from '../loop/journal/journal';
+import type { PastStory } from '../loop/past/changes';
+import { storyViews } from '../loop/view/stories';
+import { storyFinder } from '../prd/ids';
+import { RalphError } from '../workspace/errors';
+import { relativePath } from '../workspace/files';
+import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
+import { type Project, projectAt } from '../workspace/project';
+import { choosePrd, type PrdFlag } from './choosePrd';
+import { shownPath } from './output';
+
+/** The PRD that is named, else those of the last run, else the obvious one. */
+export async function lastPrds(
+  project: Project,
+  journal: Journal | undefined,
+  flags: PrdFlag,
+): Promise<PrdFile[]> {
+  const names = flags.prd ? [] : (journal?.state.run?.start.prds ?? []);
+  const files = names.flatMap((name) => readPrdIfPossible(resolve(project.root, name)) ?? []);
+  if (files.length > 0) return files;
+  const path = await choosePrd(project, undefined, flags);
+  return [{ path, prd: readPrd(path) }];
+}
+
+export async function chooseStory(id: string, flags: PrdFlag): Promise<PastStory> {
+  const project = projectAt('.');
+  const journal = Journal.of(project);
+  const files = await lastPrds(project, journal, flags);
+  const found = files.flatMap((file) => {
+    const story = storyFinder(file.prd.stories)(id);
+    const view = storyViews(relativePath(project.root, file.path), file.prd, journal).find(
+      (each) => each.story === story,
+    );
+    return view ? { project, file, view } : [];
+  });
+  const names = (all: PrdFile[]): string => all.map(({ path }) => shownPath(path)).join(', ');
+  const [first] = found;
+  if (!first)
+    throw new RalphError(
+      `There is no story ${id} in ${names(files)}. "ralph status" lists the stories, and --prd names another PRD.`,
+    );
+  if (found.length > 1)
+    throw new RalphError(`${id} is in ${names(found.map(({ file }) => file))}. Name one with --prd.`);
+  return first;
+}

@@ -1,0 +1,69 @@
+/** The commands that show what a run has done. */
+import * as vscode from 'vscode';
+import { changedFiles } from '../../loop/past/changes';
+import { attemptLabel, attemptText, nextPrompt } from '../../loop/past/texts';
+import { draftPullRequest, openPullRequest } from '../../loop/report/pullRequest';
+import { writeReport } from '../../loop/report/report';
+import { journalOf } from '../../loop/steer';
+import { RalphError } from '../../workspace/errors';
+import { plainLabel, plainMessage } from '../plain';
+import { personalOverrides } from '../settings';
+import { textUri } from '../virtualDocuments';
+import type { Command } from './command';
+import { showDiffs } from './diffs';
+import { storyCommand } from './story';
+import { folderFrom, pastOf, pickOne, prdFrom } from './targets';
+
+export const showChanges = storyCommand('showChanges', async (_, target) => {
+  const { story } = target.view;
+  const files = await changedFiles(pastOf(target));
+  if (files.length === 0) throw new RalphError(`${story.id} changed no file.`);
+  await showDiffs(target.folder, `${story.id} ${story.title}`, files);
+});
+
+export const showTranscript = storyCommand('showTranscript', async (_, { folder, view }) => {
+  const attempt = await pickOne(view.record?.attempts.toReversed() ?? [], 'Which attempt?', (each) => ({
+    label: plainLabel(attemptLabel(each)),
+    detail: plainLabel(each.end?.failure?.reason ?? ''),
+  }));
+  if (!attempt) return;
+  const name = `${view.story.id} attempt ${attempt.start.attempt}.log`;
+  await vscode.window.showTextDocument(textUri(name, attemptText(journalOf(folder.project), attempt)));
+});
+
+export const showPrompt = storyCommand('showPrompt', async (_, target) => {
+  const prompt = await nextPrompt(pastOf(target), personalOverrides());
+  await vscode.window.showTextDocument(textUri(`${target.view.story.id} prompt.md`, prompt));
+});
+
+export const showReport: Command = async ({ folders }, argument) => {
+  const folder = await folderFrom(folders, argument, ({ journal }) => journal?.state.run !== undefined);
+  if (!folder) return;
+  await vscode.commands.executeCommand(
+    'markdown.showPreview',
+    vscode.Uri.file(writeReport(folder.project, journalOf(folder.project))),
+  );
+  // The preview keeps the picture that it has loaded before.
+  await vscode.commands.executeCommand('markdown.preview.refresh');
+};
+
+export const createPullRequest: Command = async ({ folders }, argument) => {
+  const target = await prdFrom(folders, argument);
+  if (!target) return;
+  const { project } = target.folder;
+  const draft = await draftPullRequest(project, journalOf(project), target.file);
+  const question = plainMessage(`Push ${draft.branch} to ${draft.remote}, and open a pull request?`);
+  const detail = 'The report becomes its description.';
+  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Push and Create')))
+    return;
+  const address = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: 'Creating the pull request' },
+    () => openPullRequest(project, draft),
+  );
+  if (
+    /^https:/.test(address) &&
+    (await vscode.window.showInformationMessage('The pull request is open.', 'View It'))
+  ) {
+    await vscode.env.openExternal(vscode.Uri.parse(address));
+  }
+};

@@ -1,0 +1,78 @@
+/** The commands with which a person settles a story. */
+import * as vscode from 'vscode';
+import { onErrand } from '../../loop/errand';
+import { restoreAttempt as restore } from '../../loop/past/restore';
+import { revertStory as revert } from '../../loop/past/revert';
+import {
+  approveStory as approve,
+  journalOf,
+  rejectStory as reject,
+  skipStory as skip,
+} from '../../loop/steer';
+import { plainLabel, plainMessage } from '../plain';
+import type { Ralph } from './command';
+import { assertIdle, offerSaveAll, startRun } from './startRun';
+import { buildStory, retry, storyCommand } from './story';
+import { pastOf, type StoryTarget } from './targets';
+
+function askForNote({ view }: StoryTarget, given: unknown): Thenable<string | undefined> {
+  if (typeof given === 'string') return Promise.resolve(given);
+  return vscode.window.showInputBox({
+    title: plainLabel(`A note for the next attempt at ${view.story.id}`),
+    prompt: 'Say what is wrong, or what to do differently.',
+    ignoreFocusOut: true,
+    validateInput: (text) => (text.trim() ? undefined : 'The agent needs a few words.'),
+  });
+}
+
+export const approveStory = storyCommand('approveStory', async (ralph, target) => {
+  const { folder, file, view } = target;
+  const journal = journalOf(folder.project);
+  approve(journal, view);
+  folder.sync();
+  if (folder.isLive) return undefined;
+  if (view.record?.awaits === 'start') return buildStory(ralph, target);
+  const overrides = journal.state.settingsFor(view.ref.prd);
+  return (
+    await startRun(ralph, folder, { prds: [file.path], story: view.story.id, overrides, settlesOnly: true })
+  )?.outcome;
+});
+
+export const rejectStory = storyCommand('rejectStory', async (ralph, target, given) => {
+  const note = await askForNote(target, given);
+  if (note === undefined) return undefined;
+  reject(journalOf(target.folder.project), target.view, note);
+  return buildStory(ralph, target);
+});
+
+export const retryWithNote = storyCommand('retryWithNote', async (ralph, target, given) => {
+  const note = await askForNote(target, given);
+  return note === undefined ? undefined : retry(ralph, target, note);
+});
+
+export const skipStory = storyCommand('skipStory', (_, { folder, view }) => {
+  skip(journalOf(folder.project), view);
+  folder.sync();
+});
+
+async function errandOn(ralph: Ralph, target: StoryTarget, work: typeof revert): Promise<void> {
+  const { folder } = target;
+  assertIdle(folder);
+  if (!(await offerSaveAll(ralph, folder))) return;
+  const said = await onErrand({ project: folder.project, signal: new AbortController().signal }, (errand) =>
+    work(errand, pastOf(target)),
+  );
+  folder.sync();
+  vscode.window.setStatusBarMessage(plainLabel(said), 10_000);
+}
+
+export const revertStory = storyCommand('revertStory', async (ralph, target) => {
+  const detail = 'A new commit takes its code back, and the story is pending again. History stays as it is.';
+  const question = plainMessage(`Revert ${target.view.story.id}?`);
+  if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Revert'))
+    await errandOn(ralph, target, revert);
+});
+
+export const restoreAttempt = storyCommand('restoreAttempt', (ralph, target) =>
+  errandOn(ralph, target, restore),
+);

@@ -1,0 +1,40 @@
+/** Read-only documents that are on no disk: a file as a commit has it, a transcript, a prompt. */
+import * as vscode from 'vscode';
+
+const SCHEME = 'ralph';
+const MOST_TEXTS = 20;
+const texts = new Map<string, string>();
+let made = 0;
+
+export function registerVirtualDocuments(): vscode.Disposable {
+  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    async provideTextDocumentContent({ authority, path, query }) {
+      if (authority === 'text') return texts.get(query) ?? 'Ask Ralph for this again.';
+      if (!vscode.workspace.isTrusted) return '';
+      const [root = '', revision = ''] = JSON.parse(query) as string[];
+      const bytes = await (await import('../git/history')).fileAt(root, revision, path.slice(1));
+      return bytes?.includes(0) ? `A binary file of ${bytes.length} bytes` : (bytes?.toString() ?? '');
+    },
+  });
+}
+
+export function revisionUri(root: string, revision: string, path: string): vscode.Uri {
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    authority: 'git',
+    path: `/${path}`,
+    query: JSON.stringify([root, revision]),
+  });
+}
+
+/** The name's extension picks the language. */
+export function textUri(name: string, text: string): vscode.Uri {
+  texts.set(String(++made), text);
+  texts.delete(String(made - MOST_TEXTS));
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    authority: 'text',
+    path: `/${name.replaceAll('/', '-')}`,
+    query: String(made),
+  });
+}

@@ -1,0 +1,15 @@
+/** A file when the story began, and now. A side is absent where the file is. */
+export interface Edit {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+export interface Breach {
+  kind: 'test' | 'check' | 'setting';
+  path: string;
+  /** Completes "The agent …". */
+  what: string;
+  /** Programs that a rewritten check has begun to use. */
+  newTools?: string[];
+}

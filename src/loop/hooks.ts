@@ -1,0 +1,41 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { runLogged } from './checks';
+import { notice, type Run } from './context';
+import type { Transcript } from './journal/transcript';
+
+export type HookName = 'on-start' | 'on-complete' | 'on-finish';
+
+export interface HookCall {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  log: Transcript;
+  signal?: AbortSignal;
+}
+
+/** Runs a hook as it stood when the run began. One that fails is reported, and stops nothing. */
+export async function runHook(run: Run, name: HookName, { cwd, env, log, signal }: HookCall): Promise<void> {
+  const script = run.customs.hooks.get(name);
+  if (script === undefined) return;
+  const folder = mkdtempSync(join(tmpdir(), 'ralph-'));
+  const path = join(folder, `${name}.sh`);
+  try {
+    writeFileSync(path, script);
+    log.line(`$ ${name}.sh`);
+    const shell = /^#!.*\b(bash|zsh)\b/.exec(script)?.[1] ?? 'sh';
+    const { exitCode } = await runLogged(run, log, {
+      command: [shell, path],
+      cwd,
+      env,
+      signal: signal ?? run.control.signal,
+    });
+    if (exitCode !== 0)
+      notice(
+        run,
+        `The hook ${name}.sh failed${exitCode === undefined ? '' : ` with code ${exitCode}`}. The run goes on without it.`,
+      );
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,59 @@
+/** What a person can read about a story: its transcripts, and the prompt that it would get. */
+import { chooseAgent, type Agent } from '../../agents/choose';
+import { readConfig } from '../../workspace/config';
+import { readCustoms } from '../../workspace/customs';
+import { RalphError } from '../../workspace/errors';
+import { locateSpec } from '../../workspace/specs';
+import { CheckList } from '../checks';
+import type { Journal } from '../journal/journal';
+import type { AttemptRecord } from '../journal/state';
+import { readTranscript } from '../journal/transcript';
+import { type Overrides, resolveSettings, type Settings } from '../settings';
+import { buildPrompt } from '../story/prompt';
+import { formatDuration, joinParts } from '../view/format';
+import { type PastStory, pathsOf } from './changes';
+
+export function attemptLabel({ start, end }: AttemptRecord): string {
+  return joinParts([
+    `${start.story}, ${start.attempt === 0 ? 'approval' : `attempt ${start.attempt}`}`,
+    new Date(start.time).toLocaleString(),
+    end && formatDuration((Date.parse(end.time) - Date.parse(start.time)) / 1000),
+  ]);
+}
+
+export function attemptText({ dir }: Journal, attempt: AttemptRecord): string {
+  const failure = attempt.end?.failure;
+  return `=== ${attemptLabel(attempt)}\n${readTranscript(dir, attempt.start.log)}${failure ? `\n✗ ${failure.reason}\n` : ''}`;
+}
+
+export async function nextPrompt(past: PastStory, overrides: Overrides): Promise<string> {
+  const { project, file, view } = past;
+  const { story, record } = view;
+  if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
+    throw new RalphError(
+      `${story.specFile.value} is outside the repository's files, and Ralph sends no such file to a model. Move it in.`,
+    );
+  }
+  const settings = resolveSettings(readConfig(project), overrides);
+  return buildPrompt({
+    project,
+    place: project,
+    paths: await pathsOf(past),
+    customs: readCustoms(project),
+    agent: agentIfAny(settings),
+    prd: file.prd,
+    story,
+    checks: new CheckList(settings, file.prd, project).commands(project, story),
+    lastFailure: record?.done ? undefined : record?.attempts.at(-1)?.end?.failure,
+    note: record?.note,
+  });
+}
+
+function agentIfAny(settings: Settings): Agent | undefined {
+  try {
+    return chooseAgent(settings);
+  } catch (error) {
+    if (error instanceof RalphError) return undefined;
+    throw error;
+  }
+}

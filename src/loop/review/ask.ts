@@ -1,0 +1,59 @@
+import { changesIn, patchOf, type Range } from '../../git/history';
+import { fillPlaceholders } from '../../workspace/customs';
+import type { Job, Run } from '../context';
+import { RunEnd } from '../ending';
+import type { Review } from '../journal/events';
+import type { Transcript } from '../journal/transcript';
+import type { Bench } from '../story/bench';
+import { callAgent } from '../story/callAgent';
+import { isInCheckout } from '../story/ownPaths';
+import { fenced, firstBytes } from '../story/prompt';
+import { readReview, VERDICT_FORMAT } from './verdict';
+
+export interface ReviewRequest {
+  template: string;
+  values: Record<string, string | (() => string)>;
+  work: Range;
+  log: Transcript;
+  /** Absent in a final review. */
+  job?: Job;
+}
+
+const ROOM = { files: 2500, patch: 16_000 };
+const NOISE = ['**/*.lock', '**/*-lock.*', '**/go.sum'];
+
+/** Undefined when the reviewer has twice given no verdict that Ralph can read. */
+export async function askReviewer(
+  run: Run,
+  bench: Bench,
+  request: ReviewRequest,
+): Promise<Review | undefined> {
+  const { template, values, work, log, job } = request;
+  const agent = run.reviewer;
+  if (!agent) throw new RunEnd('unfinished', 'The review needs an agent. Run Ralph to go on.');
+  // A project's own template still has to show the work, and ask for a verdict that Ralph can read.
+  const missing = ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT'].filter((name) => !template.includes(name));
+  const whole = [template, ...missing.map((name) => `{{${name}}}`)].join('\n\n');
+  let prompt = fillPlaceholders(whole, { ...values, VERDICT_FORMAT, DIFF: await describeWork(bench, work) });
+  for (let asked = 0; asked < 2; asked++) {
+    log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');
+    const { words, error } = await callAgent(run, bench, { agent, role: 'review', prompt, log, job });
+    const needsCriteria = (job?.story.criteria.length ?? 0) > 0;
+    const review = error ? undefined : readReview(words.replace(prompt.trim(), ''), needsCriteria);
+    if (review) return review;
+    prompt += `\n\nAn earlier answer did not end in a verdict that could be read. ${VERDICT_FORMAT}\n`;
+  }
+  return undefined;
+}
+
+async function describeWork({ root, paths }: Bench, work: Range): Promise<string> {
+  const own = [paths.prd, paths.progress].filter(isInCheckout);
+  const changes = (await changesIn(root, work)).filter(({ path }) => !own.includes(path));
+  if (changes.length === 0) return 'Nothing was changed. Judge whether the code meets the criteria as it is.';
+  const patch = await patchOf(root, work, own, NOISE);
+  return [
+    firstBytes(changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'), ROOM.files),
+    fenced(firstBytes(patch, ROOM.patch), 'diff'),
+    patch.length > ROOM.patch ? 'The diff is cut short. Read the rest in the files themselves.' : '',
+  ].join('\n\n');
+}
