@@ -1,9 +1,18 @@
 import { cpus } from 'node:os';
+import { editor } from './editor';
 import { login } from './login';
 import { endurance, overhead } from './loop';
+import { parallel } from './parallel';
 import { validation } from './validation';
 
-const AREAS: Record<string, () => Promise<void>> = { validation, overhead, endurance, login };
+const AREAS: Record<string, () => Promise<void>> = {
+  validation,
+  overhead,
+  endurance,
+  login,
+  parallel,
+  editor,
+};
 
 const wanted = process.argv.slice(2);
 console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0]?.model ?? ''}`);

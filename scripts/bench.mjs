@@ -1,6 +1,19 @@
 // Bundles the benchmarks as the product is bundled, then runs them. Arguments name the areas to run.
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT, run } from './run.mjs';
+
+/** The test tools find their files from their own folder, which a bundle would lose. */
+const ownFolder = {
+  name: 'own-folder',
+  setup(bundler) {
+    bundler.onLoad({ filter: /test.support.*\.ts$/ }, ({ path }) => ({
+      loader: 'ts',
+      contents: readFileSync(path, 'utf8').replaceAll('import.meta.dirname', JSON.stringify(dirname(path))),
+    }));
+  },
+};
 
 const outfile = '.cache/bench.mjs';
 await build({
@@ -11,9 +24,8 @@ await build({
   platform: 'node',
   format: 'esm',
   mainFields: ['module', 'main'],
-  external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', '@vscode/test-electron'],
-  // The test tools find their files from their own folder.
-  define: { 'import.meta.dirname': JSON.stringify(`${ROOT}/test/support`) },
+  external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', 'vitest', '@vscode/test-electron'],
+  plugins: [ownFolder],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },

@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { RunEnd } from '../loop/ending';
 import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
 import { plainText } from '../process/output';
 import { printError } from './output';
@@ -47,7 +48,8 @@ export async function confirm(question: string, yes: boolean | undefined): Promi
 /** Aborts on Ctrl+C, on a polite kill and when the terminal closes. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => controller.abort());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.on(signal, () => controller.abort(new RunEnd('stopped', 'Stopped.')));
   return controller.signal;
 }
 
@@ -66,8 +68,9 @@ export function terminalHost(
     ): Promise<Answer<Choice> | undefined> {
       const { kind, routine } = question;
       if (yes && routine && kind !== 'held') return { choice: routine };
-      // These two have flags and git commands for an answer.
-      if (!isAttended || kind === 'dirty' || kind === 'baseline') return undefined;
+      // These have flags and git commands for an answer.
+      if (!isAttended || kind === 'dirty' || kind === 'baseline' || (yes && kind === 'setup'))
+        return undefined;
       return around(async () => {
         const isHold = kind === 'held' || kind === 'review';
         printError(

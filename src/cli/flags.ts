@@ -29,6 +29,7 @@ export interface RunFlags
   commit?: boolean;
   json?: boolean;
   all?: boolean;
+  afresh?: boolean;
   story?: string;
   task?: string;
 }
@@ -77,6 +78,8 @@ export function withAgentFlags(command: Command): Command {
 export function withRunFlags(command: Command): Command {
   return withCheckFlag(withAgentFlags(command))
     .option('--story <id>', 'run only this story')
+    .option('--all', 'every PRD that has stories left, each on its own branch')
+    .option('--afresh', "set a PRD's unmerged branch aside, and build it again")
     .addOption(
       oneOf('--baseline <policy>', 'what to do about a check that fails already', [
         'stop',

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { EXIT_CODES, RunEnd } from '../loop/ending';
 import { RalphError } from '../workspace/errors';
 import { printError } from './output';
 import { createProgram } from './program';
@@ -17,6 +18,9 @@ createProgram()
       // Commander has printed its own messages, but not those that a command throws.
       if (error.name === 'InvalidArgumentError') printError(`The number is not valid. ${error.message}`);
       process.exitCode = error.exitCode === 0 ? 0 : CANNOT_START;
+    } else if (error instanceof RunEnd) {
+      printError(error.message);
+      process.exitCode = EXIT_CODES[error.outcome];
     } else {
       printError(
         error instanceof RalphError

@@ -103,6 +103,15 @@ export function createProgram(): Command {
     ),
   );
   withPrdFlag(command('report [prd]', 'sum up the last run, in Markdown', async () => (await show()).report));
+  withCheckFlag(
+    withPrdFlag(
+      command(
+        'merge [prds...]',
+        'check and merge the branches that wait',
+        async () => (await import('./commands/merge')).merge,
+      ),
+    ),
+  ).option('--all', 'every finished branch');
   withPrdFlag(
     command(
       'pr [prd]',

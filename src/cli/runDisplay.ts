@@ -22,7 +22,10 @@ export class RunDisplay {
       return;
     }
     const feed = new Feed(journal, (lines, prd) =>
-      this.show(lines, journal.state.run?.start.prds.length === 1 ? undefined : prd),
+      this.show(
+        lines,
+        journal.state.run?.end || journal.state.run?.start.prds.length === 1 ? undefined : prd,
+      ),
     );
     this.stopFollowing = () => feed.dispose();
     if (!process.stdout.isTTY) return;

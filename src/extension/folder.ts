@@ -72,6 +72,19 @@ export class Folder implements vscode.Disposable {
     return file;
   }
 
+  /** Whether stories of this PRD, or of any, are done on a branch that waits for a merge. */
+  isUnmerged(file: PrdFile): boolean {
+    const stream = this.journal?.state.workstreams.get(this.nameOf(file.path));
+    return (
+      stream?.unmerged === true &&
+      this.storiesOf(file).some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit')
+    );
+  }
+
+  get hasUnmerged(): boolean {
+    return this.prds.some((file) => this.isUnmerged(file));
+  }
+
   nameOf(path: string): string {
     return relativePath(this.project.root, path);
   }

@@ -51,6 +51,13 @@ export class Folders implements vscode.Disposable {
     this.adoptWorkspace();
   }
 
+  /** Two folders of one repository share its journal, and only the first reports on it. */
+  get reporters(): Folder[] {
+    return this.all.filter(
+      (folder) => this.all.find(({ project }) => project.root === folder.project.root) === folder,
+    );
+  }
+
   async ready(): Promise<void> {
     await Promise.all(this.all.map((folder) => folder.ready));
   }
@@ -81,16 +88,13 @@ export class Folders implements vscode.Disposable {
   }
 
   private createFolder(workspaceFolder: vscode.WorkspaceFolder): Folder {
-    // Two folders of one repository share its journal, and only the first reports on it.
-    const isReporter = (folder: Folder): boolean =>
-      this.all.find(({ project }) => project.root === folder.project.root) === folder;
     return new Folder(workspaceFolder, {
       onChange: this.announceChange,
       onEvent: (folder, event) => {
-        if (isReporter(folder)) this.events.fire({ folder, event });
+        if (this.reporters.includes(folder)) this.events.fire({ folder, event });
       },
       onOutput: (folder, lines, prd) => {
-        if (isReporter(folder)) this.output.fire({ folder, lines, prd });
+        if (this.reporters.includes(folder)) this.output.fire({ folder, lines, prd });
       },
     });
   }

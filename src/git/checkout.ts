@@ -32,3 +32,9 @@ const OPERATIONS = {
 export function operationInProgress({ gitDir }: Checkout): string | undefined {
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];
 }
+
+/** Without starting git. A repository that keeps its refs in tables is given the benefit of the doubt. */
+export function mayHaveBranch(commonDir: string, branch: string): boolean {
+  const isLoose = ['reftable', `refs/heads/${branch}`].some((path) => existsSync(join(commonDir, path)));
+  return isLoose || (readText(join(commonDir, 'packed-refs')) ?? '').includes(` refs/heads/${branch}\n`);
+}

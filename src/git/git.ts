@@ -15,7 +15,7 @@ export class GitError extends RalphError {
     args: readonly string[],
     readonly output: string,
   ) {
-    super(`git ${args.find((arg) => !arg.startsWith('-')) ?? ''} failed: ${output.trim()}`);
+    super(`git ${args.find((arg) => /^[a-z][a-z-]+$/.test(arg)) ?? ''} failed: ${output.trim()}`);
   }
 }
 
@@ -26,6 +26,9 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLES.includes(name));
   return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0' };
 }
+
+/** For moves of Ralph's own, on which a hook could hang unseen. Commits always run their hooks. */
+export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
 
 const LOCK_RETRIES = 20;
 

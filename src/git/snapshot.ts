@@ -122,6 +122,14 @@ function removeWithEmptyFolders(root: string, path: string): void {
   }
 }
 
+/** Takes these changes as having been there before the snapshot. */
+export async function absorb(root: string, snapshot: Snapshot, changes: readonly Change[]): Promise<void> {
+  if (changes.length === 0) return;
+  await stage(root, snapshot.index, changes);
+  snapshot.tree = await git(root, ['write-tree'], { index: snapshot.index });
+  snapshot.uncommitted.push(...changes.map(({ path }) => path));
+}
+
 /** Moves a snapshot onto a newer commit. It takes these paths from there, and keeps the rest as it was. */
 export async function advance(
   root: string,

@@ -24,7 +24,7 @@ export async function runBaseline(
   };
   let policy = run.settings.baseline;
   if (policy === 'stop') {
-    const answer = await run.host.ask(question, run.control.signal);
+    const answer = await (run.baselineAnswer ??= run.host.ask(question, run.control.signal));
     if (!answer) throw new RunEnd('not-started', unanswered(question));
     policy = answer.choice === 'Ignore It' ? 'ignore' : 'require';
   }

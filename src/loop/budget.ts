@@ -43,6 +43,11 @@ export class Budget {
     this.assertLeft();
   }
 
+  /** It leaves a limit that the person has set as it is. */
+  refundAttempt(): void {
+    this.cap++;
+  }
+
   spendAttempt(): void {
     this.assertAttemptLeft();
     this.attempts++;

@@ -56,7 +56,7 @@ export class CheckList {
   }
 
   /** Detection looks again each time and only ever adds, so removing a script removes no check. */
-  commands(place: Place, story?: Story): string[] {
+  commands(place: Place, story?: Pick<Story, 'checks'>): string[] {
     const detected = this.isDetected ? detectChecks(place.folder, place.root) : [];
     return [...new Set([...this.known, ...detected, ...(story?.checks ?? [])])];
   }
@@ -79,7 +79,7 @@ export class CheckList {
     run: Errand,
     place: Place,
     log: Transcript,
-    { story, findsAll }: { story?: Story; findsAll?: boolean } = {},
+    { story, findsAll }: { story?: Pick<Story, 'checks'>; findsAll?: boolean } = {},
   ): Promise<CheckRun> {
     const results: CheckResult[] = [];
     let failure: Failure | undefined;

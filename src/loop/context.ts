@@ -10,7 +10,7 @@ import type { Project } from '../workspace/project';
 import type { Budget } from './budget';
 import type { CheckList } from './checks';
 import type { RunControl } from './control';
-import type { RunHost } from './host';
+import type { Answer, RunHost } from './host';
 import type { StoryRef } from './journal/events';
 import type { Journal } from './journal/journal';
 import type { Overrides, Settings } from './settings';
@@ -26,6 +26,10 @@ export interface RunRequest {
   overrides: Overrides;
   /** Starts no agent: only finishes stories that a person has approved. */
   settlesOnly?: boolean;
+  /** Each PRD gets a worktree and a branch of its own, as several always do. */
+  onOwnBranches?: boolean;
+  /** Sets unmerged work on these PRDs aside, and builds them again. */
+  startsAfresh?: boolean;
 }
 
 /** What it takes to run commands in a checkout and to record that, in a run or outside one. */
@@ -52,6 +56,8 @@ export interface Run extends Errand {
   host: RunHost;
   control: RunControl;
   budget: Budget;
+  /** The person's answer about checks that fail already, which holds for every PRD. */
+  baselineAnswer?: Promise<Answer | undefined>;
 }
 
 /** The work on one PRD. */

@@ -2,7 +2,7 @@
 import type { StoryRef } from './journal/events';
 
 export interface Question<Choice extends string = string> {
-  kind: 'repository' | 'dirty' | 'leftover' | 'twin' | 'baseline' | 'held' | 'review';
+  kind: 'repository' | 'dirty' | 'leftover' | 'twin' | 'baseline' | 'setup' | 'held' | 'review';
   message: string;
   /** Files, or output. */
   details?: string[];

@@ -1,12 +1,10 @@
 /** A run, from preflight to its last event. */
 import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
-import { currentBranch } from '../git/porcelain';
 import { Supervisor } from '../process/supervisor';
 import { readCustoms } from '../workspace/customs';
 import { messageOf, RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
-import { type PrdFile, readPrd } from '../workspace/prdFile';
 import { Budget } from './budget';
 import { CheckList } from './checks';
 import { pruneTranscripts, USUAL_ALLOWANCE } from './clean';
@@ -19,18 +17,27 @@ import { JOURNAL_VERSION, type RunOutcome } from './journal/events';
 import { heartbeatPath, Journal, stateDirOf } from './journal/journal';
 import { withLock } from './journal/lock';
 import { writeReport } from './report/report';
-import { InPlaceSite } from './sites/inPlace';
+import { siteFor } from './sites/choose';
+import type { Site } from './sites/site';
+import { type PrdPlan } from './start/plan';
 import { prepare, type Prepared, prepareRepository } from './start/prepare';
 import { repairAfterCrash } from './start/repair';
 import { hasCommit } from './start/repository';
 import { inStep } from './step';
+import type { Bench } from './story/bench';
 import { ownPathsOf } from './story/ownPaths';
+import { summarize } from './summary';
 import { runWorkstream } from './workstream';
+import { suggestSetup } from './worktrees/furnish';
+import { WorktreePool } from './worktrees/pool';
+import { salvageWorktrees } from './worktrees/salvage';
 
 export interface RunResult extends Ending {
   /** Whether the journal has the run. If not, only the caller can tell the person why. */
   hasStarted: boolean;
 }
+
+const PRDS_AT_ONCE = 3;
 
 /** `onJournal` is called before the first event, for a host that wants to show them all. */
 export async function runLoop(
@@ -38,38 +45,32 @@ export async function runLoop(
   host: RunHost,
   onJournal?: (journal: Journal) => void,
 ): Promise<RunResult> {
-  const { root } = request.project;
+  const { project } = request;
   try {
-    if (!(await hasCommit(checkoutAt(root)))) await prepareRepository(request, host);
-    const checkout = checkoutAt(root);
+    if (!(await hasCommit(checkoutAt(project.root)))) await prepareRepository(request, host);
+    const checkout = checkoutAt(project.root);
     if (!checkout) throw new RalphError('This folder is not a git repository. Run "git init".');
     return await withLock(stateDirOf(checkout), async () => {
       const journal = new Journal(stateDirOf(checkout));
       onJournal?.(journal);
       await repairAfterCrash(checkout, journal);
-      pruneTranscripts(journal, USUAL_ALLOWANCE);
       const prepared = await prepare(request, host, checkout, journal);
+      pruneTranscripts(journal, USUAL_ALLOWANCE);
       const { settings, agent, reviewer, allPrds } = prepared;
       const id = newRunId();
       const run: Run = {
-        ...{
-          id,
-          request,
-          project: request.project,
-          checkout,
-          settings,
-          agent,
-          reviewer,
-          allPrds,
-          host,
-          journal,
-        },
-        customs: readCustoms(request.project),
+        ...{ id, request, project, checkout, settings, agent, reviewer, allPrds, host, journal },
+        customs: readCustoms(project),
         control: new RunControl(journal, host),
         budget: new Budget(settings, journal),
         supervisor: new Supervisor(id, heartbeatPath(journal)),
       };
-      return { ...(await carryOut(run, prepared)), hasStarted: true };
+      try {
+        return { ...(await carryOut(run, prepared)), hasStarted: true };
+      } finally {
+        run.control.dispose();
+        run.supervisor.close();
+      }
     });
   } catch (error) {
     if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
@@ -81,38 +82,93 @@ export async function runLoop(
   }
 }
 
-async function carryOut(run: Run, prepared: Prepared): Promise<Ending> {
-  const { journal, project, settings } = run;
-  const { checks, commit, baseline, isolation, review } = {
-    ...run.request.overrides,
-    isolation: settings.isolation,
+async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<Ending> {
+  const { journal, project, checkout } = run;
+  const prds = plans.map(({ file }) => relativePath(project.root, file.path));
+  announce(run, prds);
+  if (plans.some(({ branch }) => branch)) await suggestSetup(run);
+
+  const endings = await runPrds(run, plans, resumed);
+  await salvageWorktrees(checkout, journal);
+  const ending = summarize(new Map(prds.map((prd, index) => [prd, endings[index] as Ending])), journal.state);
+
+  await runFinishHook(run, prds[0] ?? '', ending.outcome);
+  journal.append({ type: 'runEnded', outcome: ending.outcome, message: ending.message });
+  writeReport(project, journal);
+  return ending;
+}
+
+function announce(run: Run, prds: string[]): void {
+  const { id, agent, settings, request } = run;
+  const { checks, commit, baseline, review } = request.overrides;
+  const lasting = {
+    checks,
+    commit,
+    baseline,
+    review,
+    isolation: (settings.parallel ?? 1) > 1 ? 'worktree' : settings.isolation,
   };
-  const prds = prepared.files.map(({ path }) => relativePath(project.root, path));
-  journal.append({
+  run.journal.append({
     type: 'runStarted',
     version: JOURNAL_VERSION,
-    run: run.id,
+    run: id,
     prds,
-    agent: run.agent?.name,
-    settings: { checks, commit, baseline, isolation, review },
+    agent: agent?.name,
+    settings: lasting,
   });
-  if (settings.maxCostUsd && run.agent && !run.agent.adapter?.reportsCost) {
+  if (settings.maxCostUsd && agent && !agent.adapter?.reportsCost) {
     notice(
       run,
-      `${run.agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Use --max-iterations or --max-minutes.`,
+      `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Use --max-iterations or --max-minutes.`,
     );
   }
+}
+
+/** Among several PRDs, `parallel` counts PRDs. Within a single one, it counts stories. */
+async function runPrds(run: Run, plans: readonly PrdPlan[], resumed: Bench | undefined): Promise<Ending[]> {
+  const pool = new WorktreePool(run);
+  const { parallel } = run.settings;
+  const endings: Ending[] = [];
+  const queue = plans.entries();
+  const lanes = Array.from({ length: parallel ?? PRDS_AT_ONCE }, async () => {
+    for (const [index, plan] of queue)
+      endings[index] = await runPrd(run, plan, pool, plans.length > 1 ? 1 : (parallel ?? 1), resumed);
+  });
+  await Promise.all(lanes);
+  return endings;
+}
+
+/** Never throws: whatever ends a workstream becomes its ending. */
+async function runPrd(
+  run: Run,
+  plan: PrdPlan,
+  pool: WorktreePool,
+  parallel: number,
+  resumed: Bench | undefined,
+): Promise<Ending> {
+  const paths = ownPathsOf(run.project, plan.file, run.allPrds);
+  let site: Site | undefined;
+  let ending: Ending;
   try {
-    const endings = await Promise.all(prepared.files.map((file) => runPrd(run, file, prepared)));
-    const { outcome, message, isAllDone } = endings[0] ?? { outcome: 'complete', message: '' };
-    await runFinishHook(run, prds[0] ?? '', outcome);
-    journal.append({ type: 'runEnded', outcome, message });
-    writeReport(project, journal);
-    return { outcome, message, isAllDone };
-  } finally {
-    run.control.dispose();
-    run.supervisor.close();
+    run.control.signal.throwIfAborted();
+    site = await siteFor(run, plan, paths, pool, resumed);
+    const checks = new CheckList(run.settings, await site.readPrd(), run.project);
+    ending = await runWorkstream({ run, name: paths.prd, paths, site, checks }, parallel, resumed);
+  } catch (error) {
+    ending =
+      error instanceof RunEnd
+        ? error
+        : { outcome: 'failed', message: `The run broke off: ${messageOf(error)}` };
   }
+  if (site)
+    run.journal.append({
+      type: 'workstreamEnded',
+      prd: paths.prd,
+      outcome: ending.outcome,
+      branch: site.branch,
+      unmerged: site.isDetached,
+    });
+  return ending;
 }
 
 async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {
@@ -123,32 +179,8 @@ async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promis
     RALPH_OUTCOME: outcome,
   };
   // It runs after a stop too, so the run's own signal must not end it.
+  const { signal } = new AbortController();
   await inStep(run, prd, 'Hook', (log) =>
-    runHook(run, 'on-finish', { cwd: run.project.folder, env, log, signal: new AbortController().signal }),
+    runHook(run, 'on-finish', { cwd: run.project.folder, env, log, signal }),
   );
-}
-
-/** Never throws: whatever ends a workstream becomes its ending. */
-async function runPrd(run: Run, file: PrdFile, { resumed }: Prepared): Promise<Ending> {
-  const paths = ownPathsOf(run.project, file, run.allPrds);
-  const site = new InPlaceSite(run, paths, await currentBranch(run.checkout.root), resumed);
-  let ending: Ending;
-  try {
-    const checks = new CheckList(run.settings, readPrd(file.path), run.project);
-    ending = await runWorkstream({ run, name: paths.prd, paths, site, checks }, 1, resumed);
-  } catch (error) {
-    ending =
-      error instanceof RunEnd
-        ? error
-        : { outcome: 'failed', message: `The run broke off: ${messageOf(error)}` };
-  }
-  await site.finish();
-  run.journal.append({
-    type: 'workstreamEnded',
-    prd: paths.prd,
-    outcome: ending.outcome,
-    branch: site.branch,
-    unmerged: site.isDetached,
-  });
-  return ending;
 }

@@ -6,6 +6,7 @@ import {
   jsonTickEdits,
   type Proof,
   proofEdits,
+  proofIn,
   recordsProof,
 } from './json/write';
 import { markdownCriterionEdit, markdownInsertEdit, markdownTickEdits } from './markdown/write';
@@ -29,9 +30,12 @@ export function untickEdits(prd: Prd, story: Story): TextEdit[] {
 
 /** The text of `prd`, with every story ticked that is done in `other`. */
 export function withTicksOf(prd: Prd, other: Prd): string {
-  const behind = other.stories.flatMap((story) => (story.done && findAgain(story, prd)) || []);
-  const edits = [...new Set(behind)].filter((story) => !story.done).flatMap((story) => tickEdits(prd, story));
-  return applyEdits(prd.text, edits);
+  const edits = new Map<Story, TextEdit[]>();
+  for (const done of other.stories.filter((story) => story.done)) {
+    const story = findAgain(done, prd);
+    if (story && !story.done) edits.set(story, tickEdits(prd, story, proofIn(done)));
+  }
+  return applyEdits(prd.text, [...edits.values()].flat());
 }
 
 /** Inserts stories after `anchor`, by default after the last one. */

@@ -45,6 +45,18 @@ export function installCommand(folder: string): string | undefined {
   return lockfileIn(folder)?.install ?? (existsSync(join(folder, 'uv.lock')) ? 'uv sync' : undefined);
 }
 
+/** Changes whenever the project's packages do. */
+export function lockfilesText(...folders: string[]): string {
+  const names = [
+    ...LOCKFILES.map(({ file }) => file),
+    'uv.lock',
+    'poetry.lock',
+    'requirements.txt',
+    'Gemfile.lock',
+  ];
+  return folders.flatMap((folder) => names.map((name) => readText(join(folder, name)) ?? '')).join('\0');
+}
+
 function scriptChecks(folder: string, root: string): string[] {
   const scripts = scriptsIn(readText(join(folder, 'package.json')));
   const names = SCRIPT_GROUPS.flatMap((group) => group.find((name) => name in scripts) ?? []);

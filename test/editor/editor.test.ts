@@ -1,5 +1,6 @@
 /** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
 import { describe } from 'vitest';
+import { parallel } from './scenarios/parallel';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
 import { surviving } from './scenarios/surviving';
@@ -12,4 +13,5 @@ describe('in a trusted workspace', () => {
   describe('running', () => running(window));
   describe('through the night', () => surviving(window));
   describe('in the morning', () => reviewing(window));
+  describe('in parallel', () => parallel(window));
 });

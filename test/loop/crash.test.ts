@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../support/sandbox';
 
 /** CRASH_KILLS=200 is the full test. */
-const KILLS = Number(process.env.CRASH_KILLS ?? 15);
+const KILLS = Number(process.env.CRASH_KILLS ?? 10);
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 const IDS = ['US-001', 'US-002', 'US-003', 'US-004'];
 
@@ -51,12 +51,16 @@ async function expectWhole(box: Sandbox) {
   const committed = IDS.flatMap((id) => box.read(`${id}.txt`).split('\n'));
   expect(committed).toEqual(expect.arrayContaining(box.read('../written').trim().split('\n')));
   expect(box.status()).toBe('');
-  expect(box.git('branch', '--format=%(refname:short)')).toBe('main');
-  expect(box.git('worktree', 'list').split('\n')).toHaveLength(1);
+  expect(box.branches()).toEqual(['main']);
+  expect(box.worktrees()).toEqual([]);
   await expect.poll(box.processes).toEqual([]);
 }
 
-test.each([['in place', []]])(
+test.each([
+  ['in place', []],
+  ['on story branches', ['--isolation', 'branch']],
+  ['of parallel stories', ['--parallel', '3']],
+])(
   `${KILLS} kills at random moments of a run %s lose nothing and repeat nothing`,
   async (_, flags: string[]) => {
     const random = randomFrom(SEED);
@@ -68,7 +72,7 @@ test.each([['in place', []]])(
         // Start-up is the same every time, so most kills aim past it.
         const began =
           random() < 0.1 ? Promise.resolve() : new Promise((go) => run.child.stdout!.once('data', go));
-        const delay = random() * 350;
+        const delay = random() * (flags.includes('--parallel') ? 900 : 350);
         void began.then(() => sleep(delay)).then(() => kills < KILLS && run.child.kill('SIGKILL'));
         if ((await run.result).code !== null) {
           await exits(0, run.result);

@@ -73,7 +73,7 @@ test('the report tells what was done, on what evidence, and what is left', async
   );
   await exits(1, box.run('--check', 'true'));
   const report = await exits(0, box.ralph('report'));
-  expect(report).toContain(String.raw`| US-001 Cart \| \<b\>\[x\](command\:evil)\</b\> | ✓ done | 1 |`);
+  expect(report).toContain('| US-001 Cart \\| &lt;b&gt;\\[x\\](command\u200b:evil)&lt;/b&gt; | ✓ done | 1 |');
   expect(report).toMatch(
     /Unresolved[^]*US-002 Tax.*refs\/ralph\/kept[^]*true \(passed\)[^]*Use cents[^]*US-001\.txt[^]*Timeline[^]*US-002 │.*░/,
   );

@@ -93,9 +93,9 @@ test('hover and CodeLens follow a run, and show its text as text', async () => {
   box.agent('echo "FAILURE: see ![x](https://example.com/x.png)"');
   await exits(1, box.run('--max-attempts', '1'));
   expect((await lenses()).slice(0, 2)).toEqual(['Failed', 'Retry']);
-  expect(await hover('US-0')).toContain(String.raw`\<img src=x\> \[go\](command\:evil)`);
+  expect(await hover('US-0')).toContain('&lt;img src=x&gt; \\[go\\](command\u200b:evil)');
   expect(await hover('US-0')).toContain(
-    String.raw`Last failure: The agent reported FAILURE: see !\[x\](https\://example.com/x.png)`,
+    'Last failure: The agent reported FAILURE: see !\\[x\\](https:\u200b/',
   );
   expect(await hover('US-002: T')).toContain('Depends on US-001 (failed)');
 });

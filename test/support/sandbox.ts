@@ -4,6 +4,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -152,6 +153,12 @@ export class Sandbox {
   refs = (prefix = 'refs/ralph') =>
     this.git('for-each-ref', '--format=%(refname)', prefix).split('\n').filter(Boolean);
   filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
+  /** What git lists beside the project, and what Ralph's folder for worktrees still holds. */
+  worktrees = () => [
+    ...this.git('worktree', 'list').split('\n').slice(1),
+    ...(this.exists('../.cache/ralph') ? readdirSync(join(this.scratch, '.cache/ralph')) : []),
+  ];
+  branches = () => this.git('branch', '--format=%(refname:short)').split('\n');
   status = () => this.git('status', '--porcelain');
 
   /** Makes a running process fail to write past this many bytes of any file. Linux only. */

@@ -7,6 +7,7 @@ import { RalphError } from '../../workspace/errors';
 import { type Project, projectAt } from '../../workspace/project';
 import { terminalHost } from '../ask';
 import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
+import { confirmPlan } from '../confirmPlan';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
 import { print, printError } from '../output';
 import { COMPLETE, RunDisplay } from '../runDisplay';
@@ -20,10 +21,18 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   const prds = await prdsToRun(project, paths, flags);
   if (flags.story !== undefined && prds.length > 1)
     throw new RalphError('--story needs one PRD. Name the one that holds the story.');
-  const result = await runAndShow(
-    { project, prds, story: flags.story, overrides: overridesOf(flags) },
-    flags,
-  );
+  const onOwnBranches = prds.length > 1 || flags.all === true || flags.afresh;
+  const request = {
+    project,
+    prds,
+    story: flags.story,
+    overrides: overridesOf(flags),
+    onOwnBranches,
+    startsAfresh: flags.afresh,
+  };
+  if (prds.length > 1 && !flags.json) request.prds = await confirmPlan(request, flags.yes);
+  if (request.prds.length === 0) throw new RalphError('Nothing was run.');
+  const result = await runAndShow(request, flags);
   if (result.isAllDone && !flags.json) print(COMPLETE);
   return EXIT_CODES[result.outcome];
 }

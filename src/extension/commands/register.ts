@@ -1,5 +1,6 @@
 /** Every command. Its code loads when it is first called, which keeps the editor's start quick. */
 import * as vscode from 'vscode';
+import { RunEnd } from '../../loop/ending';
 import { RalphError } from '../../workspace/errors';
 import { plainMessage } from '../plain';
 import type { Command, Ralph } from './command';
@@ -21,6 +22,10 @@ const COMMANDS = [
   ...from(
     () => import('./inspect'),
     ['showChanges', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
+  ),
+  ...from(
+    () => import('./parallel'),
+    ['runInParallel', 'merge', 'mergeAll', 'reviewBranch', 'moveToWorktree'],
   ),
   ...from(() => import('./selectAgent'), ['selectAgent']),
   ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs']),
@@ -46,7 +51,8 @@ export function registerCommands(ralph: Ralph): vscode.Disposable[] {
           await load()
         )(ralph, ...args);
       } catch (error) {
-        if (!(error instanceof RalphError)) throw error;
+        if (error instanceof RunEnd && error.outcome === 'stopped') return undefined;
+        if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
         return void vscode.window.showErrorMessage(plainMessage(error.message));
       }
     }),

@@ -57,6 +57,7 @@ export async function startRun(
       journal.listen(() => queueMicrotask(() => folder.sync())),
     );
     const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
+    folder.sync();
     if (!isCalledOff) void announce(folder, request, result);
     return result;
   } finally {
@@ -80,15 +81,13 @@ async function confirmAgent({ context }: Ralph, request: RunRequest): Promise<bo
   return true;
 }
 
-function describeRun({ agent, settings, files }: Survey, { project }: RunRequest): string {
+function describeRun({ agent, settings, files, plans }: Survey, { project }: RunRequest): string {
   const access =
     settings.permissions === 'full' || !agent?.adapter
       ? 'do anything that you can do on this machine'
       : agent.adapter.workspaceAccess;
   const checks = new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project)));
-  const branches = files.map(
-    ({ prd }) => prd.branch?.value ?? (files.length > 1 ? 'a new one' : 'the current one'),
-  );
+  const branches = plans.map(({ file, branch }) => branch ?? file.prd.branch?.value ?? 'the current one');
   return [
     `Agent: ${agent?.adapter ? agent.label : (agent?.command ?? '')}`,
     `It may ${access}.`,
@@ -114,9 +113,12 @@ async function announce(
     return;
   const show =
     outcome === 'complete' ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-  const actions = { 'Show Report': 'ralph.showReport' };
-  const choice = await show(`Ralph: ${text}`, ...(Object.keys(actions) as (keyof typeof actions)[]));
-  if (choice) await vscode.commands.executeCommand(actions[choice], folder.workspaceFolder.uri);
+  const actions: Record<string, string> = {
+    ...(folder.hasUnmerged && { [prds.length > 1 ? 'Merge All' : 'Merge']: 'ralph.mergeAll' }),
+    'Show Report': 'ralph.showReport',
+  };
+  const choice = await show(text.replace(/\s"ralph merge.*/, ''), ...Object.keys(actions));
+  if (choice) await vscode.commands.executeCommand(actions[choice] ?? '', folder.workspaceFolder.uri);
 }
 
 async function announceRefusal(folder: Folder, prds: string[], text: string): Promise<void> {

@@ -20,7 +20,7 @@ export interface StoryTarget extends PrdTarget {
   view: StoryView;
 }
 
-function isRow(argument: unknown): argument is PrdTarget | StoryTarget {
+export function isRow(argument: unknown): argument is PrdTarget | StoryTarget {
   return typeof argument === 'object' && argument !== null && 'folder' in argument && 'file' in argument;
 }
 

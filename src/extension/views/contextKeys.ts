@@ -19,10 +19,7 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
       needsReview: all.some((folder) =>
         folder.prds.some((file) => folder.storiesOf(file).some(({ state }) => state === 'needs-review')),
       ),
-      unmerged: all.some(
-        ({ journal, isLive }) =>
-          !isLive && [...(journal?.state.workstreams.values() ?? [])].some(({ unmerged }) => unmerged),
-      ),
+      unmerged: all.some((folder) => !folder.isLive && folder.hasUnmerged),
     };
     for (const [key, value] of Object.entries(keys)) {
       if (published.get(key) === JSON.stringify(value)) continue;

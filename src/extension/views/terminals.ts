@@ -9,7 +9,7 @@ const BACKLOG = 200_000;
 /** A terminal that shows a run. Closing it ends nothing, and showing it again brings back the text. */
 class RunTerminal implements vscode.Disposable {
   private readonly writes = new vscode.EventEmitter<string>();
-  private readonly backlog = new Tail(BACKLOG);
+  private backlog = new Tail(BACKLOG);
   private terminal?: vscode.Terminal;
   private isOpen = false;
   private isDismissed = false;
@@ -24,6 +24,11 @@ class RunTerminal implements vscode.Disposable {
     this.backlog.add(text);
     if (this.isOpen) this.writes.fire(text);
     else if (!this.isDismissed) this.create();
+  }
+
+  clear(): void {
+    this.backlog = new Tail(BACKLOG);
+    if (this.isOpen) this.writes.fire('\x1b[2J\x1b[3J\x1b[H');
   }
 
   show(): void {
@@ -71,7 +76,9 @@ export class Terminals implements vscode.Disposable {
         const isOwn = folders.all.some(
           ({ project, ownRun }) => ownRun && project.root === folder.project.root,
         );
-        if (event.type === 'runStarted' && isOwn) this.show(folder, event.prds[0]);
+        if (event.type !== 'runStarted') return;
+        for (const prd of event.prds) this.terminalFor(folder, prd).clear();
+        if (isOwn) this.show(folder, event.prds[0]);
       }),
     );
   }
@@ -86,7 +93,8 @@ export class Terminals implements vscode.Disposable {
 
   private terminalFor(folder: Folder, prd: string | undefined): RunTerminal {
     const reporters = this.folders.all.filter(({ project }) => project.root === folder.project.root);
-    const isOneOfSeveral = (folder.journal?.state.run?.start.prds.length ?? 0) > 1;
+    const run = folder.journal?.state.run;
+    const isOneOfSeveral = run && !run.end && run.start.prds.length > 1;
     const parts = [
       reporters.length < this.folders.all.length && reporters[0]?.workspaceFolder.name,
       isOneOfSeveral && prd,

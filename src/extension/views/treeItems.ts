@@ -38,7 +38,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const twin = jsonTwinOf(file, folder.prds);
   const stream = folder.journal?.state.workstreams.get(folder.nameOf(file.path));
   const isWorking = folder.isLive && stream?.run === folder.journal?.state.run?.start.run && !stream?.outcome;
-  const isUnmerged = stream?.unmerged === true && !isWorking;
+  const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
   const item = new vscode.TreeItem(
     vscode.workspace.asRelativePath(uri, isMultiRoot),

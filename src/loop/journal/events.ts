@@ -32,6 +32,8 @@ export interface Failure {
   reason: string;
   /** What the next attempt needs to see, such as a check's output. */
   detail?: string;
+  /** The work was sound, but other work landed first. Building it again costs no attempt. */
+  isConflict?: boolean;
 }
 
 /** Work that is on no branch. */
@@ -81,6 +83,8 @@ export type RunEvent =
       work?: Range;
       files: string[];
       unchecked: boolean;
+      /** The tick went to the person's file, and the commit to a branch that waits for a merge. */
+      isTickedAtHome?: boolean;
       summary: string;
       patterns: string[];
     } & StoryRef)
@@ -103,6 +107,7 @@ export type RunEvent =
   | ({ type: 'storyReverted'; commit?: string } & StoryRef)
   | { type: 'finalReview'; prd: string; review: Review }
   | { type: 'workstreamEnded'; prd: string; outcome: RunOutcome; branch?: string; unmerged: boolean }
+  | { type: 'branchChanged'; prd: string; branch: string; unmerged: boolean }
   | { type: 'merged'; prd: string; branch: string; into: string; commit: string }
   | { type: 'notice'; message: string }
   | { type: 'fileSaved'; path: string; copy: string; before?: string }

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type Checkout, checkoutAt } from '../../git/checkout';
+import { type Checkout, checkoutAt, mayHaveBranch } from '../../git/checkout';
 import { RalphError } from '../../workspace/errors';
 import type { Project } from '../../workspace/project';
 import { JOURNAL_VERSION, type JournalEntry, type RunEvent } from './events';
@@ -79,6 +79,10 @@ export class Journal {
       this.state.apply(event);
       if (!isRewritten) for (const listener of this.listeners) listener(event);
     }
+  }
+
+  hasBranch(branch: string): boolean {
+    return mayHaveBranch(join(this.dir, '../..'), branch);
   }
 
   /** Reading a later version's journal is harmless; running on it may not be. */

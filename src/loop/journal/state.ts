@@ -58,6 +58,8 @@ export interface WorkstreamRecord {
   finalReview?: Review;
   /** Of the last run that worked on it. */
   settings?: LastingSettings;
+  /** The PRDs that were last built beside it. */
+  batch?: string[];
 }
 
 export interface RunRecord {
@@ -106,7 +108,10 @@ export class JournalState {
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') {
       this.runIds.add(event.run);
-      for (const prd of event.prds) this.workstream(prd).settings = event.settings;
+      for (const record of event.prds.map((prd) => this.workstream(prd))) {
+        record.settings = event.settings;
+        if (event.prds.length > 1) record.batch = event.prds;
+      }
       this.run = {
         start: event,
         isPaused: false,
@@ -222,6 +227,9 @@ function applyToWorkstream(record: WorkstreamRecord, event: JournalEntry, run: s
         event.unmerged,
         undefined,
       ];
+      break;
+    case 'branchChanged':
+      [record.branch, record.unmerged, record.isDetached] = [event.branch, event.unmerged, event.unmerged];
       break;
     case 'merged':
       record.unmerged = false;

@@ -4,6 +4,7 @@ import type { Story } from '../../prd/model';
 import { oneLine } from '../../prd/text';
 import type { Workstream } from '../context';
 import { storyRef, type StoryRecord } from '../journal/state';
+import { isBatch } from '../start/plan';
 import { isOwn } from '../story/ownPaths';
 
 /** Returns true if the story has to wait for a person's go-ahead, and records that. */
@@ -25,7 +26,7 @@ export function asksBeforeStart({ run, name }: Workstream, story: Story): boolea
 export async function holdForReview(stream: Workstream, stories: readonly Story[]): Promise<boolean> {
   const { run, name } = stream;
   // Among several PRDs, one person's absence must not hold up the rest.
-  if (run.request.settlesOnly === true || run.request.prds.length > 1) return false;
+  if (run.request.settlesOnly === true || isBatch(run.request)) return false;
   const isWaiting = ({ ref, state, awaits }: StoryRecord): boolean =>
     ref.prd === name && state === 'needs-review' && awaits !== 'work';
   const waiting = new Map(

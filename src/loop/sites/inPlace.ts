@@ -2,21 +2,18 @@ import { resolve } from 'node:path';
 import { git } from '../../git/git';
 import { treeWith } from '../../git/snapshot';
 import { ignoredAmong } from '../../git/status';
-import { findAgain } from '../../prd/ids';
 import type { Prd } from '../../prd/model';
-import { applyEdits } from '../../prd/text';
-import { noteEdits } from '../../prd/write';
 import { RalphError } from '../../workspace/errors';
-import { writeText } from '../../workspace/files';
 import { readPrd } from '../../workspace/prdFile';
 import { type Job, notice, type Run } from '../context';
 import type { StoryRef } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
 import { Bench, type BenchSetup } from '../story/bench';
 import { borrow } from '../story/borrow';
-import { collect } from '../story/collect';
+import { collect, leaveToPerson } from '../story/collect';
 import { land, type Landing, type Verified } from '../story/land';
 import { isInCheckout, type OwnPaths } from '../story/ownPaths';
+import { writeFailureNote } from '../story/records';
 import type { Site } from './site';
 
 export const IN_PLACE_SLOT = 'checkout';
@@ -70,23 +67,17 @@ export class InPlaceSite implements Site {
     return land(job, bench, verified, log);
   }
 
-  noteFailure({ story }: Job, note: string): void {
-    const path = resolve(this.run.checkout.root, this.paths.prd);
-    try {
-      const prd = readPrd(path);
-      const current = findAgain(story, prd);
-      const edits = current ? noteEdits(prd, current, note) : [];
-      if (edits.length > 0) writeText(path, applyEdits(prd.text, edits));
-    } catch (error) {
-      // The journal has the reason too, so a note that cannot be written stops nothing.
-      if (!(error instanceof RalphError)) throw error;
-    }
+  noteFailure(job: Job, note: string): void {
+    writeFailureNote(this.run.checkout.root, job, note);
   }
 
-  close(bench: Bench): Promise<void> {
-    this.ignored = bench.snapshot.ignored;
+  settle(bench: Bench): Promise<void> {
     bench.discard();
     return Promise.resolve();
+  }
+
+  release(bench: Bench): void {
+    this.ignored = bench.snapshot.ignored;
   }
 
   /** The work stays in the tree, and the next run knows it by its tree. */
@@ -96,16 +87,13 @@ export class InPlaceSite implements Site {
     } catch (error) {
       if (!(error instanceof RalphError)) throw error;
     }
+    await leaveToPerson(bench);
     const work = await bench.work();
     this.run.journal.append({ type: 'storyInterrupted', ...job.ref });
-    if (work.length === 0) return this.close(bench);
+    if (work.length === 0) return bench.discard();
     bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
     bench.save();
     notice(this.run, `The unfinished work on ${job.story.id} is still in your files.`);
-  }
-
-  finish(): Promise<void> {
-    return Promise.resolve();
   }
 
   protected async setupFor(ref: StoryRef): Promise<BenchSetup> {

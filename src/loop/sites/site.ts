@@ -9,6 +9,8 @@ export interface Site {
   readonly branch: string | undefined;
   /** The branch is not the one that the person has checked out, so its commits wait for a merge. */
   readonly isDetached: boolean;
+  /** Its commits wait for a merge, but git ignores the PRD, so the ticks do not. */
+  readonly ticksAtHome?: true;
   /** The newest commit of the branch. */
   tip(): Promise<string>;
   /** The PRD as it stands now, with every tick that has landed. */
@@ -19,8 +21,9 @@ export interface Site {
   land(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Landing>;
   noteFailure(job: Job, note: string): void;
   /** The story has ended, and its bench holds no work. */
-  close(bench: Bench): Promise<void>;
+  settle(bench: Bench): Promise<void>;
+  /** Nothing runs in a settled bench any more. */
+  release(bench: Bench): void;
   /** The run is ending in the middle of the story, whose work must survive. */
   suspend(job: Job, bench: Bench): Promise<void>;
-  finish(): Promise<void>;
 }

@@ -4,8 +4,6 @@ import { type Checkout, checkoutAt } from '../../git/checkout';
 import { readStatus, uncommittedPaths } from '../../git/status';
 import { storyFinder } from '../../prd/ids';
 import { errorsIn } from '../../prd/lint';
-import { isPending } from '../../prd/model';
-import { unmetDependencies } from '../../prd/order';
 import { parseConfig, readConfig } from '../../workspace/config';
 import type { AgentChoice } from '../../workspace/configSchema';
 import { findPrds } from '../../workspace/discover';
@@ -15,13 +13,17 @@ import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
 import { locateSpec } from '../../workspace/specs';
 import type { RunRequest } from '../context';
+import { Journal } from '../journal/journal';
 import { resolveSettings, reviews, type Settings, withAgent } from '../settings';
 import { isOwn, isSetting, ownPathsOf } from '../story/ownPaths';
+import { storyViews } from '../view/stories';
+import { planRun, type PrdPlan } from './plan';
 import { branchProblems, hasCommit, repositoryProblems } from './repository';
 
 export interface Survey {
   settings: Settings;
   files: PrdFile[];
+  plans: PrdPlan[];
   allPrds: PrdFile[];
   agent?: Agent;
   reviewer?: Agent;
@@ -35,10 +37,6 @@ export interface Survey {
   problems: string[];
 }
 
-export function usesWorktrees(settings: Settings, prdCount: number): boolean {
-  return settings.isolation === 'worktree' || prdCount > 1 || (settings.parallel ?? 1) > 1;
-}
-
 export function usableAgent(choice: AgentChoice): Agent {
   const missing = choice.agentCommand && missingProgramIn(choice.agentCommand);
   if (missing)
@@ -48,7 +46,7 @@ export function usableAgent(choice: AgentChoice): Agent {
   return chooseAgent(choice);
 }
 
-export async function survey(request: RunRequest): Promise<Survey> {
+export async function survey(request: RunRequest, journal?: Journal): Promise<Survey> {
   const { project } = request;
   const problems: string[] = [];
   const noting = <T>(step: () => T): T | undefined => {
@@ -66,7 +64,8 @@ export async function survey(request: RunRequest): Promise<Survey> {
     permissions: 'workspace',
   };
   const files = request.prds.flatMap((path) => noting(() => ({ path, prd: readPrd(path) })) ?? []);
-  for (const file of files) problems.push(...prdProblems(request, settings, file));
+  const known = journal ?? Journal.of(project);
+  for (const file of files) problems.push(...prdProblems(request, settings, file, known));
   // A config that cannot be read may well name the agent.
   const agent = request.settlesOnly === true || !config ? undefined : noting(() => usableAgent(settings));
   const isReviewed = request.prds.some((path) =>
@@ -88,9 +87,11 @@ export async function survey(request: RunRequest): Promise<Survey> {
     problems,
     isRalphs: ralphsMatcher(request, files, allPrds),
   };
-  if (!checkout || !(await hasCommit(checkout))) return { ...result, hasCommit: false, dirty: [] };
+  if (!checkout || !(await hasCommit(checkout)))
+    return { ...result, hasCommit: false, dirty: [], plans: files.map((file) => ({ file })) };
 
-  const isInPlace = !usesWorktrees(settings, request.prds.length);
+  const plans = await planRun(request, settings, files, known);
+  const isInPlace = plans.every(({ branch }) => !branch);
   const status = await readStatus(project.root);
   problems.push(...(await repositoryProblems(checkout, settings.commit)));
   if (!settings.commit && (!isInPlace || settings.isolation === 'branch')) {
@@ -113,6 +114,7 @@ export async function survey(request: RunRequest): Promise<Survey> {
   return {
     ...result,
     hasCommit: true,
+    plans,
     dirty: isInPlace ? uncommittedPaths(status).filter((path) => !result.isRalphs(path)) : [],
   };
 }
@@ -121,13 +123,14 @@ function prdProblems(
   { project, story: wanted }: RunRequest,
   settings: Settings,
   { path, prd }: PrdFile,
+  journal: Journal | undefined,
 ): string[] {
   const name = relativePath(project.root, path);
   const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
   if (errors.length > 0 || wanted === undefined) return describeProblems(name, prd, errors);
   const story = storyFinder(prd.stories)(wanted);
   if (!story) return [`${name} has no story ${wanted}. "ralph status" lists its stories.`];
-  const unmet = isPending(story) ? unmetDependencies(story) : [];
+  const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
   return unmet.length > 0 ? [`${story.id} depends on ${unmet.join(', ')}, which must be done first.`] : [];
 }
 

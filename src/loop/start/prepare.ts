@@ -10,11 +10,12 @@ import type { RunRequest } from '../context';
 import { type Question, type RunHost, unanswered } from '../host';
 import type { Journal } from '../journal/journal';
 import { storyKey } from '../journal/state';
+import { startAfresh } from '../merge/afresh';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { Bench } from '../story/bench';
 import { clearStaleIndexLock } from '../story/indexLock';
 import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
-import { describeAll, type Survey, survey, usesWorktrees } from './preflight';
+import { describeAll, type Survey, survey } from './preflight';
 import { createRepository, dirtyQuestion, repositoryQuestion, settleDirtyTree } from './repository';
 
 export interface Prepared extends Survey {
@@ -37,7 +38,11 @@ export async function prepare(
   checkout: Checkout,
   journal: Journal,
 ): Promise<Prepared> {
-  const found = await survey(request);
+  let found = await survey(request, journal);
+  if (request.startsAfresh && found.problems.length === 0) {
+    for (const file of found.files) await startAfresh(checkout.root, journal, file);
+    found = await survey(request, journal);
+  }
   const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
   // An approval that only adds a tick commits none of the person's files.
   const onlyTicks =
@@ -50,9 +55,22 @@ export async function prepare(
     );
   }
   await confirmTwins(request, found, host);
-  if (dirty.length > 0 && (await settleDirtyTree(checkout.root, dirty, host)))
-    found.settings.isolation = 'worktree';
-  if (usesWorktrees(found.settings, found.files.length)) return found;
+  if (dirty.length > 0 && (await settleDirtyTree(checkout.root, dirty, host))) {
+    return prepare(
+      { ...request, overrides: { ...request.overrides, isolation: 'worktree' } },
+      host,
+      checkout,
+      journal,
+    );
+  }
+  if (found.plans.some(({ branch }) => branch)) {
+    // A story that was begun in place goes on in a worktree, from its kept work.
+    const isOurs = request.prds.some(
+      (path) => relativePath(checkout.root, path) === leftover?.bench.record.ref.prd,
+    );
+    if (leftover && isOurs && !request.settlesOnly) await settleLeftover(leftover, false, host);
+    return found;
+  }
 
   const resumed =
     leftover && (await settleLeftover(leftover, isNext(request, found, leftover, journal), host));

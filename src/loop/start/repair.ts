@@ -2,8 +2,6 @@
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Checkout, checkoutAt } from '../../git/checkout';
-import { git, unlessRefused } from '../../git/git';
-import { commitsIn } from '../../git/history';
 import { changesSince, resetIndex } from '../../git/snapshot';
 import { findAgain } from '../../prd/ids';
 import { applyEdits } from '../../prd/text';
@@ -19,12 +17,15 @@ import { heartbeatPath, Journal, stateDirOf } from '../journal/journal';
 import { lockOwner, withLock } from '../journal/lock';
 import { removeOmpState } from '../ompState';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
+import { leaveStoryBranch } from '../sites/onBranch';
 import { Bench } from '../story/bench';
 import { borrowedSlot } from '../story/borrow';
-import { isCommitOf } from '../story/commit';
+import { leaveToPerson } from '../story/collect';
 import { clearStaleIndexLock } from '../story/indexLock';
+import { completeLanding, landedCommit } from '../story/landed';
 import { reclaimFiles } from '../story/reclaimFiles';
 import { reclaimHistory } from '../story/reclaimHistory';
+import { salvageWorktrees } from '../worktrees/salvage';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */
 export async function repairIfBroken(project: Project): Promise<string[]> {
@@ -42,7 +43,8 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
   journal.sync();
   journal.assertWritable();
   const { run } = journal.state;
-  if (!run || run.end) return;
+  // A merge that was killed leaves worktrees, but no run.
+  if (!run || run.end) return salvageWorktrees(checkout, journal);
   const quiet = (await endLeftovers(run.start.run)) ? Infinity : quietSince(heartbeatPath(journal));
   await clearStaleIndexLock({ journal }, checkout);
 
@@ -56,6 +58,8 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
 
   const bench = Bench.load(journal, IN_PLACE_SLOT, checkout);
   if (bench?.record.run === run.start.run && !bench.record.leftAs) await repairStory(bench, quiet);
+  else if (bench?.record.target) await leaveStoryBranch(bench).then(() => bench.save());
+  await salvageWorktrees(checkout, journal);
   for (const { ref, state } of journal.state.stories.values()) {
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
   }
@@ -66,6 +70,7 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
 async function repairStory(bench: Bench, quiet: number): Promise<void> {
   const { journal, record, root, snapshot } = bench;
   for (const path of bench.own.guarded()) rmSync(draftPathOf(resolve(root, path)), { force: true });
+  await leaveStoryBranch(bench);
   const commit = await landedCommit(bench, 'HEAD');
   // Without commits, only the journal can say that the story landed.
   const isRecorded =
@@ -77,25 +82,10 @@ async function repairStory(bench: Bench, quiet: number): Promise<void> {
     );
   if (commit ?? isRecorded) return completeLanding(bench, commit);
   await takeBack(bench, quiet);
-}
-
-/** The commit that the story's landing made, if it got that far. */
-export async function landedCommit(
-  { root, snapshot, record }: Bench,
-  tip: string,
-): Promise<string | undefined> {
-  const commits = record.landing && (await unlessRefused(commitsIn(root, { from: snapshot.head, to: tip })));
-  return commits?.find(({ message }) => isCommitOf(message, record.run, record.ref.story))?.id;
-}
-
-export async function completeLanding(bench: Bench, commit: string | undefined): Promise<void> {
-  const { journal, record, root } = bench;
-  const isKnown = journal.state.recordOf(record.ref)?.landed.some((each) => each.commit === commit);
-  if (commit && record.landing && !isKnown) {
-    const from = await git(root, ['rev-parse', `${commit}^`]);
-    journal.append({ ...record.landing, commit, work: { from, to: commit } });
-  }
-  bench.discard();
+  // The agent may have been on yet another branch until now.
+  await leaveStoryBranch(bench);
+  await leaveToPerson(bench);
+  bench.save();
 }
 
 /** Undoes what the agent did to history and to Ralph's files. False if a person has moved the checkout since. */

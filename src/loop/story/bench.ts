@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Checkout } from '../../git/checkout';
-import { keepUnder, looseCommit, safeName } from '../../git/history';
+import { keepUnder, looseCommit, type Range, safeName } from '../../git/history';
 import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import { readText, sameBytes, writeBytes } from '../../workspace/files';
@@ -9,6 +9,7 @@ import type { Place } from '../checks';
 import { type Kept, type LandingEvent, type StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { type Save, savedBytes, savesSince } from '../journal/saves';
+import type { HomePaths } from '../worktrees/prdHome';
 import { OwnFiles } from './ownFiles';
 import { isOwn, type OwnPaths } from './ownPaths';
 
@@ -34,12 +35,13 @@ export interface BenchRecord {
   isResting: boolean;
   /** What the journal is to say once the story's commit exists. */
   landing?: LandingEvent;
+  /** The work, while it is being moved onto a newer commit and the tree cannot be trusted. */
+  inTransit?: Range;
+  /** For a worktree: where the PRD really lives. */
+  home?: HomePaths;
 }
 
-export interface BenchSetup extends Pick<
-  BenchRecord,
-  'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths' | 'target'
-> {
+export interface BenchSetup extends Pick<BenchRecord, 'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths'> {
   /** Paths that git has ignored earlier in the run. */
   ignored?: readonly string[];
 }
@@ -63,7 +65,7 @@ export class Bench implements Place {
   }
 
   static async open(journal: Journal, slot: string, setup: BenchSetup): Promise<Bench> {
-    const { run, ref, checkout, isWorktree, paths, target, ignored } = setup;
+    const { run, ref, checkout, isWorktree, paths, ignored } = setup;
     const dir = join(journal.dir, 'work', slot);
     const since = new Date().toISOString();
     const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
@@ -74,7 +76,6 @@ export class Bench implements Place {
       checkout,
       isWorktree,
       paths,
-      target,
       snapshot,
       since,
       ownFiles: [],
@@ -156,19 +157,34 @@ export class Bench implements Place {
     changes: readonly Change[],
     heads: readonly string[] = [],
   ): Promise<Kept> {
-    const { root, snapshot } = this;
     const { run, ref } = this.record;
+    const work = await this.commitLoosely(changes, heads);
+    return { ...work, ref: await keepUnder(this.root, `${kind}/${run}/${safeName(ref.story)}`, work.to) };
+  }
+
+  /** The changes as a commit that no ref holds yet. */
+  async commitLoosely(changes: readonly Change[], heads: readonly string[] = []): Promise<Range> {
+    const { root, snapshot } = this;
+    const { story } = this.record.ref;
     const from =
       snapshot.tree === snapshot.head
         ? snapshot.head
-        : await looseCommit(root, snapshot.tree, [snapshot.head], `Before ${ref.story}`);
-    const to = await looseCommit(
-      root,
-      await treeWith(root, snapshot, changes),
-      [from, ...heads],
-      `Work on ${ref.story}, kept by Ralph`,
-    );
-    return { from, to, ref: await keepUnder(root, `${kind}/${run}/${safeName(ref.story)}`, to) };
+        : await looseCommit(root, snapshot.tree, [snapshot.head], `Before ${story}`);
+    return {
+      from,
+      to: await looseCommit(
+        root,
+        await treeWith(root, snapshot, changes),
+        [from, ...heads],
+        `Work on ${story}, kept by Ralph`,
+      ),
+    };
+  }
+
+  /** Takes the tree as it is now to be how the story began. */
+  async snapshotAgain(): Promise<void> {
+    const { checkout, snapshot } = this.record;
+    this.record.snapshot = await takeSnapshot(checkout, snapshot.index, snapshot.ignored);
   }
 
   /** Keeps the changes, then takes them out of the tree. What the person saved stays as they saved it. */

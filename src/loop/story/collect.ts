@@ -1,6 +1,6 @@
 /** Takes a checkout back from an agent, and says what it has done there. */
 import { fileAt } from '../../git/history';
-import { changesSince } from '../../git/snapshot';
+import { absorb, changesSince } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import { RalphError } from '../../workspace/errors';
 import { fingerprint, savedBytes } from '../journal/saves';
@@ -51,6 +51,17 @@ export async function collect(bench: Bench): Promise<Work> {
     return { changes: [], shared: [], tampered, isRewound: true };
   }
   return { ...(await withoutPersonal(bench, changes)), tampered, isRewound: false };
+}
+
+/** The next run will not know of this one's saves, so files that only the person has edited join the snapshot. */
+export async function leaveToPerson(bench: Bench): Promise<void> {
+  const all = await bench.work();
+  const { changes } = await withoutPersonal(bench, all);
+  await absorb(
+    bench.root,
+    bench.snapshot,
+    all.filter((change) => !changes.includes(change)),
+  );
 }
 
 async function withoutPersonal(bench: Bench, all: Change[]): Promise<Pick<Work, 'changes' | 'shared'>> {

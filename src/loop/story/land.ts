@@ -48,11 +48,19 @@ export async function land(job: Job, bench: Bench, verified: Verified, log: Tran
   }
 }
 
-export function landingEvent({ ref }: Job, verified: Verified): LandingEvent {
+export function landingEvent({ ref, stream }: Job, verified: Verified): LandingEvent {
   const { summary, patterns, reason } = verified.verdict;
   const files = verified.changes.slice(0, 200).map(({ path }) => path);
   return verified.ticks
-    ? { type: 'storyDone', ...ref, files, unchecked: passedChecks(verified).length === 0, summary, patterns }
+    ? {
+        type: 'storyDone',
+        ...ref,
+        files,
+        unchecked: passedChecks(verified).length === 0,
+        isTickedAtHome: stream.site.ticksAtHome,
+        summary,
+        patterns,
+      }
     : {
         type: 'storyNeedsReview',
         ...ref,

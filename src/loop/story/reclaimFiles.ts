@@ -76,7 +76,8 @@ function reclaimPrd(bench: Bench, found: Buffer): void {
     : keepCopy(bench, path, found);
   putBack(bench, path);
   if (!copy) return;
-  const added = appendNewStories(bench, before, after);
+  // A worktree's PRD is only a copy.
+  const added = bench.record.isWorktree ? 0 : appendNewStories(bench, before, after);
   const kept = added > 0 ? `, and added its ${count(added, 'new story', 'new stories')}` : '';
   notice(
     bench,

@@ -5,10 +5,10 @@ import { findAgain } from '../../prd/ids';
 import type { Prd } from '../../prd/model';
 import { isUnreadable } from '../../prd/readable';
 import { applyEdits, oneLine } from '../../prd/text';
-import { type Proof, recordsProof, tickEdits } from '../../prd/write';
+import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
 import { RalphError } from '../../workspace/errors';
 import { readText, writeText } from '../../workspace/files';
-import { prdFrom } from '../../workspace/prdFile';
+import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
 import type { Job } from '../context';
 import type { Bench } from './bench';
@@ -62,6 +62,20 @@ export function undoRecords(bench: Bench): void {
   acceptSaves(bench);
   for (const path of own.changed().filter((each) => each === paths.prd || each === paths.progress))
     putBack(bench, path);
+}
+
+/** Adds a final failure to the story's `notes`, where it has that key. */
+export function writeFailureNote(root: string, { story, ref }: Job, note: string): void {
+  const path = resolve(root, ref.prd);
+  try {
+    const prd = readPrd(path);
+    const current = findAgain(story, prd);
+    const edits = current ? noteEdits(prd, current, note) : [];
+    if (edits.length > 0) writeText(path, applyEdits(prd.text, edits));
+  } catch (error) {
+    // The journal has the reason too, so a note that cannot be written stops nothing.
+    if (!(error instanceof RalphError)) throw error;
+  }
 }
 
 export function passedChecks({ checks }: Verified): string[] {

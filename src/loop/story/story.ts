@@ -23,10 +23,9 @@ export async function workOnStory(job: Job): Promise<void> {
     throw error;
   }
   // The story is settled, so no crash or stop during the hook has anything to take up.
-  bench.discard();
-  await runCompleteHook(job, bench, run.journal.state.recordOf(job.ref)?.state).finally(() =>
-    site.close(bench),
-  );
+  await site.settle(bench);
+  await runCompleteHook(job, bench, run.journal.state.recordOf(job.ref)?.state);
+  site.release(bench);
 }
 
 async function attempts(job: Job, bench: Bench): Promise<Outcome> {
@@ -43,12 +42,14 @@ async function attempts(job: Job, bench: Bench): Promise<Outcome> {
   if (isApproved) return attempt(job, bench, undefined);
 
   let lastFailure: Failure | undefined = past?.done ? undefined : past?.attempts.at(-1)?.end?.failure;
-  for (;;) {
+  for (let spent = 0; ;) {
     budget.spendAttempt();
     job.attempt++;
     const outcome = await attempt(job, bench, lastFailure);
-    if (outcome.is !== 'failed' || outcome.isFinal === true || job.attempt >= settings.maxAttempts)
-      return outcome;
+    if (outcome.is !== 'failed' || outcome.isFinal) return outcome;
+    // Each conflict means that other work has landed, so these cannot go on for ever.
+    if (outcome.failure.isConflict) budget.refundAttempt();
+    else if (++spent >= settings.maxAttempts) return outcome;
     lastFailure = outcome.failure;
     bench.rest();
     await runCompleteHook(job, bench, 'failed');

@@ -104,6 +104,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'storySkipped':
     case 'storyReverted':
     case 'workstreamEnded':
+    case 'branchChanged':
     case 'fileSaved':
     case 'requested':
       return undefined;

@@ -34,12 +34,18 @@ export const STATE_MARKS: Record<StoryState, string> = {
 export function storyViews(name: string, prd: Prd, journal: Journal | undefined): StoryView[] {
   const liveRun = isLive(journal) ? journal?.state.run?.start.run : undefined;
   const stream = journal?.state.workstreams.get(name);
+  const waitsOn =
+    journal && stream?.unmerged && stream.branch && journal.hasBranch(stream.branch)
+      ? stream.branch
+      : undefined;
   const views = prd.stories.map((story): StoryView => {
     const ref = storyRef(name, story);
     const record = journal?.state.recordOf(ref);
     // A tick on a story that is still running is the agent's own, and proves nothing.
     const isRunning = record?.state === 'running' && record.run === liveRun;
-    const doneOn = !story.done && record?.state === 'done' && stream?.unmerged ? stream.branch : undefined;
+    // A PRD that git ignores gets its ticks at once, wherever the commits are.
+    const doneOn =
+      record?.state === 'done' && (!story.done || record.done?.isTickedAtHome) ? waitsOn : undefined;
     return {
       story,
       ref,

@@ -75,6 +75,13 @@ export function recordsProof(prd: Prd): boolean {
   return (keyFor(prd, 'verifiedAt') ?? keyFor(prd, 'evidence')) !== undefined;
 }
 
+export function proofIn({ source }: Story): Proof | undefined {
+  const { verifiedAt, evidence } = source.kind === 'json' ? source.fields : {};
+  const at = scalarText(verifiedAt?.value);
+  const lines = evidence?.value.children ?? [evidence?.value];
+  return at ? { at, evidence: lines.flatMap((line) => scalarText(line) ?? []) } : undefined;
+}
+
 /** Fills in `verified_at` and `evidence`, or empties them when there is no proof. */
 export function proofEdits(prd: Prd, story: Story, proof: Proof | undefined): TextEdit[] {
   if (story.source.kind !== 'json') return [];

@@ -54,7 +54,9 @@ export function reviewing(window: Window) {
     await window.ended('Completed · 2/2');
     await window.editor.clickButton('Show Report');
     const preview = window.preview();
-    await expect.poll(() => preview.innerText()).toContain(`US-001 Menu ${HOSTILE}`);
+    await expect
+      .poll(async () => (await preview.innerText()).replaceAll('\u200b', ''))
+      .toContain(`US-001 Menu ${HOSTILE}`);
     expect(await preview.locator('a').count()).toBe(0);
     await expect
       .poll(() =>

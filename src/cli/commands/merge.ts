@@ -1,0 +1,57 @@
+import { onErrand } from '../../loop/errand';
+import { type Mergeable, mergeable } from '../../loop/merge/candidates';
+import { mergeBranches } from '../../loop/merge/merge';
+import { journalOf } from '../../loop/steer';
+import { findPrds, withoutTwins } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { readPrd } from '../../workspace/prdFile';
+import { projectAt } from '../../workspace/project';
+import { interruption } from '../ask';
+import { namedPrds, type PrdFlag } from '../choosePrd';
+import { print, printError, shownPath } from '../output';
+import { RunDisplay } from '../runDisplay';
+
+export async function merge(
+  paths: string[],
+  flags: PrdFlag & { all?: boolean; check?: string[] },
+): Promise<number> {
+  const project = projectAt('.');
+  const named = namedPrds(project, paths, flags).map((path) => ({ path, prd: readPrd(path) }));
+  const found = await mergeable(
+    project,
+    journalOf(project),
+    named.length > 0 ? named : withoutTwins(await findPrds(project)),
+  );
+  if (found.length > 1 && named.length === 0 && !flags.all) {
+    throw new RalphError(
+      [
+        'Several branches wait. Name their PRDs, or use --all:',
+        ...found.map(({ file, branch }) => `  ${shownPath(file.path)} (${branch})`),
+      ].join('\n'),
+    );
+  }
+  // Naming a PRD merges the stories that it has so far, but never one that waits for a review.
+  const isHeldBack = ({ unfinished, awaitsReview }: Mergeable): boolean =>
+    awaitsReview || (unfinished !== undefined && named.length === 0);
+  for (const { branch, unfinished = '' } of found.filter(isHeldBack))
+    print(`${branch} is left out: ${unfinished}.`);
+  if (found.length === 0) print('No branch waits for a merge.');
+
+  const display = new RunDisplay();
+  const request = { project, signal: interruption(), onJournal: display.follow };
+  const stop = await onErrand(request, (errand) =>
+    mergeBranches(
+      errand,
+      found.filter((each) => !isHeldBack(each)),
+      flags.check,
+    ),
+  ).finally(() => display.close());
+  if (!stop) return found.some(isHeldBack) ? 3 : 0;
+  printError(stop.message);
+  if (stop.kind !== 'blocked') {
+    printError(
+      `Resolve it yourself with "git merge ${stop.at.branch}", or have it built again on top: "ralph run ${shownPath(stop.at.file.path)} --afresh".`,
+    );
+  }
+  return 1;
+}

@@ -1,0 +1,92 @@
+/** Moves branches without losing what a person has in the checkout that holds one. */
+import { git, GitError, NO_HOOKS, unlessRefused } from './git';
+import { changesIn, isAncestor } from './history';
+import { branchTip, clashingBranch, currentBranch } from './porcelain';
+import { readStatus } from './status';
+
+/** The name, or the name with a number after it where that is taken. */
+export async function freeBranch(
+  root: string,
+  wanted: string,
+  taken: readonly string[] = [],
+): Promise<string> {
+  // No branch can stand beneath another, as `ralph/x` would beneath `ralph`.
+  const clash = await clashingBranch(root, wanted);
+  const base = clash && wanted.startsWith(`${clash}/`) ? wanted.replaceAll('/', '-') : wanted;
+  for (let suffix = 1; ; suffix++) {
+    const name = suffix > 1 ? `${base}-${suffix}` : base;
+    if (!taken.includes(name) && !(await branchTip(root, name)) && !(await clashingBranch(root, name)))
+      return name;
+  }
+}
+
+/** For a branch that is checked out nowhere. False if it is no longer at `from`; '' means that it is new. */
+export async function moveBranch(root: string, branch: string, from: string, to: string): Promise<boolean> {
+  return (
+    (await unlessRefused(git(root, ['update-ref', '-m', 'ralph', `refs/heads/${branch}`, to, from]))) !==
+    undefined
+  );
+}
+
+/** False, with nothing changed, if HEAD has moved on or an edit is in the way. */
+export async function fastForward(root: string, to: string): Promise<boolean> {
+  const flags = ['--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+  return (await unlessRefused(git(root, [...NO_HOOKS, 'merge', ...flags, to]))) !== undefined;
+}
+
+/** Like `fastForward`, but these paths stay in the working tree as they are, edited or not. */
+export async function fastForwardAround(
+  root: string,
+  to: string,
+  paths: readonly string[],
+): Promise<boolean> {
+  if (paths.length === 0) return false;
+  // Git leaves a file alone whose entry in the index is the incoming one already.
+  await stageFrom(root, to, paths);
+  if (await fastForward(root, to)) return true;
+  await stageFrom(root, 'HEAD', paths);
+  return false;
+}
+
+export async function stageFrom(root: string, commit: string, paths: readonly string[]): Promise<void> {
+  if (paths.length > 0) await git(root, ['--literal-pathspecs', 'reset', '-q', commit, '--', ...paths]);
+}
+
+/** The edited, untracked or ignored files that moving to this commit would overwrite. */
+export async function pathsInTheWay(root: string, to: string): Promise<string[]> {
+  const { staged, unstaged, ignored } = await readStatus(root);
+  const edited = new Set([...[...staged, ...unstaged].map(({ path }) => path), ...ignored]);
+  return (await changesIn(root, { from: 'HEAD', to }))
+    .map(({ path }) => path)
+    .filter((path) => edited.has(path));
+}
+
+/** Puts the checkout on a new branch at its commit. No file changes. */
+export async function enterBranch(root: string, branch: string): Promise<void> {
+  await git(root, ['update-ref', `refs/heads/${branch}`, 'HEAD', '']);
+  await git(root, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+}
+
+/** Merges a side branch back by fast-forward, returns to the target and deletes the side. It can be repeated. */
+export async function leaveBranch(root: string, side: string, target: string): Promise<boolean> {
+  const [current, sideTip, targetTip] = await Promise.all([
+    currentBranch(root),
+    branchTip(root, side),
+    branchTip(root, target),
+  ]);
+  if (current !== side && current !== target) return false;
+  if (!sideTip) return true;
+  if (current === side) {
+    const isBehind = targetTip !== undefined && (await isAncestor(root, targetTip, sideTip));
+    if (!isBehind || !(await moveBranch(root, target, targetTip, sideTip))) {
+      throw new GitError(
+        ['merge'],
+        `${target} has moved on since ${side} left it. Merge ${side} into it yourself.`,
+      );
+    }
+    await git(root, ['symbolic-ref', 'HEAD', `refs/heads/${target}`]);
+  }
+  if (await isAncestor(root, sideTip, 'HEAD'))
+    await git(root, ['update-ref', '-d', `refs/heads/${side}`, sideTip]);
+  return true;
+}

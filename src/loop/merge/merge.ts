@@ -1,0 +1,150 @@
+/** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
+import { join, resolve } from 'node:path';
+import { fastForward, fastForwardAround, pathsInTheWay } from '../../git/branches';
+import { operationInProgress } from '../../git/checkout';
+import { git } from '../../git/git';
+import { fileAt } from '../../git/history';
+import { currentBranch } from '../../git/porcelain';
+import { findPrds } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { readBytes, sameBytes } from '../../workspace/files';
+import { type PrdFile, readPrdIfPossible } from '../../workspace/prdFile';
+import { CheckList, type Place } from '../checks';
+import type { Errand } from '../context';
+import type { Transcript } from '../journal/transcript';
+import { inStep } from '../step';
+import { type OwnPaths, ownPathsOf } from '../story/ownPaths';
+import { WorktreePool } from '../worktrees/pool';
+import { homePathsOf, PrdHome, withTicks, writeIfChanged } from '../worktrees/prdHome';
+import { salvageWorktrees } from '../worktrees/salvage';
+import type { Mergeable } from './candidates';
+import { commitMerge, mergeInWorktree } from './inWorktree';
+
+export interface MergeStop {
+  at: Mergeable;
+  kind: 'conflict' | 'check' | 'blocked';
+  message: string;
+}
+
+/** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
+export async function mergeBranches(
+  errand: Errand,
+  branches: readonly Mergeable[],
+  given?: string[],
+): Promise<MergeStop | undefined> {
+  const { checkout, journal, project } = errand;
+  const into = await currentBranch(checkout.root);
+  const operation = operationInProgress(checkout);
+  if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
+  if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
+  const allPrds = await findPrds(project);
+  const pool = new WorktreePool(errand);
+  try {
+    for (const at of branches) {
+      const paths = ownPathsOf(project, at.file, allPrds);
+      const stop = await inStep(errand, at.name, `Merging ${at.branch}`, (log) =>
+        mergeOne({ errand, pool, at, into, paths, log, given }),
+      );
+      if (stop)
+        return {
+          at,
+          ...stop,
+          message: `${at.branch} is not merged, and ${into} is as it was. ${stop.message}`,
+        };
+    }
+    return undefined;
+  } finally {
+    await salvageWorktrees(checkout, journal);
+  }
+}
+
+interface Merge {
+  errand: Errand;
+  pool: WorktreePool;
+  at: Mergeable;
+  into: string;
+  paths: OwnPaths;
+  log: Transcript;
+  /** Checks to use in place of the run's. */
+  given?: string[];
+}
+
+async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
+  const { errand, pool, at, into, paths, log, given } = merge;
+  const { root } = errand.checkout;
+  const before = await git(root, ['rev-parse', 'HEAD']);
+  const worktree = await pool.take(before, at.name);
+  const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
+  const settings = {
+    ...errand.settings,
+    ...errand.journal.state.settingsFor(at.name),
+    ...(given && { checks: given }),
+  };
+  const checks = new CheckList(settings, at.file.prd, place);
+  if (settings.baseline === 'ignore') {
+    const { results } = await checks.run(errand, place, log, { findsAll: true });
+    checks.excuse(results.filter(({ outcome }) => outcome === 'failed').map(({ command }) => command));
+  }
+
+  const conflicts = await mergeInWorktree(place.root, at.branch, paths);
+  if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
+  await pool.setUp(worktree, at.name);
+  const { failure } = await checks.run(errand, place, log, {
+    story: { checks: checksOfDoneStories(merge, place) },
+  });
+  const refusal = failure?.reason ?? (await commitMerge(errand, worktree.checkout, at.branch, into, log));
+  if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
+
+  const commit = await git(place.root, ['rev-parse', 'HEAD']);
+  const blocked = await moveTo(merge, before, commit);
+  if (blocked) return { kind: 'blocked', message: blocked };
+  errand.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
+  pool.giveBack(worktree);
+  return undefined;
+}
+
+/** What this PRD, and those that were built beside it, ask for beyond the project's checks. */
+function checksOfDoneStories({ errand: { journal, project, settings }, at }: Merge, place: Place): string[] {
+  const { workstreams } = journal.state;
+  const merged =
+    workstreams.get(at.name)?.batch?.filter((prd) => workstreams.get(prd)?.unmerged === false) ?? [];
+  const read = (name: string): PrdFile | undefined =>
+    readPrdIfPossible(resolve(place.root, name)) ?? readPrdIfPossible(resolve(project.root, name));
+  return [at.name, ...merged]
+    .flatMap((name) => read(name)?.prd ?? [])
+    .flatMap(({ checks, stories }) => [
+      ...(settings.checks ? [] : checks),
+      ...stories.flatMap((story) => (story.done ? story.checks : [])),
+    ]);
+}
+
+/** Returns what keeps the person's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
+async function moveTo(
+  { errand, into, paths }: Merge,
+  before: string,
+  commit: string,
+): Promise<string | undefined> {
+  const { root } = errand.checkout;
+  if ((await currentBranch(root)) !== into || (await git(root, ['rev-parse', 'HEAD'])) !== before)
+    return 'Your checkout has moved meanwhile. Merge again.';
+  if (await fastForward(root, commit)) return undefined;
+  const own = new PrdHome(errand.checkout, await homePathsOf(root, paths)).committedPaths;
+  if (!(await fastForwardAround(root, commit, own))) {
+    const edited = (await pathsInTheWay(root, commit)).filter((path) => !own.includes(path));
+    return `It would overwrite your uncommitted ${edited.join(', ') || 'changes'}. Commit or stash them, then merge again.`;
+  }
+  for (const path of own) {
+    const [mine, merged] = [readBytes(resolve(root, path)), await fileAt(root, commit, path)];
+    if (!merged) continue;
+    const isUnedited = !mine || sameBytes(mine, await fileAt(root, before, path));
+    const isWithin =
+      path === paths.progress &&
+      mine
+        ?.toString()
+        .split('\n')
+        .every((line) => merged.includes(line));
+    if (isUnedited || isWithin) writeIfChanged(resolve(root, path), merged);
+    else if (path === paths.prd) writeIfChanged(resolve(root, path), withTicks(path, mine, merged));
+  }
+  return undefined;
+}

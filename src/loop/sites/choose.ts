@@ -1,0 +1,49 @@
+import { moveBranch } from '../../git/branches';
+import { git } from '../../git/git';
+import { isAncestor } from '../../git/history';
+import { branchTip, checkoutOf, currentBranch } from '../../git/porcelain';
+import type { Run } from '../context';
+import { ownBranchName, type PrdPlan } from '../start/plan';
+import type { Bench } from '../story/bench';
+import type { OwnPaths } from '../story/ownPaths';
+import type { WorktreePool } from '../worktrees/pool';
+import { homePathsOf, PrdHome } from '../worktrees/prdHome';
+import { TargetBranch } from '../worktrees/targetBranch';
+import { InPlaceSite } from './inPlace';
+import { WorktreeSite } from './inWorktrees';
+import { BranchSite } from './onBranch';
+import type { Site } from './site';
+
+export async function siteFor(
+  run: Run,
+  { file, branch }: PrdPlan,
+  paths: OwnPaths,
+  pool: WorktreePool,
+  resumed?: Bench,
+): Promise<Site> {
+  const { root } = run.checkout;
+  const current = await currentBranch(root);
+  if (!branch)
+    return new (run.settings.isolation === 'branch' ? BranchSite : InPlaceSite)(run, paths, current, resumed);
+
+  if (branch !== current) {
+    // Before the branch exists, so that no crash leaves one that the next run would not know.
+    run.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
+    await pool.turns.run(() => startAtHead(root, branch));
+  }
+  const home = new PrdHome(run.checkout, await homePathsOf(root, paths));
+  return new WorktreeSite(
+    run,
+    paths,
+    pool,
+    home,
+    new TargetBranch(run, pool, home, branch, branch !== current, ownBranchName(file)),
+  );
+}
+
+/** A new branch starts at the current commit, and so does one that has been merged. */
+async function startAtHead(root: string, branch: string): Promise<void> {
+  const tip = await branchTip(root, branch);
+  if (tip && (!(await isAncestor(root, tip, 'HEAD')) || (await checkoutOf(root, branch)))) return;
+  await moveBranch(root, branch, tip ?? '', await git(root, ['rev-parse', 'HEAD']));
+}

@@ -1,0 +1,58 @@
+/** Empties and removes worktrees, at the end of a run and after a crash. */
+import { existsSync } from 'node:fs';
+import { stageFrom } from '../../git/branches';
+import type { Checkout } from '../../git/checkout';
+import { keepUnder, safeName } from '../../git/history';
+import { changesSince } from '../../git/snapshot';
+import { notice } from '../context';
+import type { Journal } from '../journal/journal';
+import { Bench } from '../story/bench';
+import { borrowedSlot } from '../story/borrow';
+import { completeLanding, landedCommit } from '../story/landed';
+import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
+import { PrdHome } from './prdHome';
+
+/** Keeps a bench's work under a ref, from which the story's next attempt starts. */
+export async function keepInterrupted(bench: Bench): Promise<void> {
+  const { record, journal, root } = bench;
+  const { ref, run, inTransit } = record;
+  const changes = inTransit ? [] : await bench.work();
+  const kept = inTransit
+    ? { ...inTransit, ref: await keepUnder(root, `kept/${run}/${safeName(ref.story)}`, inTransit.to) }
+    : changes.length > 0
+      ? await bench.keep('kept', changes)
+      : undefined;
+  journal.append({ type: 'storyInterrupted', ...ref, kept });
+}
+
+export async function salvageWorktrees(checkout: Checkout, journal: Journal): Promise<void> {
+  for (const worktree of knownWorktrees(journal)) {
+    const bench = existsSync(`${worktree.path}/.git`) ? Bench.load(journal, worktree.name) : undefined;
+    if (bench) await salvage(checkout, bench);
+    const nested = bench ? (await changesSince(bench.root, bench.snapshot)).nested : [];
+    if (nested.length === 0) discardWorktree(checkout, journal, worktree);
+    else {
+      notice(
+        { journal },
+        `Ralph cannot keep ${nested.join(', ')}, so it has left the worktree ${worktree.path} to you.`,
+      );
+      forgetWorktree(journal, worktree.name);
+    }
+  }
+}
+
+async function salvage(checkout: Checkout, bench: Bench): Promise<void> {
+  const { journal, record } = bench;
+  const { branch } = journal.state.workstreams.get(record.ref.prd) ?? {};
+  const home = record.home && new PrdHome(checkout, record.home);
+  const commit = branch && (await landedCommit(bench, `refs/heads/${branch}`));
+  if (commit) {
+    await home?.takeOver(bench, branch);
+    return completeLanding(bench, commit);
+  }
+  if (record.landing && home) await stageFrom(checkout.root, 'HEAD', home.committedPaths);
+  if (journal.state.recordOf(record.ref)?.state !== 'running') return;
+  const reviewers = Bench.load(journal, borrowedSlot(bench.slot));
+  await reviewers?.setAside('backup', await reviewers.work());
+  await keepInterrupted(bench);
+}

@@ -1,0 +1,150 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { CLI, config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
+
+const prds = (...names: string[]) =>
+  Object.fromEntries(
+    names.map((name) => [
+      `tasks/prd-${name}.json`,
+      jsonPrd([`Build ${name}`], { prefix: name.toUpperCase() }),
+    ]),
+  );
+
+test("three PRDs run at once and merge, and the person's edits stay byte for byte", async () => {
+  const box = sandbox({ ...prds('a', 'b'), 'notes.txt': 'Old\n' });
+  const edits = { 'notes.txt': '\uFEFFMine\r\n', 'new.bin': '\0\x01' };
+  for (const [path, text] of Object.entries({ ...edits, ...prds('c') })) box.write(path, text);
+  box.agent(`gate $RALPH_STORY_ID; ${WRITES_FILE}`);
+  const run = box.startRun('--all', '--check', 'true');
+  for (const name of 'ABC') await box.reached(`${name}-001`);
+  for (const name of 'ABC') box.open(`${name}-001`);
+  expect(await exits(0, run.result)).toMatch(
+    /tasks\/prd-a\.json +ralph\/a +1 of 1[^]*waits on ralph\/a, ralph\/b, ralph\/c/,
+  );
+  expect(box.subjects()).toEqual([]);
+  expect(box.filesOf('ralph/b')).toEqual(['B-001.txt', 'tasks/prd-b.json', 'tasks/progress-b.txt']);
+
+  expect((await exits(0, box.ralph('merge', '--all'))).match(/✓ Merged/g)).toHaveLength(3);
+  for (const [path, text] of Object.entries(edits)) expect(box.read(path)).toBe(text);
+  expect([box.status(), box.worktrees()]).toEqual([' M notes.txt\n?? new.bin', []]);
+  expect(JSON.parse((await box.ralph('list', '--json')).stdout).prds).toMatchObject([
+    { done: 1 },
+    { done: 1 },
+    { done: 1 },
+  ]);
+});
+
+const NOT_BOTH = '! { test -e A-001.txt && test -e B-001.txt; }';
+
+test.each([
+  ['edit the same line', 'echo $RALPH_STORY_ID >> list.txt', 'Both changed list.txt'],
+  ['pass alone but fail together', WRITES_FILE, 'With both together: The check'],
+])('two PRDs that %s are not both merged', async (_, script, reason) => {
+  const box = sandbox({ ...prds('a', 'b'), 'list.txt': '' });
+  box.agent(script);
+  await exits(0, box.run('--all', '--check', NOT_BOTH));
+  const output = await exits(1, box.ralph('merge', '--all'));
+  expect(output).toContain(reason);
+  expect(output).not.toContain('Merged ralph/b');
+  expect([box.subjects(), box.subjects('ralph/b'), box.status(), box.worktrees()]).toEqual([
+    ['feat(A-001): Build a'],
+    ['feat(B-001): Build b'],
+    '',
+    [],
+  ]);
+
+  box.agent('echo $RALPH_STORY_ID >> list.txt');
+  await exits(0, box.run('tasks/prd-b.json', '--afresh'));
+  await exits(0, box.ralph('merge'));
+  expect(box.subjects()).toEqual(['feat(A-001): Build a', 'feat(B-001): Build b']);
+  expect(box.branches()).toEqual(['main', 'ralph/a', 'ralph/b', 'ralph/b-earlier']);
+});
+
+test('a story for a person does not hold its PRD up, but keeps its branch from being merged', async () => {
+  const box = sandbox({ ...prds('a'), 'tasks/prd-b.md': prd('Banner\n**Human review:** yes', 'Footer') });
+  await exits(3, box.run('--all'));
+  expect(await box.states('tasks/prd-b.md')).toEqual(['needs-review', 'done']);
+  expect(await exits(3, box.ralph('merge', '--all'))).toContain(
+    'ralph/b is left out: US-001 is needs-review',
+  );
+  await exits(0, box.ralph('approve', 'US-001'));
+  await exits(0, box.ralph('merge', '--all'));
+  expect(box.read('tasks/prd-b.md')).not.toContain('[ ]');
+});
+
+test('on a terminal the person picks some of the PRDs', async () => {
+  const box = sandbox(prds('a', 'b', 'c'));
+  const run = box.startInTerminal(['run', '--all', '--agent-command', box.agentCommand]);
+  await expect.poll(run.output).toContain('type some numbers');
+  run.child.stdin!.write('2\n');
+  await exits(0, run.result);
+  expect([box.calls(), box.branches()]).toEqual([['build B-001'], ['main', 'ralph/b']]);
+});
+
+test('all PRDs share one budget', async () => {
+  const box = sandbox(prds('a', 'b', 'c'));
+  await exits(3, box.run('--all', '--max-iterations', '2'));
+  expect(box.calls()).toHaveLength(2);
+});
+
+test('all PRDs share one wait for a usage limit', async () => {
+  const box = sandbox({ ...prds('a'), 'tasks/prd-b.md': prd('One', 'Two') });
+  box.agent(
+    `[ $RALPH_STORY_ID = A-001 ] && { gate a; once limit && { echo "Usage limit reached. Try again in 2 hours" >&2; exit 1; }; }; gate b; ${WRITES_FILE}`,
+  );
+  const run = box.startRun('--all');
+  await box.reached('b');
+  box.open('a');
+  await expect.poll(() => box.events('waiting')).toHaveLength(1);
+  box.open('b');
+  await expect.poll(() => box.events('storyDone')).toHaveLength(1);
+  await sleep(300);
+  expect(box.calls()).toHaveLength(2);
+  await exits(0, box.ralph('resume'));
+  await exits(0, run.result);
+});
+
+test("the example workflow's commands build each PRD in a clone of its own", async () => {
+  const box = sandbox({ ...prds('a'), 'tasks/prd-b c.md': prd('Cart'), 'done.prd.md': '- [x] Done\n' });
+  box.commit(config({ agentCommand: box.agentCommand }));
+  box.git('clone', '-q', '--bare', '.', '../origin.git');
+  box.write('../bin/ralph', `#!/bin/sh\nexec node '${CLI}' "$@"`, 0o755);
+  box.write(
+    '../bin/gh',
+    '#!/bin/sh\n[ "$1" = pr ] && echo "$3" >> "$SCRATCH/pulls" && cat > /dev/null; true',
+    0o755,
+  );
+  const { jobs } = parse(readFileSync('examples/github/ralph.yml', 'utf8'));
+  const github = {
+    GITHUB_RUN_ID: '7',
+    GITHUB_SHA: box.git('rev-parse', 'HEAD'),
+    RUNNER_TEMP: box.scratch,
+    GITHUB_OUTPUT: `${box.scratch}/output`,
+    GITHUB_STEP_SUMMARY: `${box.scratch}/summary`,
+  };
+  let clones = 0;
+  const runJob = ({ steps }: { steps: { name?: string; run?: string }[] }, env = {}) => {
+    const cwd = `${box.scratch}/clone-${++clones}`;
+    box.git('clone', '-q', '../origin.git', cwd);
+    for (const { run } of steps.filter(({ name, run }) => run && !name?.startsWith('Install'))) {
+      execFileSync('bash', ['-e', '-c', run!], {
+        cwd,
+        env: { ...box.env, ...github, ...env },
+        stdio: 'pipe',
+      });
+    }
+  };
+  runJob(jobs.list);
+  for (const { path } of JSON.parse(box.read('../output').replace('prds=', '')))
+    runJob(jobs.build, { PRD: path });
+
+  const branches = ['ralph/7-tasks-prd-a-json', 'ralph/7-tasks-prd-b-c-md'];
+  expect(box.read('../pulls')).toBe(branches.map((branch) => `--head=${branch}\n`).join(''));
+  expect(
+    branches.map((branch) => box.git('-C', '../origin.git', 'log', '-1', '--format=%s', branch)),
+  ).toEqual(['feat(A-001): Build a', 'feat(US-001): Cart']);
+  expect(box.read('../summary').match(/# Ralph report/g)).toHaveLength(2);
+});
