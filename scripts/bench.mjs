@@ -24,7 +24,7 @@ await build({
   platform: 'node',
   format: 'esm',
   mainFields: ['module', 'main'],
-  external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', 'vitest', '@vscode/test-electron'],
+  external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', '@vscode/test-electron'],
   plugins: [ownFolder],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

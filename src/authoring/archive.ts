@@ -6,6 +6,7 @@ import { kebabCase } from '../prd/text';
 import { RalphError } from '../workspace/errors';
 import { readBytes, relativePath, writeBytes } from '../workspace/files';
 import { featureName, type PrdFile } from '../workspace/prdFile';
+import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 
 export function assertNotRunning(project: Project, path: string): void {
@@ -26,5 +27,20 @@ export function copyToArchive(project: Project, file: PrdFile, progressPath: str
   let folder = base;
   for (let suffix = 2; existsSync(folder); suffix++) folder = `${base}-${suffix}`;
   for (const path of [file.path, progressPath]) writeBytes(join(folder, basename(path)), readBytes(path));
+  return folder;
+}
+
+/** Moves a PRD and its progress file to the archive, and returns their new folder. */
+export function archivePrd(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): string {
+  assertNotRunning(project, file.path);
+  const progress = progressPathFor(file, allPrds);
+  const folder = copyToArchive(project, file, progress);
+  const isShared = allPrds.some(
+    (other) =>
+      other.path !== file.path &&
+      other.prd.dialect === 'json' &&
+      progressPathFor(other, allPrds) === progress,
+  );
+  for (const path of isShared ? [file.path] : [file.path, progress]) writeBytes(path, undefined);
   return folder;
 }

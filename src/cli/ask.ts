@@ -9,7 +9,7 @@ export function hasTerminal(): boolean {
 }
 
 /** One line from the person. Undefined after Ctrl+C or Ctrl+D, or once `signal` has aborted. */
-export async function askLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+export async function askLine(prompt: string, signal = interrupted): Promise<string | undefined> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));
   // While it reads, readline keeps Ctrl+C from the process.
@@ -45,12 +45,15 @@ export async function confirm(question: string, yes: boolean | undefined): Promi
   return false;
 }
 
+let interrupted: AbortSignal | undefined;
+
 /** Aborts on Ctrl+C, on a polite kill and when the terminal closes. */
 export function interruption(): AbortSignal {
+  if (interrupted) return interrupted;
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
     process.on(signal, () => controller.abort(new RunEnd('stopped', 'Stopped.')));
-  return controller.signal;
+  return (interrupted = controller.signal);
 }
 
 /** `around` lets a live progress line step aside for a question. */

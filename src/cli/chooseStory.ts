@@ -3,6 +3,7 @@ import { Journal } from '../loop/journal/journal';
 import type { PastStory } from '../loop/past/changes';
 import { storyViews } from '../loop/view/stories';
 import { storyFinder } from '../prd/ids';
+import { findPrds, withoutTwins } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
@@ -26,7 +27,15 @@ export async function lastPrds(
 export async function chooseStory(id: string, flags: PrdFlag): Promise<PastStory> {
   const project = projectAt('.');
   const journal = Journal.of(project);
-  const files = await lastPrds(project, journal, flags);
+  let files = await lastPrds(project, journal, flags);
+  // A story of a PRD that has been planned since the last run.
+  if (!flags.prd && !files.some(({ prd }) => storyFinder(prd.stories)(id)))
+    files = [
+      ...files,
+      ...withoutTwins(await findPrds(project)).filter(
+        ({ path }) => !files.some((file) => file.path === path),
+      ),
+    ];
   const found = files.flatMap((file) => {
     const story = storyFinder(file.prd.stories)(id);
     const view = storyViews(relativePath(project.root, file.path), file.prd, journal).find(

@@ -50,6 +50,10 @@ function nonEmpty(text: string): string {
   return text;
 }
 
+export function collect(text: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), nonEmpty(text)];
+}
+
 function oneOf(flags: string, description: string, choices: readonly string[]): Option {
   return new Option(flags, description).choices(choices);
 }
@@ -59,11 +63,7 @@ export function withPrdFlag(command: Command): Command {
 }
 
 export function withCheckFlag(command: Command): Command {
-  return command.option(
-    '--check <command>',
-    'a command that must pass; give it once for each',
-    (check, earlier: string[] | undefined) => [...(earlier ?? []), nonEmpty(check)],
-  );
+  return command.option('--check <command>', 'a command that must pass; give it once for each', collect);
 }
 
 export function withAgentFlags(command: Command): Command {
@@ -78,6 +78,7 @@ export function withAgentFlags(command: Command): Command {
 export function withRunFlags(command: Command): Command {
   return withCheckFlag(withAgentFlags(command))
     .option('--story <id>', 'run only this story')
+    .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
     .option('--afresh', "set a PRD's unmerged branch aside, and build it again")
     .addOption(

@@ -1,7 +1,7 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
+import { collect, withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
 
 type Handler = (...args: never[]) => number | Promise<number>;
 
@@ -42,6 +42,28 @@ export function createProgram(): Command {
     'print JSON',
   );
 
+  program.commandsGroup('Writing:');
+  const author = (): Promise<typeof import('./commands/author')> => import('./commands/author');
+  withAgentFlags(
+    command(
+      'plan [words...]',
+      'have an agent write stories, from a prose PRD or a sentence',
+      async () => (await author()).plan,
+    ),
+  ).usage('[options] [prd] [sentence]');
+  withAgentFlags(
+    command(
+      'spec <idea...>',
+      'have an agent ask questions, then write a spec',
+      async () => (await author()).spec,
+    ),
+  ).option('--story <id>', 'link the spec from this story');
+  withAgentFlags(command('split <id>', 'have an agent split a story', async () => (await author()).split));
+  withPrdFlag(command('add <title>', 'add a story', async () => (await author()).add)).option(
+    '--criterion <text>',
+    'an acceptance criterion; give it once for each',
+    collect,
+  );
   withAgentFlags(
     command(
       'convert [prds...]',
@@ -49,6 +71,20 @@ export function createProgram(): Command {
       async () => (await import('./commands/convert')).convert,
     ),
   ).option('--all', 'every Markdown PRD');
+  withAgentFlags(
+    command(
+      'reconcile [prd]',
+      'update the design document with what was built',
+      async () => (await author()).reconcile,
+    ),
+  );
+  withAgentFlags(
+    command(
+      'archive [prd]',
+      'move a PRD and its progress file to the archive',
+      async () => (await author()).archive,
+    ),
+  );
 
   program.commandsGroup('Runs:');
   withRunFlags(

@@ -40,6 +40,8 @@ export class Folder implements vscode.Disposable {
   constructor(
     readonly workspaceFolder: vscode.WorkspaceFolder,
     private readonly listener: FolderListener,
+    /** It is no part of the workspace. */
+    readonly isDemo = false,
   ) {
     this.project = projectAt(workspaceFolder.uri.fsPath);
     this.ready = this.search();
@@ -87,6 +89,12 @@ export class Folder implements vscode.Disposable {
 
   nameOf(path: string): string {
     return relativePath(this.project.root, path);
+  }
+
+  /** A file's name in the view. */
+  labelOf(path: string, isOneOfSeveral: boolean): string {
+    const name = relativePath(realPath(this.workspaceFolder.uri.fsPath), path);
+    return isOneOfSeveral || this.isDemo ? `${this.workspaceFolder.name}/${name}` : name;
   }
 
   prdNamed(name: string): PrdFile | undefined {

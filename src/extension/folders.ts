@@ -1,3 +1,5 @@
+import { rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { JournalEntry } from '../loop/journal/events';
 import { locationMatcher } from '../workspace/discover';
@@ -73,6 +75,24 @@ export class Folders implements vscode.Disposable {
     return own ?? this.all.find(({ project }) => isInside(project.root, realPath(uri.fsPath)));
   }
 
+  /** The demo shows in this window beside the workspace, so that it needs no reload and no trust of its own. */
+  showDemo(root: string): Folder {
+    void this.closeDemo();
+    const demo = this.createFolder({ uri: vscode.Uri.file(root), name: 'demo', index: -1 }, true);
+    this.all.push(demo);
+    return demo;
+  }
+
+  async closeDemo(): Promise<void> {
+    const demo = this.all.find(({ isDemo }) => isDemo);
+    if (!demo) return;
+    this.all = this.all.filter((folder) => folder !== demo);
+    this.announceChange();
+    await demo.stopOwnRun();
+    demo.dispose();
+    await rm(dirname(demo.workspaceFolder.uri.fsPath), { recursive: true, force: true, maxRetries: 3 });
+  }
+
   dispose(): void {
     for (const each of [...this.disposables, ...this.all]) each.dispose();
   }
@@ -83,20 +103,25 @@ export class Folders implements vscode.Disposable {
     this.all = wanted.map(
       (workspaceFolder) => known.get(workspaceFolder.uri.fsPath) ?? this.createFolder(workspaceFolder),
     );
+    this.all.push(...[...known.values()].filter(({ isDemo }) => isDemo));
     for (const folder of known.values()) if (!this.all.includes(folder)) folder.dispose();
     this.announceChange();
   }
 
-  private createFolder(workspaceFolder: vscode.WorkspaceFolder): Folder {
-    return new Folder(workspaceFolder, {
-      onChange: this.announceChange,
-      onEvent: (folder, event) => {
-        if (this.reporters.includes(folder)) this.events.fire({ folder, event });
+  private createFolder(workspaceFolder: vscode.WorkspaceFolder, isDemo = false): Folder {
+    return new Folder(
+      workspaceFolder,
+      {
+        onChange: this.announceChange,
+        onEvent: (folder, event) => {
+          if (this.reporters.includes(folder)) this.events.fire({ folder, event });
+        },
+        onOutput: (folder, lines, prd) => {
+          if (this.reporters.includes(folder)) this.output.fire({ folder, lines, prd });
+        },
       },
-      onOutput: (folder, lines, prd) => {
-        if (this.reporters.includes(folder)) this.output.fire({ folder, lines, prd });
-      },
-    });
+      isDemo,
+    );
   }
 
   private onFile(uri: vscode.Uri): void {

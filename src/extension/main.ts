@@ -16,7 +16,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const folders = new Folders();
   const terminals = new Terminals(folders);
   const languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
-  shutDown = () => Promise.all([languageClient.stop(), ...folders.all.map((folder) => folder.stopOwnRun())]);
+  shutDown = () =>
+    Promise.all([
+      languageClient.stop(),
+      folders.closeDemo(),
+      ...folders.all.map((folder) => folder.stopOwnRun()),
+    ]);
   context.subscriptions.push(
     folders,
     terminals,

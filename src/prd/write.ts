@@ -1,5 +1,6 @@
 /** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
 import { findAgain } from './ids';
+import { jsonRedirectEdit, jsonReplaceEdit, jsonSpecFileEdit } from './json/reshape';
 import {
   jsonCriterionEdit,
   jsonInsertEdit,
@@ -9,7 +10,13 @@ import {
   proofIn,
   recordsProof,
 } from './json/write';
-import { markdownCriterionEdit, markdownInsertEdit, markdownTickEdits } from './markdown/write';
+import {
+  markdownCriterionEdit,
+  markdownInsertEdit,
+  markdownSpecFileEdit,
+  markdownTickEdits,
+  renderStories,
+} from './markdown/write';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { applyEdits } from './text';
 
@@ -48,6 +55,29 @@ export function insertEdit(prd: Prd, drafts: StoryDraft[], anchor = prd.stories.
 /** Undefined where the story's criteria have a shape that one more line would not fit. */
 export function addCriterionEdit(prd: Prd, story: Story, criterion: string): TextEdit | undefined {
   return (prd.dialect === 'json' ? jsonCriterionEdit : markdownCriterionEdit)(prd, story, criterion);
+}
+
+/** Writes stories in the place of one. */
+export function replaceEdit(prd: Prd, story: Story, drafts: StoryDraft[]): TextEdit {
+  if (story.source.kind === 'json') return jsonReplaceEdit(prd, story.source, drafts);
+  return { span: story.span, text: renderStories(prd, drafts, story) };
+}
+
+/** Makes whatever depends on `target` depend on these stories instead. */
+export function redirectEdits(prd: Prd, target: Story, ids: string[]): TextEdit[] {
+  return prd.stories.flatMap(({ source, dependsOn }) =>
+    dependsOn
+      .filter(({ story }) => story === target)
+      .map(({ span }) =>
+        source.kind === 'json' ? jsonRedirectEdit(prd, source, span, ids) : { span, text: ids.join(', ') },
+      ),
+  );
+}
+
+export function specFileEdit(prd: Prd, story: Story, path: string): TextEdit {
+  return story.source.kind === 'json'
+    ? jsonSpecFileEdit(prd, story.source, path)
+    : markdownSpecFileEdit(prd, story, path);
 }
 
 export function draftOf(story: Story): StoryDraft {

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
-import { getNodeValue } from 'jsonc-parser';
+import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
 import * as z from 'zod';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
 import { type Config, configSchema } from './configSchema';
 import { messageOf, RalphError } from './errors';
-import { readText, relativePath } from './files';
+import { readText, relativePath, writeText } from './files';
 import type { Project } from './project';
 
 export function configPath(project: Project): string {
@@ -22,6 +22,13 @@ export function readConfig(project: Project): Config {
   } catch (error) {
     throw new RalphError(`${relativePath(project.root, path)}: ${messageOf(error)}`);
   }
+}
+
+/** Every other key, and every comment, stays. */
+export function writeChecks(project: Project, checks: string[]): void {
+  const text = readText(configPath(project)) ?? '{}\n';
+  const formattingOptions = { insertSpaces: true, tabSize: 2 };
+  writeText(configPath(project), applyEdits(text, modify(text, ['checks'], checks, { formattingOptions })));
 }
 
 export function parseConfig(text: string): Config {

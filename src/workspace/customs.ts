@@ -38,3 +38,9 @@ export function fillPlaceholders(template: string, values: Record<string, string
     return typeof value === 'string' ? value : value();
   });
 }
+
+/** A project's own template gains, at its end, each of these placeholders that it lacks. */
+export function withPlaceholders(template: string, names: readonly string[]): string {
+  const missing = names.filter((name) => !new RegExp(`\\{\\{ ?${name} ?\\}\\}`).test(template));
+  return [template, ...missing.map((name) => `{{${name}}}`)].join('\n\n');
+}

@@ -19,6 +19,10 @@ As a [user], I want [feature] so that [benefit].
 
 const CONFIG_TEMPLATE = `${JSON.stringify({ maxAttempts: 3, baseline: 'stop' }, null, 2)}\n`;
 
+export function templatePath({ ralphDir }: Project): string {
+  return join(ralphDir, 'prd.md');
+}
+
 /** Writes the config and a PRD template where they are missing. */
 export function initProject({ ralphDir }: Project): { path: string; isNew: boolean }[] {
   return Object.entries({ 'config.json': CONFIG_TEMPLATE, 'prd.md': PRD_TEMPLATE }).map(([name, text]) => {
@@ -31,7 +35,7 @@ export function initProject({ ralphDir }: Project): { path: string; isNew: boole
 
 /** The first of `.ralph/prd.md`, `.ralph/PRD-2/prd.md`, … that is free. */
 export function freePrdPath({ ralphDir }: Project, name = 'prd.md'): string {
-  if (!existsSync(join(ralphDir, name))) return join(ralphDir, name);
+  if (!['prd.md', 'prd.json'].some((taken) => existsSync(join(ralphDir, taken)))) return join(ralphDir, name);
   let number = 2;
   while (existsSync(join(ralphDir, `PRD-${number}`))) number++;
   return join(ralphDir, `PRD-${number}`, name);

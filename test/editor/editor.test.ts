@@ -1,6 +1,9 @@
 /** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
 import { describe } from 'vitest';
+import { authoring } from './scenarios/authoring';
+import { fromNothing } from './scenarios/fromNothing';
 import { parallel } from './scenarios/parallel';
+import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
 import { surviving } from './scenarios/surviving';
@@ -14,4 +17,9 @@ describe('in a trusted workspace', () => {
   describe('through the night', () => surviving(window));
   describe('in the morning', () => reviewing(window));
   describe('in parallel', () => parallel(window));
+  describe('authoring', () => authoring(window));
 });
+
+describe('in an empty repository, beside a second folder', fromNothing);
+
+describe('in Restricted Mode', restricted);

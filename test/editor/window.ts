@@ -11,7 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
-import { type Editor, openEditor } from '../support/editor';
+import { type Editor, type EditorOptions, openEditor } from '../support/editor';
 import { CLI } from '../support/sandbox';
 
 /** A window on a repository that each scenario fills anew, since a start takes many seconds. */
@@ -136,7 +136,7 @@ export class Window {
   }
 }
 
-type Options = Omit<Parameters<typeof openEditor>[0], 'folder' | 'workspace'>;
+type Options = Omit<EditorOptions, 'folder'>;
 
 /** Opens a window for the enclosing `describe`.  */
 export function useWindow(options: (window: Window) => Options | Promise<Options> = () => ({})) {
@@ -147,7 +147,11 @@ export function useWindow(options: (window: Window) => Options | Promise<Options
     window.git('config', 'user.name', 'Test');
     window.git('config', 'user.email', 'test@example.com');
     window.git('commit', '-qm', 'Empty', '--allow-empty');
-    window.editor = await openEditor({ folder: window.root, path: [window.bin], ...(await options(window)) });
+    window.editor = await openEditor({
+      folder: window.root,
+      path: [window.bin],
+      ...(await options(window)),
+    } as EditorOptions);
     await window.command('workbench.view.extension.ralph');
   });
   afterEach(({ task }) => window.shot(task.name));

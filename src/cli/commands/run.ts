@@ -1,15 +1,20 @@
+import { writeProposals } from '../../authoring/proposal';
+import { canReconcile } from '../../authoring/reconcile';
+import { planTask, taskOverrides } from '../../authoring/task';
 import type { RunRequest } from '../../loop/context';
 import { EXIT_CODES } from '../../loop/ending';
 import { runLoop, type RunResult } from '../../loop/run';
 import { repairIfBroken } from '../../loop/start/repair';
 import { findPrds, hasPendingStories, withoutTwins } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
+import { readPrdIfPossible } from '../../workspace/prdFile';
 import { type Project, projectAt } from '../../workspace/project';
-import { terminalHost } from '../ask';
+import { confirm, hasTerminal, terminalHost } from '../ask';
 import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
 import { confirmPlan } from '../confirmPlan';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
-import { print, printError } from '../output';
+import { print, printError, shownPath } from '../output';
+import { consultRequest, printDiff } from '../propose';
 import { COMPLETE, RunDisplay } from '../runDisplay';
 
 const DEFAULT_BUILD_ATTEMPTS = 5;
@@ -18,6 +23,7 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   const project = projectAt('.');
   // An agent may have deleted the PRD before a crash.
   for (const line of await repairIfBroken(project)) printError(line);
+  if (flags.task !== undefined) return runTask(project, paths, flags.task, flags);
   const prds = await prdsToRun(project, paths, flags);
   if (flags.story !== undefined && prds.length > 1)
     throw new RalphError('--story needs one PRD. Name the one that holds the story.');
@@ -32,9 +38,30 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   };
   if (prds.length > 1 && !flags.json) request.prds = await confirmPlan(request, flags.yes);
   if (request.prds.length === 0) throw new RalphError('Nothing was run.');
-  const result = await runAndShow(request, flags);
-  if (result.isAllDone && !flags.json) print(COMPLETE);
-  return EXIT_CODES[result.outcome];
+  return runToTheEnd(request, flags);
+}
+
+async function runTask(project: Project, paths: string[], task: string, flags: RunFlags): Promise<number> {
+  if (paths.length > 0 || (flags.prd ?? flags.all ?? flags.story) !== undefined)
+    throw new RalphError('--task writes a PRD of its own. Name no PRD or story beside it.');
+  const proposal = await planTask(consultRequest(project, flags), task, true);
+  if (!flags.json) printDiff(proposal);
+  if (hasTerminal() && !(await confirm('Run these stories?', flags.yes))) return EXIT_CODES.unfinished;
+  writeProposals([proposal]);
+  return runToTheEnd(
+    { project, prds: [proposal.path], overrides: taskOverrides(project, overridesOf(flags)) },
+    flags,
+  );
+}
+
+async function runToTheEnd(request: RunRequest, flags: RunFlags): Promise<number> {
+  const { isAllDone, outcome } = await runAndShow(request, flags);
+  if (flags.json) return EXIT_CODES[outcome];
+  for (const file of request.prds.flatMap((path) => readPrdIfPossible(path) ?? []).filter(canReconcile)) {
+    print(`"ralph reconcile ${shownPath(file.path)}" updates its design document with what was built.`);
+  }
+  if (isAllDone) print(COMPLETE);
+  return EXIT_CODES[outcome];
 }
 
 export function build(words: string[], flags: RunFlags): Promise<number> {

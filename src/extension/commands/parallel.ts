@@ -28,6 +28,7 @@ export const runInParallel: Command = async (ralph) => {
   if (items.length === 0) throw new RalphError('No PRD here has stories left.');
   const picked = await vscode.window.showQuickPick(items, {
     canPickMany: true,
+    ignoreFocusOut: true,
     title: 'Run PRDs in Parallel',
     placeHolder: 'Each runs in its own worktree, on its own branch',
   });

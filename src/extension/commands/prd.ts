@@ -47,3 +47,6 @@ export const openDocs: Command = ({ context }, page) => {
     vscode.Uri.joinPath(context.extensionUri, path).with({ fragment }),
   );
 };
+
+export const getStarted: Command = ({ context }) =>
+  vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#getStarted`);

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { RunEnd } from '../../loop/ending';
 import { RalphError } from '../../workspace/errors';
-import { plainMessage } from '../plain';
+import { showError } from '../messages';
 import type { Command, Ralph } from './command';
 
 function from<Module>(
@@ -27,8 +27,14 @@ const COMMANDS = [
     () => import('./parallel'),
     ['runInParallel', 'merge', 'mergeAll', 'reviewBranch', 'moveToWorktree'],
   ),
+  ...from(
+    () => import('./author'),
+    ['planStories', 'splitStory', 'addStory', 'writeSpec', 'reconcile', 'archive'],
+  ),
+  ...from(() => import('./quickRun'), ['runTask', 'runSelection', 'tryDemo', 'closeDemo']),
+  ...from(() => import('./chooseChecks'), ['chooseChecks']),
   ...from(() => import('./selectAgent'), ['selectAgent']),
-  ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs']),
+  ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs', 'getStarted']),
 ];
 
 /** These start no process. Every other command may run git, and so whatever the repository has set up. */
@@ -40,6 +46,9 @@ const SAFE_WHEN_UNTRUSTED = [
   'showTerminal',
   'convert',
   'openDocs',
+  'addStory',
+  'closeDemo',
+  'getStarted',
 ];
 
 export function registerCommands(ralph: Ralph): vscode.Disposable[] {
@@ -53,7 +62,7 @@ export function registerCommands(ralph: Ralph): vscode.Disposable[] {
       } catch (error) {
         if (error instanceof RunEnd && error.outcome === 'stopped') return undefined;
         if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
-        return void vscode.window.showErrorMessage(plainMessage(error.message));
+        return void showError(error.message);
       }
     }),
   );

@@ -29,6 +29,7 @@ export const selectAgent: Command = async () => {
     [automatic, ...group('installed', true), ...group('not installed', false)],
     {
       placeHolder: 'Which coding agent should build your stories?',
+      ignoreFocusOut: true,
     },
   );
   if (!picked) return;

@@ -9,6 +9,7 @@ import {
   rejectStory as reject,
   skipStory as skip,
 } from '../../loop/steer';
+import { askText } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
 import type { Ralph } from './command';
 import { assertIdle, offerSaveAll, startRun } from './startRun';
@@ -17,12 +18,10 @@ import { pastOf, type StoryTarget } from './targets';
 
 function askForNote({ view }: StoryTarget, given: unknown): Thenable<string | undefined> {
   if (typeof given === 'string') return Promise.resolve(given);
-  return vscode.window.showInputBox({
-    title: plainLabel(`A note for the next attempt at ${view.story.id}`),
-    prompt: 'Say what is wrong, or what to do differently.',
-    ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : 'The agent needs a few words.'),
-  });
+  return askText(
+    `A note for the next attempt at ${view.story.id}`,
+    'Say what is wrong, or what to do differently.',
+  );
 }
 
 export const approveStory = storyCommand('approveStory', async (ralph, target) => {

@@ -1,5 +1,6 @@
 /** What the editor does around a run: the questions before it, and the word after it. */
 import * as vscode from 'vscode';
+import { canReconcile } from '../../authoring/reconcile';
 import { CheckList } from '../../loop/checks';
 import type { RunRequest } from '../../loop/context';
 import { runLoop, type RunResult } from '../../loop/run';
@@ -7,6 +8,7 @@ import { type Survey, survey } from '../../loop/start/preflight';
 import { RalphError } from '../../workspace/errors';
 import { editorHost } from '../editorHost';
 import type { Folder } from '../folder';
+import { showError } from '../messages';
 import { plainMessage } from '../plain';
 import { notificationLevel, personalOverrides } from '../settings';
 import type { Ralph } from './command';
@@ -47,18 +49,22 @@ export async function startRun(
   const request = {
     ...options,
     project: folder.project,
-    overrides: { ...personalOverrides(), ...options.overrides },
+    // The demo must never start a paid agent.
+    overrides: { ...(folder.isDemo ? {} : personalOverrides()), ...options.overrides },
   };
   const { signal } = (folder.ownRun = new AbortController());
   try {
-    if (!(await offerSaveAll(ralph, folder)) || !(await confirmAgent(ralph, request))) return undefined;
+    if (!(await offerSaveAll(ralph, folder)) || !(folder.isDemo || (await confirmAgent(ralph, request))))
+      return undefined;
     const host = editorHost(folder, signal);
     const result = await runLoop(request, host, (journal) =>
       journal.listen(() => queueMicrotask(() => folder.sync())),
     );
     const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
     folder.sync();
-    if (!isCalledOff) void announce(folder, request, result);
+    folder.reread();
+    if (isCalledOff) return undefined;
+    void announce(folder, request, result);
     return result;
   } finally {
     folder.ownRun = undefined;
@@ -116,26 +122,19 @@ async function announce(
   const actions: Record<string, string> = {
     ...(folder.hasUnmerged && { [prds.length > 1 ? 'Merge All' : 'Merge']: 'ralph.mergeAll' }),
     'Show Report': 'ralph.showReport',
+    ...(prds.length === 1 &&
+      folder.prds.some((file) => file.path === prds[0] && canReconcile(file)) && {
+        'Update Design Document': 'ralph.reconcile',
+      }),
   };
   const choice = await show(text.replace(/\s"ralph merge.*/, ''), ...Object.keys(actions));
-  if (choice) await vscode.commands.executeCommand(actions[choice] ?? '', folder.workspaceFolder.uri);
+  if (choice)
+    await vscode.commands.executeCommand(actions[choice] ?? '', folder.uriOf(prds[0] ?? folder.project.root));
 }
 
 async function announceRefusal(folder: Folder, prds: string[], text: string): Promise<void> {
   const broken = prds.find((path) => text.includes(`${folder.nameOf(path)}:`));
-  const actions = [
-    ...(broken ? ['Show Problems'] : []),
-    ...(/not on the PATH|No coding agent/.test(text) ? ['Select Agent'] : []),
-  ];
-  // A notification has one line, which is too little for a list.
-  const [first = '', ...rest] = text.split('\n');
-  const choice = await vscode.window.showErrorMessage(
-    first,
-    { modal: rest.length > 0, detail: rest.join('\n') },
-    ...actions,
-  );
-  if (choice === 'Select Agent') await vscode.commands.executeCommand('ralph.selectAgent');
-  if (choice !== 'Show Problems' || !broken) return;
+  if (!(await showError(text, ...(broken ? ['Show Problems'] : []))) || !broken) return;
   await vscode.window.showTextDocument(folder.uriOf(broken));
   await vscode.commands.executeCommand('workbench.actions.view.problems');
 }

@@ -30,7 +30,7 @@ function uriIn(argument: unknown): vscode.Uri | undefined {
   return argument instanceof vscode.Uri ? argument : undefined;
 }
 
-/** Asks only when there is a choice. */
+/** Asks only when there is a choice. A preview takes the focus back as the palette closes, which must not end it. */
 export async function pickOne<T>(
   choices: readonly T[],
   placeHolder: string,
@@ -38,22 +38,26 @@ export async function pickOne<T>(
 ): Promise<T | undefined> {
   if (choices.length <= 1) return choices[0];
   const items = choices.map((choice) => ({ ...describe(choice), choice }));
-  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.choice;
+  return (
+    await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true, ignoreFocusOut: true })
+  )?.choice;
 }
 
 export async function folderFrom(
   folders: Folders,
   argument: unknown,
-  fits: (folder: Folder) => boolean = () => true,
+  fits: (folder: Folder) => boolean = ({ isDemo }) => !isDemo,
 ): Promise<Folder | undefined> {
   await folders.ready();
-  if (folders.all.length === 0) throw new RalphError('Ralph works in a folder. Open one first.');
+
   if (isRow(argument)) return argument.folder;
   const uri = uriIn(argument);
   const fitting = folders.all.filter(fits);
-  const choices = fitting.length > 0 ? fitting : folders.all.slice(0, 1);
+  const choices = fitting.length > 0 ? fitting : folders.all.filter(({ isDemo }) => !isDemo).slice(0, 1);
+  const named = uri && folders.containing(uri);
+  if (!named && choices.length === 0) throw new RalphError('Ralph works in a folder. Open one first.');
   return (
-    (uri && folders.containing(uri)) ??
+    named ??
     pickOne(choices, 'Which folder?', ({ workspaceFolder }) => ({ label: plainLabel(workspaceFolder.name) }))
   );
 }
@@ -61,7 +65,7 @@ export async function folderFrom(
 export function describePrd({ folder, file }: PrdTarget): vscode.QuickPickItem {
   const views = folder.storiesOf(file);
   return {
-    label: plainLabel(vscode.workspace.asRelativePath(folder.uriOf(file.path))),
+    label: plainLabel(folder.labelOf(file.path, (vscode.workspace.workspaceFolders?.length ?? 0) > 1)),
     description: `${views.filter(({ state }) => state === 'done').length}/${views.length} done`,
     detail: plainLabel(file.prd.description ?? file.prd.title ?? ''),
   };
@@ -122,7 +126,10 @@ export async function storyFrom(
     view,
   }));
   if (items.length === 0) throw new RalphError('No story of this PRD is in a state for that.');
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: 'Which story?' });
+  const picked = await vscode.window.showQuickPick(items, {
+    placeHolder: 'Which story?',
+    ignoreFocusOut: true,
+  });
   return picked && { ...target, view: picked.view };
 }
 

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isPending } from '../../prd/model';
 import type { Folders } from '../folders';
 
 /** The facts that package.json's `when` clauses ask for, so that a command shows only where it applies. */
@@ -14,6 +15,10 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
       prdPaths: all.flatMap((folder) => folder.prds.map(({ path }) => folder.uriOf(path).fsPath)),
       hasRun: all.some(({ journal }) => journal?.state.run),
       canRun: all.some(({ isLive, prds }) => !isLive && prds.length > 0),
+      hasDemo: all.some(({ isDemo }) => isDemo),
+      reconcilable: all.some(({ prds }) =>
+        prds.some(({ prd }) => prd.sourceDesignDoc && !prd.stories.some(isPending)),
+      ),
       running: live.length > 0,
       paused: live.some(({ isPaused, held, waiting }) => isPaused || (held ?? waiting) !== undefined),
       needsReview: all.some((folder) =>

@@ -20,7 +20,9 @@ export function createTree(folders: Folders): vscode.Disposable {
     },
     getTreeItem(row) {
       if ('criterion' in row) return criterionItem(row);
-      return 'position' in row ? storyItem(row, row.position) : prdItem(row, folders.all.length > 1);
+      return 'position' in row
+        ? storyItem(row, row.position)
+        : prdItem(row, (vscode.workspace.workspaceFolders?.length ?? 0) > 1);
     },
   };
   const tree = vscode.window.createTreeView('ralph.stories', { treeDataProvider, showCollapseAll: false });

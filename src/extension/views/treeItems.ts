@@ -41,7 +41,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
   const item = new vscode.TreeItem(
-    vscode.workspace.asRelativePath(uri, isMultiRoot),
+    folder.labelOf(file.path, isMultiRoot),
     views.length === 0 ? None : isOpen ? Expanded : Collapsed,
   );
   const tally = isUnreadable(file.prd)
@@ -65,6 +65,8 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
     isOpen && 'open',
     isUnmerged && 'unmerged',
     file.prd.dialect !== 'json' && 'markdown',
+    file.prd.sourceDesignDoc && !isOpen && 'reconcilable',
+    folder.isDemo && 'demo',
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,5 +1,5 @@
 import { changesIn, patchOf, type Range } from '../../git/history';
-import { fillPlaceholders } from '../../workspace/customs';
+import { fillPlaceholders, withPlaceholders } from '../../workspace/customs';
 import type { Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Review } from '../journal/events';
@@ -32,8 +32,7 @@ export async function askReviewer(
   const agent = run.reviewer;
   if (!agent) throw new RunEnd('unfinished', 'The review needs an agent. Run Ralph to go on.');
   // A project's own template still has to show the work, and ask for a verdict that Ralph can read.
-  const missing = ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT'].filter((name) => !template.includes(name));
-  const whole = [template, ...missing.map((name) => `{{${name}}}`)].join('\n\n');
+  const whole = withPlaceholders(template, ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT']);
   let prompt = fillPlaceholders(whole, { ...values, VERDICT_FORMAT, DIFF: await describeWork(bench, work) });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');

@@ -1,4 +1,6 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Agent, chooseAgent, missingProgramIn } from '../../agents/choose';
 import { type Checkout, checkoutAt } from '../../git/checkout';
 import { readStatus, uncommittedPaths } from '../../git/status';
@@ -9,6 +11,7 @@ import type { AgentChoice } from '../../workspace/configSchema';
 import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
+import { isNamedLikePrd } from '../../workspace/locations';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
 import { locateSpec } from '../../workspace/specs';
@@ -139,19 +142,21 @@ function ralphsMatcher(
   files: PrdFile[],
   allPrds: PrdFile[],
 ): (path: string) => boolean {
+  // Archiving moves a PRD and its progress file, and leaves the commit to the person.
+  const isArchived = (path: string): boolean =>
+    /(?:^|\/)\.claude\/archive\//.test(path) ||
+    ((isNamedLikePrd(path) || /(?:^|\/)(?:prd-)?progress[^/]*\.txt$/.test(path)) &&
+      !existsSync(join(project.root, path)));
   const first = files[0] ?? allPrds[0];
-  if (!first) return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`);
+  if (!first)
+    return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`) || isArchived(path);
   const paths = ownPathsOf(project, first, allPrds);
   const specs = files.flatMap(({ path, prd }) =>
     prd.stories.flatMap(({ specFile }) =>
       specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
     ),
   );
-  return (path) =>
-    isOwn(paths, path) ||
-    isSetting(paths, path) ||
-    specs.includes(path) ||
-    /(?:^|\/)\.claude\/archive\//.test(path);
+  return (path) => isOwn(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
 }
 
 export function describeAll(problems: readonly string[]): string {

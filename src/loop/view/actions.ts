@@ -54,6 +54,12 @@ export const STORY_ACTIONS: readonly StoryAction[] = [
     applies: ({ state }) => state === 'failed',
   },
   {
+    command: 'ralph.splitStory',
+    title: 'Split',
+    icon: 'split-vertical',
+    applies: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
+  },
+  {
     command: 'ralph.showChanges',
     title: 'Show Changes',
     icon: 'diff-multiple',

@@ -87,6 +87,17 @@ export function markdownCriterionEdit({ text }: Prd, story: Story, criterion: st
   );
 }
 
+export function markdownSpecFileEdit(
+  { text }: Prd,
+  { specFile, headSpan, source }: Story,
+  path: string,
+): TextEdit {
+  if (specFile) return { span: specFile.span, text: path };
+  const eol = lineEnding(text);
+  const gap = source.kind === 'task' ? eol + ' '.repeat(source.box.span.start - headSpan.start) : eol + eol;
+  return insertAt(headSpan.end, `${gap}**Spec:** ${path}`);
+}
+
 /** Writes stories in the style of `model`, with the file's line endings. */
 export function renderStories(prd: Prd, drafts: StoryDraft[], model: Story | undefined): string {
   const source = model?.source;

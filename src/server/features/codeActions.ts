@@ -11,7 +11,7 @@ const FIX_ALL = `${CodeActionKind.SourceFixAll}.ralph`;
 
 export const codeActions: Feature = {
   capabilities: { codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, FIX_ALL] } },
-  register(connection, documents) {
+  register(connection, documents, workspace) {
     connection.onCodeAction(({ textDocument, range, context }) => {
       const document = documents.get(textDocument.uri);
       if (!document) return [];
@@ -20,6 +20,9 @@ export const codeActions: Feature = {
       const isWanted = (kind: string): boolean => kinds.some((wanted) => `${kind}.`.startsWith(`${wanted}.`));
       return [
         ...(isWanted(CodeActionKind.QuickFix) ? quickFixes(document, range) : []),
+        ...(isWanted(CodeActionKind.QuickFix) && workspace.client.hasRalphCommands
+          ? splitActions(document, range)
+          : []),
         ...(isWanted(FIX_ALL) ? fixAllActions(document) : []),
       ];
     });
@@ -44,6 +47,23 @@ function quickFixes(document: PrdDocument, range: Range): CodeAction[] {
     actions.set(fix, action);
   }
   return [...actions.values()];
+}
+
+/** A split needs an agent, so the extension carries it out. */
+function splitActions(document: PrdDocument, range: Range): CodeAction[] {
+  const selection = document.spanOf(range);
+  return document.problems
+    .filter(({ rule, span }) => rule === 'story-too-large' && touches(span, selection))
+    .map((problem) => {
+      const id = document.prd.stories.find(({ headSpan }) => headSpan === problem.span)?.id;
+      const command = { title: 'Split Story', command: 'ralph.splitStory', arguments: [document.uri, id] };
+      return {
+        title: command.title,
+        kind: CodeActionKind.QuickFix,
+        diagnostics: [diagnosticOf(document, problem)],
+        command,
+      };
+    });
 }
 
 function editOf(document: PrdDocument, { edits, createsFile }: Fix): WorkspaceEdit {

@@ -3,8 +3,8 @@ import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs
 import { type IncomingMessage, request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { vi } from 'vitest';
 import type * as vscode from 'vscode';
+import { retry } from './retry';
 
 const START_TIMEOUT_MS = 90_000;
 
@@ -27,12 +27,9 @@ export class Driver {
   }
 
   async waitUntilListening(): Promise<number> {
-    await vi.waitFor(
-      () => {
-        if (!existsSync(this.portFile)) throw new Error('The extension host did not start.');
-      },
-      { timeout: START_TIMEOUT_MS },
-    );
+    await retry(() => {
+      if (!existsSync(this.portFile)) throw new Error('The extension host did not start.');
+    }, START_TIMEOUT_MS);
     return Number(readFileSync(this.portFile, 'utf8'));
   }
 

@@ -1,6 +1,6 @@
 import type { Locator, Page } from 'playwright-core';
-import { vi } from 'vitest';
 import type { Driver, HostAction } from './Driver';
+import { retry as retryFor } from './retry';
 
 export const ACTION_TIMEOUT_MS = 30_000;
 
@@ -9,7 +9,7 @@ const QUICK_INPUT = '.quick-input-widget:visible';
 const NOTIFICATIONS = '.notification-list-item:visible';
 const DIALOG = '.monaco-dialog-box';
 
-const retry = (step: () => Promise<void>): Promise<void> => vi.waitFor(step, ACTION_TIMEOUT_MS);
+const retry = (step: () => Promise<void>): Promise<void> => retryFor(step, ACTION_TIMEOUT_MS);
 const singleSpaced = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
 /** Lists recycle their elements, so the DOM's order is not the order on screen. */

@@ -1,0 +1,141 @@
+import planTemplate from '../../prompts/plan.md';
+import { fenced, firstBytes } from '../loop/story/prompt';
+import { freeIds } from '../prd/ids';
+import { errorsIn } from '../prd/lint';
+import { plainTextLines } from '../prd/markdown/escape';
+import type { Prd, StoryDraft } from '../prd/model';
+import { parsePrd } from '../prd/parse';
+import { applyEdits, editBetween, insertAt, oneLine, shorten } from '../prd/text';
+import { bareWord } from '../prd/vocabulary';
+import { insertEdit, nextDraft } from '../prd/write';
+import { fillPlaceholders, withPlaceholders } from '../workspace/customs';
+import { RalphError } from '../workspace/errors';
+import { readText, relativePath } from '../workspace/files';
+import { freePrdPath, PRD_TEMPLATE, templatePath } from '../workspace/init';
+import type { PrdFile } from '../workspace/prdFile';
+import { describeProblems } from '../workspace/problems';
+import type { Project } from '../workspace/project';
+import { answerFormat, judge, NO_STORIES, storiesIn } from './answers';
+import { askUntilSound, type Consultant, type Reading } from './consultant';
+import type { Proposal } from './proposal';
+
+export interface PlanRequest {
+  /** The PRD that gains the stories. Without one, they start a new PRD. */
+  file?: PrdFile;
+  /** Without one, the PRD's own prose says what to plan. */
+  wish?: string;
+  /** It is run at once, and checks that fail today must pass after the first story. */
+  isTask?: boolean;
+}
+
+const TASK_RULE =
+  'Use as few stories as will do. If a check fails today, the first story has to make it pass.';
+const LONGEST_PRD = 200_000;
+
+export function planPrompt(
+  { project, prompts, checks }: Consultant,
+  { path, prd }: PrdFile,
+  task: string,
+): string {
+  const template = withPlaceholders(prompts.get('plan') ?? planTemplate, [
+    'TASK',
+    'PRD_CONTENT',
+    'ANSWER_FORMAT',
+  ]);
+  return fillPlaceholders(template, {
+    TASK: task,
+    PRD_PATH: relativePath(project.root, path),
+    PRD_CONTENT: prd.text.trim() && `# The PRD as it stands\n\n${fenced(firstBytes(prd.text, LONGEST_PRD))}`,
+    CHECKS:
+      checks.map((check) => `- \`${check}\``).join('\n') ||
+      'It has none yet. The first story should add a test command.',
+    ANSWER_FORMAT: answerFormat(freeIds(prd)()),
+  });
+}
+
+/** An agent cannot add to a PRD that Ralph cannot read. */
+export function assertSound(project: Project, { path, prd }: PrdFile): void {
+  const errors = errorsIn(prd).filter(({ rule }) => rule !== 'no-stories' || prd.instead?.isNearMiss);
+  if (errors.length > 0)
+    throw new RalphError(describeProblems(relativePath(project.root, path), prd, errors).join('\n'));
+}
+
+export async function planStories(
+  consultant: Consultant,
+  { file, wish, isTask }: PlanRequest,
+): Promise<Proposal> {
+  const { project } = consultant;
+  if (file && file.prd.text.replaceAll('\r', '') !== PRD_TEMPLATE && file.prd.text.trim() !== '') {
+    assertSound(project, file);
+    const task = wish ?? 'Write the stories that the PRD below calls for and does not have yet.';
+    const edits = await askForStories(consultant, file, task, (planned) => addTo(file.prd, planned.drafts));
+    return { path: file.path, before: file.prd.text, edits };
+  }
+  if (!wish)
+    throw new RalphError(
+      'The PRD says nothing to plan from yet. Describe what you want, in it or in a sentence.',
+    );
+
+  // A template that nobody has touched is a blank page.
+  const isBlank = readText(templatePath(project)) === PRD_TEMPLATE;
+  const path = file?.path ?? (isBlank ? templatePath(project) : freePrdPath(project));
+  const before = file?.prd.text ?? readText(path);
+  const format = file?.prd.dialect === 'json' ? 'json' : 'markdown';
+  const text = await askForStories(
+    consultant,
+    { path, prd: parsePrd('', format) },
+    isTask ? `${wish}\n\n${TASK_RULE}` : wish,
+    ({ title, drafts }) => {
+      const page = parsePrd(format === 'json' ? '' : opening(title, wish), format);
+      const { result, problems } = addTo(page, drafts);
+      return { result: result && applyEdits(page.text, result), problems };
+    },
+  );
+  return { path, before, edits: [before === undefined ? insertAt(0, text) : editBetween(before, text)] };
+}
+
+function askForStories<T>(
+  consultant: Consultant,
+  file: PrdFile,
+  task: string,
+  read: (planned: ReturnType<typeof storiesIn>) => Reading<T>,
+): Promise<T> {
+  const call = { role: 'plan', prompt: planPrompt(consultant, file, task), prdPath: file.path } as const;
+  return askUntilSound(consultant, call, (answer) => read(storiesIn(answer)));
+}
+
+/** The wish stays in the PRD as one line of text, whatever it holds. */
+function opening(title: string | undefined, wish: string): string {
+  return `# ${shorten(oneLine(title ?? wish).replace(/^[^\p{L}]+/u, ''), 60)}\n\n${plainTextLines(oneLine(wish)).join('')}\n`;
+}
+
+function addTo(prd: Prd, answered: StoryDraft[]): Reading<Proposal['edits']> {
+  // A planner may repeat the stories that it was shown.
+  const titles = new Set(prd.stories.map(({ title }) => bareWord(title)));
+  const fresh = answered.filter(({ title }) => !titles.has(bareWord(title)));
+  if (fresh.length === 0)
+    return { problems: [answered.length > 0 ? 'The PRD has all of these stories already.' : NO_STORIES] };
+  const { priority, id: hasIds } = nextDraft(prd, 'yes', '');
+  const drafts = (hasIds ? withIds(prd, fresh) : withoutIds(fresh)).map((draft, index) => ({
+    ...draft,
+    priority: priority && priority + index,
+  }));
+  const edits = [insertEdit(prd, drafts)];
+  const { isSound, problems } = judge(prd, edits, prd.stories.length + drafts.length);
+  return { result: isSound ? edits : undefined, problems };
+}
+
+export function withIds(prd: Prd, drafts: StoryDraft[]): StoryDraft[] {
+  const nextId = freeIds(prd);
+  const taken = new Set(drafts.map(({ id }) => id));
+  const freeId = (): string => {
+    const id = nextId();
+    return taken.has(id) ? freeId() : id;
+  };
+  return drafts.map((draft) => ({ ...draft, id: draft.id || freeId() }));
+}
+
+/** Where no story has an ID, the order alone says what comes first. */
+export function withoutIds(drafts: StoryDraft[]): StoryDraft[] {
+  return drafts.map((draft) => ({ ...draft, id: '', dependsOn: [] }));
+}

@@ -1,0 +1,93 @@
+import { fenced } from '../loop/story/prompt';
+import { freeIds } from '../prd/ids';
+import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
+import { reparse } from '../prd/parse';
+import { applyEdits } from '../prd/text';
+import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
+import { RalphError } from '../workspace/errors';
+import type { PrdFile } from '../workspace/prdFile';
+import { judge, NO_STORIES, storiesIn } from './answers';
+import { askUntilSound, type Consultant, type Reading } from './consultant';
+import { assertSound, planPrompt, withIds, withoutIds } from './plan';
+import type { Proposal } from './proposal';
+
+/** `failure` is why the story last failed, if it did. */
+export async function splitStory(
+  consultant: Consultant,
+  file: PrdFile,
+  story: Story,
+  failure?: string,
+): Promise<Proposal> {
+  const { path, prd } = file;
+  if (story.done) throw new RalphError(`${story.id} is done, so there is nothing to split.`);
+  assertSound(consultant.project, file);
+  const task = [
+    `Split the story ${story.id} into two or more smaller ones, which replace it. Between them they must keep every one of its criteria.`,
+    fenced(prd.text.slice(story.span.start, story.span.end)),
+    failure && `Its last attempt failed: ${failure}`,
+  ];
+  const call = {
+    role: 'plan',
+    prompt: planPrompt(consultant, file, task.filter(Boolean).join('\n\n')),
+    prdPath: path,
+  } as const;
+  const edits = await askUntilSound(consultant, call, (answer) =>
+    replaceWith(prd, story, storiesIn(answer).drafts),
+  );
+  return { path, before: prd.text, edits };
+}
+
+export function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {
+  if (answered.length < 2)
+    return { problems: [answered.length === 0 ? NO_STORIES : 'A split needs at least two stories.'] };
+  const parts = inherit(
+    story,
+    story.idSpan ? renumbered(prd, story, withIds(prd, answered)) : withoutIds(answered),
+  );
+  const needed = new Set(parts.flatMap(({ dependsOn }) => dependsOn));
+  // Whatever waited for the story now waits for the parts that finish it.
+  const last = parts.map(({ id }) => id).filter((id) => !needed.has(id));
+  const edits = [
+    replaceEdit(prd, story, parts),
+    ...(story.idSpan && last.length > 0 ? redirectEdits(prd, story, last) : []),
+  ];
+  if (!story.idSpan && prd.stories.some(({ dependsOn }) => dependsOn.length > 0)) {
+    throw new RalphError(
+      'Stories here depend on each other by position, which a split would shift. Give them IDs first.',
+    );
+  }
+  const { isSound, problems } = judge(prd, edits, prd.stories.length + parts.length - 1);
+  const keepsState =
+    reparse(prd, applyEdits(prd.text, edits)).stories.filter(({ done }) => done).length ===
+    prd.stories.filter(({ done }) => done).length;
+  return { result: isSound && keepsState ? edits : undefined, problems };
+}
+
+/** A part whose ID another story has gets a free one. Parts that clash with each other go back to the agent. */
+function renumbered(prd: Prd, story: Story, parts: StoryDraft[]): StoryDraft[] {
+  const others = new Set(prd.stories.filter((each) => each !== story).map(({ id }) => id.toUpperCase()));
+  const nextId = freeIds(prd);
+  const ids = new Map(
+    parts.some(({ id }) => others.has(id.toUpperCase())) ? parts.map(({ id }) => [id, nextId()]) : [],
+  );
+  return parts.map((part) => ({
+    ...part,
+    id: ids.get(part.id) ?? part.id,
+    dependsOn: part.dependsOn.map((id) => ids.get(id) ?? id),
+  }));
+}
+
+function inherit(story: Story, parts: StoryDraft[]): StoryDraft[] {
+  const { dependsOn, priority, type, specFile, humanReview, checks } = draftOf(story);
+  const ids = new Set(parts.map(({ id }) => id));
+  return parts.map((part, index) => {
+    const own = part.dependsOn.filter((id) => id !== story.id || ids.has(id));
+    return {
+      ...part,
+      ...{ priority, specFile, humanReview, type: part.type ?? type },
+      dependsOn: own.some((id) => ids.has(id)) ? own : [...new Set([...dependsOn, ...own])],
+      // The story's own checks can pass only once all of it is there.
+      checks: index === parts.length - 1 ? checks : undefined,
+    };
+  });
+}

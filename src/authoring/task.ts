@@ -1,0 +1,37 @@
+/** One sentence, planned and run in one step. */
+import { unanswered } from '../loop/host';
+import { Journal } from '../loop/journal/journal';
+import { BusyError, lockOwner } from '../loop/journal/lock';
+import type { Overrides } from '../loop/settings';
+import { describeAll, survey } from '../loop/start/preflight';
+import { dirtyQuestion } from '../loop/start/repository';
+import { readConfig } from '../workspace/config';
+import { RalphError } from '../workspace/errors';
+import type { Project } from '../workspace/project';
+import { consult, type ConsultRequest } from './consultant';
+import { planStories } from './plan';
+import type { Proposal } from './proposal';
+
+/** A task is often about checks that fail, and nobody has read its stories closely. */
+export function taskOverrides(project: Project, overrides: Overrides): Overrides {
+  const configured = readConfig(project).review;
+  const review = configured === 'story' || configured === 'both' ? 'both' : 'final';
+  return { ...overrides, baseline: overrides.baseline ?? 'require', review: overrides.review ?? review };
+}
+
+/** Finds what would keep the run from starting before any token is spent. An editor can settle a dirty tree later. */
+export async function planTask(
+  request: ConsultRequest,
+  task: string,
+  needsCleanTree: boolean,
+): Promise<Proposal> {
+  const { project, overrides } = request;
+  const journal = Journal.of(project);
+  const owner = journal && lockOwner(journal.dir);
+  if (owner !== undefined) throw new BusyError(owner);
+  const { problems, dirty, settings } = await survey({ project, prds: [], overrides });
+  const isInPlace = settings.isolation !== 'worktree' && (settings.parallel ?? 1) === 1;
+  if (needsCleanTree && isInPlace && dirty.length > 0) problems.push(unanswered(dirtyQuestion(dirty)));
+  if (problems.length > 0) throw new RalphError(describeAll(problems));
+  return consult(request, (consultant) => planStories(consultant, { wish: task, isTask: true }));
+}

@@ -1,0 +1,139 @@
+/** The commands that write PRDs and specs. */
+import { existsSync } from 'node:fs';
+import { addStory } from '../../authoring/addStory';
+import { archivePrd, assertNotRunning } from '../../authoring/archive';
+import { consult } from '../../authoring/consultant';
+import { planStories } from '../../authoring/plan';
+import { writeProposals } from '../../authoring/proposal';
+import { reconcile as reconcileDocument } from '../../authoring/reconcile';
+import { type Interviewer, linkSpec, writeSpec } from '../../authoring/spec';
+import { splitStory } from '../../authoring/split';
+import { EXIT_CODES, RunEnd } from '../../loop/ending';
+import { isPending } from '../../prd/model';
+import { count } from '../../prd/text';
+import { findPrds, hasPendingStories } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { type PrdFile, readPrd } from '../../workspace/prdFile';
+import { type Project, projectAt } from '../../workspace/project';
+import { askLine, confirm, hasTerminal } from '../ask';
+import { choosePrd, type PrdFlag } from '../choosePrd';
+import { chooseStory } from '../chooseStory';
+import type { AgentFlags } from '../flags';
+import { print, printError, shownPath } from '../output';
+import { consultRequest, propose } from '../propose';
+
+const DECLINED = EXIT_CODES.unfinished;
+
+async function chooseFile(project: Project, named: string | undefined, flags: PrdFlag): Promise<PrdFile> {
+  const path = await choosePrd(project, named, flags);
+  return { path, prd: readPrd(path) };
+}
+
+export async function plan(words: string[], flags: AgentFlags): Promise<number> {
+  const project = projectAt('.');
+  const [first = ''] = words;
+  const namesFile = /^\S+\.(?:md|jsonc?|txt)$/i.test(first) || (words.length === 1 && existsSync(first));
+  const wish =
+    words
+      .slice(namesFile ? 1 : 0)
+      .join(' ')
+      .trim() || undefined;
+  const file =
+    wish && !namesFile && !flags.prd
+      ? undefined
+      : await chooseFile(project, namesFile ? first : undefined, flags);
+  if (file) assertNotRunning(project, file.path);
+  const proposal = await consult(consultRequest(project, flags), (consultant) =>
+    planStories(consultant, { file, wish }),
+  );
+  if (!(await propose([proposal], flags.yes))) return DECLINED;
+  print(`"ralph run ${shownPath(proposal.path)}" builds it.`);
+  return 0;
+}
+
+export async function split(id: string, flags: AgentFlags): Promise<number> {
+  const { project, file, view } = await chooseStory(id, flags);
+  assertNotRunning(project, file.path);
+  const proposal = await consult(consultRequest(project, flags), (consultant) =>
+    splitStory(consultant, file, view.story, view.record?.reason),
+  );
+  return (await propose([proposal], flags.yes)) ? 0 : DECLINED;
+}
+
+export async function add(title: string, flags: PrdFlag & { criterion?: string[] }): Promise<number> {
+  const project = projectAt('.');
+  const file = await chooseFile(project, undefined, flags);
+  assertNotRunning(project, file.path);
+  writeProposals([addStory(project, file, title, flags.criterion ?? [])]);
+  print(`Added ${readPrd(file.path).stories.at(-1)?.id ?? 'a story'} to ${shownPath(file.path)}.`);
+  return 0;
+}
+
+async function answerOf(prompt: string): Promise<string> {
+  const line = await askLine(prompt);
+  if (line === undefined) throw new RunEnd('stopped', 'Cancelled. Nothing was changed.');
+  return line;
+}
+
+const interview: Interviewer = async ({ text, options }, position) => {
+  printError(
+    [`\n${text} (${position})`, ...options.map((option, index) => `  ${index + 1}. ${option}`)].join('\n'),
+  );
+  const line = await answerOf(
+    options.length > 0 ? 'A number or your own words; Enter takes the first: ' : 'Your answer: ',
+  );
+  return options[Number(line) - 1] ?? line;
+};
+
+export async function spec(words: string[], flags: AgentFlags & { story?: string }): Promise<number> {
+  const project = projectAt('.');
+  if (!flags.yes && !hasTerminal())
+    throw new RalphError('The agent has questions. Run this in a terminal, or take its defaults with --yes.');
+  let linked = flags.story === undefined ? undefined : await chooseStory(flags.story, flags);
+  const written = await consult(consultRequest(project, flags), (consultant) =>
+    writeSpec(consultant, words.join(' '), flags.yes ? () => Promise.resolve('') : interview),
+  );
+  while (!linked && !flags.yes && (await findPrds(project)).some(hasPendingStories)) {
+    const id = await answerOf('To link it from a story, type its ID; else press Enter: ');
+    if (!id) break;
+    linked = await chooseStory(id, flags).catch(
+      (error: unknown) => void printError((error as Error).message),
+    );
+  }
+  const link = linked ? [linkSpec(project, linked.file, linked.view.story, written)] : [];
+  return (await propose([written, ...link], flags.yes)) ? 0 : DECLINED;
+}
+
+export async function reconcile(named: string | undefined, flags: AgentFlags): Promise<number> {
+  const project = projectAt('.');
+  const file = await chooseFile(project, named, flags);
+  const proposal = await consult(consultRequest(project, flags), (consultant) =>
+    reconcileDocument(consultant, file),
+  );
+  if (proposal.edits.length > 0) return (await propose([proposal], flags.yes)) ? 0 : DECLINED;
+  print(`${shownPath(proposal.path)} is up to date.`);
+  return 0;
+}
+
+export async function archive(named: string | undefined, flags: AgentFlags): Promise<number> {
+  const project = projectAt('.');
+  const all = await findPrds(project);
+  const finished = all.filter((file) => file.prd.stories.length > 0 && !hasPendingStories(file));
+  // Without a name, the one that is finished is meant, and not the one that has work left.
+  const file = await chooseFile(
+    project,
+    named ?? (finished.length === 1 && !flags.prd ? finished[0]?.path : undefined),
+    flags,
+  );
+  const left = file.prd.stories.filter(isPending).length;
+  if (
+    left > 0 &&
+    !(await confirm(
+      `${shownPath(file.path)} has ${count(left, 'story', 'stories')} left. Archive it anyway?`,
+      flags.yes,
+    ))
+  )
+    return DECLINED;
+  print(`Moved ${shownPath(file.path)} and its progress to ${shownPath(archivePrd(project, file, all))}.`);
+  return 0;
+}

@@ -1,0 +1,184 @@
+/** The commands that write stories and specs. */
+import * as vscode from 'vscode';
+import { addStory as proposeStory } from '../../authoring/addStory';
+import { archivePrd } from '../../authoring/archive';
+import { consult } from '../../authoring/consultant';
+import { type PlanRequest, planStories as plan } from '../../authoring/plan';
+import { reconcile as reconcileDocument } from '../../authoring/reconcile';
+import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
+import { splitStory as split } from '../../authoring/split';
+import { RunEnd } from '../../loop/ending';
+import { findAgain } from '../../prd/ids';
+import { isPending } from '../../prd/model';
+import { count } from '../../prd/text';
+import { withoutTwins } from '../../workspace/discover';
+import { RalphError } from '../../workspace/errors';
+import { realPath } from '../../workspace/files';
+import type { Folder } from '../folder';
+import { askText, selectedText } from '../inputs';
+import { plainLabel, plainMessage } from '../plain';
+import { apply, inEditor, review, withAgent } from '../proposals';
+import type { Command } from './command';
+import { offerSaveAll } from './startRun';
+import { storyCommand } from './story';
+import { folderFrom, isRow, prdFrom } from './targets';
+
+export const planStories: Command = async ({ folders }, argument) => {
+  const folder = await folderFrom(folders, argument ?? vscode.window.activeTextEditor?.document.uri);
+  const request = folder && (await whatToPlan(folder, argument));
+  if (folder && request) await planAndOffer(folder, request);
+};
+
+export async function planAndOffer(folder: Folder, request: PlanRequest): Promise<void> {
+  const proposal = await withAgent(folder, 'Planning stories', (asking) =>
+    consult(asking, (consultant) => plan(consultant, request)),
+  );
+  const name = folder.nameOf(proposal.path);
+  if (
+    await review(
+      proposal,
+      proposal.before === undefined ? `Save these stories as ${name}?` : `Add these stories to ${name}?`,
+    )
+  )
+    await apply(folder, proposal);
+}
+
+/** A selection; else the prose of the PRD at hand; else a sentence. */
+async function whatToPlan(folder: Folder, argument: unknown): Promise<PlanRequest | undefined> {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const path = isRow(argument)
+    ? argument.file.path
+    : active?.scheme === 'file'
+      ? realPath(active.fsPath)
+      : undefined;
+  const file =
+    path && folder.prds.some((each) => each.path === path) ? await inEditor(folder, path) : undefined;
+  const selection = isRow(argument) ? undefined : selectedText();
+  if (selection) return { file, wish: selection };
+  if (file?.prd.stories.length === 0 && file.prd.text.trim() !== '') return { file };
+  const wish = await askText(
+    file ? `Plan Stories for ${folder.nameOf(file.path)}` : 'Plan Stories',
+    'What should be built? One sentence is enough.',
+  );
+  return wish ? { file, wish } : undefined;
+}
+
+export const splitStory = storyCommand('splitStory', async (_, { folder, file: saved, view }) => {
+  const file = await inEditor(folder, saved.path);
+  const story = findAgain(view.story, file.prd);
+  if (!story || view.state === 'running')
+    throw new RalphError(
+      `${view.story.id} ${story ? 'is being built. Stop the run first' : 'is no longer in the PRD'}.`,
+    );
+  const proposal = await withAgent(folder, `Splitting ${story.id}`, (asking) =>
+    consult(asking, (consultant) => split(consultant, file, story, view.record?.reason)),
+  );
+  if (await review(proposal, `Replace ${story.id} with these stories?`)) await apply(folder, proposal);
+});
+
+export const addStory: Command = async ({ folders }, argument) => {
+  const target = await prdFrom(folders, argument);
+  const title = target && (await askText('Add Story', 'What does it build, in a few words?'));
+  if (!target || !title) return;
+  const criteria: string[] = [];
+  for (;;) {
+    const criterion = await vscode.window.showInputBox({
+      title: plainLabel(`Add Story: ${title}`, 60),
+      prompt: `${criteria.length > 0 ? 'Another' : 'An'} acceptance criterion. Leave it empty to finish.`,
+      ignoreFocusOut: true,
+    });
+    if (criterion === undefined) return;
+    if (criterion.trim() === '') break;
+    criteria.push(criterion);
+  }
+  const { folder, file } = target;
+  await apply(folder, proposeStory(folder.project, await inEditor(folder, file.path), title, criteria));
+};
+
+const OWN_WORDS = '$(edit) Something else…';
+
+const interview: Interviewer = async ({ text, options }, position) => {
+  const title = `Question ${position}`;
+  const items = [
+    ...options.map((option, index) => ({
+      label: plainLabel(option),
+      description: index === 0 ? 'recommended' : '',
+    })),
+    { label: OWN_WORDS },
+  ];
+  const picked =
+    options.length > 0
+      ? (
+          await vscode.window.showQuickPick(items, {
+            title: plainLabel(`${text} (${position})`, 300),
+            ignoreFocusOut: true,
+          })
+        )?.label
+      : OWN_WORDS;
+  const answer =
+    picked === OWN_WORDS
+      ? await vscode.window.showInputBox({ title, prompt: plainMessage(text), ignoreFocusOut: true })
+      : picked;
+  if (answer === undefined) throw new RunEnd('stopped', 'Cancelled.');
+  return answer;
+};
+
+export const writeSpec: Command = async ({ folders }, argument) => {
+  const folder = await folderFrom(folders, argument);
+  const idea =
+    folder && (await askText('Write a Spec', 'What is the idea? The agent will ask you a few questions.'));
+  if (!folder || !idea) return;
+  const spec = await withAgent(folder, 'Writing a spec', (asking) =>
+    consult(asking, (consultant) => write(consultant, idea, interview)),
+  );
+  if (!(await review(spec, `Save this as ${folder.nameOf(spec.path)}?`, 'Save'))) return;
+  await apply(folder, spec);
+
+  const stories = withoutTwins(folder.prds).flatMap(({ path, prd }) =>
+    prd.stories.filter(isPending).map((story) => ({
+      label: plainLabel(`${story.id} ${story.title}`),
+      description: plainLabel(folder.nameOf(path)),
+      path,
+      story,
+    })),
+  );
+  const picked =
+    stories.length > 0 &&
+    (await vscode.window.showQuickPick(stories, {
+      placeHolder: 'Link the spec from a story? Escape leaves it unlinked.',
+    }));
+  const file = picked && (await inEditor(folder, picked.path));
+  const story = file && findAgain(picked.story, file.prd);
+  if (story) await apply(folder, linkSpec(folder.project, file, story, spec));
+};
+
+export const reconcile: Command = async ({ folders }, argument) => {
+  const { folder, file } =
+    (await prdFrom(folders, argument, ({ prd }) => prd.sourceDesignDoc !== undefined)) ?? {};
+  if (!folder || !file) return;
+  const proposal = await withAgent(folder, 'Updating the design document', (asking) =>
+    consult(asking, (consultant) => reconcileDocument(consultant, file)),
+  );
+  const name = folder.nameOf(proposal.path);
+  if (proposal.edits.length === 0)
+    vscode.window.setStatusBarMessage(plainLabel(`${name} is up to date.`), 10_000);
+  else if (await review(proposal, `Update ${name} like this?`)) await apply(folder, proposal);
+};
+
+export const archive: Command = async (ralph, argument) => {
+  const { folder, file } = (await prdFrom(ralph.folders, argument)) ?? {};
+  if (!folder || !file || !(await offerSaveAll(ralph, folder))) return;
+  const left = file.prd.stories.filter(isPending).length;
+  const detail = `${left > 0 ? `It has ${count(left, 'story', 'stories')} left. ` : ''}It moves to the archive with its progress file.`;
+  if (
+    !(await vscode.window.showWarningMessage(
+      plainMessage(`Archive ${folder.nameOf(file.path)}?`),
+      { modal: true, detail },
+      'Archive',
+    ))
+  )
+    return;
+  const archived = archivePrd(folder.project, file, folder.prds);
+  await folder.search();
+  vscode.window.setStatusBarMessage(plainLabel(`Moved to ${folder.nameOf(archived)}`), 10_000);
+};
