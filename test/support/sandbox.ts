@@ -102,7 +102,7 @@ export class Sandbox {
     const prelude = [
       'gate() { touch "$SCRATCH/at-$1"; until [ -e "$SCRATCH/go-$1" ]; do sleep 0.05; done; }',
       'once() { mkdir "$SCRATCH/once-$1" 2>/dev/null; }',
-      'echo "$RALPH_ROLE $RALPH_STORY_ID" >> "$SCRATCH/calls"',
+      'echo "$RALPH_ROLE${RALPH_STORY_ID:+ $RALPH_STORY_ID}" >> "$SCRATCH/calls"',
       'PROMPT=$(cat); printf "%s\\0" "$PROMPT" >> "$SCRATCH/prompts"',
     ];
     this.write('../agent.sh', `${prelude.join('\n')}\n${script}\n`);
