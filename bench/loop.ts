@@ -1,30 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { median, ms, report, timed } from './measure';
-import { BenchProject, INSTANT_AGENT, shellLoop, storiesPrd, succeeded } from './project';
-
-const STORIES = 40;
-
-/** Whole runs, start-up included, in turns on one repository. */
-export async function overhead(): Promise<void> {
-  for (const files of [10, 20_000]) {
-    const project = new BenchProject({ 'prd.md': storiesPrd(STORIES) }, files);
-    const start = project.shell('git rev-parse HEAD').trim();
-    const perStory = async (work: () => unknown): Promise<number> => {
-      project.shell(`git reset -q --hard ${start}`);
-      return (await timed(work)) / STORIES;
-    };
-    const [floors, ours]: [number[], number[]] = [[], []];
-    for (let round = 0; round < 3; round++) {
-      floors.push(await perStory(() => project.shell(shellLoop(STORIES))));
-      ours.push(await perStory(() => project.ralph('run', '--agent-command', INSTANT_AGENT)));
-    }
-    const [floor, ralph] = [median(floors), median(ours)];
-    report(`${files} files, Ralph ${ms(ralph)} / shell loop ${ms(floor)} a story`, ralph / floor, '×', {
-      atMost: 6,
-    });
-    project.remove();
-  }
-}
+import { BenchProject, INSTANT_AGENT, storiesPrd, succeeded } from './project';
 
 export async function endurance(): Promise<void> {
   await floods();

@@ -1,13 +1,16 @@
 import { cpus } from 'node:os';
 import { editor } from './editor';
 import { login } from './login';
-import { endurance, overhead } from './loop';
+import { endurance } from './loop';
 import { parallel } from './parallel';
+import { runners } from './runners';
+import { startUp } from './startUp';
 import { validation } from './validation';
 
 const AREAS: Record<string, () => Promise<void>> = {
   validation,
-  overhead,
+  runners,
+  startUp,
   endurance,
   login,
   parallel,

@@ -54,7 +54,7 @@ export function editorHost(folder: Folder, signal: AbortSignal): RunHost & { was
     wasCancelled: false,
     signal,
     async ask(question) {
-      if (question.story) return void (await showReview(folder, question, question.story));
+      if (question.story) return showReview(folder, question, question.story).then(() => undefined);
       const answer = await ask(question);
       this.wasCancelled = !answer;
       return answer;

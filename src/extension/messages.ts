@@ -12,5 +12,6 @@ export async function showError(message: string, ...actions: string[]): Promise<
     ...all,
   );
   if (choice !== 'Select Agent') return choice;
-  return void (await vscode.commands.executeCommand('ralph.selectAgent'));
+  await vscode.commands.executeCommand('ralph.selectAgent');
+  return undefined;
 }

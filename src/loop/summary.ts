@@ -15,9 +15,14 @@ export function summarize(endings: ReadonlyMap<string, Ending>, state: JournalSt
     const { unmerged, branch, done } = state.workstreams.get(prd) ?? {};
     return unmerged && branch && done ? branch : [];
   });
-  const lines = [...endings].map(([prd, { message }]) =>
-    all.length > 1 ? `${prd}: ${oneLine(message)}` : message,
-  );
+  const isDone = ({ outcome }: Ending): boolean => outcome === 'complete';
+  const others = [...endings]
+    .filter(([, ending]) => !isDone(ending))
+    .map(([prd, { message }]) => `${prd}: ${oneLine(message)}`);
+  const lines =
+    all.length > 1
+      ? [`${all.filter(isDone).length} of ${all.length} PRDs done.`, ...others]
+      : all.map(({ message }) => message);
   if (waiting.length > 0)
     lines.push(
       `The work waits on ${waiting.join(', ')}. "ralph merge${all.length > 1 ? ' --all' : ''}" brings it in.`,

@@ -48,7 +48,9 @@ export class Workspace {
   private readonly changes = new Emitter<void>();
 
   readonly onDidChange = this.changes.event;
-  private readonly twins = new Twins(() => this.changes.fire());
+  private readonly twins = new Twins((): void => {
+    this.changes.fire();
+  });
   readonly journals = new Journals();
   client: ClientTraits = {};
 

@@ -12,7 +12,7 @@ import { EXIT_CODES, RunEnd } from '../../loop/ending';
 import { isPending } from '../../prd/model';
 import { count } from '../../prd/text';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
-import { RalphError } from '../../workspace/errors';
+import { messageOf, RalphError } from '../../workspace/errors';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { type Project, projectAt } from '../../workspace/project';
 import { askLine, confirm, hasTerminal } from '../ask';
@@ -96,9 +96,11 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
   while (!linked && !flags.yes && (await findPrds(project)).some(hasPendingStories)) {
     const id = await answerOf('To link it from a story, type its ID; else press Enter: ');
     if (!id) break;
-    linked = await chooseStory(id, flags).catch(
-      (error: unknown) => void printError((error as Error).message),
-    );
+    try {
+      linked = await chooseStory(id, flags);
+    } catch (error) {
+      printError(messageOf(error));
+    }
   }
   const link = linked ? [linkSpec(project, linked.file, linked.view.story, written)] : [];
   return (await propose([written, ...link], flags.yes)) ? 0 : DECLINED;

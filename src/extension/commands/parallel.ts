@@ -1,25 +1,17 @@
-/** Several PRDs at once, and bringing their branches in. */
-import { setTimeout as sleep } from 'node:timers/promises';
+/** Runs in worktrees. */
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { git, unlessRefused } from '../../git/git';
-import { changesIn } from '../../git/history';
-import { onErrand } from '../../loop/errand';
-import { type Mergeable, mergeable } from '../../loop/merge/candidates';
-import { mergeBranches, type MergeStop } from '../../loop/merge/merge';
 import { survey } from '../../loop/start/preflight';
-import { journalOf, requestOfRun, waitForEnd } from '../../loop/steer';
+import { requestOfRun, waitForEnd } from '../../loop/steer';
 import { joinParts } from '../../loop/view/format';
-import { count } from '../../prd/text';
 import { withoutTwins } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
-import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';
-import { plainLabel, plainMessage } from '../plain';
-import type { Command, Ralph } from './command';
-import { showDiffs } from './diffs';
-import { assertIdle, offerSaveAll, startRun } from './startRun';
-import { describePrd, folderFrom, isRow, pickOne, type PrdTarget } from './targets';
+import { plainLabel } from '../plain';
+import type { Command } from './command';
+import { startRun } from './startRun';
+import { describePrd, folderFrom, type PrdTarget } from './targets';
 
 export const runInParallel: Command = async (ralph) => {
   await ralph.folders.search();
@@ -65,102 +57,6 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
     };
   });
 }
-
-async function waitingIn(folder: Folder): Promise<Mergeable[]> {
-  return mergeable(folder.project, journalOf(folder.project), withoutTwins(folder.prds));
-}
-
-async function branchFrom(
-  { folders }: Ralph,
-  argument: unknown,
-): Promise<{ folder: Folder; branch: Mergeable } | undefined> {
-  const folder = await folderFrom(folders, argument, (each) => each.hasUnmerged);
-  const waiting = folder
-    ? (await waitingIn(folder)).filter(({ file }) => !isRow(argument) || file.path === argument.file.path)
-    : [];
-  if (folder && waiting.length === 0) throw new RalphError('No branch waits for a merge.');
-  const branch = await pickOne(waiting, 'Which branch?', (each) => ({
-    label: plainLabel(each.branch),
-    description: plainLabel(each.name),
-  }));
-  return folder && branch && { folder, branch };
-}
-
-export const merge: Command = async (ralph, argument) => {
-  const { folder, branch } = (await branchFrom(ralph, argument)) ?? {};
-  if (!folder || !branch) return;
-  if (branch.awaitsReview)
-    throw new RalphError(`${branch.branch} cannot be merged yet: ${branch.unfinished ?? ''}.`);
-  const question = plainMessage(
-    `${branch.branch} is not finished: ${branch.unfinished ?? ''}. Merge what it has?`,
-  );
-  if (!branch.unfinished || (await vscode.window.showWarningMessage(question, { modal: true }, 'Merge')))
-    await mergeIn(ralph, folder, [branch]);
-};
-
-export const mergeAll: Command = async (ralph, argument) => {
-  const folder = await folderFrom(ralph.folders, argument, (each) => each.hasUnmerged);
-  if (!folder) return;
-  const waiting = await waitingIn(folder);
-  const finished = waiting.filter(({ unfinished }) => !unfinished);
-  const reasons = waiting.map(({ branch, unfinished = '' }) => ` On ${branch}, ${unfinished}.`).join('');
-  if (finished.length === 0) throw new RalphError(`No finished branch waits for a merge.${reasons}`);
-  await mergeIn(ralph, folder, finished);
-};
-
-async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Promise<void> {
-  assertIdle(folder);
-  if (!(await offerSaveAll(ralph, folder))) return;
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: `Merging and checking ${count(branches.length, 'branch', 'branches')}`,
-    cancellable: true,
-  };
-  const stop = await vscode.window.withProgress(options, (_, token) =>
-    onErrand({ project: folder.project, signal: signalOf(token) }, (errand) =>
-      mergeBranches(errand, branches),
-    ),
-  );
-  folder.sync();
-  folder.reread();
-  if (stop) await offerWaysOut(ralph, folder, stop);
-  else
-    vscode.window.setStatusBarMessage(
-      `$(git-merge) Merged ${count(branches.length, 'branch', 'branches')}`,
-      10_000,
-    );
-}
-
-async function offerWaysOut(ralph: Ralph, folder: Folder, { at, kind, message }: MergeStop): Promise<void> {
-  const choices = kind === 'blocked' ? [] : ['Resolve in the Editor', 'Run It Again on Top'];
-  const choice = await vscode.window.showWarningMessage(plainMessage(message), ...choices);
-  if (choice === 'Run It Again on Top')
-    await startRun(ralph, folder, { prds: [at.file.path], onOwnBranches: true, startsAfresh: true });
-  if (choice !== 'Resolve in the Editor') return;
-  const { root } = folder.project;
-  // A conflict is what the person has asked for, so only a merge that did not begin is an error.
-  await git(root, ['merge', '--no-ff', '--no-commit', '--no-autostash', at.branch]).catch(
-    async (error: unknown) => {
-      if (!(await unlessRefused(git(root, ['rev-parse', '--verify', 'MERGE_HEAD'])))) throw error;
-    },
-  );
-  const [first] = (await git(root, ['diff', '--name-only', '-z', '--diff-filter=U'])).split('\0');
-  await vscode.commands.executeCommand('workbench.view.scm');
-  if (first) await vscode.window.showTextDocument(folder.uriOf(resolve(root, first)));
-}
-
-export const reviewBranch: Command = async (ralph, argument) => {
-  const { folder, branch } = (await branchFrom(ralph, argument)) ?? {};
-  if (!folder || !branch) return;
-  const { root } = folder.project;
-  const to = await git(root, ['rev-parse', `refs/heads/${branch.branch}`]);
-  const range = { from: await git(root, ['merge-base', 'HEAD', to]), to };
-  await showDiffs(
-    folder,
-    branch.branch,
-    (await changesIn(root, range)).map((change) => ({ ...change, ...range })),
-  );
-};
 
 /** Stops the run, and carries it on in a worktree with the story's work so far. */
 export const moveToWorktree: Command = async (ralph, argument) => {

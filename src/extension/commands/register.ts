@@ -23,10 +23,8 @@ const COMMANDS = [
     () => import('./inspect'),
     ['showChanges', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
   ),
-  ...from(
-    () => import('./parallel'),
-    ['runInParallel', 'merge', 'mergeAll', 'reviewBranch', 'moveToWorktree'],
-  ),
+  ...from(() => import('./parallel'), ['runInParallel', 'moveToWorktree']),
+  ...from(() => import('./merge'), ['merge', 'mergeAll', 'reviewBranch']),
   ...from(
     () => import('./author'),
     ['planStories', 'splitStory', 'addStory', 'writeSpec', 'reconcile', 'archive'],
@@ -43,7 +41,6 @@ const SAFE_WHEN_UNTRUSTED = [
   'clickStory',
   'createPrd',
   'refresh',
-  'showTerminal',
   'convert',
   'openDocs',
   'addStory',

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Tail } from '../../process/output';
+import { featureName } from '../../workspace/prdFile';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 
@@ -16,7 +17,7 @@ class RunTerminal implements vscode.Disposable {
 
   constructor(
     private readonly name: string,
-    private readonly folder: Folder,
+    readonly folder: Folder,
   ) {}
 
   write(lines: string): void {
@@ -77,7 +78,14 @@ export class Terminals implements vscode.Disposable {
           ({ project, ownRun }) => ownRun && project.root === folder.project.root,
         );
         if (event.type !== 'runStarted') return;
-        for (const prd of event.prds) this.terminalFor(folder, prd).clear();
+        const wanted = [undefined, ...event.prds].map((prd) => this.terminalFor(folder, prd));
+        for (const [key, terminal] of this.terminals) {
+          if (wanted.includes(terminal)) terminal.clear();
+          else if (!terminal.folder.isLive || terminal.folder === folder) {
+            terminal.dispose();
+            this.terminals.delete(key);
+          }
+        }
         if (isOwn) this.show(folder, event.prds[0]);
       }),
     );
@@ -95,13 +103,16 @@ export class Terminals implements vscode.Disposable {
     const reporters = this.folders.all.filter(({ project }) => project.root === folder.project.root);
     const run = folder.journal?.state.run;
     const isOneOfSeveral = run && !run.end && run.start.prds.length > 1;
+    const file = isOneOfSeveral && prd ? folder.prdNamed(prd) : undefined;
     const parts = [
       reporters.length < this.folders.all.length && reporters[0]?.workspaceFolder.name,
-      isOneOfSeveral && prd,
+      file && featureName(file),
     ].filter(Boolean);
-    const name = parts.length > 0 ? `Ralph: ${parts.join(' ')}` : 'Ralph';
-    const terminal = this.terminals.get(name) ?? new RunTerminal(name, folder);
-    this.terminals.set(name, terminal);
+    const key = `${folder.project.root} ${file?.path ?? ''}`;
+    const terminal =
+      this.terminals.get(key) ??
+      new RunTerminal(parts.length > 0 ? `Ralph: ${parts.join(' ')}` : 'Ralph', folder);
+    this.terminals.set(key, terminal);
     return terminal;
   }
 }

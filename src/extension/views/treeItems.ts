@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { actionsFor } from '../../loop/view/actions';
 import { joinParts } from '../../loop/view/format';
+import { runStatus } from '../../loop/view/runStatus';
 import { evidenceFor, storyDetail, type StoryState } from '../../loop/view/stories';
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
@@ -38,6 +39,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const twin = jsonTwinOf(file, folder.prds);
   const stream = folder.journal?.state.workstreams.get(folder.nameOf(file.path));
   const isWorking = folder.isLive && stream?.run === folder.journal?.state.run?.start.run && !stream?.outcome;
+  const isHalted = folder.journal && runStatus(folder.journal.state, folder.isLive)?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
   const item = new vscode.TreeItem(
@@ -52,9 +54,18 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   item.id = `${folder.workspaceFolder.index} ${file.path}`;
   item.description = twin
     ? `state is in ${folder.nameOf(twin.path)}`
-    : joinParts([tally, isWorking && stream?.step?.toLowerCase(), isUnmerged && 'not merged']);
+    : joinParts([isUnmerged && 'not merged', tally, isWorking && stream?.step?.toLowerCase()]);
+  item.accessibilityInformation = { label: `PRD ${folder.nameOf(file.path)}, ${item.description}` };
   item.iconPath = icon(
-    isWorking ? 'sync~spin' : isUnreadable(file.prd) ? 'warning' : isUnmerged ? 'git-branch' : 'checklist',
+    isWorking
+      ? isHalted
+        ? 'debug-pause'
+        : 'sync~spin'
+      : isUnreadable(file.prd)
+        ? 'warning'
+        : isUnmerged
+          ? 'git-branch'
+          : 'checklist',
   );
   item.tooltip = [file.prd.title, file.prd.description, stream?.branch && `Branch: ${stream.branch}`]
     .map((text) => rowText(text ?? ''))

@@ -25,8 +25,8 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
         'dim',
         joinParts([
           event.prd,
-          event.branch && `branch ${event.branch}`,
-          state.run?.start.agent && `agent ${state.run.start.agent}`,
+          event.branch && `branch: ${event.branch}`,
+          state.run?.start.agent && `agent: ${state.run.start.agent}`,
           `checks: ${event.checks.join(', ') || 'none'}`,
         ]),
       );

@@ -15,6 +15,8 @@ export interface Lines {
   unclosed?: number;
 }
 
+// eslint-disable-next-line no-control-regex
+const COLOURED = /^((?:\x1b\[[\d;]*m){0,5})(.*?)(?:\x1b\[[\d;]*m){0,5}$/s;
 const FRONT_MATTER_KEY = /^["']?[\w.-]+["']? ?[:=]/;
 
 /** Splits the text into lines, and says which of them Markdown shows as something other than text. */
@@ -56,9 +58,7 @@ function splitLines(text: string): Line[] {
 
 /** Text that was saved from a terminal has colour codes around its lines. */
 function withoutColour(line: Line): Line {
-  // eslint-disable-next-line no-control-regex
-  const [, before = '', text = ''] =
-    /^((?:\x1b\[[\d;]*m){0,5})(.*?)(?:\x1b\[[\d;]*m){0,5}$/s.exec(line.text) ?? [];
+  const [, before = '', text = ''] = COLOURED.exec(line.text) ?? [];
   const start = line.start + before.length;
   return { ...line, start, end: start + text.length, text };
 }

@@ -27,7 +27,7 @@ export const codeLens: Feature = {
           skipped: 'Skipped',
           blocked: `Waits for ${view.waitsFor.slice(0, 5).join(', ').replaceAll('$(', '$ (')}`,
           pending: '',
-          done: view.doneOn ? 'Done, not merged yet' : storyDetail(view),
+          done: view.doneOn ? 'Done, not merged yet' : storyDetail(view) && `Done · ${storyDetail(view)}`,
         }[view.state];
         if (actionsFor(view).length > lenses.length)
           lenses.push({

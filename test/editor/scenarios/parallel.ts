@@ -21,10 +21,10 @@ export function parallel(window: Window) {
     await expect.poll(window.status).toMatch(/Running · 0\/2 ▱▱ (AUTH|PAY)-001, (AUTH|PAY)-001/);
     await expect
       .poll(() => window.editor.evaluate((vscode) => vscode.window.terminals.map(({ name }) => name)))
-      .toEqual(expect.arrayContaining(['Ralph: tasks/prd-auth.json', 'Ralph: tasks/prd-pay.json']));
+      .toEqual(expect.arrayContaining(['Ralph: auth', 'Ralph: pay']));
     for (const id of ['AUTH-001', 'PAY-001']) window.open(id);
     await window.ended('Completed · 2/2');
-    await expect.poll(window.tree).toContain('tasks/prd-pay.json 1/1 done · not merged');
+    await expect.poll(window.tree).toContain('tasks/prd-pay.json not merged · 1/1 done');
     await window.editor.clickInlineAction('prd-pay.json', 'Review Branch');
     await expect.poll(window.activeTab).toContain('ralph/pay');
     await window.shot('unmerged');

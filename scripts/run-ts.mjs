@@ -1,4 +1,5 @@
-// Bundles the benchmarks as the product is bundled, then runs them. Arguments name the areas to run.
+// Usage: node scripts/run-ts.mjs entry.ts [arguments]
+// Bundles a script as the product is bundled, so that the benchmarks time the same code, and runs it.
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { build } from 'esbuild';
@@ -15,10 +16,11 @@ const ownFolder = {
   },
 };
 
-const outfile = '.cache/bench.mjs';
+const [entry, ...args] = process.argv.slice(2);
+const outfile = '.cache/script.mjs';
 await build({
   absWorkingDir: ROOT,
-  entryPoints: ['bench/main.ts'],
+  entryPoints: [entry],
   outfile,
   bundle: true,
   platform: 'node',
@@ -30,4 +32,4 @@ await build({
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
 });
-run(process.execPath, ['--expose-gc', outfile, ...process.argv.slice(2)]);
+run(process.execPath, [outfile, ...args]);
