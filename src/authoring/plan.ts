@@ -1,5 +1,5 @@
 import planTemplate from '../../prompts/plan.md';
-import { fenced, firstBytes } from '../loop/story/prompt';
+import { fenced, firstBytes } from '../agents/promptText';
 import { freeIds } from '../prd/ids';
 import { errorsIn } from '../prd/lint';
 import { plainTextLines } from '../prd/markdown/escape';

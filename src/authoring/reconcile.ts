@@ -1,5 +1,5 @@
 import reconcileTemplate from '../../prompts/reconcile.md';
-import { fenced, firstBytes } from '../loop/story/prompt';
+import { fenced, firstBytes } from '../agents/promptText';
 import { isPending } from '../prd/model';
 import { editBetween, lineEnding, oneLine } from '../prd/text';
 import { fillPlaceholders, withPlaceholders } from '../workspace/customs';

@@ -1,4 +1,4 @@
-import { fenced } from '../loop/story/prompt';
+import { fenced } from '../agents/promptText';
 import { freeIds } from '../prd/ids';
 import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
 import { reparse } from '../prd/parse';

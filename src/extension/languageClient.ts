@@ -8,19 +8,6 @@ import { prdLocations } from './settings';
 
 const LANGUAGES = ['markdown', 'json', 'jsonc'];
 
-/** A link to the file itself would open the rules as source text, at their top. */
-function linkToPreview(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
-  const { code } = diagnostic;
-  if (typeof code === 'object') {
-    code.target = vscode.Uri.from({
-      scheme: 'command',
-      path: 'ralph.openDocs',
-      query: JSON.stringify([`docs/rules.md#${code.value}`]),
-    });
-  }
-  return diagnostic;
-}
-
 /** Starts the language server when the first PRD is seen, so that other projects pay nothing for it. */
 export class LazyLanguageClient implements vscode.Disposable {
   private client?: Promise<LanguageClient>;
@@ -76,27 +63,8 @@ export class LazyLanguageClient implements vscode.Disposable {
   }
 
   private start(): void {
-    this.client ??= import('vscode-languageclient/node').then(async ({ LanguageClient, TransportKind }) => {
-      const client = new LanguageClient(
-        'ralph',
-        'Ralph',
-        { module: this.serverPath, transport: TransportKind.ipc },
-        {
-          documentSelector: LANGUAGES.flatMap((language) =>
-            ['file', 'untitled'].map((scheme) => ({ language, scheme })),
-          ),
-          initializationOptions: {
-            prdLocations: prdLocations(),
-            hasRalphCommands: true,
-            marksJsonSyntax: vscode.workspace.getConfiguration('json').get('validate.enable'),
-          },
-          middleware: {
-            handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
-          },
-        },
-      );
-      await client.start();
-      return client;
-    });
+    this.client ??= import('./startLanguageClient').then(({ startLanguageClient }) =>
+      startLanguageClient(this.serverPath, LANGUAGES),
+    );
   }
 }

@@ -5,7 +5,8 @@ import { isSequence, readyStories } from '../prd/order';
 import { count } from '../prd/text';
 import type { Workstream } from './context';
 import type { Ending } from './ending';
-import { storyRef, type StoryRecord } from './journal/state';
+import { storyRef } from './journal/state';
+import type { StoryRecord } from './journal/storyRecord';
 
 const FAILURES_IN_A_ROW = 2;
 

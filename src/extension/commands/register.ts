@@ -25,10 +25,8 @@ const COMMANDS = [
   ),
   ...from(() => import('./parallel'), ['runInParallel', 'moveToWorktree']),
   ...from(() => import('./merge'), ['merge', 'mergeAll', 'reviewBranch']),
-  ...from(
-    () => import('./author'),
-    ['planStories', 'splitStory', 'addStory', 'writeSpec', 'reconcile', 'archive'],
-  ),
+  ...from(() => import('./author'), ['planStories', 'splitStory', 'addStory', 'reconcile', 'archive']),
+  ...from(() => import('./spec'), ['writeSpec']),
   ...from(() => import('./quickRun'), ['runTask', 'runSelection', 'tryDemo', 'closeDemo']),
   ...from(() => import('./chooseChecks'), ['chooseChecks']),
   ...from(() => import('./selectAgent'), ['selectAgent']),

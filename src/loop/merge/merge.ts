@@ -1,13 +1,10 @@
 /** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
 import { join, resolve } from 'node:path';
-import { fastForward, fastForwardAround, pathsInTheWay } from '../../git/branches';
 import { operationInProgress } from '../../git/checkout';
 import { git } from '../../git/git';
-import { fileAt } from '../../git/history';
 import { currentBranch } from '../../git/porcelain';
 import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
-import { readBytes, sameBytes } from '../../workspace/files';
 import { type PrdFile, readPrdIfPossible } from '../../workspace/prdFile';
 import { CheckList, type Place } from '../checks';
 import type { Errand } from '../context';
@@ -15,10 +12,10 @@ import type { Transcript } from '../journal/transcript';
 import { inStep } from '../step';
 import { type OwnPaths, ownPathsOf } from '../story/ownPaths';
 import { WorktreePool } from '../worktrees/pool';
-import { homePathsOf, PrdHome, withTicks, writeIfChanged } from '../worktrees/prdHome';
 import { salvageWorktrees } from '../worktrees/salvage';
 import type { Mergeable } from './candidates';
 import { commitMerge, mergeInWorktree } from './inWorktree';
+import { moveTo } from './moveTo';
 
 export interface MergeStop {
   at: Mergeable;
@@ -96,7 +93,7 @@ async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined
   if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
 
   const commit = await git(place.root, ['rev-parse', 'HEAD']);
-  const blocked = await moveTo(merge, before, commit);
+  const blocked = await moveTo(errand.checkout, into, paths, before, commit);
   if (blocked) return { kind: 'blocked', message: blocked };
   errand.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
   pool.giveBack(worktree);
@@ -116,35 +113,4 @@ function checksOfDoneStories({ errand: { journal, project, settings }, at }: Mer
       ...(settings.checks ? [] : checks),
       ...stories.flatMap((story) => (story.done ? story.checks : [])),
     ]);
-}
-
-/** Returns what keeps the person's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
-async function moveTo(
-  { errand, into, paths }: Merge,
-  before: string,
-  commit: string,
-): Promise<string | undefined> {
-  const { root } = errand.checkout;
-  if ((await currentBranch(root)) !== into || (await git(root, ['rev-parse', 'HEAD'])) !== before)
-    return 'Your checkout has moved meanwhile. Merge again.';
-  if (await fastForward(root, commit)) return undefined;
-  const own = new PrdHome(errand.checkout, await homePathsOf(root, paths)).committedPaths;
-  if (!(await fastForwardAround(root, commit, own))) {
-    const edited = (await pathsInTheWay(root, commit)).filter((path) => !own.includes(path));
-    return `It would overwrite your uncommitted ${edited.join(', ') || 'changes'}. Commit or stash them, then merge again.`;
-  }
-  for (const path of own) {
-    const [mine, merged] = [readBytes(resolve(root, path)), await fileAt(root, commit, path)];
-    if (!merged) continue;
-    const isUnedited = !mine || sameBytes(mine, await fileAt(root, before, path));
-    const isWithin =
-      path === paths.progress &&
-      mine
-        ?.toString()
-        .split('\n')
-        .every((line) => merged.includes(line));
-    if (isUnedited || isWithin) writeIfChanged(resolve(root, path), merged);
-    else if (path === paths.prd) writeIfChanged(resolve(root, path), withTicks(path, mine, merged));
-  }
-  return undefined;
 }

@@ -6,7 +6,7 @@ import { RalphError } from '../../workspace/errors';
 import { locateSpec } from '../../workspace/specs';
 import { CheckList } from '../checks';
 import type { Journal } from '../journal/journal';
-import type { AttemptRecord } from '../journal/state';
+import type { AttemptRecord } from '../journal/storyRecord';
 import { readTranscript } from '../journal/transcript';
 import { type Overrides, resolveSettings, type Settings } from '../settings';
 import { buildPrompt } from '../story/prompt';

@@ -6,7 +6,7 @@ import { writeText } from '../../workspace/files';
 import { readPrdIfPossible } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
 import type { Journal } from '../journal/journal';
-import type { RunRecord } from '../journal/state';
+import type { RunRecord } from '../journal/runRecord';
 import { isLive } from '../steer';
 import { formatDuration, formatUsage, joinParts } from '../view/format';
 import { markdownText } from '../view/markdown';

@@ -1,3 +1,4 @@
+import { fenced, firstBytes } from '../../agents/promptText';
 import { changesIn, patchOf, type Range } from '../../git/history';
 import { fillPlaceholders, withPlaceholders } from '../../workspace/customs';
 import type { Job, Run } from '../context';
@@ -7,7 +8,6 @@ import type { Transcript } from '../journal/transcript';
 import type { Bench } from '../story/bench';
 import { callAgent } from '../story/callAgent';
 import { isInCheckout } from '../story/ownPaths';
-import { fenced, firstBytes } from '../story/prompt';
 import { readReview, VERDICT_FORMAT } from './verdict';
 
 export interface ReviewRequest {

@@ -1,5 +1,6 @@
 /** When every story passes, an architect reviews the whole branch. A rejection gets bounded rounds of fixes. */
 import finalTemplate from '../../../prompts/final-review.md';
+import { firstBytes } from '../../agents/promptText';
 import { blankStory, type Prd, type Story } from '../../prd/model';
 import { oneLine, shorten } from '../../prd/text';
 import type { Workstream } from '../context';
@@ -8,7 +9,6 @@ import type { Review } from '../journal/events';
 import { storyRef } from '../journal/state';
 import { reviews } from '../settings';
 import { inStep } from '../step';
-import { firstBytes } from '../story/prompt';
 import { workOnStory } from '../story/story';
 import { askReviewer } from './ask';
 import { feedbackOf } from './verdict';

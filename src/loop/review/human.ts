@@ -3,7 +3,8 @@ import { changesIn } from '../../git/history';
 import type { Story } from '../../prd/model';
 import { oneLine } from '../../prd/text';
 import type { Workstream } from '../context';
-import { storyRef, type StoryRecord } from '../journal/state';
+import { storyRef } from '../journal/state';
+import type { StoryRecord } from '../journal/storyRecord';
 import { isBatch } from '../start/plan';
 import { isOwn } from '../story/ownPaths';
 

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import buildTemplate from '../../../prompts/build.md';
 import type { Agent } from '../../agents/choose';
+import { fenced, firstBytes, lastBytes } from '../../agents/promptText';
 import type { Prd, Story } from '../../prd/model';
 import { type Customs, fillPlaceholders } from '../../workspace/customs';
 import { RalphError } from '../../workspace/errors';
@@ -47,22 +48,6 @@ const GUIDANCE = new Map(
     test: 'This story adds tests. Test behaviour through the public interface, and change other code only to fix a real fault.',
   }),
 );
-
-export function firstBytes(text: string, bytes: number): string {
-  const encoded = Buffer.from(text.slice(0, bytes + 1));
-  return encoded.length <= bytes ? text : `${encoded.toString('utf8', 0, bytes)}\n[cut]`;
-}
-
-export function lastBytes(text: string, bytes: number): string {
-  const encoded = Buffer.from(text.slice(-bytes - 1));
-  return encoded.length <= bytes ? text : `[cut]\n${encoded.toString('utf8', encoded.length - bytes)}`;
-}
-
-export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(Math.min(longest, 20) + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
 
 export function promptInput(job: Job, bench: Bench, lastFailure?: Failure): PromptInput {
   const { run, checks } = job.stream;

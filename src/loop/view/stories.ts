@@ -4,7 +4,8 @@ import { byPriority } from '../../prd/order';
 import { bareWord } from '../../prd/vocabulary';
 import { type Review, type StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
-import { storyRef, type StoryRecord } from '../journal/state';
+import { storyRef } from '../journal/state';
+import type { StoryRecord } from '../journal/storyRecord';
 import { isLive } from '../steer';
 import { formatDuration, formatUsage, joinParts } from './format';
 

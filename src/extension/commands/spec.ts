@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import { consult } from '../../authoring/consultant';
+import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
+import { RunEnd } from '../../loop/ending';
+import { findAgain } from '../../prd/ids';
+import { isPending } from '../../prd/model';
+import { withoutTwins } from '../../workspace/discover';
+import { askText } from '../inputs';
+import { plainLabel, plainMessage } from '../plain';
+import { apply, inEditor, review, withAgent } from '../proposals';
+import type { Command } from './command';
+import { folderFrom } from './targets';
+
+const OWN_WORDS = '$(edit) Something else…';
+
+const interview: Interviewer = async ({ text, options }, position) => {
+  const title = `Question ${position}`;
+  const items = [
+    ...options.map((option, index) => ({
+      label: plainLabel(option),
+      description: index === 0 ? 'recommended' : '',
+    })),
+    { label: OWN_WORDS },
+  ];
+  const picked =
+    options.length > 0
+      ? (
+          await vscode.window.showQuickPick(items, {
+            title: plainLabel(`${text} (${position})`, 300),
+            ignoreFocusOut: true,
+          })
+        )?.label
+      : OWN_WORDS;
+  const answer =
+    picked === OWN_WORDS
+      ? await vscode.window.showInputBox({ title, prompt: plainMessage(text), ignoreFocusOut: true })
+      : picked;
+  if (answer === undefined) throw new RunEnd('stopped', 'Cancelled.');
+  return answer;
+};
+
+export const writeSpec: Command = async ({ folders }, argument) => {
+  const folder = await folderFrom(folders, argument);
+  const idea =
+    folder && (await askText('Write a Spec', 'What is the idea? The agent will ask you a few questions.'));
+  if (!folder || !idea) return;
+  const spec = await withAgent(folder, 'Writing a spec', (asking) =>
+    consult(asking, (consultant) => write(consultant, idea, interview)),
+  );
+  if (!(await review(spec, `Save this as ${folder.nameOf(spec.path)}?`, 'Save'))) return;
+  await apply(folder, spec);
+
+  const stories = withoutTwins(folder.prds).flatMap(({ path, prd }) =>
+    prd.stories.filter(isPending).map((story) => ({
+      label: plainLabel(`${story.id} ${story.title}`),
+      description: plainLabel(folder.nameOf(path)),
+      path,
+      story,
+    })),
+  );
+  const picked =
+    stories.length > 0 &&
+    (await vscode.window.showQuickPick(stories, {
+      placeHolder: 'Link the spec from a story? Escape leaves it unlinked.',
+    }));
+  const file = picked && (await inEditor(folder, picked.path));
+  const story = file && findAgain(picked.story, file.prd);
+  if (story) await apply(folder, linkSpec(folder.project, file, story, spec));
+};

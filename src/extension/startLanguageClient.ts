@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
+import { prdLocations } from './settings';
+
+export async function startLanguageClient(
+  serverPath: string,
+  languages: readonly string[],
+): Promise<LanguageClient> {
+  const client = new LanguageClient(
+    'ralph',
+    'Ralph',
+    { module: serverPath, transport: TransportKind.ipc },
+    {
+      documentSelector: languages.flatMap((language) =>
+        ['file', 'untitled'].map((scheme) => ({ language, scheme })),
+      ),
+      initializationOptions: {
+        prdLocations: prdLocations(),
+        hasRalphCommands: true,
+        marksJsonSyntax: vscode.workspace.getConfiguration('json').get('validate.enable'),
+      },
+      middleware: {
+        handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
+      },
+    },
+  );
+  await client.start();
+  return client;
+}
+
+/** A link to the file itself would open the rules as source text, at their top. */
+function linkToPreview(diagnostic: vscode.Diagnostic): vscode.Diagnostic {
+  const { code } = diagnostic;
+  if (typeof code === 'object') {
+    code.target = vscode.Uri.from({
+      scheme: 'command',
+      path: 'ralph.openDocs',
+      query: JSON.stringify([`docs/rules.md#${code.value}`]),
+    });
+  }
+  return diagnostic;
+}

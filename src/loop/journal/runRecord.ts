@@ -1,0 +1,58 @@
+import { addUsage, type Usage } from '../../agents/adapter';
+import type { EventOf, JournalEntry } from './events';
+
+export interface RunRecord {
+  start: EventOf<'runStarted'>;
+  end?: EventOf<'runEnded'>;
+  isPaused: boolean;
+  held?: string;
+  waiting?: EventOf<'waiting'>;
+  usage: Usage;
+  running: Map<string, EventOf<'attemptStarted'>>;
+  saves: EventOf<'fileSaved'>[];
+  notices: string[];
+  /** How often a person has saved a file or resumed the run. */
+  personsSteps: number;
+  /** How many stories a person has sent back. */
+  retries: number;
+}
+
+export function applyToRun(run: RunRecord, event: JournalEntry): void {
+  switch (event.type) {
+    case 'attemptStarted':
+      run.running.set(event.log, event);
+      break;
+    case 'attemptEnded':
+      run.running.delete(event.log);
+      break;
+    case 'usage':
+      run.usage = addUsage(run.usage, event.usage);
+      break;
+    case 'fileSaved':
+      run.saves.push(event);
+      run.personsSteps++;
+      break;
+    case 'storyReset':
+      run.retries++;
+      break;
+    case 'notice':
+      run.notices.push(event.message);
+      break;
+    case 'paused':
+      run.isPaused = true;
+      break;
+    case 'held':
+      run.held = event.message;
+      break;
+    case 'waiting':
+      run.waiting = event;
+      break;
+    case 'resumed':
+      run.personsSteps++;
+      [run.isPaused, run.held, run.waiting] = [false, undefined, undefined];
+      break;
+    case 'runEnded':
+      run.end = event;
+      run.running.clear();
+  }
+}

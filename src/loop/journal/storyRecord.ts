@@ -1,0 +1,93 @@
+import type { Usage } from '../../agents/adapter';
+import type { Range } from '../../git/history';
+import type { EventOf, JournalEntry, Kept, LandingEvent, StoryRef } from './events';
+
+export interface AttemptRecord {
+  run: string;
+  start: EventOf<'attemptStarted'>;
+  end?: EventOf<'attemptEnded'>;
+}
+
+export interface StoryRecord {
+  ref: StoryRef;
+  state: 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'approved' | 'skipped';
+  /** The last run that touched the story. */
+  run?: string;
+  attempts: AttemptRecord[];
+  usage: Usage;
+  reason?: string;
+  /** What a person's approval would let go ahead. */
+  awaits?: EventOf<'storyNeedsReview'>['awaits'];
+  /** From a person, for the next attempt. */
+  note?: string;
+  kept?: Kept;
+  /** The next attempt starts from `kept`. */
+  resumesKept?: boolean;
+  /** Its work on the branch, oldest first. */
+  landed: { work: Range; commit?: string }[];
+  done?: EventOf<'storyDone'>;
+  /** What was committed for a person to review, which the approval's own commit does not repeat. */
+  unapproved?: Pick<EventOf<'storyDone'>, 'files' | 'summary' | 'patterns'>;
+}
+
+export function applyToStory(record: StoryRecord, event: JournalEntry, run: string): void {
+  const become = (state: StoryRecord['state'], more: Partial<StoryRecord> = {}): void => {
+    Object.assign(record, { state, reason: undefined, awaits: undefined, ...more });
+  };
+  if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
+    record.landed.push({ work: event.work, commit: event.commit });
+  }
+  switch (event.type) {
+    case 'attemptStarted':
+      record.attempts.push({ run, start: event });
+      return become('running', { run, awaits: event.attempt === 0 ? record.awaits : undefined });
+    case 'attemptEnded': {
+      const attempt = record.attempts.findLast(({ start }) => start.log === event.log);
+      if (attempt) attempt.end = event;
+      return;
+    }
+    case 'storyDone':
+      return become('done', {
+        run,
+        done: { ...event, ...withUnapproved(record, event) },
+        unapproved: undefined,
+        note: undefined,
+        resumesKept: false,
+      });
+    case 'storyFailed':
+      return become('failed', { run, reason: event.reason, kept: event.kept, resumesKept: false });
+    case 'storyNeedsReview':
+      return become('needs-review', {
+        run,
+        reason: event.reason,
+        kept: event.kept,
+        awaits: event.awaits,
+        resumesKept: false,
+        unapproved: withUnapproved(record, event),
+      });
+    case 'storyInterrupted':
+      // An approval stands until its work has landed.
+      if (record.awaits && record.awaits !== 'start' && !event.kept)
+        return become('approved', { awaits: record.awaits });
+      return become('pending', event.kept && { kept: event.kept, resumesKept: !event.isSetAside });
+    case 'storyApproved':
+      return become('approved', { reason: record.reason, awaits: record.awaits });
+    case 'storyReset':
+      return become('pending', { note: event.note ?? record.note });
+    case 'storySkipped':
+      return become('skipped');
+    case 'storyReverted':
+      return become('pending', { landed: [], done: undefined, unapproved: undefined });
+  }
+}
+
+function withUnapproved(
+  { unapproved }: StoryRecord,
+  { files = [], summary, patterns = [] }: LandingEvent,
+): NonNullable<StoryRecord['unapproved']> {
+  return {
+    files: [...new Set([...(unapproved?.files ?? []), ...files])],
+    summary: summary || (unapproved?.summary ?? ''),
+    patterns: [...(unapproved?.patterns ?? []), ...patterns],
+  };
+}

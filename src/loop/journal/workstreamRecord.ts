@@ -1,0 +1,71 @@
+import type { JournalEntry, LastingSettings, Review, RunOutcome } from './events';
+
+export interface WorkstreamRecord {
+  prd: string;
+  run?: string;
+  branch?: string;
+  /** Where the work on this PRD began. */
+  base?: string;
+  isDetached?: boolean;
+  /** Its commits wait on `branch`, which is not the person's. */
+  unmerged?: boolean;
+  outcome?: RunOutcome;
+  step?: string;
+  done: number;
+  total: number;
+  finalReview?: Review;
+  /** Of the last run that worked on it. */
+  settings?: LastingSettings;
+  /** The PRDs that were last built beside it. */
+  batch?: string[];
+}
+
+export function applyToWorkstream(
+  record: WorkstreamRecord,
+  event: JournalEntry,
+  run: string | undefined,
+): void {
+  switch (event.type) {
+    case 'workstreamStarted': {
+      const isCarriedOn =
+        record.branch === event.branch &&
+        !(record.outcome === 'complete' && record.finalReview?.approved !== false);
+      record.base = (isCarriedOn && record.base) || event.base;
+      [record.run, record.branch, record.isDetached, record.outcome] = [
+        run,
+        event.branch,
+        event.isDetached,
+        undefined,
+      ];
+      record.unmerged = event.isDetached;
+      break;
+    }
+    case 'progress':
+      [record.done, record.total] = [event.done, event.total];
+      break;
+    case 'stepStarted':
+    case 'stepEnded':
+      record.step = event.type === 'stepStarted' ? event.step : undefined;
+      break;
+    case 'attemptStarted':
+    case 'storyReverted':
+      record.finalReview = undefined;
+      break;
+    case 'finalReview':
+      record.finalReview = event.review;
+      break;
+    case 'workstreamEnded':
+      [record.outcome, record.branch, record.unmerged, record.step] = [
+        event.outcome,
+        event.branch,
+        event.unmerged,
+        undefined,
+      ];
+      break;
+    case 'branchChanged':
+      [record.branch, record.unmerged, record.isDetached] = [event.branch, event.unmerged, event.unmerged];
+      break;
+    case 'merged':
+      record.unmerged = false;
+  }
+}
