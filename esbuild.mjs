@@ -1,17 +1,19 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 
 const dist = new URL('dist', import.meta.url);
 
+const EDITOR = { extension: 'src/extension/main.ts', server: 'src/server/main.ts' };
+const COMMAND = {
+  cli: 'src/cli/launch.ts',
+  command: 'src/cli/main.ts',
+  watchdog: 'src/process/watchdogMain.ts',
+};
+
 /** @type {esbuild.BuildOptions} */
 const options = {
   absWorkingDir: import.meta.dirname,
-  entryPoints: {
-    extension: 'src/extension/main.ts',
-    server: 'src/server/main.ts',
-    cli: 'src/cli/main.ts',
-    watchdog: 'src/process/watchdogMain.ts',
-  },
   outdir: 'dist',
   bundle: true,
   platform: 'node',
@@ -20,15 +22,17 @@ const options = {
   // jsonc-parser's default entry is UMD, whose inner requires escape the bundler.
   mainFields: ['module', 'main'],
   loader: { '.md': 'text' },
+  alias: { entities: './src/prd/markdown/noEntities.ts' },
 };
 
 /**
- * What is imported on demand goes into files of its own, so that the editor's start and `ralph status` read
- * little. esbuild splits only ES modules, and VS Code loads only CommonJS, so each file is converted.
+ * What is imported on demand goes into files of its own, so that the editor's start reads little.
+ * esbuild splits only ES modules, and VS Code loads only CommonJS, so each file is converted.
  */
-async function buildInPieces() {
+async function buildForTheEditor() {
   const { outputFiles } = await esbuild.build({
     ...options,
+    entryPoints: EDITOR,
     format: 'esm',
     splitting: true,
     minify: true,
@@ -41,17 +45,33 @@ async function buildInPieces() {
     minify: true,
     supported: { 'dynamic-import': false },
   };
-  mkdirSync(dist);
+  mkdirSync(dist, { recursive: true });
   for (const { path, text } of outputFiles) {
-    writeFileSync(path, (await esbuild.transform(text, toCommonJs)).code, {
-      mode: text.startsWith('#!') ? 0o755 : 0o644,
-    });
+    writeFileSync(path, (await esbuild.transform(text, toCommonJs)).code);
   }
+}
+
+/** One run of `status` shows which functions a start needs. src/cli/launch.ts uses their bytecode. */
+async function buildTheCommand() {
+  await esbuild.build({ ...options, entryPoints: COMMAND, format: 'cjs', minify: true });
+  execFileSync(process.execPath, ['dist/cli.js', 'status', 'examples/recipes/prd.md'], {
+    cwd: import.meta.dirname,
+    env: { ...process.env, RALPH_RECORD_BYTECODE: '1' },
+  });
 }
 
 rmSync(dist, { recursive: true, force: true });
 if (process.argv.includes('--watch')) {
-  await (await esbuild.context({ ...options, format: 'cjs', sourcemap: true, logLevel: 'info' })).watch();
+  await (
+    await esbuild.context({
+      ...options,
+      entryPoints: { ...EDITOR, ...COMMAND },
+      format: 'cjs',
+      sourcemap: true,
+      logLevel: 'info',
+    })
+  ).watch();
 } else {
-  await buildInPieces();
+  await buildForTheEditor();
+  await buildTheCommand();
 }

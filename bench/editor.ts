@@ -23,7 +23,7 @@ export async function editor(): Promise<void> {
 /** As the editor's own list of running extensions gives it: loading the code, and `activate`. */
 async function activation(window: Editor): Promise<void> {
   const times: number[] = [];
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 9; round++) {
     if (round > 0) await window.reload();
     await window.evaluate((vscode) =>
       vscode.commands.executeCommand('workbench.action.showRuntimeExtensions'),

@@ -70,6 +70,29 @@ export async function runners(): Promise<void> {
     report(`${files} files, Ralph / shell loop`, median(times.get('Ralph') ?? []) / floor, '×', {
       atMost: 6,
     });
+    if (files === 10) liar(project, start);
     project.remove();
+  }
+}
+
+/** How many stories each runner ticks for an agent that only says that it is done. */
+function liar(project: BenchProject, start: string): void {
+  const lies = { 'changes nothing': '', 'breaks the tests': 'touch broken' };
+  for (const [lie, script] of Object.entries(lies)) {
+    project.write(
+      '../bin/claude',
+      STAND_IN.replace(INSTANT_AGENT, () => `cat > /dev/null; ${script}`),
+      0o755,
+    );
+    for (const [name, command] of Object.entries(COMMANDS).slice(1)) {
+      project.shell(`git reset -q --hard ${start} && git clean -fdxq`);
+      project.write('package.json', JSON.stringify({ scripts: { test: 'test ! -e broken' } }));
+      project.shell(
+        `git add -A && git commit -qm Tests; { ${command}; } < /dev/null > /dev/null 2>&1 || true`,
+      );
+      const ticks =
+        project.shell('cat prd.md TASKS.md tui.json').match(/\[x\]|"passes": ?true/g)?.length ?? 0;
+      console.log(`     An agent that ${lie}: ${name} ticks ${ticks} of ${STORIES} stories`);
+    }
   }
 }

@@ -21,6 +21,8 @@ const editor = await openEditor({
     'workbench.colorTheme': 'Default Dark Modern',
     'editor.minimap.enabled': false,
     'breadcrumbs.enabled': false,
+    'editor.stickyScroll.enabled': false,
+    'editor.occurrencesHighlight': 'off',
   },
 });
 const { page } = editor;
@@ -57,7 +59,7 @@ try {
   project.write('../go', '');
   await editor.clickButton('Show Report');
   await command('workbench.action.closePanel');
-  await page.setViewportSize({ width: 1200, height: 900 });
+
   await page.waitForTimeout(2000);
   await shot('report');
 } finally {

@@ -18,7 +18,7 @@ Answer with the new stories alone, in Markdown, with IDs from ${firstId} on. Eac
 }
 
 /** Models like to wrap a whole document in a code fence. */
-export function unfenced(answer: string): string {
+function unfenced(answer: string): string {
   const opening = /^(`{3,})(?:markdown|md)?[ \t]*\n(?=\s*#)/m.exec(answer);
   if (!opening?.[1] || /^#{1,6} /m.test(answer.slice(0, opening.index))) return answer;
   const start = opening.index + opening[0].length;

@@ -60,7 +60,7 @@ export async function writeSpec(
   return { path: freeSpecPath(consultant.project, idea), edits: [insertAt(0, text)] };
 }
 
-export function questionsIn(answer: string): SpecQuestion[] {
+function questionsIn(answer: string): SpecQuestion[] {
   const questions: SpecQuestion[] = [];
   for (const line of answer.replaceAll('**', '').split('\n')) {
     const text = /^(?:#+ *)?(?:Q?\d+[.):]|Q(?:uestion)?:|[-*]) +(.*\?.*)$/i.exec(line)?.[1];

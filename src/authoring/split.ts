@@ -37,7 +37,7 @@ export async function splitStory(
   return { path, before: prd.text, edits };
 }
 
-export function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {
+function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {
   if (answered.length < 2)
     return { problems: [answered.length === 0 ? NO_STORIES : 'A split needs at least two stories.'] };
   const parts = inherit(

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { findPrds, obviousPrd, withoutTwins } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { realPath } from '../workspace/files';
-import type { PrdFile } from '../workspace/prdFile';
+import { type PrdFile, readPrd } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
@@ -35,20 +35,20 @@ export function namedPrds(
 export const NO_PRD = 'There is no PRD here. "ralph init" starts one; or name a file.';
 
 /** The PRD that is named, else the obvious one, else the one that the person picks. */
-export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<string> {
+export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<PrdFile> {
   const [named] = namedPrds(project, [path], flag);
-  return named ?? chooseAmong(await findPrds(project));
+  return named ? { path: named, prd: readPrd(named) } : chooseAmong(await findPrds(project));
 }
 
-export async function chooseAmong(files: readonly PrdFile[]): Promise<string> {
+export async function chooseAmong(files: readonly PrdFile[]): Promise<PrdFile> {
   const obvious = obviousPrd(files);
-  if (obvious) return obvious.path;
+  if (obvious) return obvious;
   if (files.length === 0) throw new RalphError(NO_PRD);
 
   const choices = new Map(
     withoutTwins(files).map(({ path, prd }) => [
       `${shownPath(path)} (${prd.stories.filter((story) => story.done).length} of ${prd.stories.length} done)`,
-      path,
+      { path, prd },
     ]),
   );
   if (hasTerminal()) {

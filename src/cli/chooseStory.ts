@@ -6,7 +6,7 @@ import { storyFinder } from '../prd/ids';
 import { findPrds, withoutTwins } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
-import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
+import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import { choosePrd, type PrdFlag } from './choosePrd';
 import { shownPath } from './output';
@@ -20,8 +20,7 @@ export async function lastPrds(
   const names = flags.prd ? [] : (journal?.state.run?.start.prds ?? []);
   const files = names.flatMap((name) => readPrdIfPossible(resolve(project.root, name)) ?? []);
   if (files.length > 0) return files;
-  const path = await choosePrd(project, undefined, flags);
-  return [{ path, prd: readPrd(path) }];
+  return [await choosePrd(project, undefined, flags)];
 }
 
 export async function chooseStory(id: string, flags: PrdFlag): Promise<PastStory> {

@@ -4,26 +4,27 @@ import type { Overrides } from '../loop/settings';
 import { AGENT_NAMES } from '../workspace/agentNames';
 import type { PrdFlag } from './choosePrd';
 
+const SAME_AS_CONFIG = [
+  'agent',
+  'agentCommand',
+  'model',
+  'baseline',
+  'maxAttempts',
+  'maxIterations',
+  'maxMinutes',
+  'onFailure',
+  'review',
+  'isolation',
+  'parallel',
+  'permissions',
+] as const;
+
 export interface AgentFlags extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'model'> {
   timeout?: number;
   yes?: boolean;
 }
 
-export interface RunFlags
-  extends
-    AgentFlags,
-    Pick<
-      Overrides,
-      | 'baseline'
-      | 'maxAttempts'
-      | 'maxIterations'
-      | 'maxMinutes'
-      | 'onFailure'
-      | 'review'
-      | 'isolation'
-      | 'parallel'
-      | 'permissions'
-    > {
+export interface RunFlags extends AgentFlags, Pick<Overrides, (typeof SAME_AS_CONFIG)[number]> {
   check?: string[];
   maxCost?: number;
   commit?: boolean;
@@ -102,35 +103,8 @@ export function withRunFlags(command: Command): Command {
 }
 
 export function overridesOf(flags: RunFlags): Overrides {
-  const {
-    agent,
-    agentCommand,
-    model,
-    baseline,
-    maxAttempts,
-    maxIterations,
-    maxMinutes,
-    onFailure,
-    review,
-    isolation,
-    parallel,
-    permissions,
-  } = flags;
   return {
-    ...{
-      agent,
-      agentCommand,
-      model,
-      baseline,
-      maxAttempts,
-      maxIterations,
-      maxMinutes,
-      onFailure,
-      review,
-      isolation,
-      parallel,
-      permissions,
-    },
+    ...Object.fromEntries(SAME_AS_CONFIG.map((name) => [name, flags[name]])),
     checks: flags.check,
     timeoutSeconds: flags.timeout,
     maxCostUsd: flags.maxCost,

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { EXIT_CODES, RunEnd } from '../loop/ending';
 import { RalphError } from '../workspace/errors';

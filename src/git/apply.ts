@@ -26,7 +26,7 @@ export async function applyRanges(
 }
 
 /** Returns the paths that conflict. */
-export async function applyToIndex(
+async function applyToIndex(
   root: string,
   index: string,
   { from, to }: Range,

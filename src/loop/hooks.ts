@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import which from 'which';
 import { runLogged } from './checks';
 import { notice, type Run } from './context';
 import type { Transcript } from './journal/transcript';
@@ -25,7 +26,7 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
     log.line(`$ ${name}.sh`);
     const shell = /^#!.*\b(bash|zsh)\b/.exec(script)?.[1] ?? 'sh';
     const { exitCode } = await runLogged(run, log, {
-      command: [shell, path],
+      command: [findShell(shell), path],
       cwd,
       env,
       signal: signal ?? run.control.signal,
@@ -38,4 +39,10 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Git for Windows brings a shell, but leaves it off the PATH. */
+function findShell(name: string): string {
+  const git = process.platform === 'win32' ? which.sync('git', { nothrow: true }) : null;
+  return (git && which.sync(name, { nothrow: true, path: join(git, '../../bin') })) ?? name;
 }

@@ -100,14 +100,8 @@ async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<Ending>
 
 function announce(run: Run, prds: string[]): void {
   const { id, agent, settings, request } = run;
-  const { checks, commit, baseline, review } = request.overrides;
-  const lasting = {
-    checks,
-    commit,
-    baseline,
-    review,
-    isolation: (settings.parallel ?? 1) > 1 ? 'worktree' : settings.isolation,
-  };
+  const { checks, commit, baseline, parallel, review } = request.overrides;
+  const lasting = { checks, commit, baseline, parallel, review, isolation: settings.isolation };
   run.journal.append({
     type: 'runStarted',
     version: JOURNAL_VERSION,

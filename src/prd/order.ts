@@ -6,7 +6,7 @@ export function byPriority(stories: readonly Story[]): Story[] {
   return stories.toSorted((a, b) => rank(a) - rank(b));
 }
 
-export function unmetDependencies(story: Story): string[] {
+function unmetDependencies(story: Story): string[] {
   return story.dependsOn
     .filter((dependency) => !dependency.story?.done)
     .map((dependency) => dependency.story?.id ?? dependency.value);

@@ -10,7 +10,7 @@ import { messageOf, RalphError } from './errors';
 import { readText, relativePath, writeText } from './files';
 import type { Project } from './project';
 
-export function configPath(project: Project): string {
+function configPath(project: Project): string {
   return join(project.ralphDir, 'config.json');
 }
 

@@ -1,5 +1,4 @@
-import { type Dirent } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { type Dirent, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { isPending } from '../prd/model';
@@ -8,6 +7,9 @@ import { isInside, relativePath } from './files';
 import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
 import { type PrdFile, readPrdIfPossible } from './prdFile';
 import type { Project } from './project';
+
+const DEEPEST = 8;
+const FOLDERS_PER_BREATH = 100;
 
 /** Matches the extra locations that a person has set, as globs. */
 export function locationMatcher(globs: readonly string[]): (path: string) => boolean {
@@ -27,7 +29,7 @@ export async function findPrds(project: Project, extraLocations: readonly string
   const folders = isInside(project.folder, project.ralphDir)
     ? [project.folder]
     : [project.folder, project.ralphDir];
-  const paths = (await Promise.all(folders.map((folder) => documentsIn(folder, 0)))).flat();
+  const paths = (await Promise.all(folders.map(documentsIn))).flat();
   const candidates = [...new Set(paths)].flatMap((path) => {
     const name = locationName(project, path);
     // With RALPH_ROOT set, the real .ralph/ is somebody else's.
@@ -44,15 +46,33 @@ export async function findPrds(project: Project, extraLocations: readonly string
   return [...at('usual'), ...at('named')];
 }
 
-async function documentsIn(folder: string, depth: number): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((): Dirent[] => []);
-  // Another repository or worktree has its own PRDs, and a build cache has none.
-  if (depth > 0 && entries.some(({ name }) => name === '.git' || name === 'CACHEDIR.TAG')) return [];
-  const below = entries
-    .filter((entry) => entry.isDirectory() && depth < 8 && !isLeftOutFolder(entry.name))
-    .map((entry) => documentsIn(join(folder, entry.name), depth + 1));
-  const here = entries.filter((entry) => !entry.isDirectory() && /\.(?:md|jsonc?)$/i.test(entry.name));
-  return [...here.map((entry) => join(folder, entry.name)), ...(await Promise.all(below)).flat()];
+/** Reading folders in turn is quicker than in the background, but an editor needs a breath now and then. */
+async function documentsIn(top: string): Promise<string[]> {
+  const documents: string[] = [];
+  const folders = [{ path: top, depth: 0 }];
+  for (const [index, { path, depth }] of folders.entries()) {
+    if (index % FOLDERS_PER_BREATH === FOLDERS_PER_BREATH - 1) await new Promise(setImmediate);
+    const entries = entriesOf(path);
+    // Another repository or worktree has its own PRDs, and a build cache has none.
+    if (depth > 0 && entries.some(({ name }) => name === '.git' || name === 'CACHEDIR.TAG')) continue;
+    for (const entry of entries) {
+      const { name } = entry;
+      if (!entry.isDirectory()) {
+        if (/\.(?:md|jsonc?)$/i.test(name)) documents.push(join(path, name));
+      } else if (depth < DEEPEST && !isLeftOutFolder(name))
+        folders.push({ path: join(path, name), depth: depth + 1 });
+    }
+  }
+  return documents;
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // It has gone meanwhile, or is not ours to read.
+    return [];
+  }
 }
 
 /** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */

@@ -29,7 +29,7 @@ export function isLeftOutFolder(name: string): boolean {
 }
 
 /** A file in one of these places is a PRD even before it has stories. */
-export function isUsualPlace(path: string): boolean {
+function isUsualPlace(path: string): boolean {
   return USUAL_PLACES.some((place) => place.test(path));
 }
 

@@ -56,6 +56,33 @@ async function expectWhole(box: Sandbox) {
   await expect.poll(box.processes).toEqual([]);
 }
 
+/** Runs one project after another to its end, until Ralph has been killed often enough. */
+async function killAndRestart(
+  files: Record<string, string>,
+  flags: string[],
+  verify: (box: Sandbox) => Promise<void>,
+) {
+  const random = randomFrom(SEED);
+  for (let kills = 0; kills < KILLS;) {
+    const box = sandbox(files);
+    box.agent(UNRULY_AGENT);
+    for (;;) {
+      const run = box.startRun('--yes', '--check', 'true', ...flags);
+      // Start-up is the same every time, so most kills aim past it.
+      const began =
+        random() < 0.1 ? Promise.resolve() : new Promise((go) => run.child.stdout!.once('data', go));
+      const delay = random() * (flags.includes('--parallel') ? 900 : 350);
+      void began.then(() => sleep(delay)).then(() => kills < KILLS && run.child.kill('SIGKILL'));
+      if ((await run.result).code !== null) {
+        await exits(0, run.result);
+        break;
+      }
+      kills++;
+    }
+    await verify(box);
+  }
+}
+
 test.each([
   ['in place', []],
   ['on story branches', ['--isolation', 'branch']],
@@ -63,26 +90,37 @@ test.each([
 ])(
   `${KILLS} kills at random moments of a run %s lose nothing and repeat nothing`,
   async (_, flags: string[]) => {
-    const random = randomFrom(SEED);
-    for (let kills = 0; kills < KILLS;) {
-      const box = sandbox({ 'prd.md': prd('A', 'B', 'C', 'D') });
-      box.agent(UNRULY_AGENT);
-      for (;;) {
-        const run = box.startRun('--yes', '--check', 'true', ...flags);
-        // Start-up is the same every time, so most kills aim past it.
-        const began =
-          random() < 0.1 ? Promise.resolve() : new Promise((go) => run.child.stdout!.once('data', go));
-        const delay = random() * (flags.includes('--parallel') ? 900 : 350);
-        void began.then(() => sleep(delay)).then(() => kills < KILLS && run.child.kill('SIGKILL'));
-        if ((await run.result).code !== null) {
-          await exits(0, run.result);
-          break;
-        }
-        kills++;
-      }
-      await expectWhole(box);
-    }
+    await killAndRestart({ 'prd.md': prd('A', 'B', 'C', 'D') }, flags, expectWhole);
   },
+  KILLS * 8000,
+);
+
+test(
+  `${KILLS} kills of a run of several PRDs leave one commit a story, on one branch a PRD`,
+  () =>
+    killAndRestart(
+      { 'prd.md': prd('A', 'B', 'C'), 'b.prd.md': prd('D', 'E').replaceAll('US-', 'B-') },
+      ['--all', '--parallel', '2'],
+      async (box) => {
+        expect([box.branches(), box.worktrees(), box.status()]).toEqual([
+          ['main', 'ralph/b', 'ralph/shop'],
+          [],
+          '',
+        ]);
+        expect([box.subjects('ralph/shop').length, box.subjects('ralph/b').length, box.subjects()]).toEqual([
+          3,
+          2,
+          [],
+        ]);
+        await exits(0, box.ralph('merge', '--all'));
+        const committed = ['US-001', 'US-002', 'US-003', 'B-001', 'B-002'].flatMap((id) =>
+          box.read(`${id}.txt`).split('\n'),
+        );
+        expect(committed).toEqual(expect.arrayContaining(box.read('../written').trim().split('\n')));
+        expect(box.read('prd.md') + box.read('b.prd.md')).not.toContain('[ ]');
+        await expect.poll(box.processes).toEqual([]);
+      },
+    ),
   KILLS * 8000,
 );
 

@@ -105,6 +105,8 @@ test.each([
   [{ test: 'jest' }, { test: 'jest || true' }, 1],
   [{ test: 'jest' }, { test: 'exit 0 && jest' }, 1],
   [{ test: 'jest' }, {}, 1],
+  [{ test: 'jest' }, { test: 'jest easy.js' }, 1],
+  [{ test: 'node --test a.js' }, { test: 'node --test a.js b.js' }, 0],
   [{ test: 'jest' }, { test: 'tsc && jest' }, 0],
   [{ test: 'jest', dev: 'vite' }, { test: 'jest', dev: 'vite --open' }, 0],
   [{ test: 'echo "Error: no test specified" && exit 1' }, { test: 'jest' }, 0],

@@ -13,8 +13,8 @@ import { isPending } from '../../prd/model';
 import { count } from '../../prd/text';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import { messageOf, RalphError } from '../../workspace/errors';
-import { type PrdFile, readPrd } from '../../workspace/prdFile';
-import { type Project, projectAt } from '../../workspace/project';
+import { readPrd } from '../../workspace/prdFile';
+import { projectAt } from '../../workspace/project';
 import { askLine, confirm, hasTerminal } from '../ask';
 import { choosePrd, type PrdFlag } from '../choosePrd';
 import { chooseStory } from '../chooseStory';
@@ -23,11 +23,6 @@ import { print, printError, shownPath } from '../output';
 import { consultRequest, propose } from '../propose';
 
 const DECLINED = EXIT_CODES.unfinished;
-
-async function chooseFile(project: Project, named: string | undefined, flags: PrdFlag): Promise<PrdFile> {
-  const path = await choosePrd(project, named, flags);
-  return { path, prd: readPrd(path) };
-}
 
 export async function plan(words: string[], flags: AgentFlags): Promise<number> {
   const project = projectAt('.');
@@ -41,7 +36,7 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
   const file =
     wish && !namesFile && !flags.prd
       ? undefined
-      : await chooseFile(project, namesFile ? first : undefined, flags);
+      : await choosePrd(project, namesFile ? first : undefined, flags);
   if (file) assertNotRunning(project, file.path);
   const proposal = await consult(consultRequest(project, flags), (consultant) =>
     planStories(consultant, { file, wish }),
@@ -62,7 +57,7 @@ export async function split(id: string, flags: AgentFlags): Promise<number> {
 
 export async function add(title: string, flags: PrdFlag & { criterion?: string[] }): Promise<number> {
   const project = projectAt('.');
-  const file = await chooseFile(project, undefined, flags);
+  const file = await choosePrd(project, undefined, flags);
   assertNotRunning(project, file.path);
   writeProposals([addStory(project, file, title, flags.criterion ?? [])]);
   print(`Added ${readPrd(file.path).stories.at(-1)?.id ?? 'a story'} to ${shownPath(file.path)}.`);
@@ -108,7 +103,7 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
 
 export async function reconcile(named: string | undefined, flags: AgentFlags): Promise<number> {
   const project = projectAt('.');
-  const file = await chooseFile(project, named, flags);
+  const file = await choosePrd(project, named, flags);
   const proposal = await consult(consultRequest(project, flags), (consultant) =>
     reconcileDocument(consultant, file),
   );
@@ -122,7 +117,7 @@ export async function archive(named: string | undefined, flags: AgentFlags): Pro
   const all = await findPrds(project);
   const finished = all.filter((file) => file.prd.stories.length > 0 && !hasPendingStories(file));
   // Without a name, the one that is finished is meant, and not the one that has work left.
-  const file = await chooseFile(
+  const file = await choosePrd(
     project,
     named ?? (finished.length === 1 && !flags.prd ? finished[0]?.path : undefined),
     flags,

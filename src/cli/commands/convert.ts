@@ -14,7 +14,7 @@ export async function convert(paths: string[], flags: PrdFlag & { all?: boolean 
   const named = namedPrds(project, paths, flags);
   if (flags.all) named.push(...markdown.filter(({ prd }) => prd.stories.length > 0).map(({ path }) => path));
   if (named.length + markdown.length === 0) throw new RalphError('There is no Markdown PRD here. Name one.');
-  const chosen = named.length > 0 ? [...new Set(named)] : [await chooseAmong(markdown)];
+  const chosen = named.length > 0 ? [...new Set(named)] : [(await chooseAmong(markdown)).path];
   const files = chosen.map((path) => ({ path, prd: readPrd(path) }));
   for (const { from, to, archive } of convertPrds(project, files, allPrds)) {
     if (archive) print(`The earlier ${shownPath(to.path)} is kept in ${shownPath(archive)}`);

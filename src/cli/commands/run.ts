@@ -93,7 +93,7 @@ export async function runAndShow(
 
 async function prdsToRun(project: Project, paths: string[], flags: RunFlags): Promise<string[]> {
   const named = namedPrds(project, paths, flags);
-  if (!flags.all) return named.length > 0 ? named : [await choosePrd(project, undefined, flags)];
+  if (!flags.all) return named.length > 0 ? named : [(await choosePrd(project, undefined, flags)).path];
   const files = withoutTwins(await findPrds(project)).filter(
     ({ prd }) => prd.stories.length > 0 || prd.findings.length > 0,
   );

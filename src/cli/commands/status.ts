@@ -11,7 +11,6 @@ import { plainText } from '../../process/output';
 import { findPrds, jsonTwinOf } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
-import { readPrd } from '../../workspace/prdFile';
 import { describeProblems } from '../../workspace/problems';
 import { projectAt } from '../../workspace/project';
 import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
@@ -32,8 +31,7 @@ export async function status(
   flags: PrdFlag & { json?: boolean },
 ): Promise<number> {
   const project = projectAt('.');
-  const path = await choosePrd(project, named, flags);
-  const prd = readPrd(path);
+  const { path, prd } = await choosePrd(project, named, flags);
   // Stories out of a file that could not be read to its end would be a guess.
   if (isUnreadable(prd))
     throw new RalphError(describeProblems(shownPath(path), prd, errorsIn(prd)).join('\n'));

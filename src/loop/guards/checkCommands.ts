@@ -56,6 +56,16 @@ function isWeakened(before = '', after = ''): boolean {
   );
 }
 
+/** `node --test a.js` may gain `b.js`. A command that names no file would be narrowed by one. */
+function namesMoreFiles(before: string, after: string): boolean {
+  const isFile = (word: string): boolean => /^[\w.'"][^|;&<>]*[./]/.test(word);
+  return (
+    after.startsWith(`${before} `) &&
+    isFile(before.split(' ').at(-1) ?? '') &&
+    after.slice(before.length).trim().split(/ +/).every(isFile)
+  );
+}
+
 function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet<string>): Breach[] {
   const [old, now] = [scriptsIn(before), scriptsIn(after)];
   // A set that grows while it is walked follows one script to the next.
@@ -68,7 +78,9 @@ function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet
     const [was = '', is] = [old[name], now[name]];
     const steps = is?.split('&&').map((step) => step.trim()) ?? [];
     const onlyAdds =
-      was.split('&&').every((step) => steps.includes(step.trim())) &&
+      was
+        .split('&&')
+        .every((step) => steps.some((each) => each === step.trim() || namesMoreFiles(step.trim(), each))) &&
       !/\|\||;|\bexit\b/.test(is?.replace(was, '') ?? '');
     if (onlyAdds) return [];
     const what = is

@@ -45,7 +45,7 @@ export type RunOutcome = 'complete' | 'failed' | 'not-started' | 'unfinished' | 
 
 /** The choices of a run that a later `approve` or `merge` has to repeat. */
 export type LastingSettings = Partial<
-  Pick<Config, 'checks' | 'commit' | 'baseline' | 'isolation' | 'review'>
+  Pick<Config, 'checks' | 'commit' | 'baseline' | 'isolation' | 'parallel' | 'review'>
 >;
 
 export type RunEvent =

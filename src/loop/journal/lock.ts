@@ -36,7 +36,7 @@ export class BusyError extends RalphError {
 }
 
 /** Returns the function that releases the lock. */
-export async function acquireLock(stateDir: string): Promise<() => void> {
+async function acquireLock(stateDir: string): Promise<() => void> {
   const path = join(stateDir, 'locks', `${process.pid}-${randomBytes(4).toString('hex')}.lock`);
   const release = (): void => rmSync(path, { force: true });
   mkdirSync(join(stateDir, 'locks'), { recursive: true });

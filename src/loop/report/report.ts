@@ -32,6 +32,9 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
   const run = lastRun(journal);
   const { start, end } = run;
   const timeline = timelineOf(journal.state, prd ? [prd] : start.prds);
+  const prds = (prd ? [prd] : start.prds).map((name, _, all) =>
+    prdReport(project, journal, name, all.length > 1),
+  );
   const facts = [
     `Started ${new Date(start.time).toLocaleString()}`,
     end && formatDuration((Date.parse(end.time) - Date.parse(start.time)) / 1000),
@@ -42,24 +45,30 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
     '# Ralph report',
     `**${markdownText(end?.message ?? (isLive(journal) ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
     markdownText(joinParts(facts)),
-    ...(prd ? [prd] : start.prds).map((name) => prdReport(project, journal, name)),
+    ...prds.map(({ summary }) => summary),
     timeline.length > 0 &&
       `## Timeline\n\n${picture ? `![Each story's attempts over time](${picture})` : timelineText(timeline)}`,
+    ...prds.map(({ details }) => details),
     section('## Notices', bullets([...new Set(run.notices)].slice(-30))),
   ];
-  return `${parts.filter(Boolean).join('\n\n')}\n`;
+  return `${paragraphs(parts)}\n`;
 }
 
-function prdReport(project: Project, journal: Journal, name: string): string {
+function prdReport(
+  project: Project,
+  journal: Journal,
+  name: string,
+  isOneOfSeveral: boolean,
+): { summary: string; details: string } {
   const prd = readPrdIfPossible(resolve(project.root, name))?.prd;
   const heading = `## ${markdownText(prd?.title ?? name)}`;
-  if (!prd) return `${heading}\n\nThis PRD cannot be read any more.`;
+  if (!prd) return { summary: `${heading}\n\nThis PRD cannot be read any more.`, details: '' };
   const views = storyViews(name, prd, journal);
   const stream = journal.state.workstreams.get(name);
   const done = views.flatMap(({ record, state }) => (state === 'done' && record?.done) || []);
   const files = [...new Set(done.flatMap((each) => each.files))].sort();
   const review = stream?.finalReview;
-  return [
+  const summary = [
     heading,
     markdownText(
       joinParts([name, stream?.branch && `branch ${stream.branch}${stream.unmerged ? ', not merged' : ''}`]),
@@ -68,12 +77,20 @@ function prdReport(project: Project, journal: Journal, name: string): string {
     section('### Unresolved', unresolved(views)),
     review &&
       `### Final review\n\n${review.approved ? 'Approved.' : 'Not approved.'} ${markdownText(review.feedback, 4000)}`.trim(),
-    section('### Evidence', evidence(views)),
+  ];
+  const details = [
+    evidence(views),
     section('### Patterns learned', bullets([...new Set(done.flatMap(({ patterns }) => patterns))])),
     section(`### ${count(files.length, 'file')} changed`, bullets(files.slice(0, MOST_FILES))),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ];
+  return {
+    summary: paragraphs(summary),
+    details: section(`## Evidence${isOneOfSeveral ? ` for ${markdownText(name)}` : ''}`, paragraphs(details)),
+  };
+}
+
+function paragraphs(parts: readonly (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
 }
 
 /** Writes the report and its picture beside the journal, and returns the report's path. */

@@ -55,19 +55,21 @@ export function evidence(views: readonly StoryView[]): string {
       const { story, record, state } = view;
       const attempts = record?.attempts ?? [];
       const checks = attempts.findLast(({ end }) => end?.checks.length)?.end?.checks ?? [];
+      const isReviewed = story.criteria.some((_, index) => evidenceFor(view, index));
       const lines = [
         ...attempts.flatMap(({ start, end }) =>
           end?.failure ? `Attempt ${start.attempt} failed: ${end.failure.reason}` : [],
         ),
         `Checks: ${checks.map(({ command, outcome }) => `${command} (${outcome})`).join(', ') || 'none ran'}`,
         ...(state === 'done' && attempts.at(-1)?.start.attempt === 0 ? ['A person approved it.'] : []),
-        ...story.criteria.map(({ text }, index) => {
+        ...story.criteria.flatMap(({ text }, index) => {
           const judged = evidenceFor(view, index);
-          return judged ? `${judged.met ? '✓' : '✗'} ${text} — ${judged.evidence}` : `${text} (not reviewed)`;
+          if (judged) return `${judged.met ? '✓' : '✗'} ${text} — ${judged.evidence}`;
+          return isReviewed ? `${text} (not judged)` : [];
         }),
       ];
       const summary = record?.done?.summary && `The agent says: ${markdownText(record.done.summary, 1000)}`;
-      return [`#### ${nameOf(view)}`, summary, bullets(lines)].filter(Boolean).join('\n\n');
+      return [`### ${nameOf(view)}`, summary, bullets(lines)].filter(Boolean).join('\n\n');
     })
     .join('\n\n');
 }

@@ -17,7 +17,7 @@ import { realPath } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
 import { type Question, type RunHost, unanswered } from '../host';
 
-export const NO_IDENTITY =
+const NO_IDENTITY =
   'Git does not know who you are, so it cannot commit. Run: git config --global user.name "Your Name" && git config --global user.email you@example.com';
 
 export async function hasCommit(checkout: Checkout | undefined): Promise<boolean> {

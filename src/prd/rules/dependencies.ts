@@ -31,7 +31,8 @@ export const unknownDependency: Rule = {
 };
 
 function nearestId(prd: Prd, dependent: Story, name: string): string | undefined {
-  const ids = prd.stories.filter((story) => story !== dependent).map(({ id }) => id);
+  const taken = new Set([dependent, ...dependent.dependsOn.map(({ story }) => story)]);
+  const ids = prd.stories.filter((story) => !taken.has(story)).map(({ id }) => id);
   const nearest = ids.length > 0 ? closest(name, ids) : '';
   return distance(name, nearest) <= name.length / 2 ? nearest : undefined;
 }
