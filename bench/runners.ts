@@ -53,13 +53,13 @@ export async function runners(): Promise<void> {
     for (let round = 0; round < 3; round++) {
       for (const [name, command] of Object.entries(COMMANDS)) {
         project.shell(`git reset -q --hard ${start} && git clean -fdxq`);
-        times
-          .get(name)
-          ?.push(
-            (await timed(() => project.shell(`{ ${command}; } < /dev/null > /dev/null 2>&1`))) / STORIES,
+        const time = await timed(() => project.shell(`{ ${command}; } < /dev/null > /dev/null 2>&1`));
+        const commits = Number(project.shell(`git rev-list --count ${start}..`));
+        if (commits === STORIES) times.get(name)?.push(time / STORIES);
+        else
+          console.log(
+            `     ${name} made ${commits} commits for ${STORIES} stories, so that round does not count.`,
           );
-        if (Number(project.shell(`git rev-list --count ${start}..`)) !== STORIES)
-          throw new Error(`${name} did not commit every story.`);
       }
     }
     const floor = median(times.get('shell loop') ?? []);

@@ -1,17 +1,13 @@
 import { deleteRefs, pruneTranscripts, spareRefs } from '../../loop/clean';
-import { withLock } from '../../loop/journal/lock';
-import { repairIfBroken } from '../../loop/start/repair';
-import { journalOf } from '../../loop/steer';
+import { onErrand } from '../../loop/errand';
 import { count } from '../../prd/text';
 import { projectAt } from '../../workspace/project';
-import { confirm } from '../ask';
+import { confirm, interruption } from '../ask';
 import { print } from '../output';
 
-export async function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
+export function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
   const project = projectAt('.');
-  for (const line of await repairIfBroken(project)) print(line);
-  const journal = journalOf(project);
-  return withLock(journal.dir, async () => {
+  return onErrand({ project, signal: interruption() }, async ({ journal }) => {
     const refs = await spareRefs(project.root, journal);
     const attempts = count(refs.length, 'kept attempt');
     const deletes = all && refs.length > 0;

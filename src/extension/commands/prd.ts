@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { convertPrds } from '../../authoring/convert';
 import { writeText } from '../../workspace/files';
@@ -48,5 +49,12 @@ export const openDocs: Command = ({ context }, page) => {
   );
 };
 
-export const getStarted: Command = ({ context }) =>
-  vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#getStarted`);
+export const getStarted: Command = async ({ context }) => {
+  const walkthrough = `${context.extension.id}#getStarted`;
+  // VS Code reads extensions' walkthroughs only once something has asked about one, and until then opens its own.
+  await vscode.commands
+    .executeCommand('welcome.markStepIncomplete', `${walkthrough}#none`)
+    .then(undefined, () => undefined);
+  await sleep(200);
+  await vscode.commands.executeCommand('workbench.action.openWalkthrough', walkthrough);
+};

@@ -54,12 +54,6 @@ export const STORY_ACTIONS: readonly StoryAction[] = [
     applies: ({ state }) => state === 'failed',
   },
   {
-    command: 'ralph.splitStory',
-    title: 'Split',
-    icon: 'split-vertical',
-    applies: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
-  },
-  {
     command: 'ralph.showChanges',
     title: 'Show Changes',
     icon: 'diff-multiple',
@@ -73,6 +67,12 @@ export const STORY_ACTIONS: readonly StoryAction[] = [
     applies: ({ record }) => (record?.attempts.length ?? 0) > 0,
   },
   { command: 'ralph.showPrompt', title: 'Show Prompt', icon: 'preview', applies: isOpen },
+  {
+    command: 'ralph.splitStory',
+    title: 'Split',
+    icon: 'split-vertical',
+    applies: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
+  },
   { command: 'ralph.restoreAttempt', title: 'Restore Attempt', icon: 'history', applies: hasKept },
   {
     command: 'ralph.skipStory',

@@ -26,6 +26,8 @@ export function restricted() {
     const { commands } = JSON.parse(readFileSync('package.json', 'utf8')).contributes;
     for (const { command } of commands) await window.start(command, `${window.root}/prd.md`, 'US-001');
     await window.command('workbench.action.closeQuickOpen');
+    // So many at once get no toast.
+    await window.command('notifications.showList');
     await expect.poll(window.messages).toContain('In Restricted Mode');
     await window.command('ralph.refresh');
     expect([window.exists('../ran'), window.exists('.git/ralph')]).toEqual([false, false]);
