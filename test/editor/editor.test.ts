@@ -6,6 +6,7 @@ import { parallel } from './scenarios/parallel';
 import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
+import { settling } from './scenarios/settling';
 import { surviving } from './scenarios/surviving';
 import { writing } from './scenarios/writing';
 import { useWindow } from './window';
@@ -18,6 +19,7 @@ describe('in a trusted workspace', () => {
   describe('in the morning', () => reviewing(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
+  describe('settling', () => settling(window));
 });
 
 describe('in an empty repository, beside a second folder', fromNothing);

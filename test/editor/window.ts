@@ -87,6 +87,12 @@ export class Window {
     );
   }
 
+  /** Answers the input box that asks this. */
+  async type(prompt: string, text: string) {
+    await expect.poll(() => this.editor.page.locator('.quick-input-widget').innerText()).toContain(prompt);
+    await this.editor.typeInput(text);
+  }
+
   /** Types at the end of the active editor. */
   append(text: string) {
     return this.editor.evaluate((vscode, added) => {

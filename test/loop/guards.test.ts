@@ -91,6 +91,7 @@ test.each([
   ],
   ['ignored in Rust', [edit('#[test]\nfn a() {}\n', '#[test]\n#[ignore]\nfn a() {}\n', 'src/lib.rs')], 1],
   ['a script that is gone', [edit('exit 1', undefined, 'tests/smoke.sh')], 1],
+  ['a script that can no longer fail', [edit('if (!ok) process.exit(1);', '', 'test.js')], 1],
   ['moved', [edit(SUMS, undefined), edit(undefined, SUMS, 'b.test.js')], 0],
   ['reworded', [edit(SUMS, SUMS.replace('sums the cart', 'totals'))], 0],
   ['updated', [edit(SUMS, SUMS.replace('3', '4') + TAXES.replace('test', 'test.todo'))], 0],

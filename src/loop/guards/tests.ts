@@ -31,7 +31,7 @@ const SKIP =
   /^x(?:it|test)\b|^\w+\.(?:skip|todo|fixme|fail|fails|failing)|\b(?:t|this|ctx|pytest)\.(?:skip|Skip|todo|xfail)\w*\(|[{,]\s*(?:skip|todo):\s*(?!false)\S[^}]*\}\s*,\s*(?:async|\(|function|\w+ =>)|@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|Disabled|Ignore)|#\[ignore|\.skipTest\(/;
 const SKIPS_MANY =
   /\b(?:describe|suite|context)\.(?:skip|todo)|\bx(?:describe|context)\b|\b(?:describe|it|test)\.only\b|\bf(?:it|describe)\(['"]|^pytestmark\b.*skip|^(?:process\.exit\(0?\)|sys\.exit\(0?\)|exit 0)\s*;?\s*\n\s*\S|^\/\/go:build ignore/gm;
-const ASSERTS = /\bassert|\bexpect\b|\bshould\b|\bt\.(?:Error|Fatal)/;
+const ASSERTS = /\bassert|\bexpect\b|\bshould\b|\bt\.(?:Error|Fatal)|\b(?:throw|raise)\b|\bexit[( ][1-9]/;
 
 export function mayHoldTests(path: string): boolean {
   return path.endsWith('.rs') || isTestFile(path);

@@ -6,11 +6,6 @@ import { prd, WRITES_FILE } from '../../support/sandbox';
 import type { Window } from '../window';
 
 export function authoring(window: Window) {
-  async function type(prompt: string, text: string) {
-    await expect.poll(() => window.editor.page.locator('.quick-input-widget').innerText()).toContain(prompt);
-    await window.editor.typeInput(text);
-  }
-
   async function undoes(path: string, change: string, original: string) {
     await expect.poll(() => window.read(path)).toContain(change);
     await window.command('workbench.action.focusActiveEditorGroup');
@@ -26,9 +21,9 @@ export function authoring(window: Window) {
       await window.project({ [path]: text });
       await window.editor.openFile(path);
       await window.start('ralph.addStory');
-      await type('in a few words', 'Coupons');
-      await type('An acceptance', 'Ten percent off');
-      await type('Another acceptance', '');
+      await window.type('in a few words', 'Coupons');
+      await window.type('An acceptance', 'Ten percent off');
+      await window.type('Another acceptance', '');
       await undoes(path, 'Ten percent off', text);
 
       await window.start('ralph.splitStory', `${window.root}/${path}`, 'Tax');
@@ -74,7 +69,7 @@ export function authoring(window: Window) {
     );
     await window.project({ 'prd.md': prd('Find') });
     await window.editor.runCommand('Ralph: Write a Spec');
-    await type('What is the idea', 'Search');
+    await window.type('What is the idea', 'Search');
     await window.editor.pick('Shops');
     await window.editor.clickButton('Save');
     await window.editor.pick('US-001');

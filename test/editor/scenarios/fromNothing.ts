@@ -33,10 +33,7 @@ export function fromNothing() {
   test('one sentence becomes verified commits, with a real CLI', async () => {
     await window.editor.runCommand('Ralph: Run a Task');
     await window.editor.pick('project');
-    await expect
-      .poll(() => window.editor.page.locator('.quick-input-widget').innerText())
-      .toContain('What should be done');
-    await window.editor.typeInput('a cart with tax');
+    await window.type('What should be done', 'a cart with tax');
     await expect.poll(window.activeText).toContain('US-002: Tax');
     await window.editor.clickButton('Run');
     await expect.poll(window.messages).toContain('Agent: Claude Code');

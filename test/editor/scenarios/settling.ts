@@ -1,0 +1,80 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { answers } from '../../support/plans';
+import { jsonPrd } from '../../support/sandbox';
+import type { Window } from '../window';
+
+export function settling(window: Window) {
+  const choose = async (row: string, action: string) => {
+    await window.editor.clickTreeRow(row);
+    await window.editor.pick(action);
+  };
+
+  test('a failed story is read, restored and retried with a note; then its PRD is wrapped up', async () => {
+    window.agent('echo half > half.txt; echo FAILURE: stuck');
+    const text = jsonPrd(['Invoices', 'Refunds'], {
+      branchName: 'ralph/billing',
+      sourceDesignDoc: 'design.md',
+    });
+    await window.project({ 'prd.json': text, 'design.md': '# Design\n\nIn dollars.\n' }, { maxAttempts: 1 });
+    await choose('US-002 Refunds', 'Skip');
+    await expect.poll(window.tree).toContain('Refunds skipped');
+    await window.start('ralph.runLoop');
+    await window.ended('Error · 0/2');
+
+    await choose('US-001 Invoices', 'Show Prompt');
+    await expect.poll(window.activeText).toContain('FAILURE: stuck');
+    await choose('US-001 Invoices', 'Restore Attempt');
+    await window.ended('Restored 1 file');
+    expect(window.read('half.txt')).toBe('half\n');
+    await expect.poll(window.tree).not.toContain('Invoices failed');
+    await window.start('ralph.runLoop');
+    await expect.poll(window.tree).toContain('Invoices failed');
+    await window.ended('Error · 0/2');
+    window.agent('grep "Use cents" > note.txt');
+    await choose('US-001 Invoices', 'Retry with a Note');
+    await window.type('Say what is wrong', 'Use cents');
+    await window.ended('Completed · 1/2');
+    window.agent('touch refunds.txt');
+    await choose('US-002 Refunds', 'Retry');
+
+    await window.ended('Completed · 2/2');
+
+    window.git('init', '-q', '--bare', '../remote.git');
+    window.git('remote', 'add', 'origin', '../remote.git');
+    writeFileSync(
+      `${window.bin}/gh`,
+      `#!/bin/sh\ncat > '${window.scratch}/body'; echo https://example.com/pull/1`,
+      { mode: 0o755 },
+    );
+    await window.editor.runCommand('Ralph: Create Pull Request');
+    await window.editor.clickButton('Push and Create');
+    await expect.poll(window.messages).toContain('The pull request is open');
+    expect(window.mark('body')).toContain('# Ralph report');
+
+    window.agent(answers('# Design\n\nIn cents.'));
+    await window.editor.runCommand('Ralph: Update Design Document');
+    await window.editor.clickButton('Apply');
+    await expect.poll(() => window.read('design.md')).toContain('In cents.');
+    await window.editor.runCommand('Ralph: Archive PRD');
+    await window.editor.clickButton('Archive');
+    await expect.poll(window.tree).toBe('');
+  });
+
+  test('a merge that conflicts can be resolved in the editor', async () => {
+    window.agent('echo theirs > same.txt');
+    await window.project(
+      { 'prd.json': jsonPrd(['Rename'], { branchName: 'ralph/rename' }), 'same.txt': 'old\n' },
+      { isolation: 'worktree' },
+    );
+    await window.start('ralph.runLoop');
+    await window.ended('Completed · 1/1');
+    window.write('same.txt', 'mine\n');
+    window.git('commit', '-qam', 'Mine');
+    await window.editor.runCommand('Ralph: Merge');
+    await window.editor.clickButton('Resolve in the Editor');
+    await expect.poll(window.activeText).toMatch(/<{7}[^]*mine[^]*theirs/);
+    window.git('merge', '--abort');
+    await window.command('workbench.view.extension.ralph');
+  });
+}
