@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RalphError, unlessMissing } from '../workspace/errors';
 import { type Checkout, checkoutAt } from './checkout';
@@ -23,4 +23,10 @@ export function removeWorktree({ commonDir }: Checkout, path: string): void {
   for (const each of [path, join(records, basename(path))])
     rmSync(each, { recursive: true, force: true, maxRetries: 3 });
   if (unlessMissing(() => readdirSync(records))?.length === 0) rmSync(records, { recursive: true });
+}
+
+/** Without its `.git` file a worktree is no repository, and git would go looking for one above it. */
+export function mendGitLink({ root, gitDir }: Checkout): void {
+  if (existsSync(root) && !existsSync(join(root, '.git')))
+    writeFileSync(join(root, '.git'), `gitdir: ${gitDir}\n`);
 }

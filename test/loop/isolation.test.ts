@@ -19,6 +19,17 @@ test('isolation: branch builds each story on its own branch and merges it back',
   ]);
 });
 
+test.each(['branch', 'worktree'])(
+  "with isolation: %s, an agent's own commits do not stay on the target branch",
+  async (isolation) => {
+    const box = sandbox({ 'prd.json': jsonPrd(['Cart', 'Tax'], { branchName: 'feature' }) });
+    box.agent(`git switch -q feature; ${WRITES_FILE}; git add -A; git commit -qm Unverified`);
+    await exits(0, box.run('--isolation', isolation));
+    expect(box.subjects('feature')).toEqual(['feat(US-001): Cart', 'feat(US-002): Tax']);
+    expect(box.filesOf('feature')).toContain('US-002.txt');
+  },
+);
+
 describe('isolation: worktree', () => {
   test("lands by fast-forward beside the person's edits, in one worktree that is then removed", async () => {
     const box = sandbox({ 'prd.md': prd('Cart', 'Tax'), 'notes.txt': 'Old\n' });
@@ -70,6 +81,13 @@ describe('isolation: worktree', () => {
     box.git('config', 'core.hooksPath', '.husky/_');
     await exits(0, box.run(...IN_WORKTREE));
     expect([box.read('../hook'), box.read('../seen')]).toEqual(['ran\nran\n', 'x\nx\nx\n']);
+  });
+
+  test("an agent that deletes its worktree's .git loses nothing", async () => {
+    const box = sandbox({ 'prd.md': prd('Cart') });
+    box.agent(`${WRITES_FILE}; rm .git`);
+    await exits(0, box.run(...IN_WORKTREE));
+    expect([box.exists('US-001.txt'), box.worktrees()]).toEqual([true, []]);
   });
 
   test('the set-up is suggested from the lockfile', async () => {

@@ -116,6 +116,13 @@ describe('final review', () => {
     expect(box.prompts()[3]).toContain('Greet by name');
   });
 
+  test('without commits, it reviews the files as they are', async () => {
+    const box = sandbox({ 'prd.md': prd('Cart') });
+    box.agent(byRole(WRITES_FILE, APPROVES));
+    await exits(0, box.run('--review', 'final', '--no-commit'));
+    expect(box.prompts()[1]).toContain('added: US-001.txt');
+  });
+
   test('the rounds are bounded, and the next run reviews again', async () => {
     const box = sandbox({ 'prd.md': prd('Cart') });
     box.agent(byRole('echo $$ >> work.txt', REJECTS));

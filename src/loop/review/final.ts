@@ -24,7 +24,7 @@ export async function reviewWholeBranch(stream: Workstream, prd: Prd): Promise<E
     !reviews(run.settings, paths.prd, 'final') ||
     !base ||
     finalReview?.approved ||
-    base === (await site.tip())
+    (run.settings.commit && base === (await site.tip()))
   )
     return undefined;
   if (run.request.settlesOnly)

@@ -66,6 +66,8 @@ export class WorktreeSite implements Site {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
     const bench = await Bench.open(this.run.journal, worktree.name, await this.furnish(worktree, job.ref));
     bench.record.home = this.home.paths;
+    // Git keeps an agent off a branch that the person has checked out.
+    if (this.isDetached) bench.record.target = this.branch;
     this.worktrees.set(bench, worktree);
     return bench;
   }

@@ -2,12 +2,13 @@
 import { fileAt } from '../../git/history';
 import { absorb, changesSince } from '../../git/snapshot';
 import type { Change } from '../../git/status';
+import { mendGitLink } from '../../git/worktrees';
 import { RalphError } from '../../workspace/errors';
 import { fingerprint, savedBytes } from '../journal/saves';
 import type { Bench } from './bench';
 import { clearStaleIndexLock } from './indexLock';
 import { reclaimFiles } from './reclaimFiles';
-import { reclaimHistory } from './reclaimHistory';
+import { reclaimHistory, reclaimTarget } from './reclaimHistory';
 
 export interface Work {
   /** The story's changes: not Ralph's own files, nor files that only the person has saved. */
@@ -23,6 +24,7 @@ export interface Work {
 /** Throws a `RalphError`, with nothing touched, where a person has to step in. */
 export async function collect(bench: Bench): Promise<Work> {
   const { root, snapshot } = bench;
+  if (bench.record.isWorktree) mendGitLink(bench.record.checkout);
   await clearStaleIndexLock(bench, bench.record.checkout);
   let difference = await changesSince(root, snapshot);
   const { head } = snapshot;
@@ -32,6 +34,7 @@ export async function collect(bench: Bench): Promise<Work> {
       `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or that was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}.`,
     );
   }
+  await reclaimTarget(bench, head);
   const tampered = reclaimFiles(bench);
   if (difference.nested.length > 0) {
     throw new RalphError(

@@ -1,6 +1,7 @@
 /** Undoes what an agent did to commits and branches, and leaves what a person did. */
+import { moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
-import { changesIn, commitsIn, isAncestor } from '../../git/history';
+import { changesIn, commitsIn, isAncestor, keepUnder, safeName } from '../../git/history';
 import { branchTip } from '../../git/porcelain';
 import { advance, type Difference, resetIndex } from '../../git/snapshot';
 import { notice } from '../context';
@@ -57,6 +58,27 @@ export async function reclaimHistory(bench: Bench, { head, branch, changes }: Di
   }
   if (base !== snapshot.head) await adoptCommits(bench, base);
   return isIntact ? 'intact' : 'rewound';
+}
+
+/** An agent that is kept off the branch on which its story is to land may go and commit there all the same. */
+export async function reclaimTarget(bench: Bench, since: string): Promise<void> {
+  const { root, record } = bench;
+  if (!record.target) return;
+  const commits =
+    (await unlessRefused(commitsIn(root, { from: since, to: `refs/heads/${record.target}` }))) ?? [];
+  const [top] = commits;
+  if (top?.committerEmail !== AGENT_EMAIL) return;
+  const ref = await keepUnder(root, `backup/${record.run}/${safeName(record.ref.story)}`, top.id);
+  await moveBranch(
+    root,
+    record.target,
+    top.id,
+    commits.find(({ committerEmail }) => committerEmail !== AGENT_EMAIL)?.id ?? since,
+  );
+  notice(
+    bench,
+    `The agent committed to ${record.target}. Ralph has taken that back; the commits are at ${ref}.`,
+  );
 }
 
 async function wasMovedByPerson(root: string): Promise<boolean> {

@@ -4,6 +4,7 @@ import { stageFrom } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
 import { keepUnder, safeName } from '../../git/history';
 import { changesSince } from '../../git/snapshot';
+import { mendGitLink } from '../../git/worktrees';
 import { notice } from '../context';
 import type { Journal } from '../journal/journal';
 import { Bench } from '../story/bench';
@@ -27,7 +28,7 @@ export async function keepInterrupted(bench: Bench): Promise<void> {
 
 export async function salvageWorktrees(checkout: Checkout, journal: Journal): Promise<void> {
   for (const worktree of knownWorktrees(journal)) {
-    const bench = existsSync(`${worktree.path}/.git`) ? Bench.load(journal, worktree.name) : undefined;
+    const bench = existsSync(worktree.path) ? Bench.load(journal, worktree.name) : undefined;
     if (bench) await salvage(checkout, bench);
     const nested = bench ? (await changesSince(bench.root, bench.snapshot)).nested : [];
     if (nested.length === 0) discardWorktree(checkout, journal, worktree);
@@ -43,6 +44,7 @@ export async function salvageWorktrees(checkout: Checkout, journal: Journal): Pr
 
 async function salvage(checkout: Checkout, bench: Bench): Promise<void> {
   const { journal, record } = bench;
+  mendGitLink(record.checkout);
   const { branch } = journal.state.workstreams.get(record.ref.prd) ?? {};
   const home = record.home && new PrdHome(checkout, record.home);
   const commit = branch && (await landedCommit(bench, `refs/heads/${branch}`));
