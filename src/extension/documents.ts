@@ -18,7 +18,11 @@ export function workspaceEditOf(
 }
 
 /** Opens a PRD at a story, or at one of its criteria, wherever unsaved edits have moved it. */
-export async function revealStory(uri: vscode.Uri, story: Story, criterion?: number): Promise<void> {
+export async function revealStory(
+  uri: vscode.Uri,
+  story: Story,
+  { criterion, preserveFocus }: { criterion?: number; preserveFocus: boolean },
+): Promise<void> {
   const document = await vscode.workspace.openTextDocument(uri);
   const current = findAgain(story, prdFrom(uri.fsPath, document.getText()));
   const start = document.positionAt(
@@ -26,6 +30,6 @@ export async function revealStory(uri: vscode.Uri, story: Story, criterion?: num
   );
   await vscode.window.showTextDocument(document, {
     selection: new vscode.Range(start, start),
-    preserveFocus: true,
+    preserveFocus,
   });
 }

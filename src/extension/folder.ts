@@ -66,10 +66,10 @@ export class Folder implements vscode.Disposable {
   /** The PRD at this path as it is on disk now, which the view lists from then on. */
   include(path: string): PrdFile {
     const file = { path, prd: readPrd(path) };
+    const known = this.prds.find((each) => each.path === path);
     this.opened.add(path);
-    this.prds = this.prds.some((known) => known.path === path)
-      ? this.prds.map((known) => (known.path === path ? file : known))
-      : [...this.prds, file];
+    if (known?.prd.text === file.prd.text) return known;
+    this.prds = known ? this.prds.map((each) => (each === known ? file : each)) : [...this.prds, file];
     this.changed();
     return file;
   }

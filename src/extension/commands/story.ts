@@ -44,14 +44,15 @@ export const retryStory = storyCommand('retryStory', (ralph, target) => retry(ra
 
 export const openStory: Command = (_, row) => {
   const { folder, file, view, criterion } = row as CriterionTarget;
-  return revealStory(folder.uriOf(file.path), view.story, criterion);
+  return revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
 };
 
 /** By default a click only offers, so that a stray one spends no money. */
-export const clickStory: Command = async (ralph, row) => {
-  const { view } = row as StoryTarget;
-  await openStory(ralph, row);
+export const clickStory: Command = async (_, row) => {
+  const { folder, file, view } = row as StoryTarget;
   const actions = vscode.workspace.isTrusted && storyClick() !== 'open' ? actionsFor(view) : [];
+  // A tree that has the focus takes it back after each refresh, which would close a quick pick as it opens.
+  await revealStory(folder.uriOf(file.path), view.story, { preserveFocus: actions.length === 0 });
   const starts = actions.find(
     ({ command }) => command === 'ralph.runStory' || command === 'ralph.retryStory',
   );

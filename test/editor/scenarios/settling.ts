@@ -10,6 +10,15 @@ export function settling(window: Window) {
     await window.editor.pick(action);
   };
 
+  test("a story's actions take the focus from its PRD, so that no refresh of the tree closes them", async () => {
+    const { page } = window.editor;
+    await window.project({ 'prd.json': jsonPrd(['Quotes']) });
+    await window.editor.clickTreeRow('US-001 Quotes');
+    await expect.poll(() => window.editor.quickPickItems()).toContain('Run');
+    await page.keyboard.press('Escape');
+    await expect.poll(() => page.locator('.part.editor .monaco-editor.focused').count()).toBe(1);
+  });
+
   test('a failed story is read, restored and retried with a note; then its PRD is wrapped up', async () => {
     window.agent('echo half > half.txt; echo FAILURE: stuck');
     const text = jsonPrd(['Invoices', 'Refunds'], {
