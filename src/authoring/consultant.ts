@@ -1,11 +1,11 @@
 /** An agent that only reads and answers. It works in a copy, so no edit of its own can reach the project. */
 import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { hopelessMessage } from '../agents/hopeless';
 import { runAgent } from '../agents/runAgent';
 import { newRunId } from '../loop/context';
 import { type Overrides, resolveSettings } from '../loop/settings';
 import { usableAgent } from '../loop/start/preflight';
-import { hopelessMessage } from '../loop/story/callAgent';
 import { plainText } from '../process/output';
 import { Supervisor } from '../process/supervisor';
 import { detectChecks } from '../workspace/checks';

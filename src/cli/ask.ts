@@ -1,6 +1,5 @@
 import { createInterface } from 'node:readline/promises';
 import { RunEnd } from '../loop/ending';
-import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
 import { plainText } from '../process/output';
 import { printError } from './output';
 
@@ -54,41 +53,4 @@ export function interruption(): AbortSignal {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
     process.on(signal, () => controller.abort(new RunEnd('stopped', 'Stopped.')));
   return (interrupted = controller.signal);
-}
-
-/** `around` lets a live progress line step aside for a question. */
-export function terminalHost(
-  yes: boolean | undefined,
-  around: <T>(asking: () => Promise<T>) => Promise<T> = (asking) => asking(),
-): RunHost {
-  const isAttended = hasTerminal();
-  return {
-    isAttended,
-    signal: interruption(),
-    async ask<Choice extends string>(
-      question: Question<Choice>,
-      signal?: AbortSignal,
-    ): Promise<Answer<Choice> | undefined> {
-      const { kind, routine } = question;
-      if (yes && routine && kind !== 'held') return { choice: routine };
-      // These have flags and git commands for an answer.
-      if (!isAttended || kind === 'dirty' || kind === 'baseline' || (yes && kind === 'setup'))
-        return undefined;
-      return around(async () => {
-        const isHold = kind === 'held' || kind === 'review';
-        printError(
-          [...(isHold ? [] : [question.message]), ...detailLines(question).map((line) => `  ${line}`)].join(
-            '\n',
-          ),
-        );
-        const choice = await askChoice(question.choices, signal);
-        if (!choice && isHold && !signal?.aborted)
-          printError('The run waits. "ralph resume" asks again, and Ctrl+C stops it.');
-        const note = choice?.endsWith('Note')
-          ? await askLine('Your note for the agent: ', signal)
-          : undefined;
-        return choice && { choice, note };
-      });
-    },
-  };
 }

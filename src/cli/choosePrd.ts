@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { findPrds, obviousPrd, withoutTwins } from '../workspace/discover';
+import { findPrds, obviousPrd } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { realPath } from '../workspace/files';
 import { type PrdFile, readPrd } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
+import { withoutTwins } from '../workspace/twins';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
 

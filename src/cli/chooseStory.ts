@@ -3,11 +3,12 @@ import { Journal } from '../loop/journal/journal';
 import type { PastStory } from '../loop/past/changes';
 import { storyViews } from '../loop/view/stories';
 import { storyFinder } from '../prd/ids';
-import { findPrds, withoutTwins } from '../workspace/discover';
+import { findPrds } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
 import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
+import { withoutTwins } from '../workspace/twins';
 import { choosePrd, type PrdFlag } from './choosePrd';
 import { shownPath } from './output';
 

@@ -51,7 +51,7 @@ function nonEmpty(text: string): string {
   return text;
 }
 
-export function collect(text: string, earlier: string[] | undefined): string[] {
+export function repeatable(text: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), nonEmpty(text)];
 }
 
@@ -64,7 +64,7 @@ export function withPrdFlag(command: Command): Command {
 }
 
 export function withCheckFlag(command: Command): Command {
-  return command.option('--check <command>', 'a command that must pass; give it once for each', collect);
+  return command.option('--check <command>', 'a command that must pass; give it once for each', repeatable);
 }
 
 export function withAgentFlags(command: Command): Command {

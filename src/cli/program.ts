@@ -1,7 +1,7 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { collect, withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
+import { repeatable, withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
 
 /** Commander calls it with the arguments, then the flags. It gives the exit code. */
 type Handler = (...args: never[]) => number | Promise<number>;
@@ -52,7 +52,7 @@ function addWritingCommands(program: Command): void {
   withPrdFlag(add('add <title>', 'add a story')).option(
     '--criterion <text>',
     'an acceptance criterion; give it once for each',
-    collect,
+    repeatable,
   );
   const convert = commandsIn(program, () => import('./commands/convert'));
   withAgentFlags(convert('convert [prds...]', 'write a Markdown PRD as prd.json')).option(

@@ -22,7 +22,7 @@ export async function inEditor(folder: Folder, path: string): Promise<PrdFile> {
   };
 }
 
-export function withAgent<T>(
+export function withAgentProgress<T>(
   folder: Folder,
   title: string,
   work: (request: ConsultRequest) => Promise<T>,
@@ -45,7 +45,11 @@ export function withAgent<T>(
 }
 
 /** Shows a diff, and says whether the person agrees. The question is not modal, so that they can read on. */
-export async function review(proposal: Proposal, question: string, action = 'Apply'): Promise<boolean> {
+export async function offerProposal(
+  proposal: Proposal,
+  question: string,
+  action = 'Apply',
+): Promise<boolean> {
   const name = basename(proposal.path);
   const [before, after] = [textUri(name, proposal.before ?? ''), textUri(name, textAfter(proposal))];
   if (proposal.before === undefined) await vscode.window.showTextDocument(after);
@@ -63,7 +67,7 @@ export async function review(proposal: Proposal, question: string, action = 'App
 }
 
 /** One Undo takes it back. A file that was saved before is saved again. */
-export async function apply(folder: Folder, proposal: Proposal): Promise<void> {
+export async function applyProposal(folder: Folder, proposal: Proposal): Promise<void> {
   const uri = folder.uriOf(proposal.path);
   const isNew = !existsSync(proposal.path);
   if (isNew) writeProposals([proposal]);

@@ -1,7 +1,6 @@
 /** Moves branches without losing what a person has in the checkout that holds one. */
 import { git, GitError, NO_HOOKS, unlessRefused } from './git';
-import { changesIn, isAncestor } from './history';
-import { branchTip, clashingBranch, currentBranch } from './porcelain';
+import { changesIn, isAncestor, resolveCommit } from './history';
 import { readStatus } from './status';
 
 /** The name, or the name with a number after it where that is taken. */
@@ -89,4 +88,31 @@ export async function leaveBranch(root: string, side: string, target: string): P
   if (await isAncestor(root, sideTip, 'HEAD'))
     await git(root, ['update-ref', '-d', `refs/heads/${side}`, sideTip]);
   return true;
+}
+
+export async function currentBranch(root: string): Promise<string | undefined> {
+  return (await unlessRefused(git(root, ['symbolic-ref', '--quiet', 'HEAD'])))?.replace('refs/heads/', '');
+}
+
+export function branchTip(root: string, branch: string): Promise<string | undefined> {
+  return resolveCommit(root, `refs/heads/${branch}`);
+}
+
+/** Why git could not create this branch: `ralph/auth` cannot stand beside a branch `ralph`. */
+export async function clashingBranch(root: string, branch: string): Promise<string | undefined> {
+  const names = (await git(root, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads'])).split('\n');
+  return names.find((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
+}
+
+/** A branch that does not exist yet starts at the current commit. */
+export async function switchBranch(root: string, branch: string): Promise<void> {
+  const target = (await branchTip(root, branch)) ? ['--no-guess', branch] : ['--create', branch];
+  await git(root, ['switch', '--no-overwrite-ignore', ...target]);
+}
+
+/** The folder in which a branch is checked out, if it is. */
+export async function checkoutOf(root: string, branch: string): Promise<string | undefined> {
+  const entries = (await git(root, ['worktree', 'list', '--porcelain'])).split('\n\n');
+  const entry = entries.find((each) => each.split('\n').includes(`branch refs/heads/${branch}`));
+  return entry && /^worktree (.+)$/m.exec(entry)?.[1];
 }

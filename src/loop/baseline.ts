@@ -1,8 +1,8 @@
+import type { Bench } from './bench/bench';
 import { notice, type Workstream } from './context';
 import { RunEnd } from './ending';
 import { type Question, unanswered } from './host';
 import { inStep } from './step';
-import type { Bench } from './story/bench';
 
 /** Runs the checks once before any story, so that an agent is never blamed for what was broken already. */
 export async function runBaseline(

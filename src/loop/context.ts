@@ -7,6 +7,7 @@ import type { Supervisor } from '../process/supervisor';
 import type { Customs } from '../workspace/customs';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
+import type { OwnPaths } from './bench/ownPaths';
 import type { Budget } from './budget';
 import type { CheckList } from './checks';
 import type { RunControl } from './control';
@@ -15,7 +16,6 @@ import type { StoryRef } from './journal/events';
 import type { Journal } from './journal/journal';
 import type { Overrides, Settings } from './settings';
 import type { Site } from './sites/site';
-import type { OwnPaths } from './story/ownPaths';
 
 export interface RunRequest {
   project: Project;

@@ -1,10 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import which from 'which';
 import { runLogged } from './checks';
 import { notice, type Run } from './context';
+import type { RunOutcome } from './journal/events';
 import type { Transcript } from './journal/transcript';
+import { inStep } from './step';
 
 export type HookName = 'on-start' | 'on-complete' | 'on-finish';
 
@@ -45,4 +47,18 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
 function findShell(name: string): string {
   const git = process.platform === 'win32' ? which.sync('git', { nothrow: true }) : null;
   return (git && which.sync(name, { nothrow: true, path: join(git, '../../bin') })) ?? name;
+}
+
+export async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {
+  if (!run.customs.hooks.has('on-finish')) return;
+  const env = {
+    RALPH_RUN_ID: run.id,
+    RALPH_PRD_PATH: resolve(run.project.root, prd),
+    RALPH_OUTCOME: outcome,
+  };
+  // It runs after a stop too, so the run's own signal must not end it.
+  const { signal } = new AbortController();
+  await inStep(run, prd, 'Hook', (log) =>
+    runHook(run, 'on-finish', { cwd: run.project.folder, env, log, signal }),
+  );
 }

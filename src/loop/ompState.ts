@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Prd } from '../prd/model';
 import { writeText } from '../workspace/files';
+import { ompStatePath } from './bench/ownPaths';
 import type { Workstream } from './context';
-import { ompStatePath } from './story/ownPaths';
 
 /** Keeps the file current. Returns the function that removes it. */
 export function publishOmpState({ run, name }: Workstream, { stories }: Prd): () => void {

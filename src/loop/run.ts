@@ -1,43 +1,32 @@
 /** A run, from preflight to its last event. */
-import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
 import { Supervisor } from '../process/supervisor';
 import { readCustoms } from '../workspace/customs';
-import { messageOf, RalphError } from '../workspace/errors';
+import { RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
 import { Budget } from './budget';
-import { CheckList } from './checks';
 import { pruneTranscripts, USUAL_ALLOWANCE } from './clean';
 import { newRunId, notice, type Run, type RunRequest } from './context';
 import { RunControl } from './control';
 import { type Ending, RunEnd } from './ending';
-import { runHook } from './hooks';
+import { runFinishHook } from './hooks';
 import type { RunHost } from './host';
-import { JOURNAL_VERSION, type RunOutcome } from './journal/events';
+import { JOURNAL_VERSION } from './journal/events';
 import { heartbeatPath, Journal, stateDirOf } from './journal/journal';
 import { withLock } from './journal/lock';
 import { writeReport } from './report/report';
-import { siteFor } from './sites/choose';
-import type { Site } from './sites/site';
-import { type PrdPlan } from './start/plan';
+import { runPrds } from './runPrds';
 import { prepare, type Prepared, prepareRepository } from './start/prepare';
 import { repairAfterCrash } from './start/repair';
 import { hasCommit } from './start/repository';
-import { inStep } from './step';
-import type { Bench } from './story/bench';
-import { ownPathsOf } from './story/ownPaths';
 import { summarize } from './summary';
-import { runWorkstream } from './workstream';
 import { suggestSetup } from './worktrees/furnish';
-import { WorktreePool } from './worktrees/pool';
 import { salvageWorktrees } from './worktrees/salvage';
 
 export interface RunResult extends Ending {
   /** Whether the journal has the run. If not, only the caller can tell the person why. */
   hasStarted: boolean;
 }
-
-const PRDS_AT_ONCE = 3;
 
 /** `onJournal` is called before the first event, for a host that wants to show them all. */
 export async function runLoop(
@@ -116,65 +105,4 @@ function announce(run: Run, prds: string[]): void {
       `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Use --max-iterations or --max-minutes.`,
     );
   }
-}
-
-/** Among several PRDs, `parallel` counts PRDs. Within a single one, it counts stories. */
-async function runPrds(run: Run, plans: readonly PrdPlan[], resumed: Bench | undefined): Promise<Ending[]> {
-  const pool = new WorktreePool(run);
-  const { parallel } = run.settings;
-  const endings: Ending[] = [];
-  const queue = plans.entries();
-  const lanes = Array.from({ length: parallel ?? PRDS_AT_ONCE }, async () => {
-    for (const [index, plan] of queue)
-      endings[index] = await runPrd(run, plan, pool, plans.length > 1 ? 1 : (parallel ?? 1), resumed);
-  });
-  await Promise.all(lanes);
-  return endings;
-}
-
-/** Never throws: whatever ends a workstream becomes its ending. */
-async function runPrd(
-  run: Run,
-  plan: PrdPlan,
-  pool: WorktreePool,
-  parallel: number,
-  resumed: Bench | undefined,
-): Promise<Ending> {
-  const paths = ownPathsOf(run.project, plan.file, run.allPrds);
-  let site: Site | undefined;
-  let ending: Ending;
-  try {
-    run.control.signal.throwIfAborted();
-    site = await siteFor(run, plan, paths, pool, resumed);
-    const checks = new CheckList(run.settings, await site.readPrd(), run.project);
-    ending = await runWorkstream({ run, name: paths.prd, paths, site, checks }, parallel, resumed);
-  } catch (error) {
-    ending =
-      error instanceof RunEnd
-        ? error
-        : { outcome: 'failed', message: `The run broke off: ${messageOf(error)}` };
-  }
-  if (site)
-    run.journal.append({
-      type: 'workstreamEnded',
-      prd: paths.prd,
-      outcome: ending.outcome,
-      branch: site.branch,
-      unmerged: site.isDetached,
-    });
-  return ending;
-}
-
-async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {
-  if (!run.customs.hooks.has('on-finish')) return;
-  const env = {
-    RALPH_RUN_ID: run.id,
-    RALPH_PRD_PATH: resolve(run.project.root, prd),
-    RALPH_OUTCOME: outcome,
-  };
-  // It runs after a stop too, so the run's own signal must not end it.
-  const { signal } = new AbortController();
-  await inStep(run, prd, 'Hook', (log) =>
-    runHook(run, 'on-finish', { cwd: run.project.folder, env, log, signal }),
-  );
 }

@@ -1,6 +1,6 @@
 import type { AgentChoice, Config } from '../workspace/configSchema';
 import { RalphError } from '../workspace/errors';
-import { isOmp } from './story/ownPaths';
+import { isOmp } from './bench/ownPaths';
 
 export type Settings = Config & { permissions: 'workspace' | 'full' };
 export type Overrides = Partial<Settings>;

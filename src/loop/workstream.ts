@@ -5,6 +5,7 @@ import type { Prd, Story } from '../prd/model';
 import { RalphError } from '../workspace/errors';
 import { describeProblems, lintOptionsFor } from '../workspace/problems';
 import { runBaseline } from './baseline';
+import type { Bench } from './bench/bench';
 import { notice, type Workstream } from './context';
 import type { Ending } from './ending';
 import { storyRef } from './journal/state';
@@ -12,7 +13,6 @@ import { publishOmpState } from './ompState';
 import { reviewWholeBranch } from './review/final';
 import { asksBeforeStart, holdForReview } from './review/human';
 import { Schedule } from './schedule';
-import type { Bench } from './story/bench';
 import { workOnStory } from './story/story';
 
 export async function runWorkstream(stream: Workstream, parallel: number, resumed?: Bench): Promise<Ending> {

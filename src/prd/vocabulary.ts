@@ -1,4 +1,5 @@
 /** The words that PRDs use for states, priorities and commands, in Markdown and JSON alike. */
+import type { Located, ReaderFinding } from './model';
 
 /** Drops case and punctuation, so that `in_progress`, `In Progress` and `inProgress` are one word. */
 export function bareWord(text: string): string {
@@ -83,4 +84,9 @@ export function looksLikeCommand(text: string): boolean {
   if (/^(?:sure|to|the|that|a|an|all|back|it)$/.test(next)) return false;
   if (/\s(?:passes|succeeds|must|should)\b/.test(text.replace(/"[^"]*"|'[^']*'/g, ''))) return false;
   return PROGRAMS.has(program) || /^(?:\.{1,2}|\.venv|bin|scripts|vendor)\/[\w./-]+$/.test(program);
+}
+
+export function unknownStatus({ value, span }: Located): ReaderFinding {
+  const message = `Ralph does not know the status "${value}" and takes the story as pending. Write "done" if it is done.`;
+  return { rule: 'unknown-status', span, message };
 }

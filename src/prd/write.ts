@@ -1,26 +1,19 @@
 /** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
 import { findAgain } from './ids';
 import { jsonRedirectEdit, jsonReplaceEdit, jsonSpecFileEdit } from './json/reshape';
-import {
-  jsonCriterionEdit,
-  jsonInsertEdit,
-  jsonTickEdits,
-  type Proof,
-  proofEdits,
-  proofIn,
-  recordsProof,
-} from './json/write';
+import { jsonTickEdits, type Proof, proofEdits, proofIn, recordsProof } from './json/tick';
+import { jsonCriterionEdit, jsonInsertEdit } from './json/write';
+import { markdownTickEdits } from './markdown/tick';
 import {
   markdownCriterionEdit,
   markdownInsertEdit,
   markdownSpecFileEdit,
-  markdownTickEdits,
   renderStories,
 } from './markdown/write';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { applyEdits } from './text';
 
-export { noteEdits, type Proof, recordsProof } from './json/write';
+export { noteEdits, type Proof, recordsProof } from './json/tick';
 
 export function tickEdits(prd: Prd, story: Story, proof?: Proof): TextEdit[] {
   if (prd.dialect !== 'json') return markdownTickEdits(prd, story, true);

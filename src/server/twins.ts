@@ -1,7 +1,8 @@
 import type { Prd } from '../prd/model';
-import { findPrds, twinNameOf } from '../workspace/discover';
+import { findPrds } from '../workspace/discover';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
+import { twinNameOf } from '../workspace/twins';
 
 /** Each project's PRDs, found in the background, so that no keystroke waits for the search. */
 export class Twins {

@@ -1,12 +1,12 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { isPending } from '../prd/model';
-import { bareWord } from '../prd/vocabulary';
 import { isInside, relativePath } from './files';
 import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
 import { type PrdFile, readPrdIfPossible } from './prdFile';
 import type { Project } from './project';
+import { withoutTwins } from './twins';
 
 const DEEPEST = 8;
 const FOLDERS_PER_BREATH = 100;
@@ -73,33 +73,6 @@ function entriesOf(folder: string): Dirent[] {
     // It has gone meanwhile, or is not ours to read.
     return [];
   }
-}
-
-/** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */
-export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
-  if (
-    prd.dialect === 'json' ||
-    prd.stories.length === 0 ||
-    files.every((other) => other.prd.dialect !== 'json')
-  )
-    return undefined;
-  const titles = new Set(prd.stories.map((story) => bareWord(story.title)));
-  const twins = files.filter((other) => {
-    if (other.prd.dialect !== 'json') return false;
-    // Converting by hand or by model rewords a few titles, and splits a few stories.
-    const shared = other.prd.stories.filter((story) => titles.has(bareWord(story.title))).length;
-    return shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
-  });
-  return twins.find((twin) => dirname(twin.path) === dirname(path)) ?? twins[0];
-}
-
-export function twinNameOf(project: Project, file: PrdFile, files: readonly PrdFile[]): string | undefined {
-  const twin = jsonTwinOf(file, files);
-  return twin && relativePath(project.folder, twin.path);
-}
-
-export function withoutTwins(files: readonly PrdFile[]): PrdFile[] {
-  return files.filter((file) => !jsonTwinOf(file, files));
 }
 
 export function hasPendingStories({ prd }: PrdFile): boolean {

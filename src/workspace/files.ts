@@ -10,7 +10,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-
 import { decode, encode, encodingOf } from './encoding';
 import { codeOf, RalphError, unlessMissing } from './errors';
 
@@ -83,4 +82,8 @@ export function relativePath(root: string, path: string): string {
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+export function writeIfChanged(path: string, bytes: Buffer | undefined): void {
+  if (!sameBytes(readBytes(path), bytes)) writeBytes(path, bytes);
 }

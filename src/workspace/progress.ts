@@ -3,9 +3,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { lineEnding, oneLine, shorten } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { withoutTwins } from './discover';
 import { unlessMissing } from './errors';
 import { featureName, type PrdFile } from './prdFile';
+import { withoutTwins } from './twins';
 
 export interface Memory {
   patterns: string[];

@@ -1,41 +1,23 @@
-import { paint } from '../../loop/view/describe';
-import { fixAll, lint, type LintOptions } from '../../prd/lint';
 import { TOO_BIG } from '../../prd/limits';
-import type { Severity } from '../../prd/model';
+import { fixAll, lint, type LintOptions } from '../../prd/lint';
 import { reparse } from '../../prd/parse';
-import { count, positionFinder } from '../../prd/text';
+import { positionFinder } from '../../prd/text';
 import { readConfig } from '../../workspace/config';
-import { findPrds, twinNameOf } from '../../workspace/discover';
+import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
-import { relativePath, writeText } from '../../workspace/files';
+import { writeText } from '../../workspace/files';
 import { holdsStories } from '../../workspace/locations';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { lintOptionsFor } from '../../workspace/problems';
-import { type Project, projectAt } from '../../workspace/project';
+import { projectAt } from '../../workspace/project';
+import { twinNameOf } from '../../workspace/twins';
+import { type FileReport, printReports, type Reported } from '../checkReport';
 import { namedPrds, NO_PRD, type PrdFlag } from '../choosePrd';
-import { print, printError, printJson, shownPath } from '../output';
+import { printError, printJson, shownPath } from '../output';
 
-interface CheckFlags extends PrdFlag {
+export interface CheckFlags extends PrdFlag {
   fix?: boolean;
   json?: boolean;
-}
-
-interface Reported {
-  rule: string;
-  severity: Severity;
-  message: string;
-  line: number;
-  column: number;
-  /** It has a quick fix. `--fix` applies those that cannot change the meaning. */
-  fixable: boolean;
-}
-
-interface FileReport {
-  path: string;
-  problems: Reported[];
-  fixed?: boolean;
-  /** Why the file could not be read. */
-  error?: string;
 }
 
 export async function check(paths: string[], flags: CheckFlags): Promise<number> {
@@ -95,44 +77,4 @@ function checkFile(path: string, options: LintOptions, fix: boolean | undefined)
       error: error.message,
     };
   }
-}
-
-const LEVELS = {
-  error: { word: 'error', colour: 'red', annotation: 'error' },
-  warning: { word: 'warning', colour: 'yellow', annotation: 'warning' },
-  info: { word: 'advice', colour: 'dim', annotation: 'notice' },
-} as const;
-
-function printReports(project: Project, reports: Map<string, FileReport>, flags: CheckFlags): void {
-  const files = [...reports].filter(([, { error }]) => !error);
-  for (const [path, file] of files) {
-    if (file.fixed) print(`Fixed ${file.path}`);
-    for (const problem of file.problems) {
-      const { word, colour } = LEVELS[problem.severity];
-      if (process.env.GITHUB_ACTIONS === 'true') print(annotation(relativePath(project.root, path), problem));
-      else
-        print(
-          `${file.path}:${problem.line}:${problem.column}: ${paint(colour, word)}: ${problem.message.replace(/\s/g, ' ')} ${paint('dim', `(${problem.rule})`)}`,
-        );
-    }
-  }
-  if (files.length === 0) return;
-  const problems = files.flatMap(([, file]) => file.problems).filter(({ severity }) => severity !== 'info');
-  const errors = problems.filter(({ severity }) => severity === 'error').length;
-  const hint =
-    !flags.fix && problems.some(({ fixable }) => fixable)
-      ? ' "ralph check --fix" mends those that are safe to.'
-      : '';
-  const tally =
-    problems.length > 0
-      ? `${count(errors, 'error')} and ${count(problems.length - errors, 'warning')}`
-      : 'No problems';
-  print(`${tally} in ${count(files.length, 'PRD')}.${hint}`);
-}
-
-/** A workflow command, which GitHub shows beside the line. */
-function annotation(path: string, { severity, rule, message, line, column }: Reported): string {
-  const data = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
-  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
-  return `::${LEVELS[severity].annotation} file=${property(path)},line=${line},col=${column},title=${property(`Ralph ${rule}`)}::${data(message)}`;
 }

@@ -5,17 +5,19 @@ import type { RunRequest } from '../../loop/context';
 import { EXIT_CODES } from '../../loop/ending';
 import { runLoop, type RunResult } from '../../loop/run';
 import { repairIfBroken } from '../../loop/start/repair';
-import { findPrds, hasPendingStories, withoutTwins } from '../../workspace/discover';
+import { findPrds, hasPendingStories } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { readPrdIfPossible } from '../../workspace/prdFile';
 import { type Project, projectAt } from '../../workspace/project';
-import { confirm, hasTerminal, terminalHost } from '../ask';
+import { withoutTwins } from '../../workspace/twins';
+import { confirm, hasTerminal } from '../ask';
 import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
 import { confirmPlan } from '../confirmPlan';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
 import { print, printError, shownPath } from '../output';
 import { consultRequest, printDiff } from '../propose';
 import { COMPLETE, RunDisplay } from '../runDisplay';
+import { terminalHost } from '../terminalHost';
 
 const DEFAULT_BUILD_ATTEMPTS = 5;
 

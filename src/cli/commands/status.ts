@@ -8,11 +8,12 @@ import { errorsIn } from '../../prd/lint';
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
-import { findPrds, jsonTwinOf } from '../../workspace/discover';
+import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
 import { describeProblems } from '../../workspace/problems';
 import { projectAt } from '../../workspace/project';
+import { jsonTwinOf } from '../../workspace/twins';
 import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
 import { print, printJson, printTable, shownPath } from '../output';
 

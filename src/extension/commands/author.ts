@@ -14,30 +14,30 @@ import { realPath } from '../../workspace/files';
 import type { Folder } from '../folder';
 import { askText, selectedText } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
-import { apply, inEditor, review, withAgent } from '../proposals';
+import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../proposals';
+import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
-import { offerSaveAll } from './startRun';
 import { storyCommand } from './story';
-import { folderFrom, isRow, prdFrom } from './targets';
+import { chooseFolder, choosePrd, isRow } from './targets';
 
 export const planStories: Command = async ({ folders }, argument) => {
-  const folder = await folderFrom(folders, argument ?? vscode.window.activeTextEditor?.document.uri);
+  const folder = await chooseFolder(folders, argument ?? vscode.window.activeTextEditor?.document.uri);
   const request = folder && (await whatToPlan(folder, argument));
   if (folder && request) await planAndOffer(folder, request);
 };
 
 export async function planAndOffer(folder: Folder, request: PlanRequest): Promise<void> {
-  const proposal = await withAgent(folder, 'Planning stories', (asking) =>
+  const proposal = await withAgentProgress(folder, 'Planning stories', (asking) =>
     consult(asking, (consultant) => plan(consultant, request)),
   );
   const name = folder.nameOf(proposal.path);
   if (
-    await review(
+    await offerProposal(
       proposal,
       proposal.before === undefined ? `Save these stories as ${name}?` : `Add these stories to ${name}?`,
     )
   )
-    await apply(folder, proposal);
+    await applyProposal(folder, proposal);
 }
 
 /** A selection; else the prose of the PRD at hand; else a sentence. */
@@ -67,14 +67,15 @@ export const splitStory = storyCommand('splitStory', async (_, { folder, file: s
     throw new RalphError(
       `${view.story.id} ${story ? 'is being built. Stop the run first' : 'is no longer in the PRD'}.`,
     );
-  const proposal = await withAgent(folder, `Splitting ${story.id}`, (asking) =>
+  const proposal = await withAgentProgress(folder, `Splitting ${story.id}`, (asking) =>
     consult(asking, (consultant) => split(consultant, file, story, view.record?.reason)),
   );
-  if (await review(proposal, `Replace ${story.id} with these stories?`)) await apply(folder, proposal);
+  if (await offerProposal(proposal, `Replace ${story.id} with these stories?`))
+    await applyProposal(folder, proposal);
 });
 
 export const addStory: Command = async ({ folders }, argument) => {
-  const target = await prdFrom(folders, argument);
+  const target = await choosePrd(folders, argument);
   const title = target && (await askText('Add Story', 'What does it build, in a few words?'));
   if (!target || !title) return;
   const criteria: string[] = [];
@@ -89,24 +90,27 @@ export const addStory: Command = async ({ folders }, argument) => {
     criteria.push(criterion);
   }
   const { folder, file } = target;
-  await apply(folder, proposeStory(folder.project, await inEditor(folder, file.path), title, criteria));
+  await applyProposal(
+    folder,
+    proposeStory(folder.project, await inEditor(folder, file.path), title, criteria),
+  );
 };
 
 export const reconcile: Command = async ({ folders }, argument) => {
   const { folder, file } =
-    (await prdFrom(folders, argument, ({ prd }) => prd.sourceDesignDoc !== undefined)) ?? {};
+    (await choosePrd(folders, argument, ({ prd }) => prd.sourceDesignDoc !== undefined)) ?? {};
   if (!folder || !file) return;
-  const proposal = await withAgent(folder, 'Updating the design document', (asking) =>
+  const proposal = await withAgentProgress(folder, 'Updating the design document', (asking) =>
     consult(asking, (consultant) => reconcileDocument(consultant, file)),
   );
   const name = folder.nameOf(proposal.path);
   if (proposal.edits.length === 0)
     vscode.window.setStatusBarMessage(plainLabel(`${name} is up to date.`), 10_000);
-  else if (await review(proposal, `Update ${name} like this?`)) await apply(folder, proposal);
+  else if (await offerProposal(proposal, `Update ${name} like this?`)) await applyProposal(folder, proposal);
 };
 
 export const archive: Command = async (ralph, argument) => {
-  const { folder, file } = (await prdFrom(ralph.folders, argument)) ?? {};
+  const { folder, file } = (await choosePrd(ralph.folders, argument)) ?? {};
   if (!folder || !file || !(await offerSaveAll(ralph, folder))) return;
   const left = file.prd.stories.filter(isPending).length;
   const detail = `${left > 0 ? `It has ${count(left, 'story', 'stories')} left. ` : ''}It moves to the archive with its progress file.`;

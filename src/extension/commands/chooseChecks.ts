@@ -4,10 +4,10 @@ import { readConfig, writeChecks } from '../../workspace/config';
 import { askText } from '../inputs';
 import { plainLabel } from '../plain';
 import type { Command } from './command';
-import { folderFrom } from './targets';
+import { chooseFolder } from './targets';
 
 export const chooseChecks: Command = async ({ folders }, argument) => {
-  const { project } = (await folderFrom(folders, argument)) ?? {};
+  const { project } = (await chooseFolder(folders, argument)) ?? {};
   if (!project) return;
   const detected = detectChecks(project.folder, project.root);
   const current = readConfig(project).checks ?? detected;

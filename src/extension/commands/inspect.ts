@@ -12,7 +12,7 @@ import { textUri } from '../virtualDocuments';
 import type { Command } from './command';
 import { showDiffs } from './diffs';
 import { storyCommand } from './story';
-import { folderFrom, pastOf, pickOne, prdFrom } from './targets';
+import { chooseFolder, choosePrd, pastOf, pickOne } from './targets';
 
 export const showChanges = storyCommand('showChanges', async (_, target) => {
   const { story } = target.view;
@@ -37,7 +37,7 @@ export const showPrompt = storyCommand('showPrompt', async (_, target) => {
 });
 
 export const showReport: Command = async ({ folders }, argument) => {
-  const folder = await folderFrom(folders, argument, ({ journal }) => journal?.state.run !== undefined);
+  const folder = await chooseFolder(folders, argument, ({ journal }) => journal?.state.run !== undefined);
   if (!folder) return;
   await vscode.commands.executeCommand(
     'markdown.showPreview',
@@ -48,7 +48,7 @@ export const showReport: Command = async ({ folders }, argument) => {
 };
 
 export const createPullRequest: Command = async ({ folders }, argument) => {
-  const target = await prdFrom(folders, argument);
+  const target = await choosePrd(folders, argument);
   if (!target) return;
   const { project } = target.folder;
   const draft = await draftPullRequest(project, journalOf(project), target.file);

@@ -8,15 +8,16 @@ import { type Mergeable, mergeable } from '../../loop/merge/candidates';
 import { mergeBranches, type MergeStop } from '../../loop/merge/merge';
 import { journalOf } from '../../loop/steer';
 import { count } from '../../prd/text';
-import { withoutTwins } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
+import { withoutTwins } from '../../workspace/twins';
 import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';
 import { plainLabel, plainMessage } from '../plain';
+import { offerSaveAll } from '../runs/saveAll';
+import { assertIdle, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { showDiffs } from './diffs';
-import { assertIdle, offerSaveAll, startRun } from './startRun';
-import { folderFrom, isRow, pickOne } from './targets';
+import { chooseFolder, isRow, pickOne } from './targets';
 
 async function waitingIn(folder: Folder): Promise<Mergeable[]> {
   return mergeable(folder.project, journalOf(folder.project), withoutTwins(folder.prds));
@@ -26,7 +27,7 @@ async function branchFrom(
   { folders }: Ralph,
   argument: unknown,
 ): Promise<{ folder: Folder; branch: Mergeable } | undefined> {
-  const folder = await folderFrom(folders, argument, (each) => each.hasUnmerged);
+  const folder = await chooseFolder(folders, argument, (each) => each.hasUnmerged);
   const waiting = folder
     ? (await waitingIn(folder)).filter(({ file }) => !isRow(argument) || file.path === argument.file.path)
     : [];
@@ -51,7 +52,7 @@ export const merge: Command = async (ralph, argument) => {
 };
 
 export const mergeAll: Command = async (ralph, argument) => {
-  const folder = await folderFrom(ralph.folders, argument, (each) => each.hasUnmerged);
+  const folder = await chooseFolder(ralph.folders, argument, (each) => each.hasUnmerged);
   if (!folder) return;
   const waiting = await waitingIn(folder);
   const finished = waiting.filter(({ unfinished }) => !unfinished);

@@ -5,13 +5,13 @@ import * as vscode from 'vscode';
 import { survey } from '../../loop/start/preflight';
 import { requestOfRun, waitForEnd } from '../../loop/steer';
 import { joinParts } from '../../loop/view/format';
-import { withoutTwins } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
+import { withoutTwins } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import { plainLabel } from '../plain';
+import { startRun } from '../runs/startRun';
 import type { Command } from './command';
-import { startRun } from './startRun';
-import { describePrd, folderFrom, type PrdTarget } from './targets';
+import { chooseFolder, describePrd, type PrdTarget } from './targets';
 
 export const runInParallel: Command = async (ralph) => {
   await ralph.folders.search();
@@ -60,7 +60,7 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
 
 /** Stops the run, and carries it on in a worktree with the story's work so far. */
 export const moveToWorktree: Command = async (ralph, argument) => {
-  const folder = await folderFrom(ralph.folders, argument, ({ isLive }) => isLive);
+  const folder = await chooseFolder(ralph.folders, argument, ({ isLive }) => isLive);
   const last = folder?.journal?.state.run?.start;
   if (!folder?.journal || !last) return;
   requestOfRun(folder.journal, 'stop');

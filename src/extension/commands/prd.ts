@@ -5,12 +5,12 @@ import { writeText } from '../../workspace/files';
 import { freePrdPath, PRD_TEMPLATE } from '../../workspace/init';
 import { rangeOf } from '../documents';
 import { plainLabel } from '../plain';
+import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
-import { offerSaveAll } from './startRun';
-import { folderFrom, prdFrom } from './targets';
+import { chooseFolder, choosePrd } from './targets';
 
 export const createPrd: Command = async ({ folders }, argument) => {
-  const folder = await folderFrom(folders, argument);
+  const folder = await chooseFolder(folders, argument);
   if (!folder) return;
   const path = freePrdPath(folder.project);
   writeText(path, PRD_TEMPLATE);
@@ -26,7 +26,7 @@ export const createPrd: Command = async ({ folders }, argument) => {
 export const refresh: Command = ({ folders }) => folders.search();
 
 export const convert: Command = async (ralph, argument) => {
-  const target = await prdFrom(ralph.folders, argument, ({ prd }) => prd.dialect !== 'json');
+  const target = await choosePrd(ralph.folders, argument, ({ prd }) => prd.dialect !== 'json');
   if (!target || !(await offerSaveAll(ralph, target.folder))) return;
   const { folder, file } = target;
   for (const { to, archive } of convertPrds(folder.project, [folder.include(file.path)], folder.prds)) {

@@ -12,11 +12,11 @@ import { freePrdPath } from '../../workspace/init';
 import { holdsStories } from '../../workspace/locations';
 import type { Folder } from '../folder';
 import { askText, selectedText } from '../inputs';
-import { review, withAgent } from '../proposals';
+import { offerProposal, withAgentProgress } from '../proposals';
+import { assertIdle, startRun } from '../runs/startRun';
 import { planAndOffer } from './author';
 import type { Command, Ralph } from './command';
-import { assertIdle, startRun } from './startRun';
-import { folderFrom } from './targets';
+import { chooseFolder } from './targets';
 
 /** A run that the person calls off takes its new PRD with it. */
 async function saveAndRun(
@@ -35,7 +35,7 @@ async function saveAndRun(
 }
 
 export const runTask: Command = async (ralph, argument) => {
-  const folder = await folderFrom(ralph.folders, undefined);
+  const folder = await chooseFolder(ralph.folders, undefined);
   if (!folder) return undefined;
   assertIdle(folder);
   const task =
@@ -43,8 +43,10 @@ export const runTask: Command = async (ralph, argument) => {
       ? argument
       : await askText('Run a Task', 'What should be done? For example: fix all type errors.');
   if (!task) return undefined;
-  const proposal = await withAgent(folder, 'Planning the task', (asking) => planTask(asking, task, false));
-  return (await review(proposal, 'Run these stories?', 'Run'))
+  const proposal = await withAgentProgress(folder, 'Planning the task', (asking) =>
+    planTask(asking, task, false),
+  );
+  return (await offerProposal(proposal, 'Run these stories?', 'Run'))
     ? saveAndRun(ralph, folder, proposal, taskOverrides(folder.project, {}))
     : undefined;
 };
@@ -55,7 +57,7 @@ export const runSelection: Command = async (ralph) => {
     throw new RalphError(
       'Nothing is selected, and the clipboard is empty. Select or copy some stories first.',
     );
-  const folder = await folderFrom(ralph.folders, undefined);
+  const folder = await chooseFolder(ralph.folders, undefined);
   if (!folder) return undefined;
   assertIdle(folder);
   const format = formatOf('', text);

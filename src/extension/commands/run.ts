@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { requestOfRun } from '../../loop/steer';
+import { startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
-import { startRun } from './startRun';
-import { folderFrom, prdFrom } from './targets';
+import { chooseFolder, choosePrd } from './targets';
 
 export const runLoop: Command = async (ralph, argument) => {
-  const target = await prdFrom(ralph.folders, argument);
+  const target = await choosePrd(ralph.folders, argument);
   return target && (await startRun(ralph, target.folder, { prds: [target.file.path] }))?.outcome;
 };
 
@@ -14,7 +14,11 @@ async function steer(
   argument: unknown,
   action: 'pause' | 'resume' | 'stop',
 ): Promise<void> {
-  const folder = await folderFrom(folders, argument, ({ isLive, ownRun }) => isLive || ownRun !== undefined);
+  const folder = await chooseFolder(
+    folders,
+    argument,
+    ({ isLive, ownRun }) => isLive || ownRun !== undefined,
+  );
   // A run of this window can be stopped even before it has a journal.
   if (action === 'stop' && folder?.ownRun) folder.ownRun.abort();
   else if (folder) requestOfRun(folder.journal, action);
@@ -26,7 +30,11 @@ export const stop: Command = (ralph, argument) => steer(ralph, argument, 'stop')
 /** With no run alive, it carries on the last one. */
 export const resume: Command = async (ralph, argument) => {
   if (ralph.folders.all.some(({ isLive }) => isLive)) return steer(ralph, argument, 'resume');
-  const folder = await folderFrom(ralph.folders, argument, ({ journal }) => journal?.state.run !== undefined);
+  const folder = await chooseFolder(
+    ralph.folders,
+    argument,
+    ({ journal }) => journal?.state.run !== undefined,
+  );
   const last = folder?.journal?.state.run?.start;
   if (!folder || !last) return runLoop(ralph, argument);
   const prds = last.prds.map((name) => resolve(folder.project.root, name));
@@ -35,7 +43,7 @@ export const resume: Command = async (ralph, argument) => {
 
 export const showTerminal: Command = async ({ folders, terminals }, argument) => {
   const isAnyLive = folders.all.some(({ isLive }) => isLive);
-  const folder = await folderFrom(folders, argument, ({ isLive, hasSeenRun }) =>
+  const folder = await chooseFolder(folders, argument, ({ isLive, hasSeenRun }) =>
     isAnyLive ? isLive : hasSeenRun,
   );
   const [working] = folder?.journal?.state.run?.running.values() ?? [];

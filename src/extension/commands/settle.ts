@@ -11,8 +11,9 @@ import {
 } from '../../loop/steer';
 import { askText } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
+import { offerSaveAll } from '../runs/saveAll';
+import { assertIdle, startRun } from '../runs/startRun';
 import type { Ralph } from './command';
-import { assertIdle, offerSaveAll, startRun } from './startRun';
 import { buildStory, retry, storyCommand } from './story';
 import { pastOf, type StoryTarget } from './targets';
 

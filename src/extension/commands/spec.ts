@@ -4,12 +4,12 @@ import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/
 import { RunEnd } from '../../loop/ending';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
-import { withoutTwins } from '../../workspace/discover';
+import { withoutTwins } from '../../workspace/twins';
 import { askText } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
-import { apply, inEditor, review, withAgent } from '../proposals';
+import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../proposals';
 import type { Command } from './command';
-import { folderFrom } from './targets';
+import { chooseFolder } from './targets';
 
 const OWN_WORDS = '$(edit) Something else…';
 
@@ -40,15 +40,15 @@ const interview: Interviewer = async ({ text, options }, position) => {
 };
 
 export const writeSpec: Command = async ({ folders }, argument) => {
-  const folder = await folderFrom(folders, argument);
+  const folder = await chooseFolder(folders, argument);
   const idea =
     folder && (await askText('Write a Spec', 'What is the idea? The agent will ask you a few questions.'));
   if (!folder || !idea) return;
-  const spec = await withAgent(folder, 'Writing a spec', (asking) =>
+  const spec = await withAgentProgress(folder, 'Writing a spec', (asking) =>
     consult(asking, (consultant) => write(consultant, idea, interview)),
   );
-  if (!(await review(spec, `Save this as ${folder.nameOf(spec.path)}?`, 'Save'))) return;
-  await apply(folder, spec);
+  if (!(await offerProposal(spec, `Save this as ${folder.nameOf(spec.path)}?`, 'Save'))) return;
+  await applyProposal(folder, spec);
 
   const stories = withoutTwins(folder.prds).flatMap(({ path, prd }) =>
     prd.stories.filter(isPending).map((story) => ({
@@ -65,5 +65,5 @@ export const writeSpec: Command = async ({ folders }, argument) => {
     }));
   const file = picked && (await inEditor(folder, picked.path));
   const story = file && findAgain(picked.story, file.prd);
-  if (story) await apply(folder, linkSpec(folder.project, file, story, spec));
+  if (story) await applyProposal(folder, linkSpec(folder.project, file, story, spec));
 };

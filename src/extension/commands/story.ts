@@ -4,11 +4,11 @@ import { actionsFor, STORY_ACTIONS } from '../../loop/view/actions';
 import { storyDetail } from '../../loop/view/stories';
 import { revealStory } from '../documents';
 import { plainLabel } from '../plain';
+import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
 import type { CriterionTarget } from '../views/treeItems';
 import type { Command, Ralph } from './command';
-import { startRun } from './startRun';
-import { storyFrom, type StoryTarget } from './targets';
+import { chooseStory, type StoryTarget } from './targets';
 
 /** A command about one story. From the palette it offers the stories to which its action applies. */
 export function storyCommand(
@@ -17,7 +17,7 @@ export function storyCommand(
 ): Command {
   return async (ralph, ...args) => {
     const action = STORY_ACTIONS.find(({ command }) => command === `ralph.${id}`);
-    const target = await storyFrom(ralph.folders, args, (view) => action?.applies(view) ?? true);
+    const target = await chooseStory(ralph.folders, args, (view) => action?.applies(view) ?? true);
     return target && act(ralph, target, args[2]);
   };
 }

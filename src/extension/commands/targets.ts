@@ -3,10 +3,11 @@ import * as vscode from 'vscode';
 import type { PastStory } from '../../loop/past/changes';
 import { storyDetail, type StoryView } from '../../loop/view/stories';
 import { storyFinder } from '../../prd/ids';
-import { obviousPrd, withoutTwins } from '../../workspace/discover';
+import { obviousPrd } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { realPath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
+import { withoutTwins } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { plainLabel } from '../plain';
@@ -43,7 +44,7 @@ export async function pickOne<T>(
   )?.choice;
 }
 
-export async function folderFrom(
+export async function chooseFolder(
   folders: Folders,
   argument: unknown,
   fits: (folder: Folder) => boolean = ({ isDemo }) => !isDemo,
@@ -72,7 +73,7 @@ export function describePrd({ folder, file }: PrdTarget): vscode.QuickPickItem {
 }
 
 /** The PRD that was named, else the one in the active editor, else the obvious one. */
-export async function prdFrom(
+export async function choosePrd(
   folders: Folders,
   argument: unknown,
   fits: (file: PrdFile) => boolean = () => true,
@@ -80,7 +81,7 @@ export async function prdFrom(
   await folders.ready();
   if (isRow(argument)) return { folder: argument.folder, file: argument.folder.include(argument.file.path) };
   const named = uriIn(argument);
-  const home = named && (folders.containing(named) ?? (await folderFrom(folders, undefined)));
+  const home = named && (folders.containing(named) ?? (await chooseFolder(folders, undefined)));
   if (named) return home && { folder: home, file: home.include(realPath(named.fsPath)) };
 
   await folders.search();
@@ -104,12 +105,12 @@ export async function prdFrom(
 }
 
 /** From the palette, it offers only the stories that `applies` to. */
-export async function storyFrom(
+export async function chooseStory(
   folders: Folders,
   [argument, id]: unknown[],
   applies: (view: StoryView) => boolean,
 ): Promise<StoryTarget | undefined> {
-  const target = await prdFrom(folders, argument);
+  const target = await choosePrd(folders, argument);
   if (!target) return undefined;
   target.folder.sync();
   const views = target.folder.storiesOf(target.file);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { isPending } from '../../prd/model';
-import { withoutTwins } from '../../workspace/discover';
+import { withoutTwins } from '../../workspace/twins';
 import type { Folders } from '../folders';
 
 /** The facts that package.json's `when` clauses ask for, so that a command shows only where it applies. */

@@ -7,7 +7,7 @@ import { evidenceFor, storyDetail, type StoryState } from '../../loop/view/stori
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
-import { jsonTwinOf } from '../../workspace/discover';
+import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 
 export type CriterionTarget = StoryTarget & { criterion: number };

@@ -2,8 +2,8 @@
 import { fileAt } from '../../git/history';
 import type { Change } from '../../git/status';
 import type { Story } from '../../prd/model';
-import type { Bench } from '../story/bench';
-import { isSetting } from '../story/ownPaths';
+import type { Bench } from '../bench/bench';
+import { isSetting } from '../bench/ownPaths';
 import { isAskedFor } from './asked';
 import { mayDefineChecks, rewrittenChecks } from './checkCommands';
 import type { Breach, Edit } from './edit';

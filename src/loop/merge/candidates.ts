@@ -1,5 +1,5 @@
+import { branchTip } from '../../git/branches';
 import { isAncestor } from '../../git/history';
-import { branchTip } from '../../git/porcelain';
 import { relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';

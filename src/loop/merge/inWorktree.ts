@@ -3,10 +3,10 @@ import { type Checkout, operationInProgress } from '../../git/checkout';
 import { git, gitBytes, GitError, NO_HOOKS, nulSplit, unlessRefused } from '../../git/git';
 import { oneLine, shorten } from '../../prd/text';
 import { readText, writeBytes, writeText } from '../../workspace/files';
+import type { OwnPaths } from '../bench/ownPaths';
 import { runLogged } from '../checks';
 import type { Errand } from '../context';
 import type { Transcript } from '../journal/transcript';
-import type { OwnPaths } from '../story/ownPaths';
 import { withTicks } from '../worktrees/prdHome';
 
 /** Merges without committing, and returns the files that conflict. Ticks and progress entries never do. */

@@ -1,16 +1,16 @@
 /** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
 import { join, resolve } from 'node:path';
+import { currentBranch } from '../../git/branches';
 import { operationInProgress } from '../../git/checkout';
 import { git } from '../../git/git';
-import { currentBranch } from '../../git/porcelain';
 import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { type PrdFile, readPrdIfPossible } from '../../workspace/prdFile';
+import { type OwnPaths, ownPathsOf } from '../bench/ownPaths';
 import { CheckList, type Place } from '../checks';
 import type { Errand } from '../context';
 import type { Transcript } from '../journal/transcript';
 import { inStep } from '../step';
-import { type OwnPaths, ownPathsOf } from '../story/ownPaths';
 import { WorktreePool } from '../worktrees/pool';
 import { salvageWorktrees } from '../worktrees/salvage';
 import type { Mergeable } from './candidates';

@@ -1,12 +1,11 @@
 import { resolve } from 'node:path';
-import { fastForward, fastForwardAround, pathsInTheWay } from '../../git/branches';
+import { currentBranch, fastForward, fastForwardAround, pathsInTheWay } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
 import { git } from '../../git/git';
 import { fileAt } from '../../git/history';
-import { currentBranch } from '../../git/porcelain';
-import { readBytes, sameBytes } from '../../workspace/files';
-import type { OwnPaths } from '../story/ownPaths';
-import { homePathsOf, PrdHome, withTicks, writeIfChanged } from '../worktrees/prdHome';
+import { readBytes, sameBytes, writeIfChanged } from '../../workspace/files';
+import type { OwnPaths } from '../bench/ownPaths';
+import { homePathsOf, PrdHome, withTicks } from '../worktrees/prdHome';
 
 /** Returns what keeps the person's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
 export async function moveTo(

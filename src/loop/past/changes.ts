@@ -8,7 +8,7 @@ import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { type PrdFile, prdFrom } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
-import { isInCheckout, isOwn, type OwnPaths, ownPathsOf } from '../story/ownPaths';
+import { isInCheckout, isOwn, type OwnPaths, ownPathsOf } from '../bench/ownPaths';
 import { worklogPath } from '../story/worklog';
 import type { StoryView } from '../view/stories';
 

@@ -2,11 +2,11 @@ import { applyRanges } from '../../git/apply';
 import { treeWith } from '../../git/snapshot';
 import { count } from '../../prd/text';
 import { RalphError } from '../../workspace/errors';
+import { Bench } from '../bench/bench';
+import { isInCheckout } from '../bench/ownPaths';
 import type { Errand } from '../context';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { inspectLeftover } from '../start/leftover';
-import { Bench } from '../story/bench';
-import { isInCheckout } from '../story/ownPaths';
 import { type PastStory, pathsOf } from './changes';
 
 /** Puts a kept attempt into the person's files, uncommitted, as if a run had stopped there. */

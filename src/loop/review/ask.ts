@@ -1,13 +1,13 @@
 import { fenced, firstBytes } from '../../agents/promptText';
 import { changesIn, patchOf, type Range } from '../../git/history';
 import { fillPlaceholders, withPlaceholders } from '../../workspace/customs';
+import type { Bench } from '../bench/bench';
+import { isInCheckout } from '../bench/ownPaths';
 import type { Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Review } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from '../story/bench';
 import { callAgent } from '../story/callAgent';
-import { isInCheckout } from '../story/ownPaths';
 import { readReview, VERDICT_FORMAT } from './verdict';
 
 export interface ReviewRequest {

@@ -2,11 +2,11 @@
 import { changesIn } from '../../git/history';
 import type { Story } from '../../prd/model';
 import { oneLine } from '../../prd/text';
+import { isOwn } from '../bench/ownPaths';
 import type { Workstream } from '../context';
 import { storyRef } from '../journal/state';
 import type { StoryRecord } from '../journal/storyRecord';
 import { isBatch } from '../start/plan';
-import { isOwn } from '../story/ownPaths';
 
 /** Returns true if the story has to wait for a person's go-ahead, and records that. */
 export function asksBeforeStart({ run, name }: Workstream, story: Story): boolean {

@@ -1,11 +1,11 @@
 import reviewTemplate from '../../../prompts/review.md';
 import { treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
+import type { Bench } from '../bench/bench';
+import { borrow } from '../bench/borrow';
 import type { Job } from '../context';
 import type { Review } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from '../story/bench';
-import { borrow } from '../story/borrow';
 import { promptInput, promptValues } from '../story/prompt';
 import { askReviewer } from './ask';
 

@@ -1,11 +1,10 @@
-import { moveBranch } from '../../git/branches';
+import { branchTip, checkoutOf, currentBranch, moveBranch } from '../../git/branches';
 import { git } from '../../git/git';
 import { isAncestor } from '../../git/history';
-import { branchTip, checkoutOf, currentBranch } from '../../git/porcelain';
+import type { Bench } from '../bench/bench';
+import type { OwnPaths } from '../bench/ownPaths';
 import type { Run } from '../context';
 import { ownBranchName, type PrdPlan } from '../start/plan';
-import type { Bench } from '../story/bench';
-import type { OwnPaths } from '../story/ownPaths';
 import type { WorktreePool } from '../worktrees/pool';
 import { homePathsOf, PrdHome } from '../worktrees/prdHome';
 import { TargetBranch } from '../worktrees/targetBranch';

@@ -5,14 +5,14 @@ import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { RalphError } from '../../workspace/errors';
 import { readPrd } from '../../workspace/prdFile';
+import { Bench, type BenchSetup } from '../bench/bench';
+import { borrow } from '../bench/borrow';
+import { collect, leaveToPerson } from '../bench/collect';
+import { isInCheckout, type OwnPaths } from '../bench/ownPaths';
 import { type Job, notice, type Run } from '../context';
 import type { StoryRef } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import { Bench, type BenchSetup } from '../story/bench';
-import { borrow } from '../story/borrow';
-import { collect, leaveToPerson } from '../story/collect';
 import { land, type Landing, type Verified } from '../story/land';
-import { isInCheckout, type OwnPaths } from '../story/ownPaths';
 import { writeFailureNote } from '../story/records';
 import type { Site } from './site';
 

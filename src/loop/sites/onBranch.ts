@@ -1,7 +1,7 @@
 import { enterBranch, freeBranch, leaveBranch } from '../../git/branches';
 import { safeName } from '../../git/history';
+import type { Bench } from '../bench/bench';
 import type { Job } from '../context';
-import type { Bench } from '../story/bench';
 import { InPlaceSite } from './inPlace';
 
 /** Builds each story in the person's checkout, on a branch of its own that is merged back when it ends. */

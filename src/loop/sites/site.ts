@@ -1,7 +1,7 @@
 import type { Prd } from '../../prd/model';
+import type { Bench } from '../bench/bench';
 import type { Job } from '../context';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from '../story/bench';
 import type { Landing, Verified } from '../story/land';
 
 /** Where the stories of one PRD are built, and how they reach their branch. */

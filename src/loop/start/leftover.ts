@@ -1,12 +1,12 @@
 /** Work that a stopped or crashed run left in the person's checkout. */
+import { currentBranch } from '../../git/branches';
 import { git } from '../../git/git';
-import { currentBranch } from '../../git/porcelain';
 import { changesSince, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
+import type { Bench } from '../bench/bench';
 import { notice } from '../context';
 import { RunEnd } from '../ending';
 import { type Question, type RunHost, unanswered } from '../host';
-import type { Bench } from '../story/bench';
 
 export interface Leftover {
   bench: Bench;

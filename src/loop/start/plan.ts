@@ -1,7 +1,6 @@
 /** Where each PRD of a run is built, and on which branch. Planning changes nothing. */
-import { freeBranch } from '../../git/branches';
+import { branchTip, currentBranch, freeBranch } from '../../git/branches';
 import { isAncestor } from '../../git/history';
-import { branchTip, currentBranch } from '../../git/porcelain';
 import { relativePath } from '../../workspace/files';
 import { featureName, type PrdFile } from '../../workspace/prdFile';
 import type { RunRequest } from '../context';

@@ -1,6 +1,4 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { type Agent, chooseAgent, missingProgramIn } from '../../agents/choose';
 import { type Checkout, checkoutAt } from '../../git/checkout';
 import { readStatus, uncommittedPaths } from '../../git/status';
@@ -11,16 +9,14 @@ import type { AgentChoice } from '../../workspace/configSchema';
 import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
-import { isNamedLikePrd } from '../../workspace/locations';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
-import { locateSpec } from '../../workspace/specs';
 import type { RunRequest } from '../context';
 import { Journal } from '../journal/journal';
 import { resolveSettings, reviews, type Settings, withAgent } from '../settings';
-import { isOwn, isSetting, ownPathsOf } from '../story/ownPaths';
 import { storyViews } from '../view/stories';
 import { planRun, type PrdPlan } from './plan';
+import { ralphsMatcher } from './ralphsFiles';
 import { branchProblems, hasCommit, repositoryProblems } from './repository';
 
 export interface Survey {
@@ -135,28 +131,6 @@ function prdProblems(
   if (!story) return [`${name} has no story ${wanted}. "ralph status" lists its stories.`];
   const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
   return unmet.length > 0 ? [`${story.id} depends on ${unmet.join(', ')}, which must be done first.`] : [];
-}
-
-function ralphsMatcher(
-  { project }: RunRequest,
-  files: PrdFile[],
-  allPrds: PrdFile[],
-): (path: string) => boolean {
-  // Archiving moves a PRD and its progress file, and leaves the commit to the person.
-  const isArchived = (path: string): boolean =>
-    /(?:^|\/)\.claude\/archive\//.test(path) ||
-    ((isNamedLikePrd(path) || /(?:^|\/)(?:prd-)?progress[^/]*\.txt$/.test(path)) &&
-      !existsSync(join(project.root, path)));
-  const first = files[0] ?? allPrds[0];
-  if (!first)
-    return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`) || isArchived(path);
-  const paths = ownPathsOf(project, first, allPrds);
-  const specs = files.flatMap(({ path, prd }) =>
-    prd.stories.flatMap(({ specFile }) =>
-      specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
-    ),
-  );
-  return (path) => isOwn(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
 }
 
 export function describeAll(problems: readonly string[]): string {

@@ -1,19 +1,19 @@
 /** From a request to a checkout that a run may work in, asking the person where preflight offers a way. */
+import { switchBranch } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
-import { switchBranch } from '../../git/porcelain';
 import { storyFinder } from '../../prd/ids';
 import { isPending } from '../../prd/model';
-import { jsonTwinOf } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
+import { jsonTwinOf } from '../../workspace/twins';
+import { Bench } from '../bench/bench';
+import { clearStaleIndexLock } from '../bench/indexLock';
 import type { RunRequest } from '../context';
 import { type Question, type RunHost, unanswered } from '../host';
 import type { Journal } from '../journal/journal';
 import { storyKey } from '../journal/state';
 import { startAfresh } from '../merge/afresh';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
-import { Bench } from '../story/bench';
-import { clearStaleIndexLock } from '../story/indexLock';
 import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
 import { describeAll, type Survey, survey } from './preflight';
 import { createRepository, dirtyQuestion, repositoryQuestion, settleDirtyTree } from './repository';

@@ -12,19 +12,19 @@ import { unlessMissing } from '../../workspace/errors';
 import { draftPathOf, writeText } from '../../workspace/files';
 import { prdFrom } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
+import { Bench } from '../bench/bench';
+import { borrowedSlot } from '../bench/borrow';
+import { leaveToPerson } from '../bench/collect';
+import { clearStaleIndexLock } from '../bench/indexLock';
+import { completeLanding, landedCommit } from '../bench/landed';
+import { reclaimFiles } from '../bench/reclaimFiles';
+import { reclaimHistory } from '../bench/reclaimHistory';
 import { notice } from '../context';
 import { heartbeatPath, Journal, stateDirOf } from '../journal/journal';
 import { lockOwner, withLock } from '../journal/lock';
 import { removeOmpState } from '../ompState';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { leaveStoryBranch } from '../sites/onBranch';
-import { Bench } from '../story/bench';
-import { borrowedSlot } from '../story/borrow';
-import { leaveToPerson } from '../story/collect';
-import { clearStaleIndexLock } from '../story/indexLock';
-import { completeLanding, landedCommit } from '../story/landed';
-import { reclaimFiles } from '../story/reclaimFiles';
-import { reclaimHistory } from '../story/reclaimHistory';
 import { salvageWorktrees } from '../worktrees/salvage';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */

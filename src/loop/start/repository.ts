@@ -1,16 +1,9 @@
 /** What has to be true of git before a run, and the offers to make it so. */
+import { branchTip, checkoutOf, clashingBranch } from '../../git/branches';
 import { type Checkout, checkoutAt, operationInProgress } from '../../git/checkout';
 import { git, unlessRefused } from '../../git/git';
 import { fileAt } from '../../git/history';
-import {
-  branchTip,
-  checkoutOf,
-  clashingBranch,
-  commitPaths,
-  hasIdentity,
-  initRepository,
-  stashPaths,
-} from '../../git/porcelain';
+import { commitPaths, hasIdentity, initRepository, stashPaths } from '../../git/porcelain';
 import { readStatus, type Status, uncommittedPaths } from '../../git/status';
 import { RalphError } from '../../workspace/errors';
 import { realPath } from '../../workspace/files';

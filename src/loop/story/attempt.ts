@@ -1,14 +1,14 @@
 /** One attempt at a story: its hooks, a fresh agent, and then Ralph's own verification. */
 import { readVerdict } from '../../agents/verdict';
 import { RalphError } from '../../workspace/errors';
+import type { Bench } from '../bench/bench';
+import { collect } from '../bench/collect';
 import type { Job } from '../context';
 import { RunEnd } from '../ending';
 import { runHook } from '../hooks';
 import type { Failure } from '../journal/events';
 import { Transcript } from '../journal/transcript';
-import type { Bench } from './bench';
 import { agentEnvironment, callAgent } from './callAgent';
-import { collect } from './collect';
 import { buildPrompt, promptInput } from './prompt';
 import { failed, type Findings, landOn, type Outcome, verifyAndLand } from './verify';
 

@@ -1,17 +1,19 @@
 /** Starts an agent, and deals with every error that is not the story's fault. */
 import { resolve } from 'node:path';
 import type { Access } from '../../agents/adapter';
+import type { AgentResult } from '../../agents/call';
 import type { Agent } from '../../agents/choose';
-import type { AgentError } from '../../agents/errors';
-import { type AgentResult, runAgent } from '../../agents/runAgent';
+import { hopelessMessage } from '../../agents/hopeless';
+import { runAgent } from '../../agents/runAgent';
 import { count } from '../../prd/text';
+import type { Bench } from '../bench/bench';
+import { reclaimFiles } from '../bench/reclaimFiles';
+import { AGENT_GIT_ENVIRONMENT } from '../bench/reclaimHistory';
 import { limitReached } from '../budget';
 import type { Errand, Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from './bench';
-import { reclaimFiles } from './reclaimFiles';
-import { AGENT_GIT_ENVIRONMENT } from './reclaimHistory';
+import { nextTry } from './backoff';
 
 export interface AgentCall {
   agent: Agent;
@@ -92,36 +94,4 @@ function endRun(run: Run, message: string): never {
   const end = new RunEnd('failed', message);
   run.control.end(end);
   throw end;
-}
-
-export function hopelessMessage(agent: Agent, error: AgentError): string {
-  const said = `(${error.message})`;
-  if (error.class === 'login')
-    return `${agent.label} is not logged in, or its login was refused ${said}. ${agent.adapter?.login ?? 'Log in to it'}, then try again.`;
-  if (error.class === 'model')
-    return `${agent.label} does not know the model${agent.model ? ` "${agent.model}"` : ''} ${said}. Choose another with --model, MODEL or the model setting.`;
-  if (error.class === 'billing')
-    return `${agent.label} has no credit left ${said}. Add some, or choose another agent.`;
-  return `${agent.label} failed: ${error.message}`;
-}
-
-const MINUTE = 60_000;
-const BACKOFF = {
-  outage: { first: 2000, longest: 5 * MINUTE },
-  'usage-limit': { first: 15_000, longest: 30 * MINUTE },
-};
-const LONGEST_LIMIT = 25 * 60 * MINUTE;
-const MOST_LIMIT_TRIES = 60;
-
-/** When to try again, or undefined when it is time to give up. */
-function nextTry({ settings }: Run, error: AgentError, since: number, tries: number): number | undefined {
-  const now = Date.now();
-  const isOutage = error.class === 'outage';
-  const { first, longest } = BACKOFF[isOutage ? 'outage' : 'usage-limit'];
-  if (!isOutage && tries >= MOST_LIMIT_TRIES) return undefined;
-  // A stated time that keeps proving wrong earns a growing margin.
-  if (error.resetsAt && error.resetsAt > now - MINUTE)
-    return Math.max(now, error.resetsAt) + Math.min(1000 * 2 ** tries, longest);
-  const giveUpAt = since + (isOutage ? settings.maxOutageMinutes * MINUTE : LONGEST_LIMIT);
-  return now < giveUpAt ? Math.min(giveUpAt, now + Math.min(first * 2 ** tries, longest)) : undefined;
 }

@@ -9,12 +9,12 @@ import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
 import { fillPlaceholders } from '../../workspace/customs';
 import { RalphError } from '../../workspace/errors';
+import type { Bench } from '../bench/bench';
+import { clearStaleIndexLock } from '../bench/indexLock';
 import { runLogged } from '../checks';
 import type { Errand } from '../context';
 import type { Failure } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from './bench';
-import { clearStaleIndexLock } from './indexLock';
 
 const COMMIT_TYPES = new Map([
   ...['chore', 'test', 'refactor', 'docs', 'perf', 'ci', 'fix'].map((type) => [type, type] as const),

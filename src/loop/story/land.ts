@@ -4,10 +4,10 @@ import type { Verdict } from '../../agents/verdict';
 import type { Range } from '../../git/history';
 import { type Change, ignoredMatcher } from '../../git/status';
 import { writeBytes } from '../../workspace/files';
+import type { Bench } from '../bench/bench';
 import type { Job } from '../context';
 import type { CheckResult, Failure, LandingEvent, Review } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import type { Bench } from './bench';
 import { commitChanges, type Subject } from './commit';
 import { passedChecks, recordChanges, undoRecords, writeRecords, writeWorklog } from './records';
 

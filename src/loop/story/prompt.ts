@@ -10,11 +10,11 @@ import { readText } from '../../workspace/files';
 import { memoryOf } from '../../workspace/progress';
 import type { Project } from '../../workspace/project';
 import { locateSpec } from '../../workspace/specs';
+import type { Bench } from '../bench/bench';
+import type { OwnPaths } from '../bench/ownPaths';
 import type { Place } from '../checks';
 import type { Job } from '../context';
 import type { Failure } from '../journal/events';
-import type { Bench } from './bench';
-import type { OwnPaths } from './ownPaths';
 
 export interface PromptInput {
   project: Project;

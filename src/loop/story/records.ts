@@ -10,11 +10,11 @@ import { RalphError } from '../../workspace/errors';
 import { readText, writeText } from '../../workspace/files';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
+import type { Bench } from '../bench/bench';
+import { isInCheckout, isOmp } from '../bench/ownPaths';
+import { acceptSaves, putBack } from '../bench/reclaimFiles';
 import type { Job } from '../context';
-import type { Bench } from './bench';
 import type { Verified } from './land';
-import { isInCheckout, isOmp } from './ownPaths';
-import { acceptSaves, putBack } from './reclaimFiles';
 import { wantsWorklog, worklogPath } from './worklog';
 
 const MOST_FILES = 12;

@@ -1,15 +1,15 @@
 /** Takes one story from pending to done, failed or needs-review. */
 import { applyRanges } from '../../git/apply';
 import { resetIndex } from '../../git/snapshot';
+import type { Bench } from '../bench/bench';
+import { isInCheckout } from '../bench/ownPaths';
 import { type Job, notice } from '../context';
 import { runHook } from '../hooks';
 import type { Failure, Kept } from '../journal/events';
 import { inStep } from '../step';
 import { attempt } from './attempt';
-import type { Bench } from './bench';
 import { agentEnvironment } from './callAgent';
 import { landingEvent } from './land';
-import { isInCheckout } from './ownPaths';
 import { failed, type Outcome } from './verify';
 
 export async function workOnStory(job: Job): Promise<void> {

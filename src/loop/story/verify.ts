@@ -1,6 +1,8 @@
 /** Everything that has to hold before a story is done, in the order in which Ralph looks. */
 import type { Verdict } from '../../agents/verdict';
 import { oneLine, shorten } from '../../prd/text';
+import type { Bench } from '../bench/bench';
+import { collect, type Work } from '../bench/collect';
 import type { Job } from '../context';
 import { guardReason } from '../guards/guards';
 import type { CheckResult, Failure, Review } from '../journal/events';
@@ -8,8 +10,6 @@ import type { Transcript } from '../journal/transcript';
 import { reviewStory } from '../review/story';
 import { feedbackOf } from '../review/verdict';
 import { reviews } from '../settings';
-import type { Bench } from './bench';
-import { collect, type Work } from './collect';
 import type { Landing, Verified } from './land';
 
 export type Outcome =

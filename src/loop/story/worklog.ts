@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { safeName } from '../../git/history';
-import type { OwnPaths } from './ownPaths';
+import type { OwnPaths } from '../bench/ownPaths';
 
 export function worklogPath({ folder }: OwnPaths, storyId: string): string {
   return posix.join(folder, 'worklogs', `${safeName(storyId)}.md`);

@@ -1,16 +1,16 @@
 /** Keeps the PRD and its progress file in step between the person's checkout, a branch and the worktrees. */
 import { basename, join, resolve } from 'node:path';
+import { currentBranch } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
 import { git, unlessRefused } from '../../git/git';
 import { fileAt } from '../../git/history';
-import { currentBranch } from '../../git/porcelain';
 import { ignoredAmong } from '../../git/status';
 import { withTicksOf } from '../../prd/write';
 import { encode, encodingOf } from '../../workspace/encoding';
-import { readBytes, sameBytes, writeBytes } from '../../workspace/files';
+import { readBytes, sameBytes, writeIfChanged } from '../../workspace/files';
 import { prdFrom, readPrdBytes } from '../../workspace/prdFile';
-import type { Bench } from '../story/bench';
-import { isInCheckout, type OwnPaths } from '../story/ownPaths';
+import type { Bench } from '../bench/bench';
+import { isInCheckout, type OwnPaths } from '../bench/ownPaths';
 
 /** Plain data, so that a bench can record it. */
 export interface HomePaths {
@@ -89,8 +89,4 @@ export class PrdHome {
       else if (file === 'prd') writeIfChanged(path, withTicks(path, mine, landed));
     }
   }
-}
-
-export function writeIfChanged(path: string, bytes: Buffer | undefined): void {
-  if (!sameBytes(readBytes(path), bytes)) writeBytes(path, bytes);
 }

@@ -5,11 +5,11 @@ import type { Checkout } from '../../git/checkout';
 import { keepUnder, safeName } from '../../git/history';
 import { changesSince } from '../../git/snapshot';
 import { mendGitLink } from '../../git/worktrees';
+import { Bench } from '../bench/bench';
+import { borrowedSlot } from '../bench/borrow';
+import { completeLanding, landedCommit } from '../bench/landed';
 import { notice } from '../context';
 import type { Journal } from '../journal/journal';
-import { Bench } from '../story/bench';
-import { borrowedSlot } from '../story/borrow';
-import { completeLanding, landedCommit } from '../story/landed';
 import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
 import { PrdHome } from './prdHome';
 

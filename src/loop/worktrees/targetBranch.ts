@@ -1,11 +1,18 @@
-import { fastForward, fastForwardAround, freeBranch, moveBranch, pathsInTheWay } from '../../git/branches';
+import {
+  branchTip,
+  checkoutOf,
+  fastForward,
+  fastForwardAround,
+  freeBranch,
+  moveBranch,
+  pathsInTheWay,
+} from '../../git/branches';
 import type { Range } from '../../git/history';
-import { branchTip, checkoutOf } from '../../git/porcelain';
 import { RalphError } from '../../workspace/errors';
 import { realPath } from '../../workspace/files';
+import type { Bench } from '../bench/bench';
 import { notice, type Run } from '../context';
 import { Queue } from '../queue';
-import type { Bench } from '../story/bench';
 import type { WorktreePool } from './pool';
 import type { PrdHome } from './prdHome';
 

@@ -4,8 +4,9 @@ import type { JsonSource, Prd, Span, StoryDraft, TextEdit } from '../model';
 import { contains } from '../text';
 import { addProperty, printLike, replaceValue } from './edit';
 import { storyKeyMeaning } from './keys';
+import { idValue } from './style';
 import { propertiesOf, scalarText, spanOf } from './tree';
-import { idValue, storyObject } from './write';
+import { storyObject } from './write';
 
 /** Each part keeps the story's notes, its spec and the keys that Ralph does not know. */
 export function jsonReplaceEdit(prd: Prd, { node }: JsonSource, drafts: StoryDraft[]): TextEdit {

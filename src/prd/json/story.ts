@@ -1,6 +1,5 @@
 /** Reads one JSON object as a story. */
 import type { Node } from 'jsonc-parser';
-import { unknownStatus } from '../markdown/body';
 import {
   blankStory,
   type Criterion,
@@ -9,7 +8,15 @@ import {
   type ReaderFinding,
   type Story,
 } from '../model';
-import { bareWord, booleanOf, humanReviewOf, looksLikeCommand, priorityOf, statusOf } from '../vocabulary';
+import {
+  bareWord,
+  booleanOf,
+  humanReviewOf,
+  looksLikeCommand,
+  priorityOf,
+  statusOf,
+  unknownStatus,
+} from '../vocabulary';
 import { storyKeyMeaning } from './keys';
 import { misspelled } from './lists';
 import { innerSpan, propertiesOf, scalarText, spanOf } from './tree';

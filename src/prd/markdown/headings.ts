@@ -1,6 +1,6 @@
 /** Decides which headings are stories. */
 import { prefixOf } from '../ids';
-import { holdsStories, labelMeaning, LOOKALIKE_PREFIXES } from './labels';
+import { labelMeaning, listsStories, LOOKALIKE_PREFIXES } from './labels';
 import type { Line } from './lines';
 import {
   type Caption,
@@ -101,7 +101,7 @@ function isLikelyStory(section: Section, lines: Line[], hasSureStories: boolean)
   if (!id || isDocumentTitle) return false;
   const prefix = prefixOf(id.value);
   const body = lines.slice(section.index + 1, section.end).filter((line) => line.kind === 'text');
-  const isListed = section.parent !== undefined && holdsStories(sectionName(section.parent));
+  const isListed = section.parent !== undefined && listsStories(sectionName(section.parent));
   const hasColon = /[:：]/.test(separator?.value ?? '');
   if (LOOKALIKE_PREFIXES.has(prefix)) {
     return !hasSureStories && !GROUP_PREFIX.test(prefix) && body.some(isCriteriaLabel);

@@ -32,7 +32,7 @@ export function holdsNoTasks(section: string): boolean {
   return NO_TASKS_PHRASE.test(section) || NO_TASKS_NAME.test(section);
 }
 
-export function holdsStories(section: string): boolean {
+export function listsStories(section: string): boolean {
   return /\b(?:stories|tasks|backlog)\W*$/i.test(section);
 }
 

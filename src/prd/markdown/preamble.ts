@@ -1,6 +1,6 @@
 /** Reads what a Markdown PRD says outside its stories. */
 import type { Located, Prd } from '../model';
-import { commandsIn, pathIn } from './body';
+import { commandsIn, pathIn } from './fields';
 import { type Section, sectionName } from './headings';
 import { holdsChecks, labelMeaning } from './labels';
 import type { Line } from './lines';

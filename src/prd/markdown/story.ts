@@ -1,7 +1,8 @@
 /** Reads one heading or one task, with the lines under it, as a story. */
 import { blankStory, type Prd, type Span, type Story } from '../model';
 import { statusOf } from '../vocabulary';
-import { dependenciesIn, readBody } from './body';
+import { readBody } from './body';
+import { dependenciesIn } from './fields';
 import type { Section } from './headings';
 import type { Line } from './lines';
 import { located, textFrom } from './syntax';

@@ -1,10 +1,10 @@
 /** A run's questions, as the editor's own dialogs and notifications. */
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
-import type { StoryRef } from '../loop/journal/events';
-import type { Folder } from './folder';
-import { plainMessage } from './plain';
+import { type Answer, detailLines, type Question, type RunHost } from '../../loop/host';
+import type { StoryRef } from '../../loop/journal/events';
+import type { Folder } from '../folder';
+import { plainMessage } from '../plain';
 
 const REVIEW_COMMANDS: Record<string, string> = {
   Approve: 'ralph.approveStory',

@@ -1,14 +1,14 @@
 /** Keeps a run and the person's typing out of each other's way. */
 import * as vscode from 'vscode';
-import { fingerprint, recordSave } from '../loop/journal/saves';
-import { findAgain } from '../prd/ids';
-import { tickEdits } from '../prd/write';
-import { readBytes, realPath } from '../workspace/files';
-import { prdFrom } from '../workspace/prdFile';
-import { workspaceEditOf } from './documents';
-import type { Folder } from './folder';
-import type { Folders } from './folders';
-import { plainMessage } from './plain';
+import { fingerprint, recordSave } from '../../loop/journal/saves';
+import { findAgain } from '../../prd/ids';
+import { tickEdits } from '../../prd/write';
+import { readBytes, realPath } from '../../workspace/files';
+import { prdFrom } from '../../workspace/prdFile';
+import { workspaceEditOf } from '../documents';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
+import { plainMessage } from '../plain';
 
 export function watchPersonEdits(folders: Folders): vscode.Disposable {
   const replaced = new Map<string, string | undefined>();

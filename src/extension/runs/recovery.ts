@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { WINDOW_CLOSED } from './folder';
-import type { Folders } from './folders';
+import { WINDOW_CLOSED } from '../folder';
+import type { Folders } from '../folders';
 
 /** Offers Resume, once, for a run that was killed or whose window was closed. */
 export function offerRecovery(folders: Folders, memory: vscode.Memento): vscode.Disposable {

@@ -1,8 +1,8 @@
 /** After a crash: did a story's commit get as far as its branch? */
 import { git, unlessRefused } from '../../git/git';
 import { commitsIn } from '../../git/history';
+import { isCommitOf } from '../story/commit';
 import type { Bench } from './bench';
-import { isCommitOf } from './commit';
 
 export async function landedCommit(
   { root, snapshot, record }: Bench,

@@ -6,7 +6,7 @@ import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '..
 import type { Change } from '../../git/status';
 import { readText, sameBytes, writeBytes } from '../../workspace/files';
 import type { Place } from '../checks';
-import { type Kept, type LandingEvent, type StoryRef } from '../journal/events';
+import type { Kept, LandingEvent, StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { type Save, savedBytes, savesSince } from '../journal/saves';
 import type { HomePaths } from '../worktrees/prdHome';

@@ -1,8 +1,7 @@
 /** Undoes what an agent did to commits and branches, and leaves what a person did. */
-import { moveBranch } from '../../git/branches';
+import { branchTip, moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor, keepUnder, safeName } from '../../git/history';
-import { branchTip } from '../../git/porcelain';
 import { advance, type Difference, resetIndex } from '../../git/snapshot';
 import { notice } from '../context';
 import type { Bench } from './bench';

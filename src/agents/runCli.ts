@@ -1,0 +1,92 @@
+/** Runs an agent CLI that has an adapter, and reads its JSON stream. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { shorten } from '../prd/text';
+import { LineSplitter, Tail } from '../process/output';
+import { type CommandResult, runCommand } from '../process/run';
+import type { Adapter } from './adapter';
+import { type AgentRequest, type AgentResult, exitWords, lastLines, timeoutError } from './call';
+import type { Agent } from './choose';
+import { Dismissal } from './dismissal';
+import { type AgentError, classify, classifyLines } from './errors';
+import { Session } from './session';
+
+/** How long a CLI may take to exit after its final result. */
+const EXIT_GRACE_MS = 5000;
+
+const LONGEST_EVENT = 8 * 1024 * 1024;
+
+export async function runCli(
+  request: AgentRequest,
+  agent: Agent & { adapter: Adapter },
+  dismissal: Dismissal,
+): Promise<AgentResult> {
+  const { adapter, program, model } = agent;
+  const session = new Session(request.write, (isHopeless) => dismissal.after(isHopeless ? 0 : EXIT_GRACE_MS));
+  const stderr = new Tail(8000);
+  const onStderr = (line: string): void => {
+    stderr.add(`${line}\n`);
+    adapter.readStderr?.(line, session);
+  };
+  const lines = {
+    stdout: new LineSplitter(
+      LONGEST_EVENT,
+      (line) => readEvent(adapter, line, session),
+      () => undefined,
+    ),
+    stderr: new LineSplitter(64 * 1024, onStderr, () => undefined),
+  };
+  const launchRequest = { ...request, model, scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')) };
+  try {
+    const { args, env } = adapter.launch(launchRequest);
+    const result = await runCommand({
+      ...request,
+      command: [program, ...args],
+      env: { ...request.env, ...env },
+      input: request.prompt,
+      signal: dismissal.signal,
+      onOutput: (text, stream) => lines[stream].add(text),
+    });
+    lines.stdout.endLine();
+    lines.stderr.endLine();
+    session.endLine();
+    adapter.afterExit?.(launchRequest, session);
+    const error = cliError(request, result, session, lastLines(stderr.text, 20));
+    if (error && !request.signal.aborted)
+      for (const line of lastLines(stderr.text, 8)) session.note(shorten(line, 300));
+    return { words: session.words.text, usage: session.usage, error };
+  } finally {
+    rmSync(launchRequest.scratchDir, { recursive: true, force: true });
+  }
+}
+
+function readEvent(adapter: Adapter, line: string, session: Session): void {
+  if (!line.startsWith('{')) return session.note(shorten(line, 300));
+  try {
+    adapter.read(JSON.parse(line) as never, session);
+  } catch (error) {
+    // A cut line, or an event of a shape that this version does not know.
+    if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
+  }
+}
+
+function cliError(
+  request: AgentRequest,
+  result: CommandResult,
+  session: Session,
+  stderr: string[],
+): AgentError | undefined {
+  const { ending, retryError } = session;
+  if (ending?.error)
+    return ending.error.class === 'other' ? (classifyLines(stderr) ?? ending.error) : ending.error;
+  if (ending && (result.exitCode === 0 || result.endedBy)) return undefined;
+  // An agent that ran out of time while retrying was waiting for the service, not working.
+  if (retryError && retryError.class !== 'other') return retryError;
+  if (result.endedBy) return timeoutError(request, result);
+  const said =
+    result.exitCode === 0
+      ? 'It ended without giving a result.'
+      : `${exitWords(result)} ${stderr.at(-1) ?? ''}`;
+  return classifyLines(stderr) ?? classify(said, undefined, 'other');
+}

@@ -1,0 +1,52 @@
+/** What the editor does around a run: the questions before it, and the word after it. */
+import type { RunRequest } from '../../loop/context';
+import { runLoop, type RunResult } from '../../loop/run';
+import { RalphError } from '../../workspace/errors';
+import type { Ralph } from '../commands/command';
+import type { Folder } from '../folder';
+import { personalOverrides } from '../settings';
+import { announce } from './announce';
+import { confirmAgent } from './confirmAgent';
+import { editorHost } from './editorHost';
+import { offerSaveAll } from './saveAll';
+
+export type RunOptions = Omit<RunRequest, 'project' | 'overrides'> & Partial<Pick<RunRequest, 'overrides'>>;
+
+export function assertIdle(folder: Folder): void {
+  folder.sync();
+  if (folder.isLive || folder.ownRun)
+    throw new RalphError('A run is working in this folder already. Wait for it, or stop it first.');
+}
+
+/** Resolves when the run has ended. Undefined means that the person called it off before it began. */
+export async function startRun(
+  ralph: Ralph,
+  folder: Folder,
+  options: RunOptions,
+): Promise<RunResult | undefined> {
+  assertIdle(folder);
+  const request = {
+    ...options,
+    project: folder.project,
+    // The demo must never start a paid agent.
+    overrides: { ...(folder.isDemo ? {} : personalOverrides()), ...options.overrides },
+  };
+  const { signal } = (folder.ownRun = new AbortController());
+  try {
+    if (!(await offerSaveAll(ralph, folder)) || !(folder.isDemo || (await confirmAgent(ralph, request))))
+      return undefined;
+    const host = editorHost(folder, signal);
+    const result = await runLoop(request, host, (journal) =>
+      journal.listen(() => queueMicrotask(() => folder.sync())),
+    );
+    const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
+    folder.sync();
+    folder.reread();
+    if (isCalledOff) return undefined;
+    void announce(folder, request, result);
+    return result;
+  } finally {
+    folder.ownRun = undefined;
+    folder.reread();
+  }
+}

@@ -1,0 +1,33 @@
+/** A Markdown PRD and the JSON that was converted from it are one PRD. */
+import { dirname } from 'node:path';
+import { bareWord } from '../prd/vocabulary';
+import { relativePath } from './files';
+import type { PrdFile } from './prdFile';
+import type { Project } from './project';
+
+/** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */
+export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
+  if (
+    prd.dialect === 'json' ||
+    prd.stories.length === 0 ||
+    files.every((other) => other.prd.dialect !== 'json')
+  )
+    return undefined;
+  const titles = new Set(prd.stories.map((story) => bareWord(story.title)));
+  const twins = files.filter((other) => {
+    if (other.prd.dialect !== 'json') return false;
+    // Converting by hand or by model rewords a few titles, and splits a few stories.
+    const shared = other.prd.stories.filter((story) => titles.has(bareWord(story.title))).length;
+    return shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
+  });
+  return twins.find((twin) => dirname(twin.path) === dirname(path)) ?? twins[0];
+}
+
+export function twinNameOf(project: Project, file: PrdFile, files: readonly PrdFile[]): string | undefined {
+  const twin = jsonTwinOf(file, files);
+  return twin && relativePath(project.folder, twin.path);
+}
+
+export function withoutTwins(files: readonly PrdFile[]): PrdFile[] {
+  return files.filter((file) => !jsonTwinOf(file, files));
+}
