@@ -13,6 +13,8 @@ export interface AgentRequest
   prompt: string;
   /** Receives the readable transcript. */
   write: (text: string) => void;
+  /** Receives the transcript's line for each tool call too. */
+  onTool?: (line: string) => void;
 }
 
 export interface AgentResult {

@@ -23,19 +23,15 @@ export async function runCli(
   dismissal: Dismissal,
 ): Promise<AgentResult> {
   const { adapter, program, model } = agent;
-  const session = new Session(request.write, (isHopeless) => dismissal.after(isHopeless ? 0 : EXIT_GRACE_MS));
+  const session = new Session(request, (isHopeless) => dismissal.after(isHopeless ? 0 : EXIT_GRACE_MS));
   const stderr = new Tail(8000);
   const onStderr = (line: string): void => {
     stderr.add(`${line}\n`);
     adapter.readStderr?.(line, session);
   };
   const lines = {
-    stdout: new LineSplitter(
-      LONGEST_EVENT,
-      (line) => readEvent(adapter, line, session),
-      () => undefined,
-    ),
-    stderr: new LineSplitter(64 * 1024, onStderr, () => undefined),
+    stdout: new LineSplitter(LONGEST_EVENT, (line) => readEvent(adapter, line, session)),
+    stderr: new LineSplitter(64 * 1024, onStderr),
   };
   const launchRequest = { ...request, model, scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')) };
   try {

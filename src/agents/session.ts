@@ -2,6 +2,7 @@
 import { oneLine, shorten } from '../prd/text';
 import { Tail } from '../process/output';
 import type { Report, Usage } from './adapter';
+import type { AgentRequest } from './call';
 import type { AgentError } from './errors';
 
 const SHOWN_OUTPUT_LINES = 6;
@@ -32,7 +33,7 @@ export class Session implements Report {
   private isMidLine = false;
 
   constructor(
-    private readonly write: (text: string) => void,
+    private readonly output: Pick<AgentRequest, 'write' | 'onTool'>,
     private readonly onEnding: (isHopeless: boolean) => void,
   ) {}
 
@@ -46,7 +47,7 @@ export class Session implements Report {
     if (text === '') return;
     this.retryError = undefined;
     this.words.add(text);
-    this.write(text);
+    this.output.write(text);
     this.isMidLine = !text.endsWith('\n');
   }
 
@@ -55,7 +56,9 @@ export class Session implements Report {
     const detail = DETAIL_KEYS.map((key) => fields?.[key]).find((value) => typeof value === 'string');
     this.retryError = undefined;
     this.endLine();
-    this.write(`\x1b[36m● ${name}\x1b[39m ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}\n`);
+    const line = `\x1b[36m● ${name}\x1b[39m ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}`;
+    this.output.write(`${line}\n`);
+    this.output.onTool?.(line);
   }
 
   toolOutput(text: string | undefined): void {
@@ -66,7 +69,7 @@ export class Session implements Report {
 
   note(text: string): void {
     this.endLine();
-    this.write(`${dim(text)}\n`);
+    this.output.write(`${dim(text)}\n`);
   }
 
   finish(error?: AgentError): void {

@@ -93,13 +93,11 @@ export function judge(
     ({ span, message, rule }) =>
       `${after.stories.findLast((story) => story.span.start <= span.start)?.id ?? 'The PRD'}: ${message} (${rule})`,
   );
-  if (after.stories.length !== expectedStories)
-    return {
-      isSound: false,
-      problems: [
-        ...lines,
-        'Ralph would not read each of them as a story. Use IDs like the ones that the PRD has.',
-      ],
-    };
+  const doneIn = ({ stories }: Prd): number => stories.filter(({ done }) => done).length;
+  if (after.stories.length !== expectedStories || doneIn(after) !== doneIn(prd)) {
+    const misread =
+      'Ralph would not read each of them as a pending story. Use IDs like the ones that the PRD has.';
+    return { isSound: false, problems: [...lines, misread] };
+  }
   return { isSound: problems.every(({ severity }) => severity !== 'error'), problems: lines };
 }

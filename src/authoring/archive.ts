@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Journal } from '../loop/journal/journal';
 import { isLive } from '../loop/steer';
-import { kebabCase } from '../prd/text';
+import { today } from '../loop/view/format';
+import { kebabCase, numbered } from '../prd/text';
 import { RalphError } from '../workspace/errors';
-import { readBytes, relativePath, writeBytes } from '../workspace/files';
+import { freePath, readBytes, relativePath, writeBytes } from '../workspace/files';
 import { featureName, type PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
@@ -21,11 +22,8 @@ export function assertNotRunning(project: Project, path: string): void {
 export function copyToArchive(project: Project, file: PrdFile, progressPath: string): string {
   const claude = join(project.folder, '.claude');
   const feature = kebabCase(file.prd.branch?.value.replace(/^ralph\//, '') ?? '') || featureName(file);
-  // The person's own date, not Greenwich's.
-  const today = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-  const base = join(existsSync(claude) ? claude : project.ralphDir, 'archive', `${today}-${feature}`);
-  let folder = base;
-  for (let suffix = 2; existsSync(folder); suffix++) folder = `${base}-${suffix}`;
+  const base = join(existsSync(claude) ? claude : project.ralphDir, 'archive', `${today()}-${feature}`);
+  const folder = freePath((number) => numbered(base, number));
   for (const path of [file.path, progressPath]) writeBytes(join(folder, basename(path)), readBytes(path));
   return folder;
 }

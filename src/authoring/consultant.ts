@@ -20,8 +20,8 @@ export interface ConsultRequest {
   project: Project;
   overrides: Overrides;
   signal: AbortSignal;
-  /** Receives what the agent says and does. */
-  write: (text: string) => void;
+  /** Receives a line for each of the agent's tool calls, as a sign of life. */
+  onTool: (line: string) => void;
 }
 
 export interface Consultant {
@@ -44,13 +44,15 @@ export async function consult<T>(
   request: ConsultRequest,
   work: (consultant: Consultant) => Promise<T>,
 ): Promise<T> {
-  const { project, overrides, signal, write } = request;
+  const { project, overrides, signal, onTool } = request;
   const settings = resolveSettings(readConfig(project), overrides);
   const agent = usableAgent(settings);
   const supervisor = new Supervisor(newRunId());
-  const copy = await copyProject(project.root, signal);
-  const inCopy = (path: string): string => join(copy, relative(project.root, path));
+  // Made for the first question, so that a request which is refused before that copies nothing.
+  let copy: string | undefined;
   const ask = async ({ role, prompt, prdPath, round = 1 }: Call): Promise<string> => {
+    const root = (copy ??= await copyProject(project.root, signal));
+    const inCopy = (path: string): string => join(root, relative(project.root, path));
     const env = {
       RALPH_ROLE: role,
       RALPH_ATTEMPT: String(round),
@@ -64,7 +66,8 @@ export async function consult<T>(
       env,
       supervisor,
       signal,
-      write,
+      onTool,
+      write: () => undefined,
       timeoutSeconds,
       idleSeconds,
       maxCostUsd,
@@ -84,7 +87,7 @@ export async function consult<T>(
     });
   } finally {
     supervisor.close();
-    rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
+    if (copy) rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
@@ -106,7 +109,8 @@ export async function askUntilSound<T>(
   for (let round = 1; round <= ROUNDS; round++) {
     const answer = await consultant.ask({ ...call, round, prompt: call.prompt + correction });
     const reading = read(answer);
-    [best, problems] = [reading.result ?? best, reading.problems.slice(0, 15)];
+    best = reading.result ?? best;
+    problems = reading.problems.slice(0, 15);
     if (problems.length === 0) break;
     correction = `\n\n# An earlier answer had problems\n\nMend these, and answer again in full.\n\n${problems.map((problem) => `- ${problem}`).join('\n')}\n\nThe earlier answer:\n\n${answer.slice(-30_000).replace(/^/gm, '> ')}\n`;
   }

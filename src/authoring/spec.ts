@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import specTemplate from '../../prompts/spec.md';
 import type { Story } from '../prd/model';
-import { insertAt, kebabCase, shorten } from '../prd/text';
+import { insertAt, kebabCase, numbered, shorten } from '../prd/text';
 import { specFileEdit } from '../prd/write';
 import { fillPlaceholders, withPlaceholders } from '../workspace/customs';
-import { relativePath } from '../workspace/files';
+import { freePath, relativePath } from '../workspace/files';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
 import { documentIn } from './answers';
@@ -77,10 +76,7 @@ function questionsIn(answer: string): SpecQuestion[] {
 
 function freeSpecPath({ folder }: Project, idea: string): string {
   const name = kebabCase(idea.split(/\s+/).slice(0, 6).join(' ')) || 'spec';
-  for (let suffix = 1; ; suffix++) {
-    const path = join(folder, 'specs', `${name}${suffix > 1 ? `-${suffix}` : ''}.md`);
-    if (!existsSync(path)) return path;
-  }
+  return freePath((number) => join(folder, 'specs', `${numbered(name, number)}.md`));
 }
 
 export function linkSpec(project: Project, { path, prd }: PrdFile, story: Story, spec: Proposal): Proposal {

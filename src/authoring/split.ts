@@ -1,8 +1,6 @@
 import { fenced } from '../agents/promptText';
 import { freeIds } from '../prd/ids';
 import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
-import { reparse } from '../prd/parse';
-import { applyEdits } from '../prd/text';
 import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
 import { RalphError } from '../workspace/errors';
 import type { PrdFile } from '../workspace/prdFile';
@@ -20,6 +18,11 @@ export async function splitStory(
 ): Promise<Proposal> {
   const { path, prd } = file;
   if (story.done) throw new RalphError(`${story.id} is done, so there is nothing to split.`);
+  if (!story.idSpan && prd.stories.some(({ dependsOn }) => dependsOn.length > 0)) {
+    throw new RalphError(
+      'Stories here depend on each other by position, which a split would shift. Give them IDs first.',
+    );
+  }
   assertSound(consultant.project, file);
   const task = [
     `Split the story ${story.id} into two or more smaller ones, which replace it. Between them they must keep every one of its criteria.`,
@@ -51,16 +54,8 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
     replaceEdit(prd, story, parts),
     ...(story.idSpan && last.length > 0 ? redirectEdits(prd, story, last) : []),
   ];
-  if (!story.idSpan && prd.stories.some(({ dependsOn }) => dependsOn.length > 0)) {
-    throw new RalphError(
-      'Stories here depend on each other by position, which a split would shift. Give them IDs first.',
-    );
-  }
   const { isSound, problems } = judge(prd, edits, prd.stories.length + parts.length - 1);
-  const keepsState =
-    reparse(prd, applyEdits(prd.text, edits)).stories.filter(({ done }) => done).length ===
-    prd.stories.filter(({ done }) => done).length;
-  return { result: isSound && keepsState ? edits : undefined, problems };
+  return { result: isSound ? edits : undefined, problems };
 }
 
 /** A part whose ID another story has gets a free one. Parts that clash with each other go back to the agent. */

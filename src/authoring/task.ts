@@ -3,6 +3,7 @@ import { unanswered } from '../loop/host';
 import { Journal } from '../loop/journal/journal';
 import { BusyError, lockOwner } from '../loop/journal/lock';
 import type { Overrides } from '../loop/settings';
+import { usesWorktrees } from '../loop/start/plan';
 import { describeAll, survey } from '../loop/start/preflight';
 import { dirtyQuestion } from '../loop/start/repository';
 import { readConfig } from '../workspace/config';
@@ -30,8 +31,9 @@ export async function planTask(
   const owner = journal && lockOwner(journal.dir);
   if (owner !== undefined) throw new BusyError(owner);
   const { problems, dirty, settings } = await survey({ project, prds: [], overrides });
-  const isInPlace = settings.isolation !== 'worktree' && (settings.parallel ?? 1) === 1;
-  if (needsCleanTree && isInPlace && dirty.length > 0) problems.push(unanswered(dirtyQuestion(dirty)));
+
+  if (needsCleanTree && !usesWorktrees(settings) && dirty.length > 0)
+    problems.push(unanswered(dirtyQuestion(dirty)));
   if (problems.length > 0) throw new RalphError(describeAll(problems));
   return consult(request, (consultant) => planStories(consultant, { wish: task, isTask: true }));
 }

@@ -2,7 +2,6 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { ConsultRequest } from '../authoring/consultant';
 import { type Proposal, textAfter, writeProposals } from '../authoring/proposal';
 import { paint } from '../loop/view/describe';
-import { plainText } from '../process/output';
 import type { Project } from '../workspace/project';
 import { confirm, interruption } from './ask';
 import { type AgentFlags, overridesOf } from './flags';
@@ -11,10 +10,7 @@ import { print, printError, shownPath } from './output';
 /** Shows the agent's tool calls as a sign of life. Its answer comes as a diff. */
 export function consultRequest(project: Project, flags: AgentFlags): ConsultRequest {
   printError(paint('dim', 'The agent is reading the project…'));
-  const write = (text: string): void => {
-    if (plainText(text).startsWith('● ')) printError(text.trimEnd());
-  };
-  return { project, overrides: overridesOf(flags), signal: interruption(), write };
+  return { project, overrides: overridesOf(flags), signal: interruption(), onTool: printError };
 }
 
 export function printDiff(proposal: Proposal): void {

@@ -9,6 +9,7 @@ import { findPrds } from '../workspace/discover';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
+import { withoutTwins } from '../workspace/twins';
 import { prdLocations } from './settings';
 
 export interface FolderListener {
@@ -74,12 +75,19 @@ export class Folder implements vscode.Disposable {
     return file;
   }
 
-  /** Whether stories of this PRD, or of any, are done on a branch that waits for a merge. */
+  /** Whether stories of this PRD are done on a branch that waits for a merge. */
   isUnmerged(file: PrdFile): boolean {
     const stream = this.journal?.state.workstreams.get(this.nameOf(file.path));
     return (
       stream?.unmerged === true &&
       this.storiesOf(file).some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit')
+    );
+  }
+
+  /** The PRDs that a run would find something to do in. */
+  get openPrds(): PrdFile[] {
+    return withoutTwins(this.prds).filter((file) =>
+      this.storiesOf(file).some(({ state }) => state !== 'done' && state !== 'skipped'),
     );
   }
 
@@ -91,6 +99,11 @@ export class Folder implements vscode.Disposable {
     return relativePath(this.project.root, path);
   }
 
+  /** The reverse of `nameOf`. */
+  pathOf(name: string): string {
+    return resolve(this.project.root, name);
+  }
+
   /** A file's name in the view. */
   labelOf(path: string, isOneOfSeveral: boolean): string {
     const name = relativePath(realPath(this.workspaceFolder.uri.fsPath), path);
@@ -98,7 +111,7 @@ export class Folder implements vscode.Disposable {
   }
 
   prdNamed(name: string): PrdFile | undefined {
-    return this.prds.find(({ path }) => path === resolve(this.project.root, name));
+    return this.prds.find(({ path }) => path === this.pathOf(name));
   }
 
   /** The path as the workspace spells it, so that a file opens in the tab that it may have already. */

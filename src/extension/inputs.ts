@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { plainLabel } from './plain';
+import { realPath } from '../workspace/files';
+import { plainLabel, plainMessage } from './plain';
 
 /** Undefined when the person cancels. */
 export async function askText(title: string, prompt: string): Promise<string | undefined> {
@@ -19,4 +20,16 @@ export function selectedText(): string | undefined {
   const editor = vscode.window.activeTextEditor;
   const text = editor?.document.getText(editor.selection);
   return text?.trim() ? text : undefined;
+}
+
+/** The real path of the file in the active editor. */
+export function activePath(): string | undefined {
+  const uri = vscode.window.activeTextEditor?.document.uri;
+  return uri?.scheme === 'file' ? realPath(uri.fsPath) : undefined;
+}
+
+/** A modal question with one way forward. */
+export async function confirm(question: string, action: string, detail = ''): Promise<boolean> {
+  const options = { modal: true, detail: plainMessage(detail) };
+  return (await vscode.window.showWarningMessage(plainMessage(question), options, action)) === action;
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { plainMessage } from './plain';
+import { plainLabel, plainMessage } from './plain';
 
 /** Returns the action that was chosen, unless that was the one for a missing agent, which it carries out. */
 export async function showError(message: string, ...actions: string[]): Promise<string | undefined> {
@@ -14,4 +14,9 @@ export async function showError(message: string, ...actions: string[]): Promise<
   if (choice !== 'Select Agent') return choice;
   await vscode.commands.executeCommand('ralph.selectAgent');
   return undefined;
+}
+
+/** News that needs no action goes to the status bar, and not into a notification. */
+export function tell(news: string): void {
+  vscode.window.setStatusBarMessage(plainLabel(news), 10_000);
 }

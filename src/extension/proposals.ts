@@ -4,7 +4,6 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { ConsultRequest } from '../authoring/consultant';
 import { assertCurrent, type Proposal, textAfter, writeProposals } from '../authoring/proposal';
-import { plainText } from '../process/output';
 import { RalphError } from '../workspace/errors';
 import { type PrdFile, prdFrom } from '../workspace/prdFile';
 import { signalOf } from './cancellation';
@@ -29,18 +28,13 @@ export function withAgentProgress<T>(
 ): Thenable<T> {
   return vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: plainMessage(title), cancellable: true },
-    (progress, token) => {
-      const write = (text: string): void => {
-        if (plainText(text).startsWith('● '))
-          progress.report({ message: plainMessage(plainLabel(text, 60)) });
-      };
-      return work({
+    (progress, token) =>
+      work({
         project: folder.project,
         overrides: personalOverrides(),
         signal: signalOf(token),
-        write,
-      });
-    },
+        onTool: (line) => progress.report({ message: plainMessage(plainLabel(line, 60)) }),
+      }),
   );
 }
 

@@ -1,4 +1,5 @@
-/** Moves branches without losing what a person has in the checkout that holds one. */
+/** Finds, makes and moves branches, without losing what a person has in the checkout that holds one. */
+import { numbered } from '../prd/text';
 import { git, GitError, NO_HOOKS, unlessRefused } from './git';
 import { changesIn, isAncestor, resolveCommit } from './history';
 import { readStatus } from './status';
@@ -13,7 +14,7 @@ export async function freeBranch(
   const clash = await clashingBranch(root, wanted);
   const base = clash && wanted.startsWith(`${clash}/`) ? wanted.replaceAll('/', '-') : wanted;
   for (let suffix = 1; ; suffix++) {
-    const name = suffix > 1 ? `${base}-${suffix}` : base;
+    const name = numbered(base, suffix);
     if (!taken.includes(name) && !(await branchTip(root, name)) && !(await clashingBranch(root, name)))
       return name;
   }

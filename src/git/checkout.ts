@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { RalphError } from '../workspace/errors';
 import { readText, realPath } from '../workspace/files';
 
 /** A working tree: the person's own, or one of Ralph's worktrees. */
@@ -37,4 +38,9 @@ export function operationInProgress({ gitDir }: Checkout): string | undefined {
 export function mayHaveBranch(commonDir: string, branch: string): boolean {
   const isLoose = ['reftable', `refs/heads/${branch}`].some((path) => existsSync(join(commonDir, path)));
   return isLoose || (readText(join(commonDir, 'packed-refs')) ?? '').includes(` refs/heads/${branch}\n`);
+}
+
+export function assertNoOperation(checkout: Checkout): void {
+  const operation = operationInProgress(checkout);
+  if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
 }

@@ -1,4 +1,5 @@
 /** Questions about commits, and the refs under which Ralph keeps work. */
+import { numbered } from '../prd/text';
 import { git, gitBytes, nulSplit, unlessRefused } from './git';
 import type { Change } from './status';
 
@@ -105,7 +106,7 @@ export function looseCommit(
 /** Points `refs/ralph/<name>` at a commit, or `<name>-2` and so on where that is taken. Returns the ref. */
 export async function keepUnder(root: string, name: string, commit: string): Promise<string> {
   for (let suffix = 1; ; suffix++) {
-    const ref = `refs/ralph/${name}${suffix > 1 ? `-${suffix}` : ''}`;
+    const ref = numbered(`refs/ralph/${name}`, suffix);
     if (await resolveCommit(root, ref)) continue;
     await git(root, ['update-ref', ref, commit, '']);
     return ref;
@@ -116,4 +117,8 @@ export async function keepUnder(root: string, name: string, commit: string): Pro
 export function safeName(text: string): string {
   const name = text.slice(0, 60).replace(/[^\p{L}\p{N}_.]+|\.{2,}/gu, '-');
   return name.replace(/^[-.]+|[-.]+$/g, '').replace(/\.lock$/, '-lock') || 'story';
+}
+
+export function headOf(root: string): Promise<string> {
+  return git(root, ['rev-parse', 'HEAD']);
 }

@@ -29,7 +29,7 @@ export async function runBaseline(
     policy = answer.choice === 'Ignore It' ? 'ignore' : 'require';
   }
   if (policy === 'require') checks.inherited = failure;
-  else checks.excuse(results.filter(({ outcome }) => outcome === 'failed').map(({ command }) => command));
+  else checks.excuseFailed(results);
   notice(
     run,
     `${question.message} ${policy === 'require' ? 'The first story has to fix it.' : 'It counts from the first time that it passes.'}`,

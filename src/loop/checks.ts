@@ -65,6 +65,10 @@ export class CheckList {
     for (const command of commands) this.excused.add(command);
   }
 
+  excuseFailed(results: readonly CheckResult[]): void {
+    this.excuse(results.filter(({ outcome }) => outcome === 'failed').map(({ command }) => command));
+  }
+
   /** Only work that has landed changes what the later stories must pass. */
   noteLanded(results: readonly CheckResult[], story: Story): void {
     this.inherited = undefined;

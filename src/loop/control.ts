@@ -141,6 +141,7 @@ export class RunControl {
     }
     this.resumeRequests++;
     if (!this.isHeld && (this.isPaused || this.waitsUntil > 0)) this.journal.append({ type: 'resumed' });
-    [this.isPaused, this.waitsUntil] = [false, 0];
+    this.isPaused = false;
+    this.waitsUntil = 0;
   }
 }

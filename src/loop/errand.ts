@@ -1,14 +1,12 @@
 /** Work that a person asks for outside a run, such as a revert or a merge. It holds the checkout as a run does. */
-import { checkoutAt } from '../git/checkout';
 import { Supervisor } from '../process/supervisor';
 import { readConfig } from '../workspace/config';
-import { RalphError } from '../workspace/errors';
 import type { Project } from '../workspace/project';
 import { type Errand, newRunId } from './context';
-import { Journal, stateDirOf } from './journal/journal';
-import { withLock } from './journal/lock';
+import { Journal } from './journal/journal';
 import { type Overrides, resolveSettings } from './settings';
 import { repairAfterCrash } from './start/repair';
+import { withCheckout } from './start/withCheckout';
 
 export interface ErrandRequest {
   project: Project;
@@ -22,10 +20,7 @@ export function onErrand<T>(
   { project, overrides, signal, onJournal }: ErrandRequest,
   work: (errand: Errand) => Promise<T>,
 ): Promise<T> {
-  const checkout = checkoutAt(project.root);
-  if (!checkout) throw new RalphError('This folder is not a git repository. Run "git init".');
-  return withLock(stateDirOf(checkout), async () => {
-    const journal = new Journal(stateDirOf(checkout));
+  return withCheckout(project, async (checkout, journal) => {
     await repairAfterCrash(checkout, journal);
     onJournal?.(journal);
     const id = newRunId();

@@ -11,7 +11,8 @@ export interface Question<Choice extends string = string> {
   routine?: Choice;
   /** What to tell a person who could not be asked. */
   wayOut: string;
-  story?: StoryRef;
+  /** What a `review` is about. */
+  review?: { story: StoryRef; criteria: string[]; hasChanges: boolean };
 }
 
 export interface Answer<Choice extends string = string> {

@@ -23,15 +23,17 @@ export function publishOmpState({ run, name }: Workstream, { stories }: Prd): ()
     writeText(resolve(run.checkout.root, path), `${JSON.stringify(state, null, 2)}\n`);
   const stopListening = run.journal.listen((event) => {
     if (!('story' in event) || event.prd !== name) return;
-    if (event.type === 'attemptStarted')
-      [state.iteration, state.current_story] = [state.iteration + 1, event.story];
-    else if (event.type === 'attemptEnded' && event.failure) {
+    if (event.type === 'attemptStarted') {
+      state.iteration = state.iteration + 1;
+      state.current_story = event.story;
+    } else if (event.type === 'attemptEnded' && event.failure) {
       state.errors_encountered.push(`${event.story}: ${event.failure.reason}`);
       state.iterations_with_no_progress++;
     } else if (event.type === 'storyDone') {
       state.completed_stories.push(event.story);
       state.pending_stories = state.pending_stories.filter((id) => id !== event.story);
-      [state.current_story, state.iterations_with_no_progress] = [null, 0];
+      state.current_story = null;
+      state.iterations_with_no_progress = 0;
     }
     write();
   });

@@ -1,5 +1,4 @@
 /** A run, from preflight to its last event. */
-import { checkoutAt } from '../git/checkout';
 import { Supervisor } from '../process/supervisor';
 import { readCustoms } from '../workspace/customs';
 import { RalphError } from '../workspace/errors';
@@ -12,13 +11,12 @@ import { type Ending, RunEnd } from './ending';
 import { runFinishHook } from './hooks';
 import type { RunHost } from './host';
 import { JOURNAL_VERSION } from './journal/events';
-import { heartbeatPath, Journal, stateDirOf } from './journal/journal';
-import { withLock } from './journal/lock';
+import { heartbeatPath, Journal } from './journal/journal';
 import { writeReport } from './report/report';
 import { runPrds } from './runPrds';
-import { prepare, type Prepared, prepareRepository } from './start/prepare';
+import { ensureRepository, prepare, type Prepared } from './start/prepare';
 import { repairAfterCrash } from './start/repair';
-import { hasCommit } from './start/repository';
+import { withCheckout } from './start/withCheckout';
 import { summarize } from './summary';
 import { suggestSetup } from './worktrees/furnish';
 import { salvageWorktrees } from './worktrees/salvage';
@@ -34,41 +32,52 @@ export async function runLoop(
   host: RunHost,
   onJournal?: (journal: Journal) => void,
 ): Promise<RunResult> {
-  const { project } = request;
   try {
-    if (!(await hasCommit(checkoutAt(project.root)))) await prepareRepository(request, host);
-    const checkout = checkoutAt(project.root);
-    if (!checkout) throw new RalphError('This folder is not a git repository. Run "git init".');
-    return await withLock(stateDirOf(checkout), async () => {
-      const journal = new Journal(stateDirOf(checkout));
+    await ensureRepository(request, host);
+    return await withCheckout(request.project, async (checkout, journal) => {
       onJournal?.(journal);
       await repairAfterCrash(checkout, journal);
       const prepared = await prepare(request, host, checkout, journal);
       pruneTranscripts(journal, USUAL_ALLOWANCE);
-      const { settings, agent, reviewer, allPrds } = prepared;
-      const id = newRunId();
-      const run: Run = {
-        ...{ id, request, project, checkout, settings, agent, reviewer, allPrds, host, journal },
-        customs: readCustoms(project),
-        control: new RunControl(journal, host),
-        budget: new Budget(settings, journal),
-        supervisor: new Supervisor(id, heartbeatPath(journal)),
-      };
-      try {
-        return { ...(await carryOut(run, prepared)), hasStarted: true };
-      } finally {
-        run.control.dispose();
-        run.supervisor.close();
-      }
+      const run = openRun({ request, host, checkout, journal }, prepared);
+      const ending = await carryOut(run, prepared).finally(() => closeRun(run));
+      return { ...ending, hasStarted: true };
     });
   } catch (error) {
     if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
-    return {
-      outcome: error instanceof RunEnd ? error.outcome : 'not-started',
-      message: error.message,
-      hasStarted: false,
-    };
+    const outcome = error instanceof RunEnd ? error.outcome : 'not-started';
+    return { outcome, message: error.message, hasStarted: false };
   }
+}
+
+function openRun(
+  given: Pick<Run, 'request' | 'host' | 'checkout' | 'journal'>,
+  { settings, agent, reviewer, allPrds }: Prepared,
+): Run {
+  const {
+    request: { project },
+    host,
+    journal,
+  } = given;
+  const id = newRunId();
+  return {
+    ...given,
+    id,
+    project,
+    settings,
+    agent,
+    reviewer,
+    allPrds,
+    customs: readCustoms(project),
+    control: new RunControl(journal, host),
+    budget: new Budget(settings, journal),
+    supervisor: new Supervisor(id, heartbeatPath(journal)),
+  };
+}
+
+function closeRun({ control, supervisor }: Run): void {
+  control.dispose();
+  supervisor.close();
 }
 
 async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<Ending> {

@@ -81,3 +81,8 @@ export function positionFinder(text: string): (offset: number) => { line: number
     return { line: low + 1, column: Math.max(1, offset - (starts[low] ?? 0) + 1) };
   };
 }
+
+/** `name`, `name-2`, `name-3`: the names that a caller tries in turn. */
+export function numbered(name: string, number: number, separator = '-'): string {
+  return number > 1 ? `${name}${separator}${number}` : name;
+}

@@ -28,6 +28,14 @@ export function untickEdits(prd: Prd, story: Story): TextEdit[] {
   ];
 }
 
+/** The text of `prd`, with these of its stories pending again. */
+export function withoutTicks(prd: Prd, stories: readonly Story[]): string {
+  return applyEdits(
+    prd.text,
+    stories.flatMap((story) => untickEdits(prd, story)),
+  );
+}
+
 /** The text of `prd`, with every story ticked that is done in `other`. */
 export function withTicksOf(prd: Prd, other: Prd): string {
   const edits = new Map<Story, TextEdit[]>();

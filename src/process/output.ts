@@ -31,7 +31,7 @@ export class Tail {
   }
 }
 
-/** Hands over whole lines. One that outgrows `longest` goes to `onOverflow` in pieces instead. */
+/** Hands over whole lines. One that outgrows `longest` is dropped. */
 export class LineSplitter {
   private pending = '';
   private isOverflowing = false;
@@ -39,24 +39,20 @@ export class LineSplitter {
   constructor(
     private readonly longest: number,
     private readonly onLine: (line: string) => void,
-    private readonly onOverflow: (piece: string) => void,
   ) {}
 
   add(text: string): void {
     for (const [index, piece] of text.split('\n').entries()) {
       if (index > 0) this.endLine();
-      this.pending += piece;
-      this.isOverflowing ||= this.pending.length > this.longest;
-      if (!this.isOverflowing) continue;
-      this.onOverflow(this.pending);
-      this.pending = '';
+      this.isOverflowing ||= this.pending.length + piece.length > this.longest;
+      this.pending = this.isOverflowing ? '' : this.pending + piece;
     }
   }
 
   /** Ends the current line, as at the end of the stream. */
   endLine(): void {
-    if (this.isOverflowing) this.onOverflow('\n');
-    else if (this.pending) this.onLine(this.pending);
-    [this.pending, this.isOverflowing] = ['', false];
+    if (this.pending) this.onLine(this.pending);
+    this.pending = '';
+    this.isOverflowing = false;
   }
 }

@@ -1,6 +1,7 @@
 import {
   chmodSync,
   chownSync,
+  existsSync,
   mkdirSync,
   readFileSync,
   realpathSync,
@@ -86,4 +87,18 @@ export function isInside(folder: string, path: string): boolean {
 
 export function writeIfChanged(path: string, bytes: Buffer | undefined): void {
   if (!sameBytes(readBytes(path), bytes)) writeBytes(path, bytes);
+}
+
+/** The first of `pathFor(1)`, `pathFor(2)`, … where nothing is yet. */
+export function freePath(pathFor: (number: number) => string): string {
+  let number = 1;
+  while (existsSync(pathFor(number))) number++;
+  return pathFor(number);
+}
+
+/** For Ralph's own state: no reader sees half a file, but it does not wait for the disk. */
+export function writeState(path: string, content: Buffer | string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, content);
+  renameSync(`${path}.new`, path);
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeText } from './files';
+import { freePath, writeText } from './files';
 import type { Project } from './project';
 
 export const PRD_TEMPLATE = `# [Feature name]
@@ -36,7 +36,8 @@ export function initProject({ ralphDir }: Project): { path: string; isNew: boole
 /** The first of `.ralph/prd.md`, `.ralph/PRD-2/prd.md`, … that is free. */
 export function freePrdPath({ ralphDir }: Project, name = 'prd.md'): string {
   if (!['prd.md', 'prd.json'].some((taken) => existsSync(join(ralphDir, taken)))) return join(ralphDir, name);
-  let number = 2;
-  while (existsSync(join(ralphDir, `PRD-${number}`))) number++;
-  return join(ralphDir, `PRD-${number}`, name);
+  return join(
+    freePath((number) => join(ralphDir, `PRD-${number + 1}`)),
+    name,
+  );
 }

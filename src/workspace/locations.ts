@@ -1,5 +1,6 @@
 /** Which files are PRDs. Paths here are relative, with forward slashes. */
 import type { Prd } from '../prd/model';
+import { isUnreadable } from '../prd/readable';
 
 /** What a path says: a PRD, a PRD if it holds stories, nothing, or never a PRD. */
 export type Location = 'usual' | 'named' | 'elsewhere' | 'excluded';
@@ -19,7 +20,6 @@ const IN_PRD_FOLDER = /(?:^|\/)prds\/(?!readme\.md)[^/]*\.md$/i;
 // Logs quote stories, headings and boxes included.
 const LOG_NAME = /(?:^|\/)(?:progress[^/]*|[^/]*[-_.]progress\.\w+|changelog\.md|worklogs\/[^/]*)$/i;
 const STORY_WORDS = /user_?stories|"stories"|"passes"|acceptance.?criteria|US-\d/i;
-const UNREADABLE = new Set(['json-syntax', 'too-large', 'unclosed-block', 'merge-conflict']);
 
 const LEFT_OUT =
   /^(?:node_modules|\.git|\.?archived?s?|\.?worktrees?|\.venv|venv|__pycache__|\.cache|\.next|\.[\w-]*backups?)$/i;
@@ -59,7 +59,7 @@ export function mentionsStories(text: string): boolean {
 /** It has stories, or plainly should have: a broken PRD is still a PRD. */
 export function holdsStories(prd: Prd): boolean {
   if (prd.stories.length > 0 || prd.instead?.isNearMiss) return true;
-  return prd.findings.some(({ rule }) => UNREADABLE.has(rule)) && mentionsStories(prd.text);
+  return isUnreadable(prd) && mentionsStories(prd.text);
 }
 
 /** Whatever its name, a file with these marks is a PRD. A to-do list or a log of stories is not. */

@@ -5,7 +5,7 @@ import type { Prd } from '../prd/model';
 import { formatOf, parsePrd } from '../prd/parse';
 import { kebabCase } from '../prd/text';
 import { decode } from './encoding';
-import { codeOf, RalphError } from './errors';
+import { codeOf, ifPossible, RalphError } from './errors';
 
 export interface PrdFile {
   /** Absolute. */
@@ -40,12 +40,7 @@ export function readPrd(path: string): Prd {
 
 /** One that cannot be read gets its message when someone names it. */
 export function readPrdIfPossible(path: string): PrdFile | undefined {
-  try {
-    return { path, prd: readPrd(path) };
-  } catch (error) {
-    if (error instanceof RalphError) return undefined;
-    throw error;
-  }
+  return ifPossible(() => ({ path, prd: readPrd(path) }));
 }
 
 /** A short name for file and branch names: `auth` for `tasks/prd-auth.json`, else from the PRD's title. */

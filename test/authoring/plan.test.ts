@@ -191,6 +191,13 @@ test('reconcile updates the design document of a finished PRD, which can then be
   await exits(0, box.run());
 });
 
+test('a split that would shift dependencies by position is refused before an agent starts', async () => {
+  const box = sandbox({ 'prd.md': '- [ ] Cart\n- [ ] Tax (depends on 1)\n' });
+  const { code, output } = await ask(box, 'split', '1');
+  expect([code, box.calls()]).toEqual([2, []]);
+  expect(output).toContain('Give them IDs first.');
+});
+
 describe('cancelling leaves no file and no process', () => {
   const COMMANDS = [
     ['plan', 'a cart'],

@@ -118,3 +118,15 @@ test('--no-commit ticks and leaves the work in the tree', async () => {
   expect([box.subjects(), await box.states()]).toEqual([[], ['done', 'done']]);
   expect(box.status()).toContain('US-001.txt');
 });
+
+test.each(['Pacific/Kiritimati', 'Pacific/Pago_Pago'])(
+  "a progress entry has the person's date, in %s",
+  async (timeZone) => {
+    const box = sandbox({ 'prd.md': prd('Cart') });
+    box.env.TZ = timeZone;
+    const today = () => new Date().toLocaleDateString('en-CA', { timeZone });
+    const before = today();
+    await exits(0, box.run());
+    expect([before, today()]).toContain(/^## (\S+) - US-001/m.exec(box.read('progress.txt'))?.[1]);
+  },
+);

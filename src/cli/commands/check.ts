@@ -24,7 +24,9 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
   const project = projectAt('.');
   const config = readConfig(project);
   const named = namedPrds(project, paths, flags);
-  const found = await findPrds(project);
+  // A named Markdown PRD needs the others only to find its JSON twin.
+  const isSearched = named.length === 0 || named.some((path) => !/\.jsonc?$/i.test(path));
+  const found = isSearched ? await findPrds(project) : [];
   const targets = named.length > 0 ? named : everyPrd(found);
   const optionsFor = (path: string): LintOptions => ({
     ...lintOptionsFor(project, config, path),

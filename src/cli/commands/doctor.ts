@@ -1,10 +1,9 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
-import { CheckList } from '../../loop/checks';
 import { EXIT_CODES } from '../../loop/ending';
 import { unanswered } from '../../loop/host';
 import { Journal } from '../../loop/journal/journal';
 import { BusyError, lockOwner } from '../../loop/journal/lock';
-import { survey } from '../../loop/start/preflight';
+import { checksOf, survey } from '../../loop/start/preflight';
 import { dirtyQuestion, repositoryQuestion } from '../../loop/start/repository';
 import { paint } from '../../loop/view/describe';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
@@ -22,7 +21,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
   const found = await survey({ project, prds, overrides: overridesOf(flags) });
-  const { agent, settings, files } = found;
+  const { agent } = found;
 
   const journal = Journal.of(project);
   const owner = journal && lockOwner(journal.dir);
@@ -33,9 +32,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
     ...(owner === undefined ? [] : [new BusyError(owner).message]),
     ...(owner === undefined && found.dirty.length > 0 ? [unanswered(dirtyQuestion(found.dirty))] : []),
   ];
-  const checks = [
-    ...new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project))),
-  ];
+  const checks = checksOf(found, project);
   const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
 
   if (flags.json)

@@ -3,7 +3,7 @@ import { isLive } from '../../loop/steer';
 import { paint } from '../../loop/view/describe';
 import { joinParts, progressBar } from '../../loop/view/format';
 import { runStatus } from '../../loop/view/runStatus';
-import { nextView, STATE_MARKS, storyDetail, storyViews } from '../../loop/view/stories';
+import { countDone, nextView, STATE_MARKS, storyDetail, storyViews } from '../../loop/view/stories';
 import { errorsIn } from '../../prd/lint';
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
@@ -55,7 +55,7 @@ export async function status(
     printJson({ prd: shownPath(path), dialect: prd.dialect, next, stories });
     return 0;
   }
-  const done = views.filter(({ state }) => state === 'done').length;
+  const done = countDone(views);
   print(
     joinParts([
       paint('bold', shownPath(path)),
@@ -89,7 +89,7 @@ export async function list({ json }: { json?: boolean }): Promise<number> {
       path: shownPath(file.path),
       branch: file.prd.branch?.value ?? null,
       stories: views.length,
-      done: views.filter(({ state }) => state === 'done').length,
+      done: countDone(views),
       stateIn: twin && shownPath(twin.path),
     };
   });

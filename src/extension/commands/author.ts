@@ -10,10 +10,10 @@ import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { count } from '../../prd/text';
 import { RalphError } from '../../workspace/errors';
-import { realPath } from '../../workspace/files';
 import type { Folder } from '../folder';
-import { askText, selectedText } from '../inputs';
-import { plainLabel, plainMessage } from '../plain';
+import { activePath, askText, confirm, selectedText } from '../inputs';
+import { tell } from '../messages';
+import { plainLabel } from '../plain';
 import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../proposals';
 import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
@@ -42,12 +42,7 @@ export async function planAndOffer(folder: Folder, request: PlanRequest): Promis
 
 /** A selection; else the prose of the PRD at hand; else a sentence. */
 async function whatToPlan(folder: Folder, argument: unknown): Promise<PlanRequest | undefined> {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const path = isRow(argument)
-    ? argument.file.path
-    : active?.scheme === 'file'
-      ? realPath(active.fsPath)
-      : undefined;
+  const path = isRow(argument) ? argument.file.path : activePath();
   const file =
     path && folder.prds.some((each) => each.path === path) ? await inEditor(folder, path) : undefined;
   const selection = isRow(argument) ? undefined : selectedText();
@@ -104,8 +99,7 @@ export const reconcile: Command = async ({ folders }, argument) => {
     consult(asking, (consultant) => reconcileDocument(consultant, file)),
   );
   const name = folder.nameOf(proposal.path);
-  if (proposal.edits.length === 0)
-    vscode.window.setStatusBarMessage(plainLabel(`${name} is up to date.`), 10_000);
+  if (proposal.edits.length === 0) tell(`${name} is up to date.`);
   else if (await offerProposal(proposal, `Update ${name} like this?`)) await applyProposal(folder, proposal);
 };
 
@@ -114,15 +108,8 @@ export const archive: Command = async (ralph, argument) => {
   if (!folder || !file || !(await offerSaveAll(ralph, folder))) return;
   const left = file.prd.stories.filter(isPending).length;
   const detail = `${left > 0 ? `It has ${count(left, 'story', 'stories')} left. ` : ''}It moves to the archive with its progress file.`;
-  if (
-    !(await vscode.window.showWarningMessage(
-      plainMessage(`Archive ${folder.nameOf(file.path)}?`),
-      { modal: true, detail },
-      'Archive',
-    ))
-  )
-    return;
+  if (!(await confirm(`Archive ${folder.nameOf(file.path)}?`, 'Archive', detail))) return;
   const archived = archivePrd(folder.project, file, folder.prds);
   await folder.search();
-  vscode.window.setStatusBarMessage(plainLabel(`Moved to ${folder.nameOf(archived)}`), 10_000);
+  tell(`Moved to ${folder.nameOf(archived)}`);
 };

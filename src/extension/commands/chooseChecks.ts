@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { detectChecks } from '../../workspace/checks';
 import { readConfig, writeChecks } from '../../workspace/config';
 import { askText } from '../inputs';
+import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import type { Command } from './command';
 import { chooseFolder } from './targets';
@@ -33,5 +34,5 @@ export const chooseChecks: Command = async ({ folders }, argument) => {
   const checks = [...picked.map(({ command }) => command), typed].filter(Boolean);
   // Left to detection, checks that the project gains later count too.
   if (checks.join('\n') !== current.join('\n')) writeChecks(project, checks);
-  vscode.window.setStatusBarMessage(plainLabel(`Checks: ${checks.join(', ') || 'none'}`), 10_000);
+  tell(`Checks: ${checks.join(', ') || 'none'}`);
 };

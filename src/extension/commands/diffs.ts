@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import type { Range } from '../../git/history';
 import type { Change } from '../../git/status';
@@ -14,7 +13,7 @@ export async function showDiffs(
 ): Promise<void> {
   const { root } = folder.project;
   const resources = files.map(({ path, kind, from, to }) => [
-    folder.uriOf(resolve(root, path)),
+    folder.uriOf(folder.pathOf(path)),
     kind === 'added' ? undefined : revisionUri(root, from, path),
     kind === 'deleted' ? undefined : revisionUri(root, to, path),
   ]);

@@ -6,7 +6,8 @@ import { draftPullRequest, openPullRequest } from '../../loop/report/pullRequest
 import { writeReport } from '../../loop/report/report';
 import { journalOf } from '../../loop/steer';
 import { RalphError } from '../../workspace/errors';
-import { plainLabel, plainMessage } from '../plain';
+import { confirm } from '../inputs';
+import { plainLabel } from '../plain';
 import { personalOverrides } from '../settings';
 import { textUri } from '../virtualDocuments';
 import type { Command } from './command';
@@ -52,10 +53,8 @@ export const createPullRequest: Command = async ({ folders }, argument) => {
   if (!target) return;
   const { project } = target.folder;
   const draft = await draftPullRequest(project, journalOf(project), target.file);
-  const question = plainMessage(`Push ${draft.branch} to ${draft.remote}, and open a pull request?`);
-  const detail = 'The report becomes its description.';
-  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Push and Create')))
-    return;
+  const question = `Push ${draft.branch} to ${draft.remote}, and open a pull request?`;
+  if (!(await confirm(question, 'Push and Create', 'The report becomes its description.'))) return;
   const address = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: 'Creating the pull request' },
     () => openPullRequest(project, draft),

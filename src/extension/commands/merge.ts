@@ -1,8 +1,8 @@
 /** Reviewing and merging the branches that wait. */
-import { resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { git, unlessRefused } from '../../git/git';
+import { git } from '../../git/git';
 import { changesIn } from '../../git/history';
+import { beginMerge, unmergedPaths } from '../../git/merge';
 import { onErrand } from '../../loop/errand';
 import { type Mergeable, mergeable } from '../../loop/merge/candidates';
 import { mergeBranches, type MergeStop } from '../../loop/merge/merge';
@@ -12,6 +12,8 @@ import { RalphError } from '../../workspace/errors';
 import { withoutTwins } from '../../workspace/twins';
 import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';
+import { confirm } from '../inputs';
+import { tell } from '../messages';
 import { plainLabel, plainMessage } from '../plain';
 import { offerSaveAll } from '../runs/saveAll';
 import { assertIdle, startRun } from '../runs/startRun';
@@ -44,11 +46,8 @@ export const merge: Command = async (ralph, argument) => {
   if (!folder || !branch) return;
   if (branch.awaitsReview)
     throw new RalphError(`${branch.branch} cannot be merged yet: ${branch.unfinished ?? ''}.`);
-  const question = plainMessage(
-    `${branch.branch} is not finished: ${branch.unfinished ?? ''}. Merge what it has?`,
-  );
-  if (!branch.unfinished || (await vscode.window.showWarningMessage(question, { modal: true }, 'Merge')))
-    await mergeIn(ralph, folder, [branch]);
+  const question = `${branch.branch} is not finished: ${branch.unfinished ?? ''}. Merge what it has?`;
+  if (!branch.unfinished || (await confirm(question, 'Merge'))) await mergeIn(ralph, folder, [branch]);
 };
 
 export const mergeAll: Command = async (ralph, argument) => {
@@ -77,11 +76,7 @@ async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Pro
   folder.sync();
   folder.reread();
   if (stop) await offerWaysOut(ralph, folder, stop);
-  else
-    vscode.window.setStatusBarMessage(
-      `$(git-merge) Merged ${count(branches.length, 'branch', 'branches')}`,
-      10_000,
-    );
+  else tell(`Merged ${count(branches.length, 'branch', 'branches')}`);
 }
 
 async function offerWaysOut(ralph: Ralph, folder: Folder, { at, kind, message }: MergeStop): Promise<void> {
@@ -91,15 +86,10 @@ async function offerWaysOut(ralph: Ralph, folder: Folder, { at, kind, message }:
     await startRun(ralph, folder, { prds: [at.file.path], onOwnBranches: true, startsAfresh: true });
   if (choice !== 'Resolve in the Editor') return;
   const { root } = folder.project;
-  // A conflict is what the person has asked for, so only a merge that did not begin is an error.
-  await git(root, ['merge', '--no-ff', '--no-commit', '--no-autostash', at.branch]).catch(
-    async (error: unknown) => {
-      if (!(await unlessRefused(git(root, ['rev-parse', '--verify', 'MERGE_HEAD'])))) throw error;
-    },
-  );
-  const [first] = (await git(root, ['diff', '--name-only', '-z', '--diff-filter=U'])).split('\0');
+  await beginMerge(root, at.branch);
+  const [first] = await unmergedPaths(root);
   await vscode.commands.executeCommand('workbench.view.scm');
-  if (first) await vscode.window.showTextDocument(folder.uriOf(resolve(root, first)));
+  if (first) await vscode.window.showTextDocument(folder.uriOf(folder.pathOf(first)));
 }
 
 export const reviewBranch: Command = async (ralph, argument) => {

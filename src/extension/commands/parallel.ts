@@ -1,12 +1,10 @@
 /** Runs in worktrees. */
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { survey } from '../../loop/start/preflight';
 import { requestOfRun, waitForEnd } from '../../loop/steer';
 import { joinParts } from '../../loop/view/format';
 import { RalphError } from '../../workspace/errors';
-import { withoutTwins } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
@@ -36,12 +34,9 @@ export const runInParallel: Command = async (ralph) => {
 };
 
 async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTarget)[]> {
-  const files = withoutTwins(folder.prds).filter((file) =>
-    folder.storiesOf(file).some(({ state }) => state !== 'done' && state !== 'skipped'),
-  );
   const request = {
     project: folder.project,
-    prds: files.map(({ path }) => path),
+    prds: folder.openPrds.map(({ path }) => path),
     overrides: {},
     onOwnBranches: true,
   };
@@ -66,6 +61,6 @@ export const moveToWorktree: Command = async (ralph, argument) => {
   requestOfRun(folder.journal, 'stop');
   await waitForEnd(folder.journal, 30);
   while (folder.ownRun) await sleep(20);
-  const prds = last.prds.map((name) => resolve(folder.project.root, name));
+  const prds = last.prds.map((name) => folder.pathOf(name));
   await startRun(ralph, folder, { prds, overrides: { ...last.settings, isolation: 'worktree' } });
 };

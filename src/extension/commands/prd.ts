@@ -4,7 +4,7 @@ import { convertPrds } from '../../authoring/convert';
 import { writeText } from '../../workspace/files';
 import { freePrdPath, PRD_TEMPLATE } from '../../workspace/init';
 import { rangeOf } from '../documents';
-import { plainLabel } from '../plain';
+import { tell } from '../messages';
 import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
 import { chooseFolder, choosePrd } from './targets';
@@ -32,11 +32,7 @@ export const convert: Command = async (ralph, argument) => {
   for (const { to, archive } of convertPrds(folder.project, [folder.include(file.path)], folder.prds)) {
     await folder.search();
     await vscode.window.showTextDocument(folder.uriOf(to.path));
-    if (archive)
-      vscode.window.setStatusBarMessage(
-        plainLabel(`The earlier PRD is kept in ${folder.nameOf(archive)}`),
-        10_000,
-      );
+    if (archive) tell(`The earlier PRD is kept in ${folder.nameOf(archive)}`);
   }
 };
 

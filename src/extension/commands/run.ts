@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { requestOfRun } from '../../loop/steer';
 import { startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
@@ -37,7 +36,7 @@ export const resume: Command = async (ralph, argument) => {
   );
   const last = folder?.journal?.state.run?.start;
   if (!folder || !last) return runLoop(ralph, argument);
-  const prds = last.prds.map((name) => resolve(folder.project.root, name));
+  const prds = last.prds.map((name) => folder.pathOf(name));
   return (await startRun(ralph, folder, { prds, overrides: last.settings }))?.outcome;
 };
 

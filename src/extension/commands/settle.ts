@@ -1,5 +1,4 @@
 /** The commands with which a person settles a story. */
-import * as vscode from 'vscode';
 import { onErrand } from '../../loop/errand';
 import { restoreAttempt as restore } from '../../loop/past/restore';
 import { revertStory as revert } from '../../loop/past/revert';
@@ -9,8 +8,8 @@ import {
   rejectStory as reject,
   skipStory as skip,
 } from '../../loop/steer';
-import { askText } from '../inputs';
-import { plainLabel, plainMessage } from '../plain';
+import { askText, confirm } from '../inputs';
+import { tell } from '../messages';
 import { offerSaveAll } from '../runs/saveAll';
 import { assertIdle, startRun } from '../runs/startRun';
 import type { Ralph } from './command';
@@ -63,13 +62,12 @@ async function errandOn(ralph: Ralph, target: StoryTarget, work: typeof revert):
     work(errand, pastOf(target)),
   );
   folder.sync();
-  vscode.window.setStatusBarMessage(plainLabel(said), 10_000);
+  tell(said);
 }
 
 export const revertStory = storyCommand('revertStory', async (ralph, target) => {
   const detail = 'A new commit takes its code back, and the story is pending again. History stays as it is.';
-  const question = plainMessage(`Revert ${target.view.story.id}?`);
-  if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Revert'))
+  if (await confirm(`Revert ${target.view.story.id}?`, 'Revert', detail))
     await errandOn(ralph, target, revert);
 });
 

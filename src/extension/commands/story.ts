@@ -3,6 +3,7 @@ import { retryStory as makePending } from '../../loop/steer';
 import { actionsFor, STORY_ACTIONS } from '../../loop/view/actions';
 import { storyDetail } from '../../loop/view/stories';
 import { revealStory } from '../documents';
+import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
@@ -26,10 +27,8 @@ export function storyCommand(
 export async function buildStory(ralph: Ralph, { folder, file, view }: StoryTarget): Promise<unknown> {
   const { start } = folder.journal?.state.run ?? {};
   if (folder.isLive && start?.prds.includes(view.ref.prd)) {
-    return void vscode.window.setStatusBarMessage(
-      `${plainLabel(view.story.id)} waits for the current run.`,
-      5000,
-    );
+    tell(`${view.story.id} waits for the current run.`);
+    return undefined;
   }
   return (await startRun(ralph, folder, { prds: [file.path], story: view.story.id }))?.outcome;
 }

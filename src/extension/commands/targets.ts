@@ -1,7 +1,7 @@
 /** Works out what a command is about: from a row of the view, a file and an ID, or by asking. */
 import * as vscode from 'vscode';
 import type { PastStory } from '../../loop/past/changes';
-import { storyDetail, type StoryView } from '../../loop/view/stories';
+import { countDone, storyDetail, type StoryView } from '../../loop/view/stories';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
@@ -10,6 +10,7 @@ import type { PrdFile } from '../../workspace/prdFile';
 import { withoutTwins } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
+import { activePath } from '../inputs';
 import { plainLabel } from '../plain';
 
 export interface PrdTarget {
@@ -67,7 +68,7 @@ export function describePrd({ folder, file }: PrdTarget): vscode.QuickPickItem {
   const views = folder.storiesOf(file);
   return {
     label: plainLabel(folder.labelOf(file.path, (vscode.workspace.workspaceFolders?.length ?? 0) > 1)),
-    description: `${views.filter(({ state }) => state === 'done').length}/${views.length} done`,
+    description: `${countDone(views)}/${views.length} done`,
     detail: plainLabel(file.prd.description ?? file.prd.title ?? ''),
   };
 }
@@ -94,11 +95,10 @@ export async function choosePrd(
         ? 'No PRD here is one that this applies to.'
         : 'There is no PRD here yet. "Ralph: Create PRD" starts one.',
     );
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const activePath = active?.scheme === 'file' ? realPath(active.fsPath) : undefined;
+  const active = activePath();
   const obvious = obviousPrd(all.map(({ file }) => file));
   return (
-    all.find(({ file }) => file.path === activePath) ??
+    all.find(({ file }) => file.path === active) ??
     all.find(({ file }) => file === obvious) ??
     pickOne(all, 'Which PRD?', describePrd)
   );

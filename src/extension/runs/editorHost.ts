@@ -1,11 +1,10 @@
 /** A run's questions, as the editor's own dialogs and notifications. */
-import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { type Answer, detailLines, type Question, type RunHost } from '../../loop/host';
-import type { StoryRef } from '../../loop/journal/events';
 import type { Folder } from '../folder';
 import { plainMessage } from '../plain';
 
+const MOST_CRITERIA = 6;
 const REVIEW_COMMANDS: Record<string, string> = {
   Approve: 'ralph.approveStory',
   'Reject with a Note': 'ralph.rejectStory',
@@ -15,15 +14,14 @@ const REVIEW_COMMANDS: Record<string, string> = {
 /** The buttons call the story's own commands, whose answer reaches the run through the journal. */
 async function showReview(
   folder: Folder,
-  { message, details = [], choices }: Question,
-  story: StoryRef,
+  { message, choices }: Question,
+  { story, criteria, hasChanges }: NonNullable<Question['review']>,
 ): Promise<void> {
-  const args = [folder.uriOf(resolve(folder.project.root, story.prd)), story.story];
+  const args = [folder.uriOf(folder.pathOf(story.prd)), story.story];
   folder.sync();
-  if (details.some((line) => line.startsWith('Changed')))
-    await vscode.commands.executeCommand('ralph.showChanges', ...args);
-  const criteria = details.flatMap((line) => /^Verify: (.*?)\.?$/.exec(line)?.[1] ?? []).slice(0, 6);
-  const text = criteria.length > 0 ? `${message} Verify: ${criteria.join('; ')}.` : message;
+  if (hasChanges) await vscode.commands.executeCommand('ralph.showChanges', ...args);
+  const shown = criteria.slice(0, MOST_CRITERIA).map((text) => text.replace(/\.$/, ''));
+  const text = shown.length > 0 ? `${message} Verify: ${shown.join('; ')}.` : message;
   const command =
     REVIEW_COMMANDS[(await vscode.window.showWarningMessage(plainMessage(text), ...choices)) ?? ''];
   if (command) await vscode.commands.executeCommand(command, ...args);
@@ -54,7 +52,7 @@ export function editorHost(folder: Folder, signal: AbortSignal): RunHost & { was
     wasCancelled: false,
     signal,
     async ask(question) {
-      if (question.story) return showReview(folder, question, question.story).then(() => undefined);
+      if (question.review) return showReview(folder, question, question.review).then(() => undefined);
       const answer = await ask(question);
       this.wasCancelled = !answer;
       return answer;

@@ -1,4 +1,4 @@
-/** What the editor does around a run: the questions before it, and the word after it. */
+/** Starts a run in this window. */
 import type { RunRequest } from '../../loop/context';
 import { runLoop, type RunResult } from '../../loop/run';
 import { RalphError } from '../../workspace/errors';
@@ -31,22 +31,28 @@ export async function startRun(
     // The demo must never start a paid agent.
     overrides: { ...(folder.isDemo ? {} : personalOverrides()), ...options.overrides },
   };
-  const { signal } = (folder.ownRun = new AbortController());
-  try {
-    if (!(await offerSaveAll(ralph, folder)) || !(folder.isDemo || (await confirmAgent(ralph, request))))
-      return undefined;
-    const host = editorHost(folder, signal);
-    const result = await runLoop(request, host, (journal) =>
-      journal.listen(() => queueMicrotask(() => folder.sync())),
-    );
-    const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
+  folder.ownRun = new AbortController();
+  const result = await confirmAndRun(ralph, folder, request, folder.ownRun.signal).finally(() => {
+    folder.ownRun = undefined;
     folder.sync();
     folder.reread();
-    if (isCalledOff) return undefined;
-    void announce(folder, request, result);
-    return result;
-  } finally {
-    folder.ownRun = undefined;
-    folder.reread();
-  }
+  });
+  if (result) void announce(folder, request, result);
+  return result;
+}
+
+async function confirmAndRun(
+  ralph: Ralph,
+  folder: Folder,
+  request: RunRequest,
+  signal: AbortSignal,
+): Promise<RunResult | undefined> {
+  if (!(await offerSaveAll(ralph, folder))) return undefined;
+  if (!folder.isDemo && !(await confirmAgent(ralph, request))) return undefined;
+  const host = editorHost(folder, signal);
+  const result = await runLoop(request, host, (journal) =>
+    journal.listen(() => queueMicrotask(() => folder.sync())),
+  );
+  const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
+  return isCalledOff ? undefined : result;
 }

@@ -48,7 +48,9 @@ class RunTerminal implements vscode.Disposable {
         this.writes.fire(this.backlog.text);
       },
       close: () => {
-        [this.terminal, this.isOpen, this.isDismissed] = [undefined, false, true];
+        this.terminal = undefined;
+        this.isOpen = false;
+        this.isDismissed = true;
       },
       handleInput: (keys) => {
         if (keys === CTRL_C && this.folder.isLive)

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { actionsFor } from '../../loop/view/actions';
 import { joinParts } from '../../loop/view/format';
 import { runStatus } from '../../loop/view/runStatus';
-import { evidenceFor, storyDetail, type StoryState } from '../../loop/view/stories';
+import { countDone, evidenceFor, storyDetail, type StoryState } from '../../loop/view/stories';
 import { isUnreadable } from '../../prd/readable';
 import { oneLine, shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
@@ -35,7 +35,7 @@ function rowText(text: string): string {
 export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vscode.TreeItem {
   const uri = folder.uriOf(file.path);
   const views = folder.storiesOf(file);
-  const done = views.filter(({ state }) => state === 'done').length;
+  const done = countDone(views);
   const twin = jsonTwinOf(file, folder.prds);
   const stream = folder.journal?.state.workstreams.get(folder.nameOf(file.path));
   const isWorking = folder.isLive && stream?.run === folder.journal?.state.run?.start.run && !stream?.outcome;

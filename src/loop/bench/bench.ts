@@ -1,10 +1,10 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Checkout } from '../../git/checkout';
 import { keepUnder, looseCommit, type Range, safeName } from '../../git/history';
 import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
-import { readText, sameBytes, writeBytes } from '../../workspace/files';
+import { readText, sameBytes, writeBytes, writeState } from '../../workspace/files';
 import type { Place } from '../checks';
 import type { Kept, LandingEvent, StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
@@ -45,6 +45,9 @@ export interface BenchSetup extends Pick<BenchRecord, 'run' | 'ref' | 'checkout'
   /** Paths that git has ignored earlier in the run. */
   ignored?: readonly string[];
 }
+
+/** `kept` is a story's work, which a person can take up. `backup` is what Ralph has undone. */
+type KeptKind = 'kept' | 'backup';
 
 /** A checkout while one story is built in it: how it stood before, and the way back. */
 export class Bench implements Place {
@@ -115,10 +118,7 @@ export class Bench implements Place {
 
   save(): void {
     this.record.ownFiles = this.own.stored;
-    const path = join(this.dir, 'bench.json');
-    mkdirSync(this.dir, { recursive: true });
-    writeFileSync(`${path}.new`, JSON.stringify(this.record));
-    renameSync(`${path}.new`, path);
+    writeState(join(this.dir, 'bench.json'), JSON.stringify(this.record));
   }
 
   /** No agent runs until the next checkpoint, so any edit from now on is a person's. */
@@ -152,14 +152,15 @@ export class Bench implements Place {
   }
 
   /** Keeps changes as a commit under `refs/ralph/<kind>/<run>/<story>`. `heads` are kept with them. */
-  async keep(
-    kind: 'kept' | 'backup',
-    changes: readonly Change[],
-    heads: readonly string[] = [],
-  ): Promise<Kept> {
-    const { run, ref } = this.record;
+  async keep(kind: KeptKind, changes: readonly Change[], heads: readonly string[] = []): Promise<Kept> {
     const work = await this.commitLoosely(changes, heads);
-    return { ...work, ref: await keepUnder(this.root, `${kind}/${run}/${safeName(ref.story)}`, work.to) };
+    return { ...work, ref: await this.keepCommit(kind, work.to) };
+  }
+
+  /** Returns the ref that holds the commit from now on. */
+  keepCommit(kind: KeptKind, commit: string): Promise<string> {
+    const { run, ref } = this.record;
+    return keepUnder(this.root, `${kind}/${run}/${safeName(ref.story)}`, commit);
   }
 
   /** The changes as a commit that no ref holds yet. */
@@ -189,7 +190,7 @@ export class Bench implements Place {
 
   /** Keeps the changes, then takes them out of the tree. What the person saved stays as they saved it. */
   async setAside(
-    kind: 'kept' | 'backup',
+    kind: KeptKind,
     changes: readonly Change[],
     onKept?: (kept: Kept) => void,
   ): Promise<Kept | undefined> {

@@ -56,6 +56,15 @@ export async function collect(bench: Bench): Promise<Work> {
   return { ...(await withoutPersonal(bench, changes)), tampered, isRewound: false };
 }
 
+/** For a run that is ending, and so cannot wait for a person. Whatever is refused, the work stays. */
+export async function collectIfPossible(bench: Bench): Promise<void> {
+  try {
+    await collect(bench);
+  } catch (error) {
+    if (!(error instanceof RalphError)) throw error;
+  }
+}
+
 /** The next run will not know of this one's saves, so files that only the person has edited join the snapshot. */
 export async function leaveToPerson(bench: Bench): Promise<void> {
   const all = await bench.work();

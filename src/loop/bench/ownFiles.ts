@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MAX_BYTES } from '../../prd/limits';
 import { unlessMissing } from '../../workspace/errors';
-import { readBytes, relativePath, sameBytes } from '../../workspace/files';
+import { readBytes, relativePath, sameBytes, writeState } from '../../workspace/files';
 import { isInCheckout, type OwnPaths } from './ownPaths';
 
 // Other tools keep years of logs in .ralph/. Those are not worth a copy before every attempt.
@@ -36,11 +36,7 @@ export class OwnFiles {
   }
 
   accept(path: string, bytes: Buffer | undefined): void {
-    if (bytes && !sameBytes(bytes, this.copies.get(path))) {
-      mkdirSync(this.dir, { recursive: true });
-      writeFileSync(`${this.copyPath(path)}.new`, bytes);
-      renameSync(`${this.copyPath(path)}.new`, this.copyPath(path));
-    }
+    if (bytes && !sameBytes(bytes, this.copies.get(path))) writeState(this.copyPath(path), bytes);
     this.copies.set(path, bytes);
   }
 

@@ -40,6 +40,11 @@ export function isOwn(paths: OwnPaths, path: string): boolean {
   return path === ompStatePath(paths) || (path.startsWith(`${paths.ralphDir}/`) && !isSetting(paths, path));
 }
 
+/** The PRD and its progress file, where the checkout holds them. */
+export function recordPaths({ prd, progress }: Pick<OwnPaths, 'prd' | 'progress'>): string[] {
+  return [prd, progress].filter(isInCheckout);
+}
+
 export function isOmp({ prd }: Pick<OwnPaths, 'prd'>): boolean {
   return /(?:^|\/)\.omp\/prd\.json$/i.test(prd);
 }

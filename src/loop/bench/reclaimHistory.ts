@@ -1,7 +1,7 @@
 /** Undoes what an agent did to commits and branches, and leaves what a person did. */
 import { branchTip, moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
-import { changesIn, commitsIn, isAncestor, keepUnder, safeName } from '../../git/history';
+import { changesIn, commitsIn, isAncestor } from '../../git/history';
 import { advance, type Difference, resetIndex } from '../../git/snapshot';
 import { notice } from '../context';
 import type { Bench } from './bench';
@@ -67,7 +67,7 @@ export async function reclaimTarget(bench: Bench, since: string): Promise<void> 
     (await unlessRefused(commitsIn(root, { from: since, to: `refs/heads/${record.target}` }))) ?? [];
   const [top] = commits;
   if (top?.committerEmail !== AGENT_EMAIL) return;
-  const ref = await keepUnder(root, `backup/${record.run}/${safeName(record.ref.story)}`, top.id);
+  const ref = await bench.keepCommit('backup', top.id);
   await moveBranch(
     root,
     record.target,

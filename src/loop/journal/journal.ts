@@ -70,7 +70,10 @@ export class Journal {
     const { ino: inode = 0, size = 0 } = statSync(this.path, { throwIfNoEntry: false }) ?? {};
     // A clean-up has rewritten the file: its events are old news.
     const isRewritten = this.read.inode !== 0 && (inode !== this.read.inode || size < this.read.size);
-    if (isRewritten) [this.state, this.read] = [new JournalState(), { inode, offset: 0, size: 0 }];
+    if (isRewritten) {
+      this.state = new JournalState();
+      this.read = { inode, offset: 0, size: 0 };
+    }
     if (size === this.read.size) return;
     const bytes = readRange(this.path, this.read.offset, size);
     const whole = bytes.lastIndexOf(0x0a) + 1;

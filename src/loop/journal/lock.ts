@@ -3,12 +3,12 @@
  * win; and a claim counts only while its process lives, so a dead owner holds nothing.
  */
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { birthOf } from '../../process/table';
 import { RalphError, unlessMissing } from '../../workspace/errors';
-import { readText } from '../../workspace/files';
+import { readText, writeState } from '../../workspace/files';
 
 const TRIES = 6;
 
@@ -39,10 +39,9 @@ export class BusyError extends RalphError {
 async function acquireLock(stateDir: string): Promise<() => void> {
   const path = join(stateDir, 'locks', `${process.pid}-${randomBytes(4).toString('hex')}.lock`);
   const release = (): void => rmSync(path, { force: true });
-  mkdirSync(join(stateDir, 'locks'), { recursive: true });
+
   for (let tries = 1; ; tries++) {
-    writeFileSync(`${path}.new`, birthOf(process.pid) ?? '');
-    renameSync(`${path}.new`, path);
+    writeState(path, birthOf(process.pid) ?? '');
     const others = claims(stateDir).filter((claim) => claim.path !== path);
     for (const dead of others.filter((claim) => !claim.isLive)) rmSync(dead.path, { force: true });
     const owner = others.find((claim) => claim.isLive);

@@ -49,7 +49,9 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       break;
     case 'resumed':
       run.personsSteps++;
-      [run.isPaused, run.held, run.waiting] = [false, undefined, undefined];
+      run.isPaused = false;
+      run.held = undefined;
+      run.waiting = undefined;
       break;
     case 'runEnded':
       run.end = event;

@@ -1,15 +1,18 @@
-import { closeSync, existsSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { safeName } from '../../git/history';
+import { numbered } from '../../prd/text';
 import { plainText } from '../../process/output';
+import { freePath, relativePath } from '../../workspace/files';
 import { readRange } from './journal';
 
 /** A path under the run's folder that nothing has yet, relative to the journal. */
 export function freeRunFile(stateDir: string, runId: string, name: string, extension: string): string {
-  for (let suffix = 1; ; suffix++) {
-    const path = `runs/${runId}/${safeName(name)}${suffix > 1 ? `.${suffix}` : ''}${extension}`;
-    if (!existsSync(join(stateDir, path))) return path;
-  }
+  const base = join(stateDir, 'runs', runId, safeName(name));
+  return relativePath(
+    stateDir,
+    freePath((number) => numbered(base, number, '.') + extension),
+  );
 }
 
 /** What an agent and the checks print, on disk. Writing blocks, so a flood cannot pile up in memory. */

@@ -31,17 +31,16 @@ export function applyToWorkstream(
         record.branch === event.branch &&
         !(record.outcome === 'complete' && record.finalReview?.approved !== false);
       record.base = (isCarriedOn && record.base) || event.base;
-      [record.run, record.branch, record.isDetached, record.outcome] = [
-        run,
-        event.branch,
-        event.isDetached,
-        undefined,
-      ];
+      record.run = run;
+      record.branch = event.branch;
+      record.isDetached = event.isDetached;
+      record.outcome = undefined;
       record.unmerged = event.isDetached;
       break;
     }
     case 'progress':
-      [record.done, record.total] = [event.done, event.total];
+      record.done = event.done;
+      record.total = event.total;
       break;
     case 'stepStarted':
     case 'stepEnded':
@@ -55,15 +54,15 @@ export function applyToWorkstream(
       record.finalReview = event.review;
       break;
     case 'workstreamEnded':
-      [record.outcome, record.branch, record.unmerged, record.step] = [
-        event.outcome,
-        event.branch,
-        event.unmerged,
-        undefined,
-      ];
+      record.outcome = event.outcome;
+      record.branch = event.branch;
+      record.unmerged = event.unmerged;
+      record.step = undefined;
       break;
     case 'branchChanged':
-      [record.branch, record.unmerged, record.isDetached] = [event.branch, event.unmerged, event.unmerged];
+      record.branch = event.branch;
+      record.unmerged = event.unmerged;
+      record.isDetached = event.unmerged;
       break;
     case 'merged':
       record.unmerged = false;

@@ -1,8 +1,7 @@
 import { freeBranch } from '../../git/branches';
 import { git } from '../../git/git';
 import { isAncestor } from '../../git/history';
-import { applyEdits } from '../../prd/text';
-import { untickEdits } from '../../prd/write';
+import { withoutTicks } from '../../prd/write';
 import { relativePath, writeText } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
 import { notice } from '../context';
@@ -26,12 +25,5 @@ export async function startAfresh(root: string, journal: Journal, { path, prd }:
     if (story.done) ticked.push(story);
   }
   // A PRD that git ignores has its ticks here, and not on the branch.
-  if (ticked.length > 0)
-    writeText(
-      path,
-      applyEdits(
-        prd.text,
-        ticked.flatMap((story) => untickEdits(prd, story)),
-      ),
-    );
+  if (ticked.length > 0) writeText(path, withoutTicks(prd, ticked));
 }

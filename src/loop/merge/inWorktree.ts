@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Checkout, operationInProgress } from '../../git/checkout';
-import { git, gitBytes, GitError, NO_HOOKS, nulSplit, unlessRefused } from '../../git/git';
+import { git, gitBytes, GitError, NO_HOOKS, unlessRefused } from '../../git/git';
+import { unmergedPaths } from '../../git/merge';
 import { oneLine, shorten } from '../../prd/text';
 import { readText, writeBytes, writeText } from '../../workspace/files';
 import type { OwnPaths } from '../bench/ownPaths';
@@ -23,7 +24,7 @@ export async function mergeInWorktree(root: string, branch: string, paths: OwnPa
     ]);
     return [];
   } catch (error) {
-    const unmerged = nulSplit(await git(root, ['diff', '--name-only', '-z', '--diff-filter=U']));
+    const unmerged = await unmergedPaths(root);
     if (!(error instanceof GitError) || unmerged.length === 0) throw error;
     const left: string[] = [];
     for (const path of unmerged) if (!(await settleOwnFile(root, path, paths))) left.push(path);

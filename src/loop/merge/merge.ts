@@ -1,8 +1,8 @@
 /** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
 import { join, resolve } from 'node:path';
 import { currentBranch } from '../../git/branches';
-import { operationInProgress } from '../../git/checkout';
-import { git } from '../../git/git';
+import { assertNoOperation } from '../../git/checkout';
+import { headOf } from '../../git/history';
 import { findPrds } from '../../workspace/discover';
 import { RalphError } from '../../workspace/errors';
 import { type PrdFile, readPrdIfPossible } from '../../workspace/prdFile';
@@ -31,8 +31,7 @@ export async function mergeBranches(
 ): Promise<MergeStop | undefined> {
   const { checkout, journal, project } = errand;
   const into = await currentBranch(checkout.root);
-  const operation = operationInProgress(checkout);
-  if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
+  assertNoOperation(checkout);
   if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
   const allPrds = await findPrds(project);
   const pool = new WorktreePool(errand);
@@ -69,7 +68,7 @@ interface Merge {
 async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
   const { errand, pool, at, into, paths, log, given } = merge;
   const { root } = errand.checkout;
-  const before = await git(root, ['rev-parse', 'HEAD']);
+  const before = await headOf(root);
   const worktree = await pool.take(before, at.name);
   const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
   const settings = {
@@ -80,7 +79,7 @@ async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined
   const checks = new CheckList(settings, at.file.prd, place);
   if (settings.baseline === 'ignore') {
     const { results } = await checks.run(errand, place, log, { findsAll: true });
-    checks.excuse(results.filter(({ outcome }) => outcome === 'failed').map(({ command }) => command));
+    checks.excuseFailed(results);
   }
 
   const conflicts = await mergeInWorktree(place.root, at.branch, paths);
@@ -92,7 +91,7 @@ async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined
   const refusal = failure?.reason ?? (await commitMerge(errand, worktree.checkout, at.branch, into, log));
   if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
 
-  const commit = await git(place.root, ['rev-parse', 'HEAD']);
+  const commit = await headOf(place.root);
   const blocked = await moveTo(errand.checkout, into, paths, before, commit);
   if (blocked) return { kind: 'blocked', message: blocked };
   errand.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });

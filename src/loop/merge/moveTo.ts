@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { currentBranch, fastForward, fastForwardAround, pathsInTheWay } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
-import { git } from '../../git/git';
-import { fileAt } from '../../git/history';
+import { fileAt, headOf } from '../../git/history';
 import { readBytes, sameBytes, writeIfChanged } from '../../workspace/files';
 import type { OwnPaths } from '../bench/ownPaths';
 import { homePathsOf, PrdHome, withTicks } from '../worktrees/prdHome';
@@ -16,7 +15,7 @@ export async function moveTo(
   commit: string,
 ): Promise<string | undefined> {
   const { root } = checkout;
-  if ((await currentBranch(root)) !== into || (await git(root, ['rev-parse', 'HEAD'])) !== before)
+  if ((await currentBranch(root)) !== into || (await headOf(root)) !== before)
     return 'Your checkout has moved meanwhile. Merge again.';
   if (await fastForward(root, commit)) return undefined;
   const own = new PrdHome(checkout, await homePathsOf(root, paths)).committedPaths;

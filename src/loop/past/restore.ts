@@ -3,7 +3,7 @@ import { treeWith } from '../../git/snapshot';
 import { count } from '../../prd/text';
 import { RalphError } from '../../workspace/errors';
 import { Bench } from '../bench/bench';
-import { isInCheckout } from '../bench/ownPaths';
+import { recordPaths } from '../bench/ownPaths';
 import type { Errand } from '../context';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { inspectLeftover } from '../start/leftover';
@@ -27,12 +27,7 @@ export async function restoreAttempt({ id, journal, checkout }: Errand, past: Pa
     isWorktree: false,
     paths,
   });
-  const conflicts = await applyRanges(
-    bench.root,
-    bench.snapshot,
-    [record.kept],
-    [paths.prd, paths.progress].filter(isInCheckout),
-  );
+  const conflicts = await applyRanges(bench.root, bench.snapshot, [record.kept], recordPaths(paths));
   if (conflicts.length > 0) {
     throw new RalphError(
       `The attempt no longer applies to ${conflicts.join(', ')}, so nothing was changed. It is still at ${record.kept.ref}.`,

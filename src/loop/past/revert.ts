@@ -1,12 +1,11 @@
 /** Takes a story's code back with a new commit. History stays as it is. */
 import { resolve } from 'node:path';
 import { applyRanges } from '../../git/apply';
-import { operationInProgress } from '../../git/checkout';
+import { assertNoOperation } from '../../git/checkout';
 import { changesIn, type Range } from '../../git/history';
 import { restore } from '../../git/snapshot';
 import { findAgain } from '../../prd/ids';
-import { applyEdits } from '../../prd/text';
-import { untickEdits } from '../../prd/write';
+import { withoutTicks } from '../../prd/write';
 import { RalphError } from '../../workspace/errors';
 import { readText, writeText } from '../../workspace/files';
 import { readPrd } from '../../workspace/prdFile';
@@ -16,6 +15,7 @@ import type { Errand } from '../context';
 import { inStep } from '../step';
 import { commitChanges } from '../story/commit';
 import { recordChanges, undoRecords } from '../story/records';
+import { today } from '../view/format';
 import { landedWork, type PastStory, pathsOf, recordsOf } from './changes';
 
 /** Returns what to tell the person. Throws a `RalphError` with nothing changed. */
@@ -85,8 +85,7 @@ export async function revertStory(errand: Errand, past: PastStory): Promise<stri
 
 async function revertible({ checkout }: Errand, past: PastStory): Promise<Range[]> {
   const { story, state, record, doneOn } = past.view;
-  const operation = operationInProgress(checkout);
-  if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
+  assertNoOperation(checkout);
   if (doneOn)
     throw new RalphError(`${story.id} is on the branch ${doneOn}. Merge that, or switch to it, first.`);
   if (state !== 'done' && !record?.landed.length)
@@ -102,9 +101,9 @@ async function revertible({ checkout }: Errand, past: PastStory): Promise<Range[
 function writeRevert({ root, paths }: Bench, { file, view: { story } }: PastStory): void {
   const prd = readPrd(file.path);
   const current = findAgain(story, prd);
-  if (current) writeText(file.path, applyEdits(prd.text, untickEdits(prd, current)));
+  if (current) writeText(file.path, withoutTicks(prd, [current]));
   const progress = resolve(root, paths.progress);
-  const heading = `${new Date().toISOString().slice(0, 10)} - ${story.id} reverted: ${story.title}`;
+  const heading = `${today()} - ${story.id} reverted: ${story.title}`;
   writeText(
     progress,
     withEntry(readText(progress), prd.title, {

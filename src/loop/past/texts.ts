@@ -1,23 +1,23 @@
 /** What a person can read about a story: its transcripts, and the prompt that it would get. */
-import { chooseAgent, type Agent } from '../../agents/choose';
+import { chooseAgent } from '../../agents/choose';
 import { readConfig } from '../../workspace/config';
 import { readCustoms } from '../../workspace/customs';
-import { RalphError } from '../../workspace/errors';
+import { ifPossible, RalphError } from '../../workspace/errors';
 import { locateSpec } from '../../workspace/specs';
 import { CheckList } from '../checks';
 import type { Journal } from '../journal/journal';
 import type { AttemptRecord } from '../journal/storyRecord';
 import { readTranscript } from '../journal/transcript';
-import { type Overrides, resolveSettings, type Settings } from '../settings';
+import { type Overrides, resolveSettings } from '../settings';
 import { buildPrompt } from '../story/prompt';
-import { formatDuration, joinParts } from '../view/format';
+import { formatDuration, joinParts, secondsBetween } from '../view/format';
 import { type PastStory, pathsOf } from './changes';
 
 export function attemptLabel({ start, end }: AttemptRecord): string {
   return joinParts([
     `${start.story}, ${start.attempt === 0 ? 'approval' : `attempt ${start.attempt}`}`,
     new Date(start.time).toLocaleString(),
-    end && formatDuration((Date.parse(end.time) - Date.parse(start.time)) / 1000),
+    end && formatDuration(secondsBetween(start, end)),
   ]);
 }
 
@@ -40,20 +40,11 @@ export async function nextPrompt(past: PastStory, overrides: Overrides): Promise
     place: project,
     paths: await pathsOf(past),
     customs: readCustoms(project),
-    agent: agentIfAny(settings),
+    agent: ifPossible(() => chooseAgent(settings)),
     prd: file.prd,
     story,
     checks: new CheckList(settings, file.prd, project).commands(project, story),
     lastFailure: record?.done ? undefined : record?.attempts.at(-1)?.end?.failure,
     note: record?.note,
   });
-}
-
-function agentIfAny(settings: Settings): Agent | undefined {
-  try {
-    return chooseAgent(settings);
-  } catch (error) {
-    if (error instanceof RalphError) return undefined;
-    throw error;
-  }
 }

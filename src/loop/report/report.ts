@@ -8,7 +8,7 @@ import type { Project } from '../../workspace/project';
 import type { Journal } from '../journal/journal';
 import type { RunRecord } from '../journal/runRecord';
 import { isLive } from '../steer';
-import { formatDuration, formatUsage, joinParts } from '../view/format';
+import { formatDuration, formatUsage, joinParts, secondsBetween } from '../view/format';
 import { markdownText } from '../view/markdown';
 import { storyViews } from '../view/stories';
 import { bullets, evidence, overview, section, unresolved } from './stories';
@@ -37,7 +37,7 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
   );
   const facts = [
     `Started ${new Date(start.time).toLocaleString()}`,
-    end && formatDuration((Date.parse(end.time) - Date.parse(start.time)) / 1000),
+    end && formatDuration(secondsBetween(start, end)),
     start.agent && `agent: ${start.agent}`,
     formatUsage(run.usage),
   ];

@@ -2,7 +2,7 @@ import { fenced, firstBytes } from '../../agents/promptText';
 import { changesIn, patchOf, type Range } from '../../git/history';
 import { fillPlaceholders, withPlaceholders } from '../../workspace/customs';
 import type { Bench } from '../bench/bench';
-import { isInCheckout } from '../bench/ownPaths';
+import { recordPaths } from '../bench/ownPaths';
 import type { Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Review } from '../journal/events';
@@ -46,7 +46,7 @@ export async function askReviewer(
 }
 
 async function describeWork({ root, paths }: Bench, work: Range): Promise<string> {
-  const own = [paths.prd, paths.progress].filter(isInCheckout);
+  const own = recordPaths(paths);
   const changes = (await changesIn(root, work)).filter(({ path }) => !own.includes(path));
   if (changes.length === 0) return 'Nothing was changed. Judge whether the code meets the criteria as it is.';
   const patch = await patchOf(root, work, own, NOISE);

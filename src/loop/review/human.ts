@@ -39,15 +39,14 @@ export async function holdForReview(stream: Workstream, stories: readonly Story[
 
   const { ref } = record;
   const isBefore = record.awaits === 'start';
+  const criteria = story.criteria.map(({ text }) => oneLine(text));
+  const changed = await changedFiles(stream, record);
   const answer = await run.control.hold(
     {
       kind: 'review',
-      story: ref,
+      review: { story: ref, criteria, hasChanges: changed.length > 0 },
       message: `${story.id} ${oneLine(story.title)} ${isBefore ? 'waits for your go-ahead' : 'is built and waits for your review'}.`,
-      details: [
-        ...story.criteria.map(({ text }) => `Verify: ${oneLine(text)}`),
-        ...(await changedFiles(stream, record)),
-      ],
+      details: [...criteria.map((text) => `Verify: ${text}`), ...changed.map((path) => `Changed: ${path}`)],
       choices: isBefore ? ['Approve', 'Skip'] : ['Approve', 'Reject with a Note'],
       wayOut: isBefore
         ? `"ralph approve ${story.id}" lets the next run build it, and "ralph skip ${story.id}" leaves it out.`
@@ -63,7 +62,5 @@ export async function holdForReview(stream: Workstream, stories: readonly Story[
 
 async function changedFiles({ run, paths }: Workstream, { landed }: StoryRecord): Promise<string[]> {
   const changes = (await Promise.all(landed.map(({ work }) => changesIn(run.checkout.root, work)))).flat();
-  return [
-    ...new Set(changes.filter(({ path }) => !isOwn(paths, path)).map(({ path }) => `Changed: ${path}`)),
-  ];
+  return [...new Set(changes.map(({ path }) => path))].filter((path) => !isOwn(paths, path));
 }

@@ -1,6 +1,5 @@
 import { branchTip, checkoutOf, currentBranch, moveBranch } from '../../git/branches';
-import { git } from '../../git/git';
-import { isAncestor } from '../../git/history';
+import { headOf, isAncestor } from '../../git/history';
 import type { Bench } from '../bench/bench';
 import type { OwnPaths } from '../bench/ownPaths';
 import type { Run } from '../context';
@@ -44,5 +43,5 @@ export async function siteFor(
 async function startAtHead(root: string, branch: string): Promise<void> {
   const tip = await branchTip(root, branch);
   if (tip && (!(await isAncestor(root, tip, 'HEAD')) || (await checkoutOf(root, branch)))) return;
-  await moveBranch(root, branch, tip ?? '', await git(root, ['rev-parse', 'HEAD']));
+  await moveBranch(root, branch, tip ?? '', await headOf(root));
 }

@@ -1,14 +1,13 @@
 import { resolve } from 'node:path';
-import { git } from '../../git/git';
+import { headOf } from '../../git/history';
 import { treeWith } from '../../git/snapshot';
 import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
-import { RalphError } from '../../workspace/errors';
 import { readPrd } from '../../workspace/prdFile';
 import { Bench, type BenchSetup } from '../bench/bench';
 import { borrow } from '../bench/borrow';
-import { collect, leaveToPerson } from '../bench/collect';
-import { isInCheckout, type OwnPaths } from '../bench/ownPaths';
+import { collectIfPossible, leaveToPerson } from '../bench/collect';
+import { type OwnPaths, recordPaths } from '../bench/ownPaths';
 import { type Job, notice, type Run } from '../context';
 import type { StoryRef } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
@@ -32,7 +31,7 @@ export class InPlaceSite implements Site {
   ) {}
 
   tip(): Promise<string> {
-    return git(this.run.checkout.root, ['rev-parse', 'HEAD']);
+    return headOf(this.run.checkout.root);
   }
 
   readPrd(): Promise<Prd> {
@@ -82,11 +81,7 @@ export class InPlaceSite implements Site {
 
   /** The work stays in the tree, and the next run knows it by its tree. */
   async suspend(job: Job, bench: Bench): Promise<void> {
-    try {
-      await collect(bench);
-    } catch (error) {
-      if (!(error instanceof RalphError)) throw error;
-    }
+    await collectIfPossible(bench);
     await leaveToPerson(bench);
     const work = await bench.work();
     this.run.journal.append({ type: 'storyInterrupted', ...job.ref });
@@ -99,7 +94,7 @@ export class InPlaceSite implements Site {
   protected async setupFor(ref: StoryRef): Promise<BenchSetup> {
     const { run, paths } = this;
     // A progress file that does not exist yet may be one that git will ignore.
-    this.ignored ??= await ignoredAmong(run.checkout.root, [paths.prd, paths.progress].filter(isInCheckout));
+    this.ignored ??= await ignoredAmong(run.checkout.root, recordPaths(paths));
     return { run: run.id, ref, checkout: run.checkout, isWorktree: false, paths, ignored: this.ignored };
   }
 }

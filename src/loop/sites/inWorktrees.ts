@@ -1,13 +1,11 @@
 import { applyRanges } from '../../git/apply';
-import { keepUnder, safeName } from '../../git/history';
 import { restore } from '../../git/snapshot';
 import { resetWorktree } from '../../git/worktrees';
 import type { Prd } from '../../prd/model';
-import { RalphError } from '../../workspace/errors';
 import { prdFrom } from '../../workspace/prdFile';
 import { Bench, type BenchSetup } from '../bench/bench';
 import { borrow } from '../bench/borrow';
-import { collect } from '../bench/collect';
+import { collect, collectIfPossible } from '../bench/collect';
 import type { OwnPaths } from '../bench/ownPaths';
 import type { Job, Run } from '../context';
 import type { Failure, StoryRef } from '../journal/events';
@@ -105,12 +103,8 @@ export class WorktreeSite implements Site {
   }
 
   async suspend(_: Job, bench: Bench): Promise<void> {
-    // It tells of a PRD that the agent changed. Whatever it refuses, the work is kept all the same.
-    if (!bench.record.landing && !bench.record.inTransit) {
-      await collect(bench).catch((error: unknown) => {
-        if (!(error instanceof RalphError)) throw error;
-      });
-    }
+    // It tells of a PRD that the agent changed.
+    if (!bench.record.landing && !bench.record.inTransit) await collectIfPossible(bench);
     await keepInterrupted(bench);
   }
 
@@ -140,9 +134,7 @@ export class WorktreeSite implements Site {
     if (worktree) await this.pool.setUp(worktree, this.paths.prd);
     await bench.snapshotAgain();
     const conflicts = await applyRanges(root, bench.snapshot, [work]);
-    const ref =
-      conflicts.length > 0 &&
-      (await keepUnder(root, `backup/${record.run}/${safeName(job.story.id)}`, work.to));
+    const ref = conflicts.length > 0 && (await bench.keepCommit('backup', work.to));
     record.inTransit = undefined;
     bench.checkpoint();
     if (ref) {
@@ -155,7 +147,8 @@ export class WorktreeSite implements Site {
     }
     if (verified.changes.length === 0) return undefined;
     const { results, failure } = await job.stream.checks.run(this.run, bench, log, job);
-    [verified.checks, verified.changes] = [results, (await collect(bench)).changes];
+    verified.checks = results;
+    verified.changes = (await collect(bench)).changes;
     return failure && { ...failure, reason: `With the work that landed meanwhile: ${failure.reason}` };
   }
 }

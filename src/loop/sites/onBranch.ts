@@ -10,7 +10,8 @@ export class BranchSite extends InPlaceSite {
     const bench = await super.open(job);
     if (!this.branch) return bench;
     const side = await freeBranch(bench.root, `ralph/${safeName(job.story.id)}`);
-    [bench.record.target, bench.snapshot.branch] = [this.branch, side];
+    bench.record.target = this.branch;
+    bench.snapshot.branch = side;
     bench.checkpoint();
     await enterBranch(bench.root, side);
     return bench;
@@ -32,5 +33,6 @@ export class BranchSite extends InPlaceSite {
 export async function leaveStoryBranch({ root, record, snapshot }: Bench): Promise<void> {
   if (!record.target || !snapshot.branch || !(await leaveBranch(root, snapshot.branch, record.target)))
     return;
-  [snapshot.branch, record.target] = [record.target, undefined];
+  snapshot.branch = record.target;
+  record.target = undefined;
 }

@@ -1,6 +1,7 @@
 /** Work that a stopped or crashed run left in the person's checkout. */
 import { currentBranch } from '../../git/branches';
 import { git } from '../../git/git';
+import { headOf } from '../../git/history';
 import { changesSince, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import type { Bench } from '../bench/bench';
@@ -18,7 +19,7 @@ export interface Leftover {
 export async function inspectLeftover(bench: Bench | undefined): Promise<Leftover | undefined> {
   if (!bench) return undefined;
   const { root, snapshot, record } = bench;
-  const head = await git(root, ['rev-parse', 'HEAD']);
+  const head = await headOf(root);
   const hasMoved = head !== snapshot.head;
   if (hasMoved) {
     // The person has committed or switched since, so the work is whatever is uncommitted now.

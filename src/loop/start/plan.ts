@@ -17,6 +17,10 @@ export function isBatch({ prds, onOwnBranches }: Pick<RunRequest, 'prds' | 'onOw
   return prds.length > 1 || onOwnBranches === true;
 }
 
+export function usesWorktrees({ isolation, parallel = 1 }: Settings): boolean {
+  return isolation === 'worktree' || parallel > 1;
+}
+
 /** The branch, other than the person's, on which earlier work on this PRD waits for a merge. */
 export async function waitingBranch(
   root: string,
@@ -36,8 +40,7 @@ export async function planRun(
   journal: Journal | undefined,
 ): Promise<PrdPlan[]> {
   const { root } = request.project;
-  const asksForWorktrees =
-    settings.isolation === 'worktree' || isBatch(request) || (settings.parallel ?? 1) > 1;
+  const asksForWorktrees = usesWorktrees(settings) || isBatch(request);
   const current = await currentBranch(root);
   const plans: PrdPlan[] = [];
   for (const file of files) {

@@ -11,6 +11,8 @@ import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
+import type { Project } from '../../workspace/project';
+import { CheckList } from '../checks';
 import type { RunRequest } from '../context';
 import { Journal } from '../journal/journal';
 import { resolveSettings, reviews, type Settings, withAgent } from '../settings';
@@ -131,6 +133,11 @@ function prdProblems(
   if (!story) return [`${name} has no story ${wanted}. "ralph status" lists its stories.`];
   const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
   return unmet.length > 0 ? [`${story.id} depends on ${unmet.join(', ')}, which must be done first.`] : [];
+}
+
+/** Every check that the surveyed run would begin with. */
+export function checksOf({ files, settings }: Survey, project: Project): string[] {
+  return [...new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project)))];
 }
 
 export function describeAll(problems: readonly string[]): string {

@@ -1,6 +1,6 @@
 /** From a request to a checkout that a run may work in, asking the person where preflight offers a way. */
 import { switchBranch } from '../../git/branches';
-import type { Checkout } from '../../git/checkout';
+import { type Checkout, checkoutAt } from '../../git/checkout';
 import { storyFinder } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { RalphError } from '../../workspace/errors';
@@ -16,15 +16,22 @@ import { startAfresh } from '../merge/afresh';
 import { IN_PLACE_SLOT } from '../sites/inPlace';
 import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
 import { describeAll, type Survey, survey } from './preflight';
-import { createRepository, dirtyQuestion, repositoryQuestion, settleDirtyTree } from './repository';
+import {
+  createRepository,
+  dirtyQuestion,
+  hasCommit,
+  repositoryQuestion,
+  settleDirtyTree,
+} from './repository';
 
 export interface Prepared extends Survey {
   /** The story to carry on with, whose work is in the tree. */
   resumed?: Bench;
 }
 
-/** For a folder that has no repository or no commit yet. */
-export async function prepareRepository(request: RunRequest, host: RunHost): Promise<void> {
+/** Offers to make the repository, or its first commit, where one is missing. */
+export async function ensureRepository(request: RunRequest, host: RunHost): Promise<void> {
+  if (await hasCommit(checkoutAt(request.project.root))) return;
   const { problems, checkout, isRalphs } = await survey(request);
   if (problems.length > 0)
     throw new RalphError(describeAll([...problems, unanswered(repositoryQuestion(checkout))]));

@@ -4,8 +4,7 @@ import { resolve } from 'node:path';
 import { type Checkout, checkoutAt } from '../../git/checkout';
 import { changesSince, resetIndex } from '../../git/snapshot';
 import { findAgain } from '../../prd/ids';
-import { applyEdits } from '../../prd/text';
-import { untickEdits } from '../../prd/write';
+import { withoutTicks } from '../../prd/write';
 import { quietSince } from '../../process/heartbeat';
 import { endLeftovers } from '../../process/supervisor';
 import { unlessMissing } from '../../workspace/errors';
@@ -112,13 +111,7 @@ function untickUnverified(bench: Bench): void {
   const now = prdFrom(paths.prd, own.current(paths.prd) ?? '');
   const ticked = now.stories.filter((story) => story.done && findAgain(story, before)?.done === false);
   if (ticked.length === 0) return;
-  writeText(
-    resolve(root, paths.prd),
-    applyEdits(
-      now.text,
-      ticked.flatMap((story) => untickEdits(now, story)),
-    ),
-  );
+  writeText(resolve(root, paths.prd), withoutTicks(now, ticked));
   notice(
     bench,
     `Ralph had not verified ${ticked.map(({ id }) => id).join(', ')}, and has taken the tick back.`,

@@ -1,8 +1,7 @@
 /** What has to be true of git before a run, and the offers to make it so. */
 import { branchTip, checkoutOf, clashingBranch } from '../../git/branches';
 import { type Checkout, checkoutAt, operationInProgress } from '../../git/checkout';
-import { git, unlessRefused } from '../../git/git';
-import { fileAt } from '../../git/history';
+import { fileAt, resolveCommit } from '../../git/history';
 import { commitPaths, hasIdentity, initRepository, stashPaths } from '../../git/porcelain';
 import { readStatus, type Status, uncommittedPaths } from '../../git/status';
 import { RalphError } from '../../workspace/errors';
@@ -14,10 +13,7 @@ const NO_IDENTITY =
   'Git does not know who you are, so it cannot commit. Run: git config --global user.name "Your Name" && git config --global user.email you@example.com';
 
 export async function hasCommit(checkout: Checkout | undefined): Promise<boolean> {
-  return (
-    !!checkout &&
-    (await unlessRefused(git(checkout.root, ['rev-parse', '--verify', '--quiet', 'HEAD']))) !== undefined
-  );
+  return !!checkout && (await resolveCommit(checkout.root, 'HEAD')) !== undefined;
 }
 
 export function repositoryQuestion(checkout: Checkout | undefined): Question {

@@ -1,7 +1,7 @@
 /** Makes a story's one commit, with the repository's own hooks. */
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { git } from '../../git/git';
+import { headOf } from '../../git/history';
 import { indexWith, resetIndex } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import type { Story } from '../../prd/model';
@@ -104,6 +104,6 @@ async function afterCommit(bench: Bench, changes: Change[]): Promise<string> {
     resetIndex(bench.root, personal),
   );
   // The commit stands whatever happens to the index; the next preflight would show one that is behind.
-  const [commit] = await Promise.all([git(bench.root, ['rev-parse', 'HEAD']), reset.catch(() => undefined)]);
+  const [commit] = await Promise.all([headOf(bench.root), reset.catch(() => undefined)]);
   return commit;
 }

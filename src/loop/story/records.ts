@@ -6,14 +6,15 @@ import type { Prd } from '../../prd/model';
 import { isUnreadable } from '../../prd/readable';
 import { applyEdits, oneLine } from '../../prd/text';
 import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
-import { RalphError } from '../../workspace/errors';
+import { ifPossible, RalphError } from '../../workspace/errors';
 import { readText, writeText } from '../../workspace/files';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
 import type { Bench } from '../bench/bench';
-import { isInCheckout, isOmp } from '../bench/ownPaths';
+import { isOmp, recordPaths } from '../bench/ownPaths';
 import { acceptSaves, putBack } from '../bench/reclaimFiles';
 import type { Job } from '../context';
+import { today } from '../view/format';
 import type { Verified } from './land';
 import { wantsWorklog, worklogPath } from './worklog';
 
@@ -52,8 +53,8 @@ export function writeWorklog(
 /** The PRD and the progress file, where they belong in a commit. */
 export function recordChanges({ paths, own, snapshot }: Bench): Change[] {
   const isIgnored = ignoredMatcher(snapshot.ignored);
-  return [paths.prd, paths.progress]
-    .filter((path) => isInCheckout(path) && !isIgnored(path) && own.current(path))
+  return recordPaths(paths)
+    .filter((path) => !isIgnored(path) && own.current(path))
     .map((path) => ({ path, kind: 'modified' }));
 }
 
@@ -67,15 +68,13 @@ export function undoRecords(bench: Bench): void {
 /** Adds a final failure to the story's `notes`, where it has that key. */
 export function writeFailureNote(root: string, { story, ref }: Job, note: string): void {
   const path = resolve(root, ref.prd);
-  try {
+  // The journal has the reason too, so a note that cannot be written stops nothing.
+  ifPossible(() => {
     const prd = readPrd(path);
     const current = findAgain(story, prd);
     const edits = current ? noteEdits(prd, current, note) : [];
     if (edits.length > 0) writeText(path, applyEdits(prd.text, edits));
-  } catch (error) {
-    // The journal has the reason too, so a note that cannot be written stops nothing.
-    if (!(error instanceof RalphError)) throw error;
-  }
+  });
 }
 
 export function passedChecks({ checks }: Verified): string[] {
@@ -105,7 +104,7 @@ function entryOf({ story, attempt }: Job, verified: Verified): ProgressEntry {
     changes.length > 0 && `Files: ${filesOf(verified)}`,
     `Checks: ${passedChecks(verified).join(', ') || 'none (unchecked)'}`,
   ];
-  const heading = `${new Date().toISOString().slice(0, 10)} - ${story.id}: ${story.title}`;
+  const heading = `${today()} - ${story.id}: ${story.title}`;
   return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
 }
 

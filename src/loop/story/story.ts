@@ -2,11 +2,12 @@
 import { applyRanges } from '../../git/apply';
 import { resetIndex } from '../../git/snapshot';
 import type { Bench } from '../bench/bench';
-import { isInCheckout } from '../bench/ownPaths';
+import { recordPaths } from '../bench/ownPaths';
 import { type Job, notice } from '../context';
 import { runHook } from '../hooks';
 import type { Failure, Kept } from '../journal/events';
 import { inStep } from '../step';
+import { today } from '../view/format';
 import { attempt } from './attempt';
 import { agentEnvironment } from './callAgent';
 import { landingEvent } from './land';
@@ -59,12 +60,7 @@ async function attempts(job: Job, bench: Bench): Promise<Outcome> {
 
 function takeUp(bench: Bench, kept: Kept): Promise<string[]> {
   bench.checkpoint();
-  return applyRanges(
-    bench.root,
-    bench.snapshot,
-    [kept],
-    [bench.paths.prd, bench.paths.progress].filter(isInCheckout),
-  );
+  return applyRanges(bench.root, bench.snapshot, [kept], recordPaths(bench.paths));
 }
 
 async function runCompleteHook(job: Job, bench: Bench, outcome: string | undefined): Promise<void> {
@@ -87,8 +83,5 @@ async function record(job: Job, bench: Bench, outcome: Outcome): Promise<void> {
   if (outcome.is === 'doubtful')
     return journal.append({ type: 'storyNeedsReview', ...ref, reason: outcome.reason, kept, awaits: 'work' });
   journal.append({ type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept });
-  stream.site.noteFailure(
-    job,
-    `Ralph: failed on ${new Date().toISOString().slice(0, 10)}. ${outcome.failure.reason}`,
-  );
+  stream.site.noteFailure(job, `Ralph: failed on ${today()}. ${outcome.failure.reason}`);
 }

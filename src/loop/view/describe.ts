@@ -3,7 +3,7 @@ import { count, oneLine } from '../../prd/text';
 import { plainText } from '../../process/output';
 import type { EventOf, JournalEntry } from '../journal/events';
 import type { JournalState } from '../journal/state';
-import { formatDuration, formatUsage, joinParts } from './format';
+import { formatDuration, formatUsage, joinParts, secondsBetween } from './format';
 import { secondsSpent } from './stories';
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
@@ -81,11 +81,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'runEnded': {
       const { run } = state;
       const facts =
-        run &&
-        joinParts([
-          formatDuration((Date.parse(event.time) - Date.parse(run.start.time)) / 1000),
-          formatUsage(run.usage),
-        ]);
+        run && joinParts([formatDuration(secondsBetween(run.start, event)), formatUsage(run.usage)]);
       const colour =
         event.outcome === 'complete'
           ? 'green'

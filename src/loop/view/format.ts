@@ -24,3 +24,13 @@ export function progressBar(done: number, total: number): string {
 export function joinParts(parts: readonly (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' · ');
 }
+
+/** The person's own date, not Greenwich's, as in `2031-04-09`. */
+export function today(): string {
+  const now = new Date();
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+export function secondsBetween(start: { time: string }, end: { time: string }): number {
+  return (Date.parse(end.time) - Date.parse(start.time)) / 1000;
+}

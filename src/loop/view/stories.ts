@@ -2,12 +2,12 @@
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
 import { bareWord } from '../../prd/vocabulary';
-import { type Review, type StoryRef } from '../journal/events';
+import type { Review, StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { storyRef } from '../journal/state';
 import type { StoryRecord } from '../journal/storyRecord';
 import { isLive } from '../steer';
-import { formatDuration, formatUsage, joinParts } from './format';
+import { formatDuration, formatUsage, joinParts, secondsBetween } from './format';
 
 export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
 
@@ -71,6 +71,10 @@ function openState(story: Story, record: StoryRecord | undefined): StoryState {
   return record?.state === 'approved' && record.awaits !== 'start' ? 'needs-review' : 'pending';
 }
 
+export function countDone(views: readonly StoryView[]): number {
+  return views.filter(({ state }) => state === 'done').length;
+}
+
 /** The story that a new run would take first. */
 export function nextView(views: readonly StoryView[]): StoryView | undefined {
   const open = new Map(
@@ -83,12 +87,7 @@ export function nextView(views: readonly StoryView[]): StoryView | undefined {
 }
 
 export function secondsSpent({ attempts }: StoryRecord): number {
-  return (
-    attempts.reduce(
-      (sum, { start, end }) => sum + (end ? Date.parse(end.time) - Date.parse(start.time) : 0),
-      0,
-    ) / 1000
-  );
+  return attempts.reduce((sum, { start, end }) => sum + (end ? secondsBetween(start, end) : 0), 0);
 }
 
 /** What there is to say about a story beyond its state. */

@@ -7,6 +7,7 @@ import { safeName } from '../../git/history';
 import { addWorktree, removeWorktree, resetWorktree } from '../../git/worktrees';
 import { unlessMissing } from '../../workspace/errors';
 import { readText, realPath } from '../../workspace/files';
+import { borrowedSlot } from '../bench/borrow';
 import type { Errand } from '../context';
 import type { Journal } from '../journal/journal';
 import { Queue } from '../queue';
@@ -38,7 +39,7 @@ export function knownWorktrees(journal: Journal): { name: string; path: string }
 export function forgetWorktree(journal: Journal, name: string): void {
   for (const path of [
     join(journal.dir, 'work', name),
-    join(journal.dir, 'work', `${name}-borrowed`),
+    join(journal.dir, 'work', borrowedSlot(name)),
     join(notesDir(journal), name),
   ]) {
     rmSync(path, { recursive: true, force: true });

@@ -10,7 +10,7 @@ import { encode, encodingOf } from '../../workspace/encoding';
 import { readBytes, sameBytes, writeIfChanged } from '../../workspace/files';
 import { prdFrom, readPrdBytes } from '../../workspace/prdFile';
 import type { Bench } from '../bench/bench';
-import { isInCheckout, type OwnPaths } from '../bench/ownPaths';
+import { isInCheckout, type OwnPaths, recordPaths } from '../bench/ownPaths';
 
 /** Plain data, so that a bench can record it. */
 export interface HomePaths {
@@ -20,8 +20,8 @@ export interface HomePaths {
   ignored: string[];
 }
 
-export async function homePathsOf(root: string, { prd, progress }: OwnPaths): Promise<HomePaths> {
-  return { prd, progress, ignored: await ignoredAmong(root, [prd, progress].filter(isInCheckout)) };
+export async function homePathsOf(root: string, paths: OwnPaths): Promise<HomePaths> {
+  return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };
 }
 
 /** `mine`, with the ticks of `theirs`. */
@@ -36,8 +36,7 @@ export class PrdHome {
   ) {}
 
   get committedPaths(): string[] {
-    const { prd, progress, ignored } = this.paths;
-    return [prd, progress].filter((path) => isInCheckout(path) && !ignored.includes(path));
+    return recordPaths(this.paths).filter((path) => !this.paths.ignored.includes(path));
   }
 
   /** A file outside the checkout gets a place beside the worktree. */

@@ -2,28 +2,27 @@
 import { existsSync } from 'node:fs';
 import { stageFrom } from '../../git/branches';
 import type { Checkout } from '../../git/checkout';
-import { keepUnder, safeName } from '../../git/history';
 import { changesSince } from '../../git/snapshot';
 import { mendGitLink } from '../../git/worktrees';
 import { Bench } from '../bench/bench';
 import { borrowedSlot } from '../bench/borrow';
 import { completeLanding, landedCommit } from '../bench/landed';
 import { notice } from '../context';
+import type { Kept } from '../journal/events';
 import type { Journal } from '../journal/journal';
 import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
 import { PrdHome } from './prdHome';
 
 /** Keeps a bench's work under a ref, from which the story's next attempt starts. */
 export async function keepInterrupted(bench: Bench): Promise<void> {
-  const { record, journal, root } = bench;
-  const { ref, run, inTransit } = record;
-  const changes = inTransit ? [] : await bench.work();
-  const kept = inTransit
-    ? { ...inTransit, ref: await keepUnder(root, `kept/${run}/${safeName(ref.story)}`, inTransit.to) }
-    : changes.length > 0
-      ? await bench.keep('kept', changes)
-      : undefined;
-  journal.append({ type: 'storyInterrupted', ...ref, kept });
+  bench.journal.append({ type: 'storyInterrupted', ...bench.record.ref, kept: await keepWork(bench) });
+}
+
+async function keepWork(bench: Bench): Promise<Kept | undefined> {
+  const { inTransit } = bench.record;
+  if (inTransit) return { ...inTransit, ref: await bench.keepCommit('kept', inTransit.to) };
+  const changes = await bench.work();
+  return changes.length > 0 ? bench.keep('kept', changes) : undefined;
 }
 
 export async function salvageWorktrees(checkout: Checkout, journal: Journal): Promise<void> {

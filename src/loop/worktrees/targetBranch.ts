@@ -80,7 +80,8 @@ export class TargetBranch {
 
   private become(name: string, isAway: boolean): void {
     if (name === this.name && isAway === this.isAway) return;
-    [this.name, this.isAway] = [name, isAway];
+    this.name = name;
+    this.isAway = isAway;
     this.run.journal.append({
       type: 'branchChanged',
       prd: this.home.paths.prd,

@@ -16,7 +16,9 @@ export function headingStory({ line, hashes, caption }: Section, body: Line[], p
   const { box, separator, textStart } = caption;
   const source: Story['source'] = { kind: 'heading', hashes, box, separator, textStart, status: undefined };
   const story = blankStory(...spans(line, body), source);
-  [story.id, story.idSpan, story.title] = [caption.id?.value ?? '', caption.id?.span, caption.title];
+  story.id = caption.id?.value ?? '';
+  story.idSpan = caption.id?.span;
+  story.title = caption.title;
   readBody(story, body, prd.findings);
 
   const status = source.status && statusOf(source.status.value);
@@ -45,7 +47,8 @@ export function taskStory({ line, box, caption, body }: Task, prd: Prd): Story {
   // "1. Set up" numbers a list, which may start again under each heading.
   const hasColon = /[:：]/.test(caption.separator?.value ?? '');
   const id = hasColon || /^[A-Z]+-\d/.test(caption.id?.value ?? '') ? caption.id : undefined;
-  [story.id, story.idSpan] = [id?.value ?? '', id?.span];
+  story.id = id?.value ?? '';
+  story.idSpan = id?.span;
   story.title = id || !caption.id ? caption.title : textFrom(line, caption.textStart);
   const aside = DEPENDENCY_ASIDE.exec(story.title);
   if (aside?.[1]) {

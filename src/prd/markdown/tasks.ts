@@ -1,9 +1,9 @@
 /** Finds the boxes outside story headings: the stories of a task list. */
+import type { Box } from '../model';
 import { type Section, sectionName } from './headings';
 import { holdsChecks, holdsNoTasks } from './labels';
 import type { Line } from './lines';
 import { type Caption, readCaption, readItem, readLabel } from './syntax';
-import type { Box } from '../model';
 
 export interface Task {
   line: Line;
@@ -23,7 +23,11 @@ export function findTasks(lines: Line[], sections: Section[], isInStory: (index:
 
   lines.forEach((line, index) => {
     const section = sectionAt.get(index);
-    if (section) [open, isSectionExcluded, isLabelExcluded] = [undefined, isExcluded(section), false];
+    if (section) {
+      open = undefined;
+      isSectionExcluded = isExcluded(section);
+      isLabelExcluded = false;
+    }
     if (section ?? isInStory(index)) return;
     const item = line.kind === 'text' || line.kind === 'indented' ? readItem(line) : undefined;
     const indent = item?.indent ?? line.text.search(/\S/);

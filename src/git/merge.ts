@@ -1,0 +1,15 @@
+import { git, nulSplit } from './git';
+import { resolveCommit } from './history';
+
+export async function unmergedPaths(root: string): Promise<string[]> {
+  return nulSplit(await git(root, ['diff', '--name-only', '-z', '--diff-filter=U']));
+}
+
+/** Begins a merge for a person to finish. Conflicts are expected, so only one that did not begin is an error. */
+export async function beginMerge(root: string, branch: string): Promise<void> {
+  try {
+    await git(root, ['merge', '--no-ff', '--no-commit', '--no-autostash', branch]);
+  } catch (error) {
+    if (!(await resolveCommit(root, 'MERGE_HEAD'))) throw error;
+  }
+}
