@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 
 const dist = new URL('dist', import.meta.url);
@@ -25,6 +25,11 @@ const options = {
   alias: { entities: './src/prd/markdown/noEntities.ts' },
 };
 
+/** esbuild escapes strings but not regular expressions. One such character doubles a file's size in memory. */
+function inAscii(code) {
+  return code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /**
  * What is imported on demand goes into files of its own, so that the editor's start reads little.
  * esbuild splits only ES modules, and VS Code loads only CommonJS, so each file is converted.
@@ -47,13 +52,15 @@ async function buildForTheEditor() {
   };
   mkdirSync(dist, { recursive: true });
   for (const { path, text } of outputFiles) {
-    writeFileSync(path, (await esbuild.transform(text, toCommonJs)).code);
+    writeFileSync(path, inAscii((await esbuild.transform(text, toCommonJs)).code));
   }
 }
 
 /** One run of `status` shows which functions a start needs. src/cli/launch.ts uses their bytecode. */
 async function buildTheCommand() {
   await esbuild.build({ ...options, entryPoints: COMMAND, format: 'cjs', minify: true });
+  const command = new URL('dist/command.js', import.meta.url);
+  writeFileSync(command, inAscii(readFileSync(command, 'utf8')));
   execFileSync(process.execPath, ['dist/cli.js', 'status', 'examples/recipes/prd.md'], {
     cwd: import.meta.dirname,
     env: { ...process.env, RALPH_RECORD_BYTECODE: '1' },

@@ -10,7 +10,8 @@ import { Script } from 'node:vm';
 const filename = join(__dirname, 'command.js');
 const bytecode = join(__dirname, 'command.bytecode');
 
-const source = `(function (require, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
+// The bundle is ASCII, which is quicker to read as Latin-1.
+const source = `(function (require, __filename, __dirname) {${readFileSync(filename, 'latin1')}\n})`;
 const script = new Script(source, {
   filename,
   cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { JournalEntry } from '../loop/journal/events';
 import { Journal } from '../loop/journal/journal';
@@ -45,7 +46,8 @@ export class Folder implements vscode.Disposable {
     readonly isDemo = false,
   ) {
     this.project = projectAt(workspaceFolder.uri.fsPath);
-    this.ready = this.search();
+    // Other extensions wait while this one activates, so the search comes after that.
+    this.ready = nextTurn().then(() => this.search());
   }
 
   /** Looks for PRDs afresh. */

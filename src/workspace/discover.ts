@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { isPending } from '../prd/model';
 import { isInside, relativePath } from './files';
@@ -55,12 +55,13 @@ async function documentsIn(top: string): Promise<string[]> {
     const entries = entriesOf(path);
     // Another repository or worktree has its own PRDs, and a build cache has none.
     if (depth > 0 && entries.some(({ name }) => name === '.git' || name === 'CACHEDIR.TAG')) continue;
+    const prefix = join(path, sep);
     for (const entry of entries) {
       const { name } = entry;
       if (!entry.isDirectory()) {
-        if (/\.(?:md|jsonc?)$/i.test(name)) documents.push(join(path, name));
+        if (/\.(?:md|jsonc?)$/i.test(name)) documents.push(prefix + name);
       } else if (depth < DEEPEST && !isLeftOutFolder(name))
-        folders.push({ path: join(path, name), depth: depth + 1 });
+        folders.push({ path: prefix + name, depth: depth + 1 });
     }
   }
   return documents;
