@@ -58,7 +58,14 @@ async function buildForTheEditor() {
 
 /** One run of `status` shows which functions a start needs. src/cli/launch.ts uses their bytecode. */
 async function buildTheCommand() {
-  await esbuild.build({ ...options, entryPoints: COMMAND, format: 'cjs', minify: true });
+  await esbuild.build({
+    ...options,
+    entryPoints: COMMAND,
+    format: 'cjs',
+    minify: true,
+    // A script that starts from bytecode has no loader for import().
+    supported: { 'dynamic-import': false },
+  });
   const command = new URL('dist/command.js', import.meta.url);
   writeFileSync(command, inAscii(readFileSync(command, 'utf8')));
   execFileSync(process.execPath, ['dist/cli.js', 'status', 'examples/recipes/prd.md'], {

@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline/promises';
 import { RunEnd } from '../loop/ending';
 import { plainText } from '../process/output';
 import { printError } from './output';
@@ -8,7 +9,6 @@ export function hasTerminal(): boolean {
 
 /** One line from the person. Undefined after Ctrl+C or Ctrl+D, or once `signal` has aborted. */
 export async function askLine(prompt: string, signal = interrupted): Promise<string | undefined> {
-  const { createInterface } = await import('node:readline/promises');
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));
   // While it reads, readline keeps Ctrl+C from the process.

@@ -161,6 +161,8 @@ export class Folder implements vscode.Disposable {
     this.journal = journal;
     journal.listen((event) => {
       this.hasSeenRun ||= event.type === 'runStarted';
+      // Whoever reads the journal brings its events, so they may come between two polls.
+      if (event.type === 'runStarted' || event.type === 'runEnded') queueMicrotask(() => this.sync());
       if (event.type === 'storyDone' || event.type === 'storyReverted' || event.type === 'merged')
         this.reread();
       else this.changed();

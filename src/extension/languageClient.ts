@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
-import { isNamedLikePrd, isPrdByContent, locationOf, mentionsStories } from '../workspace/locations';
 import { realPath } from '../workspace/files';
+import { isNamedLikePrd, isPrdByContent, locationOf, mentionsStories } from '../workspace/locations';
 import { prdFrom } from '../workspace/prdFile';
 import type { Folders } from './folders';
+import { OpenProblems } from './openProblems';
 import { prdLocations } from './settings';
 
 const LANGUAGES = ['markdown', 'json', 'jsonc'];
@@ -11,6 +12,7 @@ const LANGUAGES = ['markdown', 'json', 'jsonc'];
 /** Starts the language server when the first PRD is seen, so that other projects pay nothing for it. */
 export class LazyLanguageClient implements vscode.Disposable {
   private client?: Promise<LanguageClient>;
+  private readonly problems = new OpenProblems();
   private readonly disposables: vscode.Disposable[];
 
   constructor(
@@ -18,6 +20,7 @@ export class LazyLanguageClient implements vscode.Disposable {
     private readonly folders: Folders,
   ) {
     this.disposables = [
+      this.problems,
       folders.onChange(() => {
         if (folders.all.some(({ prds }) => prds.length > 0)) this.start();
       }),
@@ -64,7 +67,7 @@ export class LazyLanguageClient implements vscode.Disposable {
 
   private start(): void {
     this.client ??= import('./startLanguageClient').then(({ startLanguageClient }) =>
-      startLanguageClient(this.serverPath, LANGUAGES),
+      startLanguageClient(this.serverPath, LANGUAGES, this.problems),
     );
   }
 }

@@ -11,6 +11,7 @@ import { workspaceEditOf } from './documents';
 import type { Folder } from './folder';
 import { plainLabel, plainMessage } from './plain';
 import { personalOverrides } from './settings';
+import { tabsWith } from './tabs';
 import { textUri } from './virtualDocuments';
 
 /** The PRD as the editor has it, unsaved edits included. */
@@ -49,14 +50,7 @@ export async function offerProposal(
   if (proposal.before === undefined) await vscode.window.showTextDocument(after);
   else await vscode.commands.executeCommand('vscode.diff', before, after, `${name} (proposed)`);
   const choice = await vscode.window.showWarningMessage(plainMessage(question), action, 'Discard');
-  const isOurs = ({ input }: vscode.Tab): boolean =>
-    (input instanceof vscode.TabInputTextDiff
-      ? input.modified
-      : input instanceof vscode.TabInputText
-        ? input.uri
-        : undefined
-    )?.toString() === after.toString();
-  await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(isOurs)));
+  await vscode.window.tabGroups.close(tabsWith((uri) => uri.toString() === after.toString()));
   return choice === action;
 }
 

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
+import { OpenProblems } from './openProblems';
 import { prdLocations } from './settings';
 
 export async function startLanguageClient(
   serverPath: string,
   languages: readonly string[],
+  problems: OpenProblems,
 ): Promise<LanguageClient> {
   const client = new LanguageClient(
     'ralph',
@@ -20,7 +22,8 @@ export async function startLanguageClient(
         marksJsonSyntax: vscode.workspace.getConfiguration('json').get('validate.enable'),
       },
       middleware: {
-        handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToPreview)),
+        handleDiagnostics: (uri, diagnostics, next) =>
+          problems.take(uri, diagnostics.map(linkToPreview), next),
       },
     },
   );

@@ -14,8 +14,13 @@ export function journalOf(project: Project): Journal {
 
 /** The latest run has not ended, and its process is alive. */
 export function isLive(journal: Journal | undefined): boolean {
-  journal?.sync();
-  return !!journal?.state.run && !journal.state.run.end && lockOwner(journal.dir) !== undefined;
+  if (!journal) return false;
+  journal.sync();
+  if (!journal.state.run || journal.state.run.end) return false;
+  if (lockOwner(journal.dir) !== undefined) return true;
+  // It may have ended since the first look, and must not pass for one that broke off.
+  journal.sync();
+  return false;
 }
 
 export function requestOfRun(journal: Journal | undefined, action: 'pause' | 'resume' | 'stop'): void {

@@ -103,6 +103,7 @@ export class Window {
 
   activeText = () => this.editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.getText());
   activeTab = () => this.editor.evaluate((vscode) => vscode.window.tabGroups.activeTabGroup.activeTab?.label);
+  terminals = () => this.editor.evaluate((vscode) => vscode.window.terminals.map(({ name }) => name));
   status = () => this.editor.statusBarText();
   tree = async () => (await this.editor.treeRows()).join('\n');
   messages = async () => (await this.editor.notifications()).join('\n');

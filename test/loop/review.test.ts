@@ -40,6 +40,19 @@ describe('story review', () => {
     },
   );
 
+  test.each([
+    ['on one line', `echo 'I have looked.'; ${APPROVES}`],
+    ['in a fence', `printf '%s\\n' 'I have looked.' '\`\`\`json' '${verdict(true)}' '\`\`\`'`],
+    ['in pieces', `echo 'I have looked.'; printf '{'; sleep 0.1; echo '${verdict(true).slice(1)}'`],
+  ])('a verdict %s is shown as lines, and not as JSON', async (_, review) => {
+    const box = sandbox({ 'prd.md': prd('Greet') });
+    box.agent(byRole(WRITES_FILE, review));
+    const { code, output } = await box.run('--review', 'story');
+    expect(code).toBe(0);
+    expect(output).toContain('I have looked.\n  ✓ It writes its own file — The file is there\n');
+    expect(output).not.toMatch(/[{}`]/);
+  });
+
   test('an unreadable verdict is asked for once more, and is no approval', async () => {
     const box = sandbox({ 'prd.md': prd('Greet') });
     box.agent(byRole(WRITES_FILE, 'echo "$PROMPT"; echo "Looks good, approved!"'));

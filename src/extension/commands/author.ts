@@ -6,6 +6,7 @@ import { consult } from '../../authoring/consultant';
 import { type PlanRequest, planStories as plan } from '../../authoring/plan';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { splitStory as split } from '../../authoring/split';
+import { storyName } from '../../loop/view/stories';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { count } from '../../prd/text';
@@ -62,10 +63,10 @@ export const splitStory = storyCommand('splitStory', async (_, { folder, file: s
     throw new RalphError(
       `${view.story.id} ${story ? 'is being built. Stop the run first' : 'is no longer in the PRD'}.`,
     );
-  const proposal = await withAgentProgress(folder, `Splitting ${story.id}`, (asking) =>
+  const proposal = await withAgentProgress(folder, `Splitting ${storyName(story)}`, (asking) =>
     consult(asking, (consultant) => split(consultant, file, story, view.record?.reason)),
   );
-  if (await offerProposal(proposal, `Replace ${story.id} with these stories?`))
+  if (await offerProposal(proposal, `Replace ${storyName(story)} with these stories?`))
     await applyProposal(folder, proposal);
 });
 

@@ -6,6 +6,7 @@ import { requestOfRun, waitForEnd } from '../../loop/steer';
 import { joinParts } from '../../loop/view/format';
 import { RalphError } from '../../workspace/errors';
 import type { Folder } from '../folder';
+import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
 import type { Command } from './command';
@@ -57,7 +58,8 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
 export const moveToWorktree: Command = async (ralph, argument) => {
   const folder = await chooseFolder(ralph.folders, argument, ({ isLive }) => isLive);
   const last = folder?.journal?.state.run?.start;
-  if (!folder?.journal || !last) return;
+  // The offer to move stays on the screen after the run has ended.
+  if (!folder?.journal || !last || !folder.isLive) return tell('No run is working here any more.');
   requestOfRun(folder.journal, 'stop');
   await waitForEnd(folder.journal, 30);
   while (folder.ownRun) await sleep(20);

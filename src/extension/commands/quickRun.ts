@@ -14,6 +14,7 @@ import type { Folder } from '../folder';
 import { askText, selectedText } from '../inputs';
 import { offerProposal, withAgentProgress } from '../proposals';
 import { assertIdle, startRun } from '../runs/startRun';
+import { tabsWith } from '../tabs';
 import { planAndOffer } from './author';
 import type { Command, Ralph } from './command';
 import { chooseFolder } from './targets';
@@ -81,4 +82,7 @@ export const tryDemo: Command = async (ralph) => {
   return (await startRun(ralph, folder, { prds }))?.outcome;
 };
 
-export const closeDemo: Command = ({ folders }) => folders.closeDemo();
+export const closeDemo: Command = async ({ folders }) => {
+  await vscode.window.tabGroups.close(tabsWith((uri) => folders.containing(uri)?.isDemo === true));
+  await folders.closeDemo();
+};

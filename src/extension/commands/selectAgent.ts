@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Adapter } from '../../agents/adapter';
 import { ADAPTERS, findProgram } from '../../agents/choose';
 import { personalOverrides, setAgent } from '../settings';
 import type { Command } from './command';
@@ -35,9 +36,12 @@ export const selectAgent: Command = async () => {
   if (!picked) return;
   const { adapter, isInstalled } = picked;
   await setAgent(adapter?.name);
-  if (adapter && !isInstalled) {
-    void vscode.window.showWarningMessage(
-      `${adapter.label} is not on the PATH. Install it before you run: ${adapter.install}`,
-    );
-  }
+  if (adapter && !isInstalled) void offerInstall(adapter);
 };
+
+async function offerInstall({ label, install }: Adapter): Promise<void> {
+  const page = /https:\S+/.exec(install)?.[0];
+  const message = `${label} is not on the PATH. Install it before you run: ${install}`;
+  if (!(await vscode.window.showWarningMessage(message, page ? 'Open the Page' : 'Copy the Command'))) return;
+  await (page ? vscode.env.openExternal(vscode.Uri.parse(page)) : vscode.env.clipboard.writeText(install));
+}

@@ -8,6 +8,7 @@ import {
   rejectStory as reject,
   skipStory as skip,
 } from '../../loop/steer';
+import { storyName } from '../../loop/view/stories';
 import { askText, confirm } from '../inputs';
 import { tell } from '../messages';
 import { offerSaveAll } from '../runs/saveAll';
@@ -19,7 +20,7 @@ import { pastOf, type StoryTarget } from './targets';
 function askForNote({ view }: StoryTarget, given: unknown): Thenable<string | undefined> {
   if (typeof given === 'string') return Promise.resolve(given);
   return askText(
-    `A note for the next attempt at ${view.story.id}`,
+    `A note for the next attempt at ${storyName(view.story)}`,
     'Say what is wrong, or what to do differently.',
   );
 }
@@ -67,7 +68,7 @@ async function errandOn(ralph: Ralph, target: StoryTarget, work: typeof revert):
 
 export const revertStory = storyCommand('revertStory', async (ralph, target) => {
   const detail = 'A new commit takes its code back, and the story is pending again. History stays as it is.';
-  if (await confirm(`Revert ${target.view.story.id}?`, 'Revert', detail))
+  if (await confirm(`Revert ${storyName(target.view.story)}?`, 'Revert', detail))
     await errandOn(ralph, target, revert);
 });
 

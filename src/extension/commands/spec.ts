@@ -62,6 +62,7 @@ export const writeSpec: Command = async ({ folders }, argument) => {
     stories.length > 0 &&
     (await vscode.window.showQuickPick(stories, {
       placeHolder: 'Link the spec from a story? Escape leaves it unlinked.',
+      ignoreFocusOut: true,
     }));
   const file = picked && (await inEditor(folder, picked.path));
   const story = file && findAgain(picked.story, file.prd);

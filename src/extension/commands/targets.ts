@@ -1,6 +1,7 @@
 /** Works out what a command is about: from a row of the view, a file and an ID, or by asking. */
 import * as vscode from 'vscode';
 import type { PastStory } from '../../loop/past/changes';
+import { joinParts } from '../../loop/view/format';
 import { countDone, storyDetail, type StoryView } from '../../loop/view/stories';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd } from '../../workspace/discover';
@@ -123,7 +124,7 @@ export async function chooseStory(
   }
   const items = views.filter(applies).map((view) => ({
     label: plainLabel(`${view.story.id} ${view.story.title}`),
-    description: plainLabel(`${view.state} ${storyDetail(view)}`),
+    description: plainLabel(joinParts([view.state.replace('-', ' '), storyDetail(view)])),
     view,
   }));
   if (items.length === 0) throw new RalphError('No story of this PRD is in a state for that.');

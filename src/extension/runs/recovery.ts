@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
+import { isLive } from '../../loop/steer';
 import { WINDOW_CLOSED } from '../folder';
 import type { Folders } from '../folders';
 
 /** Offers Resume, once, for a run that was killed or whose window was closed. */
 export function offerRecovery(folders: Folders, memory: vscode.Memento): vscode.Disposable {
   return folders.onChange(() => {
-    for (const { journal, isLive, ownRun, project, workspaceFolder } of folders.all) {
-      const run = journal?.state.run;
+    for (const { journal, ownRun, project, workspaceFolder } of folders.all) {
+      // Asked afresh: the folder's own flag may be older than a run that has just begun.
+      if (!journal || ownRun || !vscode.workspace.isTrusted || isLive(journal)) continue;
+      const { run } = journal.state;
       const key = `offered ${project.root}`;
-      if (!run || isLive || ownRun || !vscode.workspace.isTrusted || memory.get(key) === run.start.run)
-        continue;
+      if (!run || memory.get(key) === run.start.run) continue;
       if (run.end && run.end.message !== WINDOW_CLOSED) continue;
       void memory.update(key, run.start.run);
       void vscode.window

@@ -75,21 +75,9 @@ export class Terminals implements vscode.Disposable {
     this.listening = vscode.Disposable.from(
       folders.onOutput(({ folder, lines, prd }) => this.terminalFor(folder, prd).write(lines)),
       folders.onEvent(({ folder, event }) => {
-        // A run from a terminal has that terminal already.
-        const isOwn = folders.all.some(
-          ({ project, ownRun }) => ownRun && project.root === folder.project.root,
-        );
-        if (event.type !== 'runStarted') return;
-        const wanted = [undefined, ...event.prds].map((prd) => this.terminalFor(folder, prd));
-        for (const [key, terminal] of this.terminals) {
-          if (wanted.includes(terminal)) terminal.clear();
-          else if (!terminal.folder.isLive || terminal.folder === folder) {
-            terminal.dispose();
-            this.terminals.delete(key);
-          }
-        }
-        if (isOwn) this.show(folder, event.prds[0]);
+        if (event.type === 'runStarted') this.prepareFor(folder, event.prds);
       }),
+      folders.onChange(() => this.closeWhere(({ folder }) => !folders.all.includes(folder))),
     );
   }
 
@@ -99,6 +87,26 @@ export class Terminals implements vscode.Disposable {
 
   dispose(): void {
     for (const each of [this.listening, ...this.terminals.values()]) each.dispose();
+  }
+
+  /** A new run gets empty terminals, and those of finished runs go. */
+  private prepareFor(folder: Folder, prds: readonly string[]): void {
+    const wanted = [undefined, ...prds].map((prd) => this.terminalFor(folder, prd));
+    for (const terminal of new Set(wanted)) terminal.clear();
+    this.closeWhere((other) => !wanted.includes(other) && (!other.folder.isLive || other.folder === folder));
+    // A run from a terminal has that terminal already.
+    const isOwn = this.folders.all.some(
+      ({ project, ownRun }) => ownRun && project.root === folder.project.root,
+    );
+    if (isOwn) this.show(folder, prds[0]);
+  }
+
+  private closeWhere(isSpent: (terminal: RunTerminal) => boolean): void {
+    for (const [key, terminal] of this.terminals) {
+      if (!isSpent(terminal)) continue;
+      terminal.dispose();
+      this.terminals.delete(key);
+    }
   }
 
   private terminalFor(folder: Folder, prd: string | undefined): RunTerminal {

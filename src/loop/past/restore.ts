@@ -37,5 +37,5 @@ export async function restoreAttempt({ id, journal, checkout }: Errand, past: Pa
   bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
   bench.save();
   journal.append({ type: 'storyReset', ...ref });
-  return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. Edit them if you like: the next run carries on from there.`;
+  return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
 }

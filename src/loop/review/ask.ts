@@ -7,7 +7,8 @@ import type { Job, Run } from '../context';
 import { RunEnd } from '../ending';
 import type { Review } from '../journal/events';
 import type { Transcript } from '../journal/transcript';
-import { callAgent } from '../story/callAgent';
+import { type AgentCall, callAgent } from '../story/callAgent';
+import { ReviewLog } from './reviewLog';
 import { readReview, VERDICT_FORMAT } from './verdict';
 
 export interface ReviewRequest {
@@ -36,13 +37,28 @@ export async function askReviewer(
   let prompt = fillPlaceholders(whole, { ...values, VERDICT_FORMAT, DIFF: await describeWork(bench, work) });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');
-    const { words, error } = await callAgent(run, bench, { agent, role: 'review', prompt, log, job });
-    const needsCriteria = (job?.story.criteria.length ?? 0) > 0;
-    const review = error ? undefined : readReview(words.replace(prompt.trim(), ''), needsCriteria);
+    const review = await askOnce(run, bench, { agent, role: 'review', prompt, job }, new ReviewLog(log));
     if (review) return review;
     prompt += `\n\nAn earlier answer did not end in a verdict that could be read. ${VERDICT_FORMAT}\n`;
   }
   return undefined;
+}
+
+async function askOnce(
+  run: Run,
+  bench: Bench,
+  call: Omit<AgentCall, 'log'>,
+  log: ReviewLog,
+): Promise<Review | undefined> {
+  let review: Review | undefined;
+  try {
+    const { words, error } = await callAgent(run, bench, { ...call, log });
+    const needsCriteria = (call.job?.story.criteria.length ?? 0) > 0;
+    review = error ? undefined : readReview(words.replace(call.prompt.trim(), ''), needsCriteria);
+    return review;
+  } finally {
+    log.end(review);
+  }
 }
 
 async function describeWork({ root, paths }: Bench, work: Range): Promise<string> {

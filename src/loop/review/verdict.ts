@@ -1,5 +1,6 @@
 /** Reads the JSON object with which a reviewer ends. */
 import * as z from 'zod';
+import type { Span } from '../../prd/model';
 import { shorten } from '../../prd/text';
 import { plainText } from '../../process/output';
 import type { Review } from '../journal/events';
@@ -25,12 +26,22 @@ const MOST_TRIES = 200;
 
 /** Undefined unless the last object that speaks of approval is a whole verdict. */
 export function readReview(words: string, needsCriteria: boolean): Review | undefined {
-  const review = reviewSchema.safeParse(lastVerdictIn(words)).data;
+  const review = reviewSchema.safeParse(lastVerdictIn(words)?.value).data;
   if (!review || (review.approved && needsCriteria && review.criteria.length === 0)) return undefined;
   return { ...review, approved: review.approved && review.criteria.every(({ met }) => met) };
 }
 
-function lastVerdictIn(words: string): unknown {
+/** The reviewer's words without the object, and without the code fence that it leaves empty. */
+export function withoutVerdict(words: string): string {
+  const verdict = lastVerdictIn(words);
+  if (!verdict) return words;
+  return (
+    words.slice(0, verdict.start).replace(/```\w*\s*$/, '') +
+    words.slice(verdict.end).replace(/^\s*(?:```\s*)?/, '')
+  );
+}
+
+function lastVerdictIn(words: string): (Span & { value: unknown }) | undefined {
   const key = [...words.matchAll(/(?<!\\)"approved"\s*:/g)].at(-1)?.index ?? -1;
   let start = key;
   for (let tries = 0; start > 0 && tries < MOST_TRIES; tries++) {
@@ -38,7 +49,7 @@ function lastVerdictIn(words: string): unknown {
     const end = start < 0 ? -1 : endOfObject(words, start);
     if (end < key) continue;
     try {
-      return JSON.parse(words.slice(start, end));
+      return { start, end, value: JSON.parse(words.slice(start, end)) };
     } catch {
       // That brace was inside a string.
     }

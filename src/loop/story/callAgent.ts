@@ -15,11 +15,13 @@ import { RunEnd } from '../ending';
 import type { Transcript } from '../journal/transcript';
 import { nextTry } from './backoff';
 
+export type AgentLog = Pick<Transcript, 'write' | 'line'>;
+
 export interface AgentCall {
   agent: Agent;
   role: 'build' | 'review';
   prompt: string;
-  log: Transcript;
+  log: AgentLog;
   /** Absent where the call is about no single story. */
   job?: Job;
 }

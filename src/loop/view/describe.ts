@@ -56,6 +56,8 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
         'yellow',
         `? ${event.story} needs your review. ${event.reason}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
+    case 'storyReverted':
+      return event.commit && paint('green', `✓ ${event.story} reverted · ${event.commit.slice(0, 7)}`);
     case 'finalReview':
       return event.review.approved
         ? paint('green', '✓ The final review approves.')
@@ -98,7 +100,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'storyApproved':
     case 'storyReset':
     case 'storySkipped':
-    case 'storyReverted':
+
     case 'workstreamEnded':
     case 'branchChanged':
     case 'fileSaved':

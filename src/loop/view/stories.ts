@@ -1,6 +1,7 @@
 /** A story's state: what the PRD says, and what the journal adds. */
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
+import { oneLine, shorten } from '../../prd/text';
 import { bareWord } from '../../prd/vocabulary';
 import type { Review, StoryRef } from '../journal/events';
 import type { Journal } from '../journal/journal';
@@ -88,6 +89,11 @@ export function nextView(views: readonly StoryView[]): StoryView | undefined {
 
 export function secondsSpent({ attempts }: StoryRecord): number {
   return attempts.reduce((sum, { start, end }) => sum + (end ? secondsBetween(start, end) : 0), 0);
+}
+
+/** A story in a sentence. One without an ID has only a position, which says little. */
+export function storyName({ id, idSpan, title }: Story): string {
+  return idSpan ? id : `"${shorten(oneLine(title), 60)}"`;
 }
 
 /** What there is to say about a story beyond its state. */

@@ -103,6 +103,8 @@ export function authoring(window: Window) {
     await window.shot('demo');
     await window.editor.clickInlineAction('demo/prd.md', 'Close the Demo');
     await expect.poll(window.tree).toBe('');
+    await expect.poll(window.activeTab).not.toBe('prd.md');
+    await expect.poll(window.terminals).not.toContain('Ralph: demo');
 
     await window.editor.runCommand('Ralph: Choose Checks');
     await window.editor.pick('npm run lint');

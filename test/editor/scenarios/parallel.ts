@@ -19,9 +19,7 @@ export function parallel(window: Window) {
     await window.shot('plan');
     await window.editor.page.keyboard.press('Enter');
     await expect.poll(window.status).toMatch(/Running · 0\/2 ▱▱ (AUTH|PAY)-001, (AUTH|PAY)-001/);
-    await expect
-      .poll(() => window.editor.evaluate((vscode) => vscode.window.terminals.map(({ name }) => name)))
-      .toEqual(expect.arrayContaining(['Ralph: auth', 'Ralph: pay']));
+    await expect.poll(window.terminals).toEqual(expect.arrayContaining(['Ralph: auth', 'Ralph: pay']));
     for (const id of ['AUTH-001', 'PAY-001']) window.open(id);
     await window.ended('Completed · 2/2');
     await expect.poll(window.tree).toContain('tasks/prd-pay.json not merged · 1/1 done');

@@ -37,6 +37,9 @@ export function reviewing(window: Window) {
     await expect.poll(window.messages).toContain('waits for your review');
     await window.editor.reload();
     await expect.poll(window.messages).toContain('cut short');
+    await expect
+      .poll(() => window.editor.page.locator('.multiDiffEditor').innerText())
+      .toMatch(/colour\.txt[^]*red/);
     await window.command('notifications.clearAll');
     await window.editor.clickInlineAction('US-001 Footer', 'Reject with a Note');
     await rejectWithNote();

@@ -14,6 +14,8 @@ export function surviving(window: Window) {
     await expect.poll(() => window.editor.terminalText()).toContain('From the terminal');
     await window.editor.runCommand('Ralph: Stop');
     expect((await exit)[0]).toBe(130);
+    await window.ended('Stopped · 0/1');
+    expect(await window.messages()).not.toContain('cut short');
   });
 
   test('after a kill, Resume is offered and lists the changed files', async () => {
@@ -49,6 +51,10 @@ export function surviving(window: Window) {
     await window.editor.runCommand('Ralph: Select Agent');
     await window.editor.pick('Codex');
     await expect.poll(window.messages).toContain('npm install -g @openai/codex');
+    await window.editor.clickButton('Copy the Command');
+    await expect
+      .poll(() => window.editor.evaluate((vscode) => vscode.env.clipboard.readText()))
+      .toBe('npm install -g @openai/codex');
     await window.editor.runCommand('Ralph: Select Agent');
     await window.editor.pick('Automatic');
     await expect

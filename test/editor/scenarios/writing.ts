@@ -9,6 +9,18 @@ export function writing(window: Window) {
     await expect.poll(window.tree).toContain('.ralph/prd.md 0/1 done');
   });
 
+  test("a PRD's problems go with its tab, and come back with it", async () => {
+    const problems = () =>
+      window.editor.evaluate((vscode) => vscode.languages.getDiagnostics().flatMap(([, all]) => all).length);
+    await window.project({ 'prd.md': prd('[Story title]') });
+    await window.editor.openFile('prd.md');
+    await expect.poll(problems).toBe(1);
+    await window.closeEditors();
+    await expect.poll(problems).toBe(0);
+    await window.editor.openFile('prd.md');
+    await expect.poll(problems).toBe(1);
+  });
+
   test('quick fixes turn a sloppy heading into the standard one', async () => {
     await window.project({ 'prd.md': '# Shop\n\n' });
     await window.editor.openFile('prd.md');

@@ -67,7 +67,11 @@ export class Editor {
     await this.evaluate(async (vscode, path) => {
       const folder = vscode.workspace.workspaceFolders?.[0];
       if (!folder) throw new Error('No folder is open.');
-      await vscode.window.showTextDocument(vscode.Uri.joinPath(folder.uri, path), { preview: false });
+      const { document } = await vscode.window.showTextDocument(vscode.Uri.joinPath(folder.uri, path), {
+        preview: false,
+      });
+      // The editor may still hold an earlier file of this name, until its watcher reports the new one.
+      if (!document.isDirty) await vscode.commands.executeCommand('workbench.action.files.revert');
     }, relativePath);
   }
 
