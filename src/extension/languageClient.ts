@@ -13,7 +13,7 @@ const LANGUAGES = ['markdown', 'json', 'jsonc'];
 export class LazyLanguageClient implements vscode.Disposable {
   private client?: Promise<LanguageClient>;
   private readonly problems = new OpenProblems();
-  private readonly disposables: vscode.Disposable[];
+  private readonly disposables: Pick<vscode.Disposable, 'dispose'>[];
 
   constructor(
     private readonly serverPath: string,

@@ -7,7 +7,7 @@ import { offerRecovery } from './runs/recovery';
 import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
 import { Terminals } from './views/terminals';
-import { createTree } from './views/tree';
+import { StoryTree } from './views/tree';
 import { registerVirtualDocuments } from './virtualDocuments';
 
 let shutDown: (() => Promise<unknown>) | undefined;
@@ -15,6 +15,7 @@ let shutDown: (() => Promise<unknown>) | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const folders = new Folders();
   const terminals = new Terminals(folders);
+  const tree = new StoryTree(folders);
   const languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
   shutDown = () =>
     Promise.all([
@@ -27,12 +28,12 @@ export function activate(context: vscode.ExtensionContext): void {
     terminals,
     languageClient,
     new StatusBar(folders),
-    createTree(folders),
+    tree,
     publishContextKeys(folders),
     watchPersonEdits(folders),
     registerVirtualDocuments(),
     offerRecovery(folders, context.workspaceState),
-    ...registerCommands({ context, folders, terminals }),
+    ...registerCommands({ context, folders, terminals, tree }),
   );
 }
 

@@ -11,7 +11,7 @@ import { type Ending, RunEnd } from './ending';
 import { runFinishHook } from './hooks';
 import type { RunHost } from './host';
 import { JOURNAL_VERSION } from './journal/events';
-import { heartbeatPath, Journal } from './journal/journal';
+import { heartbeatPath, type Journal } from './journal/journal';
 import { writeReport } from './report/report';
 import { runPrds } from './runPrds';
 import { ensureRepository, prepare, type Prepared } from './start/prepare';
@@ -54,11 +54,8 @@ function openRun(
   given: Pick<Run, 'request' | 'host' | 'checkout' | 'journal'>,
   { settings, agent, reviewer, allPrds }: Prepared,
 ): Run {
-  const {
-    request: { project },
-    host,
-    journal,
-  } = given;
+  const { request, host, journal } = given;
+  const { project } = request;
   const id = newRunId();
   return {
     ...given,

@@ -1,12 +1,14 @@
 import type * as vscode from 'vscode';
 import type { Folders } from '../folders';
 import type { Terminals } from '../views/terminals';
+import { StoryTree } from '../views/tree';
 
 /** What every command may use. */
 export interface Ralph {
   context: vscode.ExtensionContext;
   folders: Folders;
   terminals: Terminals;
+  tree: StoryTree;
 }
 
 /** A `RalphError` that it throws is shown to the person. */

@@ -9,7 +9,7 @@ import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
 import type { CriterionTarget } from '../views/treeItems';
 import type { Command, Ralph } from './command';
-import { chooseStory, type StoryTarget } from './targets';
+import { chooseStory, isRow, type StoryTarget } from './targets';
 
 /** A command about one story. From the palette it offers the stories to which its action applies. */
 export function storyCommand(
@@ -41,14 +41,20 @@ export function retry(ralph: Ralph, target: StoryTarget, note?: string): Promise
 export const runStory = storyCommand('runStory', buildStory);
 export const retryStory = storyCommand('retryStory', (ralph, target) => retry(ralph, target));
 
-export const openStory: Command = (_, row) => {
+export const openStory: Command = async ({ tree }, argument) => {
+  const row = isRow(argument) ? argument : await tree.selectedRow();
+  if (!row || !('view' in row)) return;
   const { folder, file, view, criterion } = row as CriterionTarget;
-  return revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
+  await revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
 };
 
 /** By default a click only offers, so that a stray one spends no money. */
-export const clickStory: Command = async (_, row) => {
-  const { folder, file, view } = row as StoryTarget;
+export const clickStory: Command = async ({ folders, tree }, argument) => {
+  const row = isRow(argument) ? argument : await tree.selectedRow();
+  // The story may have moved on since its row was drawn.
+  const target = row && 'view' in row && (await chooseStory(folders, [row], () => true));
+  if (!target) return undefined;
+  const { folder, file, view } = target;
   const actions = vscode.workspace.isTrusted && storyClick() !== 'open' ? actionsFor(view) : [];
   // A tree that has the focus takes it back after each refresh, which would close a quick pick as it opens.
   await revealStory(folder.uriOf(file.path), view.story, { preserveFocus: actions.length === 0 });
@@ -56,8 +62,8 @@ export const clickStory: Command = async (_, row) => {
     ({ command }) => command === 'ralph.runStory' || command === 'ralph.retryStory',
   );
   if (storyClick() === 'run' && starts && view.state !== 'needs-review')
-    return vscode.commands.executeCommand(starts.command, row);
-  return actions.length > 0 ? offerActions(row as StoryTarget) : undefined;
+    return vscode.commands.executeCommand(starts.command, target);
+  return actions.length > 0 ? offerActions(target) : undefined;
 };
 
 export const storyActions = storyCommand('storyActions', (_, target) => offerActions(target));

@@ -115,9 +115,14 @@ export async function chooseStory(
   if (!target) return undefined;
   target.folder.sync();
   const views = target.folder.storiesOf(target.file);
-  const wanted = isRow(argument) && 'view' in argument ? argument.view.story.id : id;
+  const shown = isRow(argument) && 'view' in argument ? argument.view.story : undefined;
+  const wanted = shown?.id ?? id;
   if (typeof wanted === 'string') {
-    const story = storyFinder(target.file.prd.stories)(wanted);
+    const { stories } = target.file.prd;
+    // Two stories may share an ID until the PRD is mended, and a row means its own.
+    const story =
+      stories.find(({ id, span }) => id === wanted && span.start === shown?.span.start) ??
+      storyFinder(stories)(wanted);
     const view = views.find((each) => each.story === story);
     if (!view) throw new RalphError(`The saved PRD has no story ${wanted}. Save it first.`);
     return { ...target, view };

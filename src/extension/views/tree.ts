@@ -1,35 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { count } from '../../prd/text';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
-import type { Folders } from '../folders';
+import { Folders } from '../folders';
 import { criterionItem, type CriterionTarget, prdItem, storyItem } from './treeItems';
 
-type Row = PrdTarget | (StoryTarget & { position: number }) | CriterionTarget;
+export type Row = (PrdTarget | StoryTarget | CriterionTarget) & { item: vscode.TreeItem; children?: Row[] };
 
-/** The Ralph view: PRDs, their stories, and each story's criteria. */
-export function createTree(folders: Folders): vscode.Disposable {
-  const treeDataProvider: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: folders.onChange,
-    async getChildren(row) {
-      if (!row) {
-        await folders.ready();
-        return folders.all.flatMap((folder) => folder.prds.map((file) => ({ folder, file })));
-      }
-      if ('view' in row) return row.view.story.criteria.map((_, criterion) => ({ ...row, criterion }));
-      return row.folder.storiesOf(row.file).map((view, position) => ({ ...row, view, position }));
-    },
-    getTreeItem(row) {
-      if ('criterion' in row) return criterionItem(row);
-      return 'position' in row
-        ? storyItem(row, row.position)
-        : prdItem(row, (vscode.workspace.workspaceFolders?.length ?? 0) > 1);
-    },
-  };
-  const tree = vscode.window.createTreeView('ralph.stories', { treeDataProvider, showCollapseAll: false });
-  const showBadge = (): void => {
-    const views = folders.all.flatMap((folder) => folder.prds.flatMap((file) => folder.storiesOf(file)));
-    const value = views.filter(({ state }) => state === 'needs-review').length;
-    tree.badge = { value, tooltip: `${count(value, 'story needs', 'stories need')} your review` };
-  };
-  return vscode.Disposable.from(tree, folders.onChange(showBadge));
+const SELECTION_TRIES = 50;
+
+/**
+ * The Ralph view: PRDs, their stories, and each story's criteria. While a view refreshes, VS Code forgets its
+ * rows, and a click on one goes astray. So this one refreshes only when something in it has changed.
+ */
+export class StoryTree implements vscode.Disposable {
+  private rows: Row[] = [];
+  private looks = '';
+  private readonly changes = new vscode.EventEmitter<void>();
+  private readonly view: vscode.TreeView<Row>;
+  private readonly listening: vscode.Disposable;
+
+  constructor(private readonly folders: Folders) {
+    const firstRows = folders.ready().then(() => this.update());
+    this.view = vscode.window.createTreeView<Row>('ralph.stories', {
+      treeDataProvider: {
+        onDidChangeTreeData: this.changes.event,
+        getChildren: (row) => (row ? (row.children ?? criterionRows(row)) : firstRows.then(() => this.rows)),
+        getTreeItem: ({ item }) => item,
+      },
+    });
+    this.listening = folders.onChange(() => this.update());
+  }
+
+  /** The row that was clicked, once a refresh that is under way has brought it back. */
+  async selectedRow(): Promise<Row | undefined> {
+    for (let tries = 0; tries < SELECTION_TRIES && this.view.selection.length === 0; tries++) await sleep(20);
+    return this.view.selection[0];
+  }
+
+  dispose(): void {
+    for (const each of [this.listening, this.view, this.changes]) each.dispose();
+  }
+
+  private update(): void {
+    const rows = this.folders.all.flatMap((folder) => folder.prds.map((file) => prdRow({ folder, file })));
+    const stories = rows.flatMap(({ children = [] }) => children);
+    const looks = JSON.stringify([
+      [...rows, ...stories].map(({ item }) => item),
+      rows.map(({ file }) => file.prd.text),
+    ]);
+    if (looks === this.looks) return;
+    this.rows = rows;
+    this.looks = looks;
+    this.changes.fire();
+    const value = stories.filter((row) => 'view' in row && row.view.state === 'needs-review').length;
+    this.view.badge = { value, tooltip: `${count(value, 'story needs', 'stories need')} your review` };
+  }
+}
+
+function prdRow(target: PrdTarget): Row {
+  const children = target.folder
+    .storiesOf(target.file)
+    .map((view, position) => ({ ...target, view, item: storyItem({ ...target, view }, position) }));
+  return { ...target, children, item: prdItem(target, (vscode.workspace.workspaceFolders?.length ?? 0) > 1) };
+}
+
+function criterionRows(row: Row): Row[] {
+  if (!('view' in row)) return [];
+  return row.view.story.criteria.map((_, criterion) => ({
+    ...row,
+    criterion,
+    item: criterionItem({ ...row, criterion }),
+  }));
 }

@@ -103,7 +103,8 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   );
   item.accessibilityInformation = { label: `${label}, ${word}. ${rowText(detail)}` };
   item.contextValue = ['story', state, ...actionsFor(view).map(({ command }) => `[${command}]`)].join(' ');
-  item.command = { command: 'ralph.clickStory', title: 'Open Story', arguments: [target] };
+  // Arguments would not outlast a refresh, so the command asks the view for its selection.
+  item.command = { command: 'ralph.clickStory', title: 'Open Story' };
   return item;
 }
 
@@ -124,6 +125,6 @@ export function criterionItem(target: CriterionTarget): vscode.TreeItem {
   item.accessibilityInformation = {
     label: `${rowText(text)}${isMet === undefined ? '' : isMet ? ', met' : ', not met'}. ${item.description}`,
   };
-  item.command = { command: 'ralph.openStory', title: 'Open Criterion', arguments: [target] };
+  item.command = { command: 'ralph.openStory', title: 'Open Criterion' };
   return item;
 }

@@ -100,7 +100,6 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'storyApproved':
     case 'storyReset':
     case 'storySkipped':
-
     case 'workstreamEnded':
     case 'branchChanged':
     case 'fileSaved':

@@ -10,13 +10,35 @@ export function settling(window: Window) {
     await window.editor.pick(action);
   };
 
-  test("a story's actions take the focus from its PRD, so that no refresh of the tree closes them", async () => {
+  test("a click offers a story's actions while the tree refreshes, and leaves the focus in its PRD", async () => {
     const { page } = window.editor;
-    await window.project({ 'prd.json': jsonPrd(['Quotes']) });
-    await window.editor.clickTreeRow('US-001 Quotes');
-    await expect.poll(() => window.editor.quickPickItems()).toContain('Run');
-    await page.keyboard.press('Escape');
-    await expect.poll(() => page.locator('.part.editor .monaco-editor.focused').count()).toBe(1);
+    await window.project({ 'prd.json': jsonPrd(['Quotes', 'Orders']) });
+    for (let round = 0; round < 6; round++) {
+      const story = round % 2 === 0 ? 'US-001 Quotes' : 'US-002 Orders';
+      window.write('tasks/prd-other.json', jsonPrd([`Round ${round}`]));
+      await window.start('ralph.refresh');
+      await window.editor.clickTreeRow(story);
+      await expect.poll(() => page.locator('.quick-input-title:visible').allInnerTexts()).toEqual([story]);
+      await expect.poll(() => window.editor.quickPickItems()).toContain('Run');
+      await page.keyboard.press('Escape');
+      await expect.poll(() => page.locator('.part.editor .monaco-editor.focused').count()).toBe(1);
+    }
+  });
+
+  test('a click on a criterion goes to its line', async () => {
+    await window.project({ 'prd.json': jsonPrd(['Totals']) });
+    await expect.poll(window.tree).toBe('prd.json 0/1 done\nUS-001 Totals');
+    const twistie = window.editor.page
+      .locator('.part.sidebar .monaco-list-row', { hasText: 'Totals' })
+      .locator('.monaco-tl-twistie');
+    await twistie.click();
+    await window.editor.clickTreeRow('It writes its own file');
+    const line = () =>
+      window.editor.evaluate(
+        ({ window: { activeTextEditor: active } }) => active?.document.lineAt(active.selection.start).text,
+      );
+    await expect.poll(line).toContain('It writes its own file');
+    await twistie.click();
   });
 
   test('a failed story is read, restored and retried with a note; then its PRD is wrapped up', async () => {
