@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Prd } from '../prd/model';
 import { findPrds } from '../workspace/discover';
 import type { PrdFile } from '../workspace/prdFile';
@@ -13,7 +14,9 @@ export class Twins {
   nameFor(project: Project, path: string, prd: Prd): string | undefined {
     if (prd.dialect === 'json') return undefined;
     if (!this.byFolder.has(project.folder)) void this.search(project);
-    return twinNameOf(project, { path, prd }, this.byFolder.get(project.folder) ?? []);
+    // Not every editor reports a deleted file.
+    const files = this.byFolder.get(project.folder)?.filter((file) => existsSync(file.path));
+    return twinNameOf(project, { path, prd }, files ?? []);
   }
 
   clear(): void {
@@ -21,9 +24,11 @@ export class Twins {
   }
 
   private async search(project: Project): Promise<void> {
-    this.byFolder.set(project.folder, []);
-    const files = (await findPrds(project).catch(() => [])).filter(({ prd }) => prd.dialect === 'json');
+    // If the cache is cleared meanwhile, what this search finds goes with it.
+    const files: PrdFile[] = [];
     this.byFolder.set(project.folder, files);
+    const found = await findPrds(project).catch(() => []);
+    files.push(...found.filter(({ prd }) => prd.dialect === 'json'));
     if (files.length > 0) this.onFound();
   }
 }

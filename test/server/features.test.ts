@@ -1,4 +1,5 @@
 /** The language features, through `ralph lsp --stdio` as another editor would start it. */
+import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import type {
   CodeLens,
@@ -111,6 +112,29 @@ test('a missing spec can be created, and each diagnostic links to its rule', asy
 test('a Markdown PRD says when its state is in a JSON twin', async () => {
   const { client } = await open('tasks/prd-shop.md', SHOP, { 'prd.json': jsonPrd(['Cart', 'Tax']) });
   await expect.poll(() => client.diagnostics('tasks/prd-shop.md')).toMatchObject([{ code: 'json-twin' }]);
+});
+
+test("CodeLens comes back when a Markdown PRD's twin is deleted", async () => {
+  const { client } = await open('prd.md', SHOP, { 'prd.json': jsonPrd(['Cart', 'Tax']) });
+  await expect.poll(() => client.diagnostics('prd.md')).toMatchObject([{ code: 'json-twin' }]);
+  expect(await client.ask('codeLens', 'prd.md')).toBeNull();
+  let refreshes = 0;
+  client.connection.onRequest('workspace/codeLens/refresh', () => void refreshes++);
+  const uri = client.uriOf('prd.json');
+  rmSync(new URL(uri));
+  await client.notify('workspace/didChangeWatchedFiles', { changes: [{ uri, type: 3 }] });
+  await expect.poll(() => refreshes).toBeGreaterThan(0);
+  expect(await client.ask('codeLens', 'prd.md')).toContainEqual(
+    expect.objectContaining({ command: expect.objectContaining({ title: 'Run' }) }),
+  );
+});
+
+test('a deleted twin is forgotten at the next edit, also in an editor that watches no files', async () => {
+  const { client } = await open('prd.md', SHOP, { 'prd.json': jsonPrd(['Cart', 'Tax']) });
+  await expect.poll(() => client.diagnostics('prd.md')).toMatchObject([{ code: 'json-twin' }]);
+  rmSync(new URL(client.uriOf('prd.json')));
+  await client.replace('prd.md', '\n', '\n\n');
+  expect(await client.diagnostics('prd.md')).toEqual([]);
 });
 
 test.each([

@@ -41,9 +41,12 @@ export const codeLens: Feature = {
         return state ? [{ range, command: { title: state, command: '' } }, ...lenses] : lenses;
       });
     });
-    workspace.journals.onDidChange(() => {
+    const refresh = (): void => {
       if (workspace.client.hasRalphCommands)
         connection.sendRequest(CodeLensRefreshRequest.type).catch(() => undefined);
-    });
+    };
+    // The editor asks again only after an edit, but a run or a twin changes the lenses too.
+    workspace.journals.onDidChange(refresh);
+    workspace.onDidChange(refresh);
   },
 };
