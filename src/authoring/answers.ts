@@ -1,6 +1,6 @@
 /** Finds what was asked for in an agent's answer, among its chatter. */
 import { errorsIn, lint } from '../prd/lint';
-import type { Prd, StoryDraft, TextEdit } from '../prd/model';
+import { countTicked, type Prd, type StoryDraft, type TextEdit } from '../prd/model';
 import { dependencyOrder } from '../prd/order';
 import { parsePrd, reparse } from '../prd/parse';
 import { applyEdits, contains } from '../prd/text';
@@ -93,8 +93,8 @@ export function judge(
     ({ span, message, rule }) =>
       `${after.stories.findLast((story) => story.span.start <= span.start)?.id ?? 'The PRD'}: ${message} (${rule})`,
   );
-  const doneIn = ({ stories }: Prd): number => stories.filter(({ done }) => done).length;
-  if (after.stories.length !== expectedStories || doneIn(after) !== doneIn(prd)) {
+
+  if (after.stories.length !== expectedStories || countTicked(after) !== countTicked(prd)) {
     const misread =
       'Ralph would not read each of them as a pending story. Use IDs like the ones that the PRD has.';
     return { isSound: false, problems: [...lines, misread] };

@@ -4,7 +4,6 @@ import type { Severity } from '../prd/model';
 import { count } from '../prd/text';
 import { relativePath } from '../workspace/files';
 import type { Project } from '../workspace/project';
-import type { CheckFlags } from './commands/check';
 import { print } from './output';
 
 export interface Reported {
@@ -31,7 +30,11 @@ const LEVELS = {
   info: { word: 'advice', colour: 'dim', annotation: 'notice' },
 } as const;
 
-export function printReports(project: Project, reports: Map<string, FileReport>, flags: CheckFlags): void {
+export function printReports(
+  project: Project,
+  reports: Map<string, FileReport>,
+  isFixing: boolean | undefined,
+): void {
   const files = [...reports].filter(([, { error }]) => !error);
   for (const [path, file] of files) {
     if (file.fixed) print(`Fixed ${file.path}`);
@@ -48,7 +51,7 @@ export function printReports(project: Project, reports: Map<string, FileReport>,
   const problems = files.flatMap(([, file]) => file.problems).filter(({ severity }) => severity !== 'info');
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   const hint =
-    !flags.fix && problems.some(({ fixable }) => fixable)
+    !isFixing && problems.some(({ fixable }) => fixable)
       ? ' "ralph check --fix" mends those that are safe to.'
       : '';
   const tally =

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { countTicked } from '../prd/model';
 import { findPrds, obviousPrd } from '../workspace/discover';
 import { RalphError } from '../workspace/errors';
 import { realPath } from '../workspace/files';
@@ -48,7 +49,7 @@ export async function chooseAmong(files: readonly PrdFile[]): Promise<PrdFile> {
 
   const choices = new Map(
     withoutTwins(files).map(({ path, prd }) => [
-      `${shownPath(path)} (${prd.stories.filter((story) => story.done).length} of ${prd.stories.length} done)`,
+      `${shownPath(path)} (${countTicked(prd)} of ${prd.stories.length} done)`,
       { path, prd },
     ]),
   );

@@ -2,7 +2,7 @@
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { git, gitEnvironment, GitError, nulJoined, unlessRefused } from './git';
 
-export function porcelain(root: string, command: string): SimpleGit {
+function porcelain(root: string, command: string): SimpleGit {
   const env = gitEnvironment();
   return simpleGit({
     baseDir: root,

@@ -24,7 +24,7 @@ export function publishOmpState({ run, name }: Workstream, { stories }: Prd): ()
   const stopListening = run.journal.listen((event) => {
     if (!('story' in event) || event.prd !== name) return;
     if (event.type === 'attemptStarted') {
-      state.iteration = state.iteration + 1;
+      state.iteration++;
       state.current_story = event.story;
     } else if (event.type === 'attemptEnded' && event.failure) {
       state.errors_encountered.push(`${event.story}: ${event.failure.reason}`);

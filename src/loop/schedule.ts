@@ -1,6 +1,6 @@
 /** Which story comes next, and what it means when none does. */
 import { storyFinder } from '../prd/ids';
-import { isPending, type Prd, type Story } from '../prd/model';
+import { countTicked, isPending, type Prd, type Story } from '../prd/model';
 import { isSequence, readyStories } from '../prd/order';
 import { count } from '../prd/text';
 import type { Workstream } from './context';
@@ -89,7 +89,7 @@ export class Schedule {
         )
         .map(({ id }) => id);
     const [failed, doubtful] = [named('failed'), named('needs-review')];
-    const tally = `${prd.stories.filter((story) => story.done).length} of ${count(prd.stories.length, 'story', 'stories')} done.`;
+    const tally = `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`;
     const waiting = remaining.length - failed.length - doubtful.length;
     const parts = [
       tally,

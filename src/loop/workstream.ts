@@ -1,7 +1,7 @@
 /** The work on one PRD: the checks once, then story after story until none is left. */
 import { resolve } from 'node:path';
 import { errorsIn } from '../prd/lint';
-import type { Prd, Story } from '../prd/model';
+import { countTicked, type Prd, type Story } from '../prd/model';
 import { RalphError } from '../workspace/errors';
 import { describeProblems, lintOptionsFor } from '../workspace/problems';
 import { runBaseline } from './baseline';
@@ -96,7 +96,7 @@ async function workThrough(stream: Workstream, schedule: Schedule, parallel: num
 }
 
 function reportProgress({ run, name }: Workstream, { stories }: Prd): void {
-  const [done, total] = [stories.filter((story) => story.done).length, stories.length];
+  const [done, total] = [countTicked({ stories }), stories.length];
   const known = run.journal.state.workstreams.get(name);
   if (known?.done !== done || known.total !== total)
     run.journal.append({ type: 'progress', prd: name, done, total });

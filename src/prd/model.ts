@@ -211,3 +211,7 @@ export function blankStory(span: Span, headSpan: Span, source: Story['source']):
 export function isPending(story: Story): boolean {
   return !story.done && !story.skipped;
 }
+
+export function countTicked({ stories }: Pick<Prd, 'stories'>): number {
+  return stories.filter(({ done }) => done).length;
+}

@@ -1,6 +1,6 @@
 import { TOO_BIG } from '../../prd/limits';
 import { fixAll, lint, type LintOptions } from '../../prd/lint';
-import { reparse } from '../../prd/parse';
+import { formatOf, reparse } from '../../prd/parse';
 import { positionFinder } from '../../prd/text';
 import { readConfig } from '../../workspace/config';
 import { findPrds } from '../../workspace/discover';
@@ -15,7 +15,7 @@ import { type FileReport, printReports, type Reported } from '../checkReport';
 import { namedPrds, NO_PRD, type PrdFlag } from '../choosePrd';
 import { printError, printJson, shownPath } from '../output';
 
-export interface CheckFlags extends PrdFlag {
+interface CheckFlags extends PrdFlag {
   fix?: boolean;
   json?: boolean;
 }
@@ -25,7 +25,7 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
   const config = readConfig(project);
   const named = namedPrds(project, paths, flags);
   // A named Markdown PRD needs the others only to find its JSON twin.
-  const isSearched = named.length === 0 || named.some((path) => !/\.jsonc?$/i.test(path));
+  const isSearched = named.length === 0 || named.some((path) => formatOf(path, '') !== 'json');
   const found = isSearched ? await findPrds(project) : [];
   const targets = named.length > 0 ? named : everyPrd(found);
   const optionsFor = (path: string): LintOptions => ({
@@ -36,7 +36,7 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
   const files = [...reports.values()];
   for (const { error } of files) if (error) printError(error);
   if (flags.json) printJson({ files });
-  else printReports(project, reports, flags);
+  else printReports(project, reports, flags.fix);
   const problems = files.flatMap((file) => file.problems);
   if (files.some(({ error }) => error) || problems.some(({ rule }) => rule === 'too-large')) return 2;
   return problems.some(({ severity }) => severity !== 'info') ? 1 : 0;

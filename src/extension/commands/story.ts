@@ -7,6 +7,7 @@ import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
+import { StoryTree } from '../views/tree';
 import type { CriterionTarget } from '../views/treeItems';
 import type { Command, Ralph } from './command';
 import { chooseStory, isRow, type StoryTarget } from './targets';
@@ -41,18 +42,24 @@ export function retry(ralph: Ralph, target: StoryTarget, note?: string): Promise
 export const runStory = storyCommand('runStory', buildStory);
 export const retryStory = storyCommand('retryStory', (ralph, target) => retry(ralph, target));
 
-export const openStory: Command = async ({ tree }, argument) => {
+/** The row that a command was given, or else the one that was clicked. */
+async function storyRow(tree: StoryTree, argument: unknown): Promise<StoryTarget | undefined> {
   const row = isRow(argument) ? argument : await tree.selectedRow();
-  if (!row || !('view' in row)) return;
+  return row && 'view' in row ? (row as StoryTarget) : undefined;
+}
+
+export const openStory: Command = async ({ tree }, argument) => {
+  const row = await storyRow(tree, argument);
+  if (!row) return;
   const { folder, file, view, criterion } = row as CriterionTarget;
   await revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
 };
 
 /** By default a click only offers, so that a stray one spends no money. */
 export const clickStory: Command = async ({ folders, tree }, argument) => {
-  const row = isRow(argument) ? argument : await tree.selectedRow();
+  const row = await storyRow(tree, argument);
   // The story may have moved on since its row was drawn.
-  const target = row && 'view' in row && (await chooseStory(folders, [row], () => true));
+  const target = row && (await chooseStory(folders, [row], () => true));
   if (!target) return undefined;
   const { folder, file, view } = target;
   const actions = vscode.workspace.isTrusted && storyClick() !== 'open' ? actionsFor(view) : [];

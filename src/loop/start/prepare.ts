@@ -2,7 +2,7 @@
 import { switchBranch } from '../../git/branches';
 import { type Checkout, checkoutAt } from '../../git/checkout';
 import { storyFinder } from '../../prd/ids';
-import { isPending } from '../../prd/model';
+import { countTicked, isPending } from '../../prd/model';
 import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
 import { jsonTwinOf } from '../../workspace/twins';
@@ -135,7 +135,7 @@ async function confirmTwins(
       string,
       string,
     ];
-    const done = twin.prd.stories.filter((story) => story.done).length;
+    const done = countTicked(twin.prd);
     const question: Question = {
       kind: 'twin',
       message: `${twinName} has the same stories as ${name} and holds their state (${done} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
