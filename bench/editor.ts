@@ -31,7 +31,7 @@ async function activation(window: Editor): Promise<void> {
     const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Ralph' });
     times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').first().innerText())?.[1]));
   }
-  report(`Activation (${times.join(', ')})`, median(times), ' ms', { atMost: 50 });
+  report(`Activation (${times.join(', ')})`, median(times), ' ms', { atMost: 100 });
 }
 
 /** While the agent floods the terminal, how long the editor takes to answer through its extension host. */

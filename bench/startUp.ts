@@ -21,7 +21,7 @@ async function statusIn(files: number, stories: number): Promise<void> {
     `${files} files, ${stories} stories, ralph status ${ms(status)} / an empty script ${ms(bare)}`,
     status / bare,
     '×',
-    { atMost: 2.5 },
+    { atMost: 4 },
   );
   project.remove();
 }

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { EXIT_CODES, RunEnd } from '../loop/ending';
 import { RalphError } from '../workspace/errors';
