@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { JournalEntry } from '../src/loop/journal/events';
-import { parseEntries } from '../src/loop/journal/journal';
+import type { JournalEntry } from '../src/engine/protocol/events';
+import { parseEntries } from '../src/engine/store/journal';
 
 export const CLI = resolve('dist/cli.js');
 export const INSTANT_AGENT = 'cat > /dev/null; echo $$ > "work-$$.txt"';

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readReview } from '../src/loop/review/verdict';
+import { readReview } from '../src/engine/verify/review/verdict';
 import { lint } from '../src/prd/lint';
 import { formatOf, parsePrd } from '../src/prd/parse';
 import { parseConfig } from '../src/workspace/config';

@@ -1,5 +1,5 @@
 /** One call of an agent, and the words for how it can end. */
-import { plainText } from '../process/output';
+import { plainText } from '../base/terminalText';
 import type { CommandOptions, CommandResult } from '../process/run';
 import type { LaunchRequest, Usage } from './adapter';
 import type { Agent } from './choose';

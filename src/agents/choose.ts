@@ -1,6 +1,6 @@
 import which from 'which';
+import { RalphError } from '../base/errors';
 import type { AgentChoice } from '../workspace/configSchema';
-import { RalphError } from '../workspace/errors';
 import type { Adapter } from './adapter';
 import { amp } from './amp';
 import { claude } from './claude';
@@ -50,4 +50,13 @@ export function missingProgramIn(command: string): string | undefined {
     !command.includes('PATH=') &&
     !which.sync(program, { nothrow: true });
   return isMissing ? program : undefined;
+}
+
+export function usableAgent(choice: AgentChoice): Agent {
+  const missing = choice.agentCommand && missingProgramIn(choice.agentCommand);
+  if (missing)
+    throw new RalphError(
+      `The agent command starts with "${missing}", which was not found. Install it, or correct the command.`,
+    );
+  return chooseAgent(choice);
 }

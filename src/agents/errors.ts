@@ -1,6 +1,6 @@
 /** Sorts an agent's errors into the classes that call for different answers. */
-import { oneLine, shorten } from '../prd/text';
-import { plainText } from '../process/output';
+import { plainText } from '../base/terminalText';
+import { oneLine, shorten } from '../base/text';
 import { resetTimeIn } from './resetTime';
 
 export type ErrorClass =

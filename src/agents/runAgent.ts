@@ -1,5 +1,5 @@
 import type { AgentRequest, AgentResult } from './call';
-import { Dismissal } from './dismissal';
+import { Dismissal } from './killTimer';
 import { runCli } from './runCli';
 import { runShellAgent } from './runShellAgent';
 

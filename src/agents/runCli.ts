@@ -2,14 +2,14 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { shorten } from '../prd/text';
+import { shorten } from '../base/text';
 import { LineSplitter, Tail } from '../process/output';
 import { type CommandResult, runCommand } from '../process/run';
 import type { Adapter } from './adapter';
 import { type AgentRequest, type AgentResult, exitWords, lastLines, timeoutError } from './call';
 import type { Agent } from './choose';
-import { Dismissal } from './dismissal';
 import { type AgentError, classify, classifyLines } from './errors';
+import type { Dismissal } from './killTimer';
 import { Session } from './session';
 
 /** How long a CLI may take to exit after its final result. */

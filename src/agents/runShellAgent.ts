@@ -2,8 +2,8 @@
 import { Tail } from '../process/output';
 import { runCommand } from '../process/run';
 import { type AgentRequest, type AgentResult, exitWords, lastLines, timeoutError } from './call';
-import { Dismissal } from './dismissal';
 import { classify, classifyLines } from './errors';
+import type { Dismissal } from './killTimer';
 import { hasVerdictLine } from './verdict';
 
 /** Plain output has no final event, so a verdict counts as one only after a longer silence. */

@@ -1,5 +1,5 @@
 /** Turns an agent's stream into readable text, and remembers how it ended. */
-import { oneLine, shorten } from '../prd/text';
+import { oneLine, shorten } from '../base/text';
 import { Tail } from '../process/output';
 import type { Report, Usage } from './adapter';
 import type { AgentRequest } from './call';

@@ -1,6 +1,6 @@
 /** Reads the report and the verdict with which an agent ends. */
-import { oneLine, shorten } from '../prd/text';
-import { plainText } from '../process/output';
+import { plainText } from '../base/terminalText';
+import { oneLine, shorten } from '../base/text';
 
 export interface Verdict {
   /** Absent when the agent gave none, which leaves it to the checks. */

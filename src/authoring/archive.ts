@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { Journal } from '../loop/journal/journal';
-import { isLive } from '../loop/steer';
-import { today } from '../loop/view/format';
-import { kebabCase, numbered } from '../prd/text';
-import { RalphError } from '../workspace/errors';
+import { RalphError } from '../base/errors';
+import { kebabCase, numbered } from '../base/text';
+import { today } from '../base/time';
+import { Journal } from '../engine/store/journal';
+import { isLive } from '../engine/store/lock';
 import { freePath, readBytes, relativePath, writeBytes } from '../workspace/files';
 import { featureName, type PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { RalphError } from '../base/errors';
 import { toJson } from '../prd/convert';
 import { errorsIn } from '../prd/lint';
 import { withTicksOf } from '../prd/write';
-import { RalphError } from '../workspace/errors';
 import { relativePath, writeBytes, writeText } from '../workspace/files';
 import { holdsStories } from '../workspace/locations';
 import { featureName, type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';

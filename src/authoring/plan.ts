@@ -1,23 +1,24 @@
 import planTemplate from '../../prompts/plan.md';
 import { fenced, firstBytes } from '../agents/promptText';
+import { RalphError } from '../base/errors';
+import { oneLine, shorten } from '../base/text';
 import { freeIds } from '../prd/ids';
 import { errorsIn } from '../prd/lint';
 import { plainTextLines } from '../prd/markdown/escape';
 import type { Prd, StoryDraft } from '../prd/model';
 import { parsePrd } from '../prd/parse';
-import { applyEdits, editBetween, insertAt, oneLine, shorten } from '../prd/text';
+import { applyEdits, editBetween, insertAt } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
 import { insertEdit, nextDraft } from '../prd/write';
-import { fillPlaceholders, withPlaceholders } from '../workspace/customs';
-import { RalphError } from '../workspace/errors';
 import { readText, relativePath } from '../workspace/files';
 import { freePrdPath, PRD_TEMPLATE, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
 import { describeProblems } from '../workspace/problems';
 import type { Project } from '../workspace/project';
+import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { answerFormat, judge, NO_STORIES, storiesIn } from './answers';
-import { askUntilSound, type Consultant, type Reading } from './consultant';
 import type { Proposal } from './proposal';
+import { askUntilSound, type Consultant, type Reading } from './readOnlyAgent';
 
 export interface PlanRequest {
   /** The PRD that gains the stories. Without one, they start a new PRD. */

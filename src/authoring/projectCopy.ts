@@ -2,10 +2,10 @@ import { constants, type Dirent } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, realpath, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { codeOf } from '../base/errors';
 import { checkoutAt } from '../git/checkout';
 import { git, nulSplit } from '../git/git';
 import { ignoredMatcher } from '../git/status';
-import { codeOf } from '../workspace/errors';
 
 // Too large for a model to read, and slow to copy.
 const LARGEST_FILE = 2 * 1024 * 1024;

@@ -1,8 +1,8 @@
 import { rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { RalphError } from '../base/errors';
 import type { TextEdit } from '../prd/model';
 import { applyEdits } from '../prd/text';
-import { RalphError } from '../workspace/errors';
 import { readText, writeText } from '../workspace/files';
 
 /** A change to one file that nobody has agreed to yet. */

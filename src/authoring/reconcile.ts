@@ -1,17 +1,18 @@
 import reconcileTemplate from '../../prompts/reconcile.md';
 import { fenced, firstBytes } from '../agents/promptText';
+import { RalphError } from '../base/errors';
+import { oneLine } from '../base/text';
 import { isPending } from '../prd/model';
-import { editBetween, lineEnding, oneLine } from '../prd/text';
-import { fillPlaceholders, withPlaceholders } from '../workspace/customs';
-import { RalphError } from '../workspace/errors';
+import { editBetween, lineEnding } from '../prd/text';
 import { readText, relativePath } from '../workspace/files';
 import type { PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 import { locateSpec } from '../workspace/specs';
+import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { documentIn } from './answers';
-import { askUntilSound, type Consultant } from './consultant';
 import type { Proposal } from './proposal';
+import { askUntilSound, type Consultant } from './readOnlyAgent';
 
 // The agent has to repeat all of it, and Ralph keeps only so much of an answer.
 const LONGEST_DOCUMENT = 100_000;

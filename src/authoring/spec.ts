@@ -1,15 +1,16 @@
 import { join } from 'node:path';
 import specTemplate from '../../prompts/spec.md';
+import { kebabCase, numbered, shorten } from '../base/text';
 import type { Story } from '../prd/model';
-import { insertAt, kebabCase, numbered, shorten } from '../prd/text';
+import { insertAt } from '../prd/text';
 import { specFileEdit } from '../prd/write';
-import { fillPlaceholders, withPlaceholders } from '../workspace/customs';
 import { freePath, relativePath } from '../workspace/files';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
+import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { documentIn } from './answers';
-import { askUntilSound, type Consultant } from './consultant';
 import type { Proposal } from './proposal';
+import { askUntilSound, type Consultant } from './readOnlyAgent';
 
 export interface SpecQuestion {
   text: string;

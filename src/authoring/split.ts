@@ -1,13 +1,13 @@
 import { fenced } from '../agents/promptText';
+import { RalphError } from '../base/errors';
 import { freeIds } from '../prd/ids';
 import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
 import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
-import { RalphError } from '../workspace/errors';
 import type { PrdFile } from '../workspace/prdFile';
 import { judge, NO_STORIES, storiesIn } from './answers';
-import { askUntilSound, type Consultant, type Reading } from './consultant';
 import { assertSound, planPrompt, withIds, withoutIds } from './plan';
 import type { Proposal } from './proposal';
+import { askUntilSound, type Consultant, type Reading } from './readOnlyAgent';
 
 /** `failure` is why the story last failed, if it did. */
 export async function splitStory(

@@ -1,17 +1,17 @@
 /** One sentence, planned and run in one step. */
-import { unanswered } from '../loop/host';
-import { Journal } from '../loop/journal/journal';
-import { BusyError, lockOwner } from '../loop/journal/lock';
-import type { Overrides } from '../loop/settings';
-import { usesWorktrees } from '../loop/start/plan';
-import { describeAll, survey } from '../loop/start/preflight';
-import { dirtyQuestion } from '../loop/start/repository';
+import { RalphError } from '../base/errors';
+import { unanswered } from '../engine/protocol/questions';
+import { usesWorktrees } from '../engine/run/start/plan';
+import { describeAll, survey } from '../engine/run/start/preflight';
+import { dirtyQuestion } from '../engine/run/start/repository';
+import { Journal } from '../engine/store/journal';
+import { BusyError, lockOwner } from '../engine/store/lock';
 import { readConfig } from '../workspace/config';
-import { RalphError } from '../workspace/errors';
 import type { Project } from '../workspace/project';
-import { consult, type ConsultRequest } from './consultant';
+import type { Overrides } from '../workspace/settings';
 import { planStories } from './plan';
 import type { Proposal } from './proposal';
+import { consult, type ConsultRequest } from './readOnlyAgent';
 
 /** A task is often about checks that fail, and nobody has read its stories closely. */
 export function taskOverrides(project: Project, overrides: Overrides): Overrides {

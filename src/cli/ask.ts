@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { RunEnd } from '../loop/ending';
-import { plainText } from '../process/output';
+import { plainText } from '../base/terminalText';
+import { RunEnd } from '../engine/protocol/outcome';
 import { printError } from './output';
 
 export function hasTerminal(): boolean {

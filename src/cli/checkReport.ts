@@ -1,7 +1,7 @@
 /** What `ralph check` has found, as lines for a person or for GitHub. */
-import { paint } from '../loop/view/describe';
+import { paint } from '../base/terminalText';
+import { count } from '../base/text';
 import type { Severity } from '../prd/model';
-import { count } from '../prd/text';
 import { relativePath } from '../workspace/files';
 import type { Project } from '../workspace/project';
 import { print } from './output';

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { RalphError } from '../base/errors';
 import { countTicked } from '../prd/model';
 import { findPrds, obviousPrd } from '../workspace/discover';
-import { RalphError } from '../workspace/errors';
 import { realPath } from '../workspace/files';
 import { type PrdFile, readPrd } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';

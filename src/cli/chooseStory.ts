@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { Journal } from '../loop/journal/journal';
-import type { PastStory } from '../loop/past/changes';
-import { storyViews } from '../loop/view/stories';
+import { RalphError } from '../base/errors';
+import type { PastStory } from '../engine/operations/storyChanges';
+import { storyViews } from '../engine/present/stories';
+import { Journal } from '../engine/store/journal';
 import { storyFinder } from '../prd/ids';
 import { findPrds } from '../workspace/discover';
-import { RalphError } from '../workspace/errors';
 import { relativePath } from '../workspace/files';
 import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';

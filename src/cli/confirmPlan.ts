@@ -1,8 +1,8 @@
-import type { RunRequest } from '../loop/context';
-import { Journal } from '../loop/journal/journal';
-import { survey } from '../loop/start/preflight';
-import { storyViews } from '../loop/view/stories';
-import { oneLine, shorten } from '../prd/text';
+import { oneLine, shorten } from '../base/text';
+import { storyViews } from '../engine/present/stories';
+import type { RunRequest } from '../engine/protocol/requests';
+import { survey } from '../engine/run/start/preflight';
+import { Journal } from '../engine/store/journal';
 import { relativePath } from '../workspace/files';
 import { askLine, hasTerminal } from './ask';
 import { printError, printTable, shownPath } from './output';

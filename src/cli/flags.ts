@@ -1,7 +1,7 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Overrides } from '../loop/settings';
 import { AGENT_NAMES } from '../workspace/agentNames';
+import type { Overrides } from '../workspace/settings';
 import type { PrdFlag } from './choosePrd';
 
 const SAME_AS_CONFIG = [

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { EXIT_CODES, RunEnd } from '../loop/ending';
-import { RalphError } from '../workspace/errors';
+import { RalphError } from '../base/errors';
+import { RunEnd } from '../engine/protocol/outcome';
+import { EXIT_CODES } from './exitCodes';
 import { printError } from './output';
 import { createProgram } from './program';
 

@@ -1,5 +1,5 @@
-import { colouredText, plainText } from '../process/output';
-import { relativePath, realPath } from '../workspace/files';
+import { colouredText, plainText } from '../base/terminalText';
+import { realPath, relativePath } from '../workspace/files';
 
 function forStream(stream: NodeJS.WriteStream, text: string): string {
   return stream.isTTY && !process.env.NO_COLOR ? colouredText(text) : plainText(text);

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
-import type { ConsultRequest } from '../authoring/consultant';
 import { type Proposal, textAfter, writeProposals } from '../authoring/proposal';
-import { paint } from '../loop/view/describe';
+import type { ConsultRequest } from '../authoring/readOnlyAgent';
+import { paint } from '../base/terminalText';
 import type { Project } from '../workspace/project';
 import { confirm, interruption } from './ask';
 import { type AgentFlags, overridesOf } from './flags';

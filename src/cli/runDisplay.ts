@@ -1,8 +1,8 @@
-import type { Journal } from '../loop/journal/journal';
-import { Feed } from '../loop/view/feed';
-import { paint } from '../loop/view/describe';
-import { runStatus } from '../loop/view/runStatus';
-import { shorten } from '../prd/text';
+import { paint } from '../base/terminalText';
+import { shorten } from '../base/text';
+import { Feed } from '../engine/present/feed';
+import { runStatus } from '../engine/present/runStatus';
+import type { Journal } from '../engine/store/journal';
 import { write } from './output';
 
 export const COMPLETE = '<promise>COMPLETE</promise>';

@@ -1,4 +1,4 @@
-import { type Answer, detailLines, type Question, type RunHost } from '../loop/host';
+import { type Answer, detailLines, type Question, type RunHost } from '../engine/protocol/questions';
 import { askChoice, askLine, hasTerminal, interruption } from './ask';
 import { printError } from './output';
 

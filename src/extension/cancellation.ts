@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { RunEnd } from '../loop/ending';
+import { RunEnd } from '../engine/protocol/outcome';
 
 export function signalOf(token: vscode.CancellationToken): AbortSignal {
   const controller = new AbortController();

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { JournalEntry } from '../loop/journal/events';
-import { Journal } from '../loop/journal/journal';
-import { isLive, waitForEnd } from '../loop/steer';
-import { Feed } from '../loop/view/feed';
-import { type StoryView, storyViews } from '../loop/view/stories';
+import { Feed } from '../engine/present/feed';
+import { type StoryView, storyViews } from '../engine/present/stories';
+import type { JournalEntry } from '../engine/protocol/events';
+import { Journal } from '../engine/store/journal';
+import { isLive, waitForEnd } from '../engine/store/lock';
 import { findPrds } from '../workspace/discover';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';

@@ -1,6 +1,6 @@
 /** VS Code finds links and icons in places that look like plain text. Text from a PRD or an agent has none. */
-import { oneLine, shorten } from '../prd/text';
-import { plainText } from '../process/output';
+import { plainText } from '../base/terminalText';
+import { oneLine, shorten } from '../base/text';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 

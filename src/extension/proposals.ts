@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { ConsultRequest } from '../authoring/consultant';
 import { assertCurrent, type Proposal, textAfter, writeProposals } from '../authoring/proposal';
-import { RalphError } from '../workspace/errors';
+import type { ConsultRequest } from '../authoring/readOnlyAgent';
+import { RalphError } from '../base/errors';
 import { type PrdFile, prdFrom } from '../workspace/prdFile';
 import { signalOf } from './cancellation';
 import { workspaceEditOf } from './documents';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Overrides } from '../loop/settings';
 import { AGENT_NAMES } from '../workspace/agentNames';
+import type { Overrides } from '../workspace/settings';
 
 function section(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('ralph');

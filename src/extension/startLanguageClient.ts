@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
-import { OpenProblems } from './openProblems';
+import type { OpenProblems } from './openProblems';
 import { prdLocations } from './settings';
 
 export async function startLanguageClient(

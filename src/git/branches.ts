@@ -1,5 +1,5 @@
 /** Finds, makes and moves branches, without losing what a person has in the checkout that holds one. */
-import { numbered } from '../prd/text';
+import { numbered } from '../base/text';
 import { git, GitError, NO_HOOKS, unlessRefused } from './git';
 import { changesIn, isAncestor, resolveCommit } from './history';
 import { readStatus } from './status';

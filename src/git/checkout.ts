@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { RalphError } from '../workspace/errors';
+import { RalphError } from '../base/errors';
 import { readText, realPath } from '../workspace/files';
 
 /** A working tree: the person's own, or one of Ralph's worktrees. */

@@ -1,7 +1,7 @@
 /** Runs git's plumbing. simple-git sleeps 50 ms whenever git prints nothing, which plumbing mostly does. */
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, RalphError } from '../workspace/errors';
+import { codeOf, RalphError } from '../base/errors';
 
 export interface GitOptions {
   input?: string | Buffer;

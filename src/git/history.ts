@@ -1,5 +1,5 @@
 /** Questions about commits, and the refs under which Ralph keeps work. */
-import { numbered } from '../prd/text';
+import { numbered } from '../base/text';
 import { git, gitBytes, nulSplit, unlessRefused } from './git';
 import type { Change } from './status';
 
@@ -111,12 +111,6 @@ export async function keepUnder(root: string, name: string, commit: string): Pro
     await git(root, ['update-ref', ref, commit, '']);
     return ref;
   }
-}
-
-/** Any text as one part of a ref or file name. `US-001` stays as it is. */
-export function safeName(text: string): string {
-  const name = text.slice(0, 60).replace(/[^\p{L}\p{N}_.]+|\.{2,}/gu, '-');
-  return name.replace(/^[-.]+|[-.]+$/g, '').replace(/\.lock$/, '-lock') || 'story';
 }
 
 export function headOf(root: string): Promise<string> {

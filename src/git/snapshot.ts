@@ -1,7 +1,7 @@
 /** Records a working tree in a private index, so that the person's own index and HEAD are not touched. */
 import { copyFileSync, mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { RalphError } from '../workspace/errors';
+import { RalphError } from '../base/errors';
 import type { Checkout } from './checkout';
 import { git, nulJoined } from './git';
 import { type Change, ignoredMatcher, readStatus } from './status';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { RalphError, unlessMissing } from '../workspace/errors';
+import { RalphError, unlessMissing } from '../base/errors';
 import { type Checkout, checkoutAt } from './checkout';
 import { git, NO_HOOKS } from './git';
 

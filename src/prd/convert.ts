@@ -1,8 +1,8 @@
 /** Markdown of any dialect as JSON of the common family. */
+import { kebabCase } from '../base/text';
 import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from './browser';
 import type { Prd, Story } from './model';
 import { byPriority, dependencyOrder } from './order';
-import { kebabCase } from './text';
 
 const TYPECHECK_CRITERION = 'Typecheck passes';
 

@@ -34,30 +34,6 @@ export function plainSpaces(text: string): string {
   return text.replace(/[\u00a0\u2007\u2009\u202f]/g, ' ');
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
-}
-
-export function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).trimEnd()}…`;
-}
-
-export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${amount} ${amount === 1 ? singular : plural}`;
-}
-
-/** Lower-case words joined by hyphens: safe as a file name and as part of a branch name. */
-export function kebabCase(text: string): string {
-  const words = text
-    .normalize('NFC')
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu);
-  return Array.from((words ?? []).join('-'))
-    .slice(0, 50)
-    .join('')
-    .replace(/-$/, '');
-}
-
 export function contains(span: Span, offset: number): boolean {
   return span.start <= offset && offset <= span.end;
 }
@@ -80,9 +56,4 @@ export function positionFinder(text: string): (offset: number) => { line: number
     }
     return { line: low + 1, column: Math.max(1, offset - (starts[low] ?? 0) + 1) };
   };
-}
-
-/** `name`, `name-2`, `name-3`: the names that a caller tries in turn. */
-export function numbered(name: string, number: number, separator = '-'): string {
-  return number > 1 ? `${name}${separator}${number}` : name;
 }

@@ -1,20 +1,5 @@
 /** Ways to read a stream of any length in bounded memory. */
 
-// Operating-system commands and their like, cursor and colour commands, then any other control character.
-const CONTROL =
-  // eslint-disable-next-line no-control-regex
-  /\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
-
-/** Drops whatever could steer a terminal. */
-export function plainText(text: string): string {
-  return text.replace(CONTROL, '');
-}
-
-/** Like `plainText`, but colours stay. */
-export function colouredText(text: string): string {
-  return text.replace(CONTROL, (sequence) => (/^.\[[\d;]*m$/.test(sequence) ? sequence : ''));
-}
-
 /** The last characters of a stream. */
 export class Tail {
   private kept = '';

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { endTree } from './endTree';
@@ -64,4 +65,10 @@ export class Supervisor {
     watchdog.unref();
     return watchdog;
   }
+}
+
+/** In lower case and in order of time, so that it fits a ref, a folder and any commit-msg hook. */
+export function newRunId(): string {
+  const time = new Date().toISOString().replace(/[-:]|\..*/g, '');
+  return `${time.replace('T', '-')}-${randomBytes(2).toString('hex')}`;
 }

@@ -1,6 +1,6 @@
+import { messageOf } from '../base/errors';
 import { readConfig } from '../workspace/config';
 import type { Config } from '../workspace/configSchema';
-import { messageOf } from '../workspace/errors';
 import type { Project } from '../workspace/project';
 
 type RuleConfig = Pick<Config, 'rules'>;

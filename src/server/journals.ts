@@ -1,6 +1,6 @@
 import { Emitter } from 'vscode-languageserver/node';
-import { Journal } from '../loop/journal/journal';
-import { isLive } from '../loop/steer';
+import { Journal } from '../engine/store/journal';
+import { isLive } from '../engine/store/lock';
 import type { Project } from '../workspace/project';
 
 const POLL_MS = 500;

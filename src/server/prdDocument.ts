@@ -1,6 +1,6 @@
 import type { Position, Range, WorkspaceEdit } from 'vscode-languageserver/node';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { type StoryView, storyViews } from '../loop/view/stories';
+import { type StoryView, storyViews } from '../engine/present/stories';
 import { lint, type LintOptions, type Problem } from '../prd/lint';
 import { type Prd, type Span, type Story, type TextEdit } from '../prd/model';
 import { contains } from '../prd/text';

@@ -7,10 +7,10 @@ import {
 } from 'vscode-languageserver/node';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
-import type { Journal } from '../loop/journal/journal';
+import { messageOf } from '../base/errors';
+import type { Journal } from '../engine/store/journal';
 import type { LintOptions } from '../prd/lint';
 import { locationMatcher, locationName } from '../workspace/discover';
-import { messageOf } from '../workspace/errors';
 import { isInside, realPath } from '../workspace/files';
 import { type Location, locationOf } from '../workspace/locations';
 import { lintOptionsFor } from '../workspace/problems';

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
-import { unlessMissing } from './errors';
+import { unlessMissing } from '../base/errors';
 import { readText } from './files';
 
 const LOCKFILES = [

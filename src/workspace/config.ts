@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
 import * as z from 'zod';
+import { messageOf, RalphError } from '../base/errors';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
 import { type Config, configSchema } from './configSchema';
-import { messageOf, RalphError } from './errors';
 import { readText, relativePath, writeText } from './files';
 import type { Project } from './project';
 

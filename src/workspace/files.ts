@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { codeOf, RalphError, unlessMissing } from '../base/errors';
 import { decode, encode, encodingOf } from './encoding';
-import { codeOf, RalphError, unlessMissing } from './errors';
 
 export function readBytes(path: string): Buffer | undefined {
   return unlessMissing(() => readFileSync(path));

@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { codeOf, ifPossible, RalphError } from '../base/errors';
+import { kebabCase } from '../base/text';
 import { MAX_BYTES, TOO_BIG } from '../prd/limits';
 import type { Prd } from '../prd/model';
 import { formatOf, parsePrd } from '../prd/parse';
-import { kebabCase } from '../prd/text';
 import { decode } from './encoding';
-import { codeOf, ifPossible, RalphError } from './errors';
 
 export interface PrdFile {
   /** Absolute. */

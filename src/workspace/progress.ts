@@ -1,9 +1,10 @@
 /** The progress file: what each story leaves for the next. It is only ever added to. */
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { lineEnding, oneLine, shorten } from '../prd/text';
+import { unlessMissing } from '../base/errors';
+import { oneLine, shorten } from '../base/text';
+import { lineEnding } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { unlessMissing } from './errors';
 import { featureName, type PrdFile } from './prdFile';
 import { withoutTwins } from './twins';
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { EXIT_CODES } from '../../src/cli/exitCodes';
 import { createProgram } from '../../src/cli/program';
-import { EXIT_CODES } from '../../src/loop/ending';
 import { RULES } from '../../src/prd/rules';
 
 interface Schema {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { isAskedFor } from '../../src/loop/guards/asked';
-import { rewrittenChecks } from '../../src/loop/guards/checkCommands';
-import { lostTests } from '../../src/loop/guards/tests';
+import { isAskedFor } from '../../src/engine/verify/guards/asked';
+import { rewrittenChecks } from '../../src/engine/verify/guards/checkCommands';
+import { lostTests } from '../../src/engine/verify/guards/tests';
 import { read, storyOf } from '../prd/fixture';
 import { config, exits, prd, sandbox } from '../support/sandbox';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readReview } from '../../src/loop/review/verdict';
+import { readReview } from '../../src/engine/verify/review/verdict';
 import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
 import { useRealAgent } from '../support/useRealAgent';
 import { APPROVES, byRole, REJECTS, verdict } from '../support/verdicts';

@@ -15,8 +15,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
-import type { JournalEntry } from '../../src/loop/journal/events';
-import { parseEntries } from '../../src/loop/journal/journal';
+import type { JournalEntry } from '../../src/engine/protocol/events';
+import { parseEntries } from '../../src/engine/store/journal';
 import { listProcesses } from '../../src/process/table';
 
 export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');

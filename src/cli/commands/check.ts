@@ -1,10 +1,10 @@
+import { RalphError } from '../../base/errors';
 import { TOO_BIG } from '../../prd/limits';
 import { fixAll, lint, type LintOptions } from '../../prd/lint';
 import { formatOf, reparse } from '../../prd/parse';
 import { positionFinder } from '../../prd/text';
 import { readConfig } from '../../workspace/config';
 import { findPrds } from '../../workspace/discover';
-import { RalphError } from '../../workspace/errors';
 import { writeText } from '../../workspace/files';
 import { holdsStories } from '../../workspace/locations';
 import { type PrdFile, readPrd } from '../../workspace/prdFile';

@@ -1,6 +1,7 @@
-import { deleteRefs, pruneTranscripts, spareRefs } from '../../loop/clean';
-import { onErrand } from '../../loop/errand';
-import { count } from '../../prd/text';
+import { count } from '../../base/text';
+import { deleteRefs, spareRefs } from '../../engine/operations/clean';
+import { onErrand } from '../../engine/operations/withSession';
+import { pruneTranscripts } from '../../engine/store/retention';
 import { projectAt } from '../../workspace/project';
 import { confirm, interruption } from '../ask';
 import { print } from '../output';

@@ -1,7 +1,7 @@
 import { convertPrds } from '../../authoring/convert';
-import { count } from '../../prd/text';
+import { RalphError } from '../../base/errors';
+import { count } from '../../base/text';
 import { findPrds } from '../../workspace/discover';
-import { RalphError } from '../../workspace/errors';
 import { readPrd } from '../../workspace/prdFile';
 import { projectAt } from '../../workspace/project';
 import { chooseAmong, namedPrds, type PrdFlag } from '../choosePrd';

@@ -1,15 +1,15 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
-import { EXIT_CODES } from '../../loop/ending';
-import { unanswered } from '../../loop/host';
-import { Journal } from '../../loop/journal/journal';
-import { BusyError, lockOwner } from '../../loop/journal/lock';
-import { checksOf, survey } from '../../loop/start/preflight';
-import { dirtyQuestion, repositoryQuestion } from '../../loop/start/repository';
-import { paint } from '../../loop/view/describe';
+import { paint } from '../../base/terminalText';
+import { unanswered } from '../../engine/protocol/questions';
+import { checksOf, survey } from '../../engine/run/start/preflight';
+import { dirtyQuestion, repositoryQuestion } from '../../engine/run/start/repository';
+import { Journal } from '../../engine/store/journal';
+import { BusyError, lockOwner } from '../../engine/store/lock';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
 import { projectAt } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
 import { namedPrds, NO_PRD } from '../choosePrd';
+import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags } from '../flags';
 import { print, printJson, shownPath } from '../output';
 

@@ -1,9 +1,9 @@
-import { onErrand } from '../../loop/errand';
-import { type Mergeable, mergeable } from '../../loop/merge/candidates';
-import { mergeBranches } from '../../loop/merge/merge';
-import { journalOf } from '../../loop/steer';
+import { RalphError } from '../../base/errors';
+import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
+import { mergeBranches } from '../../engine/operations/merge/merge';
+import { journalOf } from '../../engine/operations/steer';
+import { onErrand } from '../../engine/operations/withSession';
 import { findPrds } from '../../workspace/discover';
-import { RalphError } from '../../workspace/errors';
 import { readPrd } from '../../workspace/prdFile';
 import { projectAt } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';

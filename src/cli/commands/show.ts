@@ -1,11 +1,11 @@
 /** The commands that show what a run has done. */
+import { RalphError } from '../../base/errors';
+import { draftPullRequest, openPullRequest } from '../../engine/operations/pullRequest';
+import { journalOf } from '../../engine/operations/steer';
+import { pathsOf, recordsOf, shownWork } from '../../engine/operations/storyChanges';
+import { attemptText, nextPrompt } from '../../engine/operations/storyTexts';
+import { reportOf } from '../../engine/present/report/report';
 import { patchOf } from '../../git/history';
-import { pathsOf, recordsOf, shownWork } from '../../loop/past/changes';
-import { attemptText, nextPrompt } from '../../loop/past/texts';
-import { draftPullRequest, openPullRequest } from '../../loop/report/pullRequest';
-import { reportOf } from '../../loop/report/report';
-import { journalOf } from '../../loop/steer';
-import { RalphError } from '../../workspace/errors';
 import { relativePath } from '../../workspace/files';
 import { projectAt } from '../../workspace/project';
 import { namedPrds, type PrdFlag } from '../choosePrd';

@@ -1,6 +1,7 @@
-import { Journal } from '../../loop/journal/journal';
-import { isLive, requestOfRun, waitForEnd } from '../../loop/steer';
-import { RalphError } from '../../workspace/errors';
+import { RalphError } from '../../base/errors';
+import { requestOfRun } from '../../engine/operations/steer';
+import { Journal } from '../../engine/store/journal';
+import { isLive, waitForEnd } from '../../engine/store/lock';
 import { projectAt } from '../../workspace/project';
 import { print } from '../output';
 

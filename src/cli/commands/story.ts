@@ -1,12 +1,13 @@
 /** The commands that steer one story. */
-import { EXIT_CODES } from '../../loop/ending';
-import { onErrand } from '../../loop/errand';
-import { restoreAttempt } from '../../loop/past/restore';
-import { revertStory } from '../../loop/past/revert';
-import { approveStory, isLive, journalOf, rejectStory, retryStory, skipStory } from '../../loop/steer';
+import { restoreAttempt } from '../../engine/operations/restore';
+import { revertStory } from '../../engine/operations/revert';
+import { approveStory, journalOf, rejectStory, retryStory, skipStory } from '../../engine/operations/steer';
+import { onErrand } from '../../engine/operations/withSession';
+import { isLive } from '../../engine/store/lock';
 import { interruption } from '../ask';
 import type { PrdFlag } from '../choosePrd';
 import { chooseStory } from '../chooseStory';
+import { EXIT_CODES } from '../exitCodes';
 import { print } from '../output';
 import { COMPLETE } from '../runDisplay';
 import { runAndShow } from './run';

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import type { Folders } from '../folders';
 import type { Terminals } from '../views/terminals';
-import { StoryTree } from '../views/tree';
+import type { StoryTree } from '../views/tree';
 
 /** What every command may use. */
 export interface Ralph {

@@ -1,11 +1,11 @@
 /** The commands that show what a run has done. */
 import * as vscode from 'vscode';
-import { changedFiles } from '../../loop/past/changes';
-import { attemptLabel, attemptText, nextPrompt } from '../../loop/past/texts';
-import { draftPullRequest, openPullRequest } from '../../loop/report/pullRequest';
-import { writeReport } from '../../loop/report/report';
-import { journalOf } from '../../loop/steer';
-import { RalphError } from '../../workspace/errors';
+import { RalphError } from '../../base/errors';
+import { draftPullRequest, openPullRequest } from '../../engine/operations/pullRequest';
+import { journalOf } from '../../engine/operations/steer';
+import { changedFiles } from '../../engine/operations/storyChanges';
+import { attemptLabel, attemptText, nextPrompt } from '../../engine/operations/storyTexts';
+import { writeReport } from '../../engine/present/report/report';
 import { confirm } from '../inputs';
 import { plainLabel } from '../plain';
 import { personalOverrides } from '../settings';

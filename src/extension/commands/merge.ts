@@ -1,14 +1,14 @@
 /** Reviewing and merging the branches that wait. */
 import * as vscode from 'vscode';
+import { RalphError } from '../../base/errors';
+import { count } from '../../base/text';
+import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
+import { mergeBranches, type MergeStop } from '../../engine/operations/merge/merge';
+import { journalOf } from '../../engine/operations/steer';
+import { onErrand } from '../../engine/operations/withSession';
 import { git } from '../../git/git';
 import { changesIn } from '../../git/history';
 import { beginMerge, unmergedPaths } from '../../git/merge';
-import { onErrand } from '../../loop/errand';
-import { type Mergeable, mergeable } from '../../loop/merge/candidates';
-import { mergeBranches, type MergeStop } from '../../loop/merge/merge';
-import { journalOf } from '../../loop/steer';
-import { count } from '../../prd/text';
-import { RalphError } from '../../workspace/errors';
 import { withoutTwins } from '../../workspace/twins';
 import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';

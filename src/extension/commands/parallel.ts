@@ -1,10 +1,11 @@
 /** Runs in worktrees. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { survey } from '../../loop/start/preflight';
-import { requestOfRun, waitForEnd } from '../../loop/steer';
-import { joinParts } from '../../loop/view/format';
-import { RalphError } from '../../workspace/errors';
+import { RalphError } from '../../base/errors';
+import { joinParts } from '../../base/text';
+import { requestOfRun } from '../../engine/operations/steer';
+import { survey } from '../../engine/run/start/preflight';
+import { waitForEnd } from '../../engine/store/lock';
 import type { Folder } from '../folder';
 import { tell } from '../messages';
 import { plainLabel } from '../plain';

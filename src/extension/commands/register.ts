@@ -1,7 +1,7 @@
 /** Every command. Its code loads when it is first called, which keeps the editor's start quick. */
 import * as vscode from 'vscode';
-import { RunEnd } from '../../loop/ending';
-import { RalphError } from '../../workspace/errors';
+import { RalphError } from '../../base/errors';
+import { RunEnd } from '../../engine/protocol/outcome';
 import { showError } from '../messages';
 import type { Command, Ralph } from './command';
 
@@ -16,7 +16,7 @@ const COMMANDS = [
   ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
   ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory', 'storyActions']),
   ...from(
-    () => import('./settle'),
+    () => import('./decide'),
     ['approveStory', 'rejectStory', 'retryWithNote', 'skipStory', 'revertStory', 'restoreAttempt'],
   ),
   ...from(

@@ -1,4 +1,4 @@
-import { requestOfRun } from '../../loop/steer';
+import { requestOfRun } from '../../engine/operations/steer';
 import { startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { chooseFolder, choosePrd } from './targets';

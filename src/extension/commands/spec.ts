@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { consult } from '../../authoring/consultant';
+import { consult } from '../../authoring/readOnlyAgent';
 import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
-import { RunEnd } from '../../loop/ending';
+import { RunEnd } from '../../engine/protocol/outcome';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { withoutTwins } from '../../workspace/twins';

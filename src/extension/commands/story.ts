@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
-import { retryStory as makePending } from '../../loop/steer';
-import { actionsFor, STORY_ACTIONS } from '../../loop/view/actions';
-import { storyDetail } from '../../loop/view/stories';
+import { retryStory as makePending } from '../../engine/operations/steer';
+import { actionsFor, STORY_ACTIONS } from '../../engine/present/actions';
+import { storyDetail } from '../../engine/present/stories';
 import { revealStory } from '../documents';
 import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
-import { StoryTree } from '../views/tree';
+import type { StoryTree } from '../views/tree';
 import type { CriterionTarget } from '../views/treeItems';
 import type { Command, Ralph } from './command';
 import { chooseStory, isRow, type StoryTarget } from './targets';

@@ -1,11 +1,11 @@
 /** Works out what a command is about: from a row of the view, a file and an ID, or by asking. */
 import * as vscode from 'vscode';
-import type { PastStory } from '../../loop/past/changes';
-import { joinParts } from '../../loop/view/format';
-import { countDone, storyDetail, type StoryView } from '../../loop/view/stories';
+import { RalphError } from '../../base/errors';
+import { joinParts } from '../../base/text';
+import type { PastStory } from '../../engine/operations/storyChanges';
+import { countDone, storyDetail, type StoryView } from '../../engine/present/stories';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd } from '../../workspace/discover';
-import { RalphError } from '../../workspace/errors';
 import { realPath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
 import { withoutTwins } from '../../workspace/twins';

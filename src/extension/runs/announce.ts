@@ -1,8 +1,8 @@
 /** The one notification with which a run ends. */
 import * as vscode from 'vscode';
 import { canReconcile } from '../../authoring/reconcile';
-import type { RunRequest } from '../../loop/context';
-import type { RunResult } from '../../loop/run';
+import type { RunRequest } from '../../engine/protocol/requests';
+import type { RunResult } from '../../engine/run/run';
 import type { Folder } from '../folder';
 import { showError } from '../messages';
 import { plainMessage } from '../plain';

@@ -1,5 +1,5 @@
-import type { RunRequest } from '../../loop/context';
-import { checksOf, type Survey, survey } from '../../loop/start/preflight';
+import type { RunRequest } from '../../engine/protocol/requests';
+import { checksOf, type Survey, survey } from '../../engine/run/start/preflight';
 import type { Ralph } from '../commands/command';
 import { confirm } from '../inputs';
 

@@ -1,6 +1,6 @@
 /** A run's questions, as the editor's own dialogs and notifications. */
 import * as vscode from 'vscode';
-import { type Answer, detailLines, type Question, type RunHost } from '../../loop/host';
+import { type Answer, detailLines, type Question, type RunHost } from '../../engine/protocol/questions';
 import type { Folder } from '../folder';
 import { plainMessage } from '../plain';
 

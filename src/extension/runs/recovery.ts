@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isLive } from '../../loop/steer';
+import { isLive } from '../../engine/store/lock';
 import { WINDOW_CLOSED } from '../folder';
 import type { Folders } from '../folders';
 

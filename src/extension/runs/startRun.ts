@@ -1,7 +1,7 @@
 /** Starts a run in this window. */
-import type { RunRequest } from '../../loop/context';
-import { runLoop, type RunResult } from '../../loop/run';
-import { RalphError } from '../../workspace/errors';
+import { RalphError } from '../../base/errors';
+import type { RunRequest } from '../../engine/protocol/requests';
+import { runLoop, type RunResult } from '../../engine/run/run';
 import type { Ralph } from '../commands/command';
 import type { Folder } from '../folder';
 import { personalOverrides } from '../settings';

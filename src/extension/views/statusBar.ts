@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { type RunPhase, runStatus } from '../../loop/view/runStatus';
-import { plainText } from '../../process/output';
+import { plainText } from '../../base/terminalText';
+import { type RunPhase, runStatus } from '../../engine/present/runStatus';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { plainLabel } from '../plain';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { count } from '../../prd/text';
+import { count } from '../../base/text';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
-import { Folders } from '../folders';
+import type { Folders } from '../folders';
 import { criterionItem, type CriterionTarget, prdItem, storyItem } from './treeItems';
 
 export type Row = (PrdTarget | StoryTarget | CriterionTarget) & { item: vscode.TreeItem; children?: Row[] };

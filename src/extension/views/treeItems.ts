@@ -1,12 +1,11 @@
 /** How each row of the Ralph view looks. */
 import * as vscode from 'vscode';
-import { actionsFor } from '../../loop/view/actions';
-import { joinParts } from '../../loop/view/format';
-import { runStatus } from '../../loop/view/runStatus';
-import { countDone, evidenceFor, storyDetail, type StoryState } from '../../loop/view/stories';
+import { plainText } from '../../base/terminalText';
+import { joinParts, oneLine, shorten } from '../../base/text';
+import { actionsFor } from '../../engine/present/actions';
+import { runStatus } from '../../engine/present/runStatus';
+import { countDone, evidenceFor, storyDetail, type StoryState } from '../../engine/present/stories';
 import { isUnreadable } from '../../prd/readable';
-import { oneLine, shorten } from '../../prd/text';
-import { plainText } from '../../process/output';
 import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 

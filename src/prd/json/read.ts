@@ -1,7 +1,7 @@
 import type { Node } from 'jsonc-parser';
+import { shorten } from '../../base/text';
 import { findConflict } from '../conflicts';
 import { emptyPrd, type Prd } from '../model';
-import { shorten } from '../text';
 import { bareWord } from '../vocabulary';
 import { nearestSpelling, TOP_KEYS } from './keys';
 import { findStoryList, isStoryListKey, looksLikeStory, misspelled } from './lists';

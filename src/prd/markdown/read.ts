@@ -1,8 +1,9 @@
+import { count } from '../../base/text';
 import { findConflict } from '../conflicts';
 import { prefixOf } from '../ids';
 import { LimitError, MAX_STORIES, TOO_MANY } from '../limits';
 import { type Dialect, emptyPrd, type Prd, type Story } from '../model';
-import { count, plainSpaces } from '../text';
+import { plainSpaces } from '../text';
 import { isPlainlyStory, readSections, type Section, storySections } from './headings';
 import { LOOKALIKE_PREFIXES } from './labels';
 import { type Line, readLines } from './lines';

@@ -1,5 +1,6 @@
+import { oneLine } from '../../base/text';
 import type { Prd, Story, StoryDraft, TextEdit } from '../model';
-import { insertAt, lineEnding, oneLine } from '../text';
+import { insertAt, lineEnding } from '../text';
 import { plainTextLines } from './escape';
 
 const WORD_BEFORE_ID = /(?:user )?(?:story|task|feature) $/i;

@@ -1,7 +1,7 @@
 /** Rules about what makes a story one that an agent can finish. Each stays silent when in doubt. */
+import { shorten } from '../../base/text';
 import { BROWSER_CRITERION, isAboutUi, isBrowserProject, mentionsBrowserCheck } from '../browser';
 import { type Finding, isPending, type Prd, type Story } from '../model';
-import { shorten } from '../text';
 import { addCriterionEdit } from '../write';
 import type { Rule } from './rule';
 

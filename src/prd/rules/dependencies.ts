@@ -1,9 +1,9 @@
 /** Rules about what stories depend on. A fault among done stories cannot mislead a run, so it blocks none. */
 import { closest, distance } from 'fastest-levenshtein';
+import { shorten } from '../../base/text';
 import { writeId } from '../ids';
 import { type Fix, isPending, type Prd, type Span, type Story } from '../model';
 import { dependencyOrder } from '../order';
-import { shorten } from '../text';
 import type { Rule } from './rule';
 
 // Each suggestion reads every ID, so a file full of unknown ones gets only a few.

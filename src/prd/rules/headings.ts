@@ -1,7 +1,8 @@
 /** Rules about the form of Markdown story headings. */
+import { shorten } from '../../base/text';
 import { referencesByStory, renameEdits } from '../ids';
 import type { Box, Finding, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
-import { insertAt, shorten } from '../text';
+import { insertAt } from '../text';
 import type { Rule } from './rule';
 
 const STANDARD_BOX = /^\[[ xX-]\]$/;

@@ -1,6 +1,6 @@
 /** Rules about what a PRD names outside itself: files and its branch. */
+import { shorten } from '../../base/text';
 import { isPending } from '../model';
-import { shorten } from '../text';
 import type { Rule } from './rule';
 
 export const missingSpecFile: Rule = {

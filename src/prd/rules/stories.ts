@@ -1,7 +1,7 @@
 /** Rules about the stories as a set, in any dialect. */
+import { shorten } from '../../base/text';
 import { referencesByStory, renameEdits } from '../ids';
 import type { Story } from '../model';
-import { shorten } from '../text';
 import { insertEdit, nextDraft } from '../write';
 import type { Rule } from './rule';
 

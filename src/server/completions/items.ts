@@ -5,9 +5,9 @@ import {
   InsertTextFormat,
   InsertTextMode,
 } from 'vscode-languageserver/node';
+import { oneLine, shorten } from '../../base/text';
 import { freeIds } from '../../prd/ids';
 import type { Span, Story, StoryDraft } from '../../prd/model';
-import { oneLine, shorten } from '../../prd/text';
 import { nextDraft } from '../../prd/write';
 import type { PrdDocument } from '../prdDocument';
 

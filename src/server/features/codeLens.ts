@@ -1,6 +1,6 @@
 import { type CodeLens, CodeLensRefreshRequest } from 'vscode-languageserver/node';
-import { actionsFor } from '../../loop/view/actions';
-import { storyDetail } from '../../loop/view/stories';
+import { actionsFor } from '../../engine/present/actions';
+import { storyDetail } from '../../engine/present/stories';
 import type { Feature } from './feature';
 
 export const codeLens: Feature = {

@@ -1,7 +1,7 @@
 import { MarkupKind } from 'vscode-languageserver/node';
-import { joinParts } from '../../loop/view/format';
-import { markdownText } from '../../loop/view/markdown';
-import { evidenceFor, storyDetail, type StoryView } from '../../loop/view/stories';
+import { joinParts } from '../../base/text';
+import { markdownText } from '../../engine/present/markdown';
+import { evidenceFor, storyDetail, type StoryView } from '../../engine/present/stories';
 import { contains } from '../../prd/text';
 import type { Feature } from './feature';
 

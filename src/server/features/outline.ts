@@ -1,6 +1,6 @@
 import { type DocumentSymbol, SymbolKind } from 'vscode-languageserver/node';
+import { oneLine, shorten } from '../../base/text';
 import type { Story } from '../../prd/model';
-import { oneLine, shorten } from '../../prd/text';
 import type { PrdDocument } from '../prdDocument';
 import type { Feature } from './feature';
 

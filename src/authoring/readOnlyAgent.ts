@@ -1,0 +1,123 @@
+/** An agent that only reads and answers. It works in a copy, so no edit of its own can reach the project. */
+import { rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { usableAgent } from '../agents/choose';
+import { hopelessMessage } from '../agents/fatalError';
+import { runAgent } from '../agents/runAgent';
+import { RalphError } from '../base/errors';
+import { plainText } from '../base/terminalText';
+import { newRunId, Supervisor } from '../process/supervisor';
+import { detectChecks } from '../workspace/checks';
+import { readConfig } from '../workspace/config';
+import { isInside } from '../workspace/files';
+import type { Project } from '../workspace/project';
+import { type Overrides, resolveSettings } from '../workspace/settings';
+import { readCustoms } from '../workspace/templates';
+import { copyProject } from './projectCopy';
+
+export interface ConsultRequest {
+  project: Project;
+  overrides: Overrides;
+  signal: AbortSignal;
+  /** Receives a line for each of the agent's tool calls, as a sign of life. */
+  onTool: (line: string) => void;
+}
+
+export interface Consultant {
+  project: Project;
+  checks: string[];
+  /** The project's own prompts, by name. */
+  prompts: ReadonlyMap<string, string>;
+  ask(call: Call): Promise<string>;
+}
+
+export interface Call {
+  role: 'plan' | 'spec' | 'reconcile';
+  prompt: string;
+  prdPath?: string;
+  round?: number;
+}
+
+/** Throws the signal's reason when it is cancelled. No process and no copy outlives it. */
+export async function consult<T>(
+  request: ConsultRequest,
+  work: (consultant: Consultant) => Promise<T>,
+): Promise<T> {
+  const { project, overrides, signal, onTool } = request;
+  const settings = resolveSettings(readConfig(project), overrides);
+  const agent = usableAgent(settings);
+  const supervisor = new Supervisor(newRunId());
+  // Made for the first question, so that a request which is refused before that copies nothing.
+  let copy: string | undefined;
+  const ask = async ({ role, prompt, prdPath, round = 1 }: Call): Promise<string> => {
+    const root = (copy ??= await copyProject(project.root, signal));
+    const inCopy = (path: string): string => join(root, relative(project.root, path));
+    const env = {
+      RALPH_ROLE: role,
+      RALPH_ATTEMPT: String(round),
+      RALPH_STORY_ID: '',
+      RALPH_PRD_PATH: prdPath && isInside(project.root, prdPath) ? inCopy(prdPath) : '',
+    };
+    const { timeoutSeconds, idleSeconds, maxCostUsd } = settings;
+    const { words, error } = await runAgent({
+      agent,
+      prompt,
+      env,
+      supervisor,
+      signal,
+      onTool,
+      write: () => undefined,
+      timeoutSeconds,
+      idleSeconds,
+      maxCostUsd,
+      access: 'read-only',
+      cwd: inCopy(project.folder),
+    });
+    signal.throwIfAborted();
+    if (error) throw new RalphError(`${hopelessMessage(agent, error)} Nothing was changed.`);
+    return plainText(words.replace(prompt.trim(), ''));
+  };
+  try {
+    return await work({
+      project,
+      ask,
+      prompts: readCustoms(project).prompts,
+      checks: settings.checks ?? detectChecks(project.folder, project.root),
+    });
+  } finally {
+    supervisor.close();
+    if (copy) rmSync(copy, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** What came of reading an answer. A result that has problems is used only if no better one comes. */
+export interface Reading<T> {
+  result?: T;
+  problems: string[];
+}
+
+const ROUNDS = 3;
+
+/** Sends an answer's problems back, a bounded number of times. */
+export async function askUntilSound<T>(
+  consultant: Consultant,
+  call: Call,
+  read: (answer: string) => Reading<T>,
+): Promise<T> {
+  let [best, problems, correction]: [T | undefined, string[], string] = [undefined, [], ''];
+  for (let round = 1; round <= ROUNDS; round++) {
+    const answer = await consultant.ask({ ...call, round, prompt: call.prompt + correction });
+    const reading = read(answer);
+    best = reading.result ?? best;
+    problems = reading.problems.slice(0, 15);
+    if (problems.length === 0) break;
+    correction = `\n\n# An earlier answer had problems\n\nMend these, and answer again in full.\n\n${problems.map((problem) => `- ${problem}`).join('\n')}\n\nThe earlier answer:\n\n${answer.slice(-30_000).replace(/^/gm, '> ')}\n`;
+  }
+  if (best !== undefined) return best;
+  throw new RalphError(
+    [
+      `In ${ROUNDS} tries the agent gave no answer that Ralph can use, so nothing was changed. Say more, or choose another model.`,
+      ...problems.map((problem) => `- ${problem}`),
+    ].join('\n'),
+  );
+}

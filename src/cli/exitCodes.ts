@@ -1,0 +1,9 @@
+import type { RunOutcome } from '../engine/protocol/events';
+
+export const EXIT_CODES: Record<RunOutcome, number> = {
+  complete: 0,
+  failed: 1,
+  'not-started': 2,
+  unfinished: 3,
+  stopped: 130,
+};

@@ -1,0 +1,120 @@
+/** Ralph owns the ticks: after an agent, its own files go back to what Ralph or the person last wrote. */
+import { rmSync, statSync } from 'node:fs';
+import { basename, extname, join, resolve } from 'node:path';
+import { unlessMissing } from '../../base/errors';
+import { count } from '../../base/text';
+import { ignoredMatcher } from '../../git/status';
+import { findAgain } from '../../prd/ids';
+import { errorsIn } from '../../prd/lint';
+import type { Prd, Story } from '../../prd/model';
+import { reparse } from '../../prd/parse';
+import { applyEdits } from '../../prd/text';
+import { draftOf, insertEdit } from '../../prd/write';
+import { writeBytes, writeText } from '../../workspace/files';
+import { prdFrom } from '../../workspace/prdFile';
+import { notice } from '../store/journal';
+import { savedBytes } from '../store/saves';
+import { freeRunFile } from '../store/transcript';
+import { isSetting } from './managedPaths';
+import type { Bench } from './storyCheckout';
+
+/** A save from the editor always wins. */
+export function acceptSaves(bench: Bench): void {
+  const saves = bench.saves().filter(({ time }) => time >= bench.own.refreshedAt);
+  const guarded = saves.length > 0 ? bench.own.guarded() : [];
+  for (const save of saves.filter(({ path }) => guarded.includes(path))) {
+    bench.own.accept(save.path, savedBytes(bench.journal, save));
+  }
+}
+
+/** Returns the git-ignored settings that the agent had changed. Git shows the others as work. */
+export function reclaimFiles(bench: Bench): string[] {
+  const { own, paths } = bench;
+  if (bench.record.isResting) own.refresh();
+  acceptSaves(bench);
+  const deleted: string[] = [];
+  const tampered: string[] = [];
+  for (const path of own.changed()) {
+    const found = own.current(path);
+    const isHiddenSetting = isSetting(paths, path) && ignoredMatcher(bench.snapshot.ignored)(path);
+    if (found && path !== paths.prd && path !== paths.progress && !isHiddenSetting) continue;
+    if (!found) deleted.push(path);
+    else if (path === paths.prd) reclaimPrd(bench, found);
+    else
+      notice(
+        bench,
+        `The agent changed ${path}. Ralph has restored it; the changed copy is ${keepCopy(bench, path, found)}`,
+      );
+    if (found && isHiddenSetting) tampered.push(path);
+    if (!found || path !== paths.prd) putBack(bench, path);
+  }
+  if (deleted.length > 0)
+    notice(
+      bench,
+      `The agent deleted ${deleted.join(', ')}. Ralph has put ${deleted.length > 1 ? 'them' : 'it'} back.`,
+    );
+  return tampered;
+}
+
+export function putBack({ root, own }: Bench, path: string): void {
+  const file = resolve(root, path);
+  if (unlessMissing(() => statSync(file))?.isDirectory()) rmSync(file, { recursive: true });
+  writeBytes(file, own.expected(path));
+}
+
+function keepCopy({ journal, record }: Bench, path: string, bytes: Buffer): string {
+  const name = `${basename(path, extname(path))}-changed-in-${record.ref.story}`;
+  const copy = join(journal.dir, freeRunFile(journal.dir, record.run, name, extname(path)));
+  writeBytes(copy, bytes);
+  return copy;
+}
+
+function reclaimPrd(bench: Bench, found: Buffer): void {
+  const path = bench.paths.prd;
+  const [before, after] = [prdFrom(path, bench.own.expected(path) ?? ''), prdFrom(path, found)];
+  const copy = isOnlyOwnTick(before, after, bench.record.ref.story)
+    ? undefined
+    : keepCopy(bench, path, found);
+  putBack(bench, path);
+  if (!copy) return;
+  // A worktree's PRD is only a copy.
+  const added = bench.record.isWorktree ? 0 : appendNewStories(bench, before, after);
+  const kept = added > 0 ? `, and added its ${count(added, 'new story', 'new stories')}` : '';
+  notice(
+    bench,
+    `${path} changed during the attempt. Ralph has restored it${kept}; the changed copy is ${copy}`,
+  );
+}
+
+/** However the agent printed the file, it says the same as before but for this story's state. */
+function isOnlyOwnTick(before: Prd, after: Prd, id: string): boolean {
+  if (after.findings.length > before.findings.length) return false;
+  const describe = (prd: Prd): string =>
+    JSON.stringify(prd.stories.map((story) => [draftOf(story), story.notes, story.id === id || story.done]));
+  const frame = ({ text, stories }: Prd): string =>
+    stories
+      .map((story, index) => text.slice(stories[index - 1]?.span.end, story.span.start))
+      .concat(text.slice(stories.at(-1)?.span.end))
+      .join('')
+      .replace(/\s/g, '');
+  return describe(before) === describe(after) && frame(before) === frame(after);
+}
+
+function appendNewStories(bench: Bench, before: Prd, after: Prd): number {
+  const titles = new Set(before.stories.map(({ title }) => title));
+  const hasGrown = after.stories.length > before.stories.length;
+  const isNew = (story: Story): boolean =>
+    !titles.has(story.title) && (story.idSpan ? !findAgain(story, before) : hasGrown);
+  // An agent must not choose the commands that Ralph runs, nor the files that it sends to a model.
+  const drafts = after.stories
+    .filter(isNew)
+    .map((story) => ({ ...draftOf(story), checks: [], specFile: undefined }));
+  if (drafts.length === 0) return 0;
+  const grown = reparse(before, applyEdits(before.text, [insertEdit(before, drafts)]));
+  const added = grown.stories.slice(before.stories.length);
+  const isSound = added.length === drafts.length && added.every(({ checks }) => checks.length === 0);
+  if (!isSound || errorsIn(grown).length > errorsIn(before).length) return 0;
+  writeText(resolve(bench.root, bench.paths.prd), grown.text);
+  bench.own.accept(bench.paths.prd, bench.own.current(bench.paths.prd));
+  return drafts.length;
+}

@@ -1,0 +1,214 @@
+import { rmSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { safeName } from '../../base/text';
+import type { Checkout } from '../../git/checkout';
+import { keepUnder, looseCommit, type Range } from '../../git/history';
+import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
+import type { Change } from '../../git/status';
+import { readText, sameBytes, writeBytes, writeState } from '../../workspace/files';
+import type { HomePaths } from '../isolation/worktrees/prdSync';
+import type { Kept, LandingEvent, StoryRef } from '../protocol/events';
+import type { Journal } from '../store/journal';
+import { type Save, savedBytes, savesSince } from '../store/saves';
+import type { Place } from '../verify/checks';
+import { OwnFiles } from './managedFiles';
+import { isOwn, type OwnPaths } from './managedPaths';
+
+/** What a later process needs to take up a story that this one did not finish. */
+export interface BenchRecord {
+  version: 1;
+  run: string;
+  ref: StoryRef;
+  checkout: Checkout;
+  isWorktree: boolean;
+  paths: OwnPaths;
+  snapshot: Snapshot;
+  /** When the snapshot was taken. */
+  since: string;
+  ownFiles: string[];
+  /** The branch that the story's commit is to end up on, where that is not the one it is built on. */
+  target?: string;
+  /** The checks that failed before the run and do not count yet. */
+  excused?: string[];
+  /** The work, as a tree, when the run ended in good order. */
+  leftAs?: string;
+  /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
+  isResting: boolean;
+  /** What the journal is to say once the story's commit exists. */
+  landing?: LandingEvent;
+  /** The work, while it is being moved onto a newer commit and the tree cannot be trusted. */
+  inTransit?: Range;
+  /** For a worktree: where the PRD really lives. */
+  home?: HomePaths;
+}
+
+export interface BenchSetup extends Pick<BenchRecord, 'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths'> {
+  /** Paths that git has ignored earlier in the run. */
+  ignored?: readonly string[];
+}
+
+/** `kept` is a story's work, which a person can take up. `backup` is what Ralph has undone. */
+type KeptKind = 'kept' | 'backup';
+
+/** A checkout while one story is built in it: how it stood before, and the way back. */
+export class Bench implements Place {
+  readonly root: string;
+  readonly folder: string;
+  readonly own: OwnFiles;
+  /** It holds the work of an earlier run already. */
+  isResumed = false;
+
+  private constructor(
+    readonly journal: Journal,
+    readonly dir: string,
+    readonly record: BenchRecord,
+  ) {
+    this.root = record.checkout.root;
+    this.folder = join(this.root, record.paths.folder);
+    this.own = new OwnFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
+  }
+
+  static async open(journal: Journal, slot: string, setup: BenchSetup): Promise<Bench> {
+    const { run, ref, checkout, isWorktree, paths, ignored } = setup;
+    const dir = join(journal.dir, 'work', slot);
+    const since = new Date().toISOString();
+    const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
+    return new Bench(journal, dir, {
+      version: 1,
+      run,
+      ref,
+      checkout,
+      isWorktree,
+      paths,
+      snapshot,
+      since,
+      ownFiles: [],
+      isResting: true,
+    });
+  }
+
+  /** The bench that an earlier process left in this slot. */
+  static load(journal: Journal, slot: string, checkout?: Checkout): Bench | undefined {
+    const dir = join(journal.dir, 'work', slot);
+    const text = readText(join(dir, 'bench.json'));
+    if (!text?.endsWith('}')) return undefined;
+    const record = JSON.parse(text) as BenchRecord;
+    // The project may have been moved since.
+    record.snapshot.index = join(dir, 'index');
+    return new Bench(journal, dir, { ...record, checkout: checkout ?? record.checkout });
+  }
+
+  get slot(): string {
+    return basename(this.dir);
+  }
+
+  get snapshot(): Snapshot {
+    return this.record.snapshot;
+  }
+
+  get paths(): OwnPaths {
+    return this.record.paths;
+  }
+
+  /** Takes Ralph's own files as they are now to be right, and records the bench on disk. */
+  checkpoint(): void {
+    Object.assign(this.record, { isResting: false, landing: undefined });
+    this.own.refresh();
+    this.save();
+  }
+
+  save(): void {
+    this.record.ownFiles = this.own.stored;
+    writeState(join(this.dir, 'bench.json'), JSON.stringify(this.record));
+  }
+
+  /** No agent runs until the next checkpoint, so any edit from now on is a person's. */
+  rest(): void {
+    this.record.isResting = true;
+    this.save();
+  }
+
+  /** Nothing is left to take up. */
+  discard(): void {
+    rmSync(join(this.dir, 'bench.json'), { force: true });
+  }
+
+  /** The person's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
+  saves(): Save[] {
+    return this.record.isWorktree ? [] : savesSince(this.journal, this.record.since);
+  }
+
+  /** What the person may have staged, which a reset of the index has to leave alone. */
+  personalPaths(): string[] {
+    return [...this.snapshot.uncommitted, ...this.saves().map(({ path }) => path)];
+  }
+
+  workIn(changes: readonly Change[]): Change[] {
+    return changes.filter(({ path }) => !isOwn(this.paths, path));
+  }
+
+  /** Everything that has changed since the snapshot, beyond Ralph's own files. */
+  async work(): Promise<Change[]> {
+    return this.workIn((await changesSince(this.root, this.snapshot)).changes);
+  }
+
+  /** Keeps changes as a commit under `refs/ralph/<kind>/<run>/<story>`. `heads` are kept with them. */
+  async keep(kind: KeptKind, changes: readonly Change[], heads: readonly string[] = []): Promise<Kept> {
+    const work = await this.commitLoosely(changes, heads);
+    return { ...work, ref: await this.keepCommit(kind, work.to) };
+  }
+
+  /** Returns the ref that holds the commit from now on. */
+  keepCommit(kind: KeptKind, commit: string): Promise<string> {
+    const { run, ref } = this.record;
+    return keepUnder(this.root, `${kind}/${run}/${safeName(ref.story)}`, commit);
+  }
+
+  /** The changes as a commit that no ref holds yet. */
+  async commitLoosely(changes: readonly Change[], heads: readonly string[] = []): Promise<Range> {
+    const { root, snapshot } = this;
+    const { story } = this.record.ref;
+    const from =
+      snapshot.tree === snapshot.head
+        ? snapshot.head
+        : await looseCommit(root, snapshot.tree, [snapshot.head], `Before ${story}`);
+    return {
+      from,
+      to: await looseCommit(
+        root,
+        await treeWith(root, snapshot, changes),
+        [from, ...heads],
+        `Work on ${story}, kept by Ralph`,
+      ),
+    };
+  }
+
+  /** Takes the tree as it is now to be how the story began. */
+  async snapshotAgain(): Promise<void> {
+    const { checkout, snapshot } = this.record;
+    this.record.snapshot = await takeSnapshot(checkout, snapshot.index, snapshot.ignored);
+  }
+
+  /** Keeps the changes, then takes them out of the tree. What the person saved stays as they saved it. */
+  async setAside(
+    kind: KeptKind,
+    changes: readonly Change[],
+    onKept?: (kept: Kept) => void,
+  ): Promise<Kept | undefined> {
+    if (changes.length === 0) return undefined;
+    const kept = await this.keep(kind, changes);
+    onKept?.(kept);
+    const saves = new Map(this.saves().map((save) => [save.path, save]));
+    await restore(
+      this.root,
+      this.snapshot,
+      changes.filter(({ path }) => !saves.has(path)),
+    );
+    for (const save of changes.flatMap(({ path }) => saves.get(path) ?? [])) {
+      const saved = savedBytes(this.journal, save);
+      if (saved && !sameBytes(saved, this.own.current(save.path)))
+        writeBytes(resolve(this.root, save.path), saved);
+    }
+    return kept;
+  }
+}

@@ -1,0 +1,101 @@
+/** Ralph's worktrees: made outside the person's tree when they are needed, and used again and again. */
+import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { unlessMissing } from '../../../base/errors';
+import { Queue } from '../../../base/queue';
+import { safeName } from '../../../base/text';
+import type { Checkout } from '../../../git/checkout';
+import { addWorktree, removeWorktree, resetWorktree } from '../../../git/worktrees';
+import { readText, realPath } from '../../../workspace/files';
+import type { Errand } from '../../checkout/session';
+import { borrowedSlot } from '../../checkout/temporaryChanges';
+import type { Journal } from '../../store/journal';
+import { copyLocalFiles, runSetup } from './prepare';
+
+export interface Worktree {
+  /** Also the slot of its bench. */
+  name: string;
+  checkout: Checkout;
+  /** The lockfiles for which set-up last ran. */
+  setUpFor?: string;
+}
+
+function cacheFolder(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  return join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'ralph');
+}
+
+/** Each worktree is noted here before it is made, so that none outlives a crash. */
+function notesDir({ dir }: Journal): string {
+  return join(dir, 'worktrees');
+}
+
+export function knownWorktrees(journal: Journal): { name: string; path: string }[] {
+  const names = unlessMissing(() => readdirSync(notesDir(journal))) ?? [];
+  return names.map((name) => ({ name, path: readText(join(notesDir(journal), name)) ?? '' }));
+}
+
+export function forgetWorktree(journal: Journal, name: string): void {
+  for (const path of [
+    join(journal.dir, 'work', name),
+    join(journal.dir, 'work', borrowedSlot(name)),
+    join(notesDir(journal), name),
+  ]) {
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** The caller has made sure that its work is on a branch or under a ref. */
+export function discardWorktree(
+  checkout: Checkout,
+  journal: Journal,
+  { name, path }: { name: string; path: string },
+): void {
+  if (basename(path) === name) {
+    removeWorktree(checkout, path);
+    rmSync(`${path}-prd`, { recursive: true, force: true });
+    try {
+      rmdirSync(dirname(path));
+    } catch {
+      // Other worktrees are still in it.
+    }
+  }
+  forgetWorktree(journal, name);
+}
+
+export class WorktreePool {
+  /** Git trips over a worktree that is half made, so whatever adds or lists them takes turns. */
+  readonly turns = new Queue();
+  private readonly idle: Worktree[] = [];
+  private made = 0;
+
+  constructor(private readonly errand: Errand) {}
+
+  /** A worktree at this commit, ready for checks. `prd` says whose terminal shows the set-up. */
+  async take(commit: string, prd: string): Promise<Worktree> {
+    const reused = this.idle.pop();
+    const worktree = reused ?? (await this.turns.run(() => this.make(commit)));
+    await resetWorktree(worktree.checkout.root, commit);
+    if (!reused) await copyLocalFiles(this.errand, worktree);
+    await this.setUp(worktree, prd);
+    return worktree;
+  }
+
+  setUp(worktree: Worktree, prd: string): Promise<void> {
+    return runSetup(this.errand, worktree, prd);
+  }
+
+  giveBack(worktree: Worktree): void {
+    this.idle.push(worktree);
+  }
+
+  private make(commit: string): Promise<Worktree> {
+    const { id, checkout, journal } = this.errand;
+    const name = `${id}-${++this.made}`;
+    const path = join(realPath(cacheFolder()), safeName(basename(checkout.root)), name);
+    mkdirSync(notesDir(journal), { recursive: true });
+    writeFileSync(join(notesDir(journal), name), path);
+    return addWorktree(checkout, path, commit).then((made) => ({ name, checkout: made }));
+  }
+}

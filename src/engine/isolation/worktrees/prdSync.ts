@@ -1,0 +1,91 @@
+/** Keeps the PRD and its progress file in step between the person's checkout, a branch and the worktrees. */
+import { basename, join, resolve } from 'node:path';
+import { currentBranch } from '../../../git/branches';
+import type { Checkout } from '../../../git/checkout';
+import { git, unlessRefused } from '../../../git/git';
+import { fileAt } from '../../../git/history';
+import { ignoredAmong } from '../../../git/status';
+import { withTicksOf } from '../../../prd/write';
+import { encode, encodingOf } from '../../../workspace/encoding';
+import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
+import { prdFrom, readPrdBytes } from '../../../workspace/prdFile';
+import { isInCheckout, type OwnPaths, recordPaths } from '../../checkout/managedPaths';
+import type { Bench } from '../../checkout/storyCheckout';
+
+/** Plain data, so that a bench can record it. */
+export interface HomePaths {
+  prd: string;
+  progress: string;
+  /** Those of the two that git ignores. They live in the person's checkout alone, like one outside it. */
+  ignored: string[];
+}
+
+export async function homePathsOf(root: string, paths: OwnPaths): Promise<HomePaths> {
+  return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };
+}
+
+/** `mine`, with the ticks of `theirs`. */
+export function withTicks(path: string, mine: Buffer, theirs: Buffer): Buffer {
+  return encode(withTicksOf(prdFrom(path, mine), prdFrom(path, theirs)), encodingOf(mine));
+}
+
+export class PrdHome {
+  constructor(
+    private readonly checkout: Checkout,
+    readonly paths: HomePaths,
+  ) {}
+
+  get committedPaths(): string[] {
+    return recordPaths(this.paths).filter((path) => !this.paths.ignored.includes(path));
+  }
+
+  /** A file outside the checkout gets a place beside the worktree. */
+  pathsIn(worktreeRoot: string, paths: OwnPaths): OwnPaths {
+    const place = (path: string): string =>
+      isInCheckout(path) ? path : join(`${worktreeRoot}-prd`, basename(path));
+    return {
+      ...paths,
+      prd: place(paths.prd),
+      progress: place(paths.progress),
+      others: paths.others.filter(isInCheckout),
+    };
+  }
+
+  /** The person's text, with the ticks of a branch that they do not have checked out. */
+  async prdBytes(awayOn: string | undefined): Promise<Buffer> {
+    const { root } = this.checkout;
+    const { prd } = this.paths;
+    const mine = readPrdBytes(resolve(root, prd));
+    const theirs = awayOn && this.committedPaths.includes(prd) ? await fileAt(root, awayOn, prd) : undefined;
+    if (!awayOn || !theirs || theirs.equals(mine)) return mine;
+    const base = await unlessRefused(git(root, ['merge-base', 'HEAD', awayOn]));
+    return base && sameBytes(await fileAt(root, base, prd), mine) ? theirs : withTicks(prd, mine, theirs);
+  }
+
+  /** Writes both files into a worktree that stands at the branch's newest commit. */
+  async seed(root: string, paths: OwnPaths, awayOn: string | undefined): Promise<void> {
+    const progress = resolve(root, paths.progress);
+    const hasOwn =
+      awayOn &&
+      this.committedPaths.includes(this.paths.progress) &&
+      (await fileAt(root, 'HEAD', paths.progress));
+    writeIfChanged(resolve(root, paths.prd), await this.prdBytes(awayOn));
+    if (!hasOwn) writeIfChanged(progress, readBytes(resolve(this.checkout.root, this.paths.progress)));
+  }
+
+  /** Once a story's commit is on its branch, brings its tick and its progress entry to the person's files. */
+  async takeOver(bench: Bench, branch: string): Promise<void> {
+    const { root } = this.checkout;
+    const isHere = (await currentBranch(root)) === branch;
+    for (const file of ['prd', 'progress'] as const) {
+      if (!isHere && this.committedPaths.includes(this.paths[file])) continue;
+      const path = resolve(root, this.paths[file]);
+      const [mine, landed] = [readBytes(path), bench.own.current(bench.paths[file])];
+      if (!landed) continue;
+      // The person may have saved since the worktree got its copy.
+      if (!mine || sameBytes(mine, bench.own.expected(bench.paths[file])) || mine.equals(landed))
+        writeIfChanged(path, landed);
+      else if (file === 'prd') writeIfChanged(path, withTicks(path, mine, landed));
+    }
+  }
+}

@@ -1,0 +1,101 @@
+/** Gives a worktree what git does not: ignored files, git hooks and installed packages. */
+import { cpSync, existsSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
+import { git, unlessRefused } from '../../../git/git';
+import { readStatus } from '../../../git/status';
+import { installCommand, lockfilesText } from '../../../workspace/checks';
+import { isInside, relativePath } from '../../../workspace/files';
+import { type Errand, runLogged } from '../../checkout/session';
+import { RunEnd } from '../../protocol/outcome';
+import type { Run } from '../../run/context';
+import { notice } from '../../store/journal';
+import { inStep } from '../../store/step';
+import type { Worktree } from './pool';
+
+function folderIn({ project }: Errand, { checkout }: Worktree): string {
+  return join(checkout.root, relative(project.root, project.folder));
+}
+
+export async function copyLocalFiles(errand: Errand, worktree: Worktree): Promise<void> {
+  const { root } = errand.project;
+  // Husky keeps its hooks in an ignored folder, without which git would silently run none.
+  const hooks = await unlessRefused(git(root, ['config', '--type=path', 'core.hooksPath']));
+  const paths = [
+    ...(hooks && !isAbsolute(hooks) ? [resolve(root, hooks)] : []),
+    ...(await pathsToCopy(errand)),
+  ];
+  for (const path of paths.filter((each) => each !== root && existsSync(each))) {
+    if (!isInside(root, path))
+      throw new RunEnd(
+        'not-started',
+        `"worktree.copy" names ${path}, which is outside the repository. Remove it from the config.`,
+      );
+    cpSync(path, join(worktree.checkout.root, relative(root, path)), {
+      recursive: true,
+      force: false,
+      verbatimSymlinks: true,
+    });
+  }
+}
+
+async function pathsToCopy({ project, settings }: Errand): Promise<string[]> {
+  const { copy } = settings.worktree;
+  const globs = copy.filter((name) => name.includes('*'));
+  const ignored =
+    globs.length > 0
+      ? (await readStatus(project.root)).ignored.map((path) => resolve(project.root, path))
+      : [];
+  const matched = ignored.filter((path) =>
+    picomatch.isMatch(relativePath(project.folder, path), globs, { dot: true }),
+  );
+  return [...copy.map((name) => resolve(project.folder, name)), ...matched];
+}
+
+/** It runs again whenever a lockfile has changed, as when another story has added a package. */
+export async function runSetup(errand: Errand, worktree: Worktree, prd: string): Promise<void> {
+  const { setup } = errand.settings.worktree;
+  const cwd = folderIn(errand, worktree);
+  const lockfiles = (): string => lockfilesText(cwd, worktree.checkout.root);
+  if (setup.length === 0 || worktree.setUpFor === lockfiles()) return;
+  await inStep(errand, prd, 'Setting up a worktree', async (log) => {
+    for (const command of setup) {
+      log.line(`$ ${command}`);
+      if ((await runLogged(errand, log, { command, cwd })).exitCode !== 0) {
+        throw new RunEnd(
+          'failed',
+          `"${command}" failed in a worktree. Mend it, or change "worktree.setup" in the config.`,
+        );
+      }
+    }
+  });
+  worktree.setUpFor = lockfiles();
+}
+
+/** Offers the set-up that the lockfile suggests, where the config names none. */
+export async function suggestSetup(run: Run): Promise<void> {
+  const { project, settings, host } = run;
+  const { copy, setup } = settings.worktree;
+  if (copy.length === 0 && existsSync(join(project.folder, '.env'))) {
+    notice(
+      run,
+      'A worktree lacks your .env. If the checks need it, add "worktree": {"copy": [".env"]} to the config.',
+    );
+  }
+  const command =
+    setup.length === 0 && !copy.includes('node_modules') ? installCommand(project.folder) : undefined;
+  if (!command) return;
+  const wayOut = `A worktree starts without installed packages. To have them, add "worktree": {"setup": ["${command}"]} to the config.`;
+  const answer = await host.ask(
+    {
+      kind: 'setup',
+      message: `Run "${command}" in each worktree?`,
+      details: [wayOut],
+      choices: ['Run It', 'Go On Without'],
+      wayOut,
+    },
+    run.control.signal,
+  );
+  if (answer?.choice === 'Run It') settings.worktree = { copy, setup: [command] };
+  else notice(run, wayOut);
+}

@@ -1,0 +1,93 @@
+import { RalphError } from '../../../base/errors';
+import { Queue } from '../../../base/queue';
+import {
+  branchTip,
+  checkoutOf,
+  fastForward,
+  fastForwardAround,
+  freeBranch,
+  moveBranch,
+  pathsInTheWay,
+} from '../../../git/branches';
+import type { Range } from '../../../git/history';
+import { realPath } from '../../../workspace/files';
+import type { Bench } from '../../checkout/storyCheckout';
+import type { Run } from '../../run/context';
+import { notice } from '../../store/journal';
+import type { WorktreePool } from './pool';
+import type { PrdHome } from './prdSync';
+
+/** The branch on which a PRD's stories land, whether the person has it checked out or not. */
+export class TargetBranch {
+  private readonly moves = new Queue();
+
+  constructor(
+    private readonly run: Run,
+    private readonly pool: WorktreePool,
+    private readonly home: PrdHome,
+    public name: string,
+    /** It is not the person's current branch. */
+    public isAway: boolean,
+    /** Where commits wait if the person's edits keep them from landing. */
+    private readonly spare: string,
+  ) {}
+
+  async tip(): Promise<string> {
+    const tip = await branchTip(this.run.checkout.root, this.name);
+    if (!tip) throw new RalphError(`The branch ${this.name} is gone. Create it again.`);
+    return tip;
+  }
+
+  /** Git rewrites the PRD in steps while the branch moves, so whatever reads it waits for that. */
+  atRest<T>(read: (awayOn: string | undefined) => Promise<T>): Promise<T> {
+    return this.moves.run(() => read(this.isAway ? `refs/heads/${this.name}` : undefined));
+  }
+
+  /** False if the branch is no longer where the work began. */
+  advance(bench: Bench, work: Range): Promise<boolean> {
+    return this.moves.run(async () => {
+      const hasMoved = await this.move(work);
+      if (hasMoved) await this.home.takeOver(bench, this.name);
+      return hasMoved;
+    });
+  }
+
+  private async move({ from, to }: Range): Promise<boolean> {
+    const { root } = this.run.checkout;
+    const holder = await this.pool.turns.run(() => checkoutOf(root, this.name));
+    const isHere = holder !== undefined && realPath(holder) === root;
+    this.become(this.name, !isHere);
+    if (!holder) return moveBranch(root, this.name, from, to);
+    if ((await this.tip()) !== from) return false;
+    if (
+      (await fastForward(holder, to)) ||
+      (isHere && (await fastForwardAround(root, to, this.home.committedPaths)))
+    )
+      return true;
+    if ((await this.tip()) !== from) return false;
+
+    const blocking = (await pathsInTheWay(holder, to)).filter(
+      (path) => !this.home.committedPaths.includes(path),
+    );
+    const [blocked, spare] = [this.name, await freeBranch(root, this.spare)];
+    await moveBranch(root, spare, '', from);
+    this.become(spare, true);
+    notice(
+      this.run,
+      `${blocking.length > 0 ? `Your edits to ${blocking.join(', ')} keep` : 'The state of your checkout keeps'} ${blocked} from moving, so the commits wait on ${spare}.`,
+    );
+    return moveBranch(root, spare, from, to);
+  }
+
+  private become(name: string, isAway: boolean): void {
+    if (name === this.name && isAway === this.isAway) return;
+    this.name = name;
+    this.isAway = isAway;
+    this.run.journal.append({
+      type: 'branchChanged',
+      prd: this.home.paths.prd,
+      branch: name,
+      unmerged: isAway,
+    });
+  }
+}

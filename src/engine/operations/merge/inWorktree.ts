@@ -1,0 +1,70 @@
+import { resolve } from 'node:path';
+import { oneLine, shorten } from '../../../base/text';
+import { type Checkout, operationInProgress } from '../../../git/checkout';
+import { git, gitBytes, GitError, NO_HOOKS, unlessRefused } from '../../../git/git';
+import { unmergedPaths } from '../../../git/merge';
+import { readText, writeBytes, writeText } from '../../../workspace/files';
+import type { OwnPaths } from '../../checkout/managedPaths';
+import { type Errand, runLogged } from '../../checkout/session';
+import { withTicks } from '../../isolation/worktrees/prdSync';
+import type { Transcript } from '../../store/transcript';
+
+/** Merges without committing, and returns the files that conflict. Ticks and progress entries never do. */
+export async function mergeInWorktree(root: string, branch: string, paths: OwnPaths): Promise<string[]> {
+  const flags = ['--ff', '--no-commit', '--no-squash', '--no-autostash', '--no-verify-signatures'];
+  try {
+    await git(root, [
+      ...NO_HOOKS,
+      '-c',
+      'merge.conflictStyle=merge',
+      'merge',
+      ...flags,
+      `refs/heads/${branch}`,
+    ]);
+    return [];
+  } catch (error) {
+    const unmerged = await unmergedPaths(root);
+    if (!(error instanceof GitError) || unmerged.length === 0) throw error;
+    const left: string[] = [];
+    for (const path of unmerged) if (!(await settleOwnFile(root, path, paths))) left.push(path);
+    return left;
+  }
+}
+
+async function settleOwnFile(root: string, path: string, { prd, progress }: OwnPaths): Promise<boolean> {
+  if (path !== prd && path !== progress) return false;
+  const [ours, theirs] = await Promise.all(
+    [2, 3].map((stage) => unlessRefused(gitBytes(root, ['cat-file', '--filters', `:${stage}:${path}`]))),
+  );
+  if (!ours || !theirs) return false;
+  const file = resolve(root, path);
+  if (path === prd) writeBytes(file, withTicks(path, ours, theirs));
+  else writeText(file, (readText(file) ?? '').replace(/^(?:<{7} .*|={7}|>{7} .*)\r?\n/gm, ''));
+  await git(root, ['update-index', '--', path]);
+  return true;
+}
+
+/** Returns why git refused, if it did. A fast-forward needs no commit. */
+export async function commitMerge(
+  errand: Errand,
+  checkout: Checkout,
+  branch: string,
+  into: string,
+  log: Transcript,
+): Promise<string | undefined> {
+  if (!operationInProgress(checkout)) return undefined;
+  const message = `Merge branch '${branch}' into ${into}`;
+  let refusal = '';
+  for (const input of [message, `chore: ${message.toLowerCase()}`]) {
+    const { exitCode, output } = await runLogged(errand, log, {
+      command: ['git', 'commit', '--quiet', '--file=-'],
+      cwd: checkout.root,
+      input,
+      env: {},
+      sparesDaemons: true,
+    });
+    if (exitCode === 0) return undefined;
+    refusal = output;
+  }
+  return `Git refused the commit. ${shorten(oneLine(refusal), 300)}`;
+}

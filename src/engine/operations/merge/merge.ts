@@ -1,0 +1,115 @@
+/** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
+import { join, resolve } from 'node:path';
+import { RalphError } from '../../../base/errors';
+import { currentBranch } from '../../../git/branches';
+import { assertNoOperation } from '../../../git/checkout';
+import { headOf } from '../../../git/history';
+import { findPrds } from '../../../workspace/discover';
+import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
+import { type OwnPaths, ownPathsOf } from '../../checkout/managedPaths';
+import type { Errand } from '../../checkout/session';
+import { WorktreePool } from '../../isolation/worktrees/pool';
+import { salvageWorktrees } from '../../isolation/worktrees/recover';
+import { inStep } from '../../store/step';
+import type { Transcript } from '../../store/transcript';
+import { CheckList, type Place } from '../../verify/checks';
+import type { Mergeable } from './branches';
+import { commitMerge, mergeInWorktree } from './inWorktree';
+import { moveTo } from './moveTo';
+
+export interface MergeStop {
+  at: Mergeable;
+  kind: 'conflict' | 'check' | 'blocked';
+  message: string;
+}
+
+/** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
+export async function mergeBranches(
+  errand: Errand,
+  branches: readonly Mergeable[],
+  given?: string[],
+): Promise<MergeStop | undefined> {
+  const { checkout, journal, project } = errand;
+  const into = await currentBranch(checkout.root);
+  assertNoOperation(checkout);
+  if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
+  const allPrds = await findPrds(project);
+  const pool = new WorktreePool(errand);
+  try {
+    for (const at of branches) {
+      const paths = ownPathsOf(project, at.file, allPrds);
+      const stop = await inStep(errand, at.name, `Merging ${at.branch}`, (log) =>
+        mergeOne({ errand, pool, at, into, paths, log, given }),
+      );
+      if (stop)
+        return {
+          at,
+          ...stop,
+          message: `${at.branch} is not merged, and ${into} is as it was. ${stop.message}`,
+        };
+    }
+    return undefined;
+  } finally {
+    await salvageWorktrees(checkout, journal);
+  }
+}
+
+interface Merge {
+  errand: Errand;
+  pool: WorktreePool;
+  at: Mergeable;
+  into: string;
+  paths: OwnPaths;
+  log: Transcript;
+  /** Checks to use in place of the run's. */
+  given?: string[];
+}
+
+async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
+  const { errand, pool, at, into, paths, log, given } = merge;
+  const { root } = errand.checkout;
+  const before = await headOf(root);
+  const worktree = await pool.take(before, at.name);
+  const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
+  const settings = {
+    ...errand.settings,
+    ...errand.journal.state.settingsFor(at.name),
+    ...(given && { checks: given }),
+  };
+  const checks = new CheckList(settings, at.file.prd, place);
+  if (settings.baseline === 'ignore') {
+    const { results } = await checks.run(errand, place, log, { findsAll: true });
+    checks.excuseFailed(results);
+  }
+
+  const conflicts = await mergeInWorktree(place.root, at.branch, paths);
+  if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
+  await pool.setUp(worktree, at.name);
+  const { failure } = await checks.run(errand, place, log, {
+    story: { checks: checksOfDoneStories(merge, place) },
+  });
+  const refusal = failure?.reason ?? (await commitMerge(errand, worktree.checkout, at.branch, into, log));
+  if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
+
+  const commit = await headOf(place.root);
+  const blocked = await moveTo(errand.checkout, into, paths, before, commit);
+  if (blocked) return { kind: 'blocked', message: blocked };
+  errand.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
+  pool.giveBack(worktree);
+  return undefined;
+}
+
+/** What this PRD, and those that were built beside it, ask for beyond the project's checks. */
+function checksOfDoneStories({ errand: { journal, project, settings }, at }: Merge, place: Place): string[] {
+  const { workstreams } = journal.state;
+  const merged =
+    workstreams.get(at.name)?.batch?.filter((prd) => workstreams.get(prd)?.unmerged === false) ?? [];
+  const read = (name: string): PrdFile | undefined =>
+    readPrdIfPossible(resolve(place.root, name)) ?? readPrdIfPossible(resolve(project.root, name));
+  return [at.name, ...merged]
+    .flatMap((name) => read(name)?.prd ?? [])
+    .flatMap(({ checks, stories }) => [
+      ...(settings.checks ? [] : checks),
+      ...stories.flatMap((story) => (story.done ? story.checks : [])),
+    ]);
+}

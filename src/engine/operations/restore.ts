@@ -1,0 +1,41 @@
+import { RalphError } from '../../base/errors';
+import { count } from '../../base/text';
+import { applyRanges } from '../../git/apply';
+import { treeWith } from '../../git/snapshot';
+import { recordPaths } from '../checkout/managedPaths';
+import type { Errand } from '../checkout/session';
+import { Bench } from '../checkout/storyCheckout';
+import { IN_PLACE_SLOT } from '../isolation/inPlace';
+import { inspectLeftover } from '../run/start/leftover';
+import { type PastStory, pathsOf } from './storyChanges';
+
+/** Puts a kept attempt into the person's files, uncommitted, as if a run had stopped there. */
+export async function restoreAttempt({ id, journal, checkout }: Errand, past: PastStory): Promise<string> {
+  const { story, ref, record, state } = past.view;
+  if (!record?.kept || state === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
+  const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
+  if (leftover)
+    throw new RalphError(
+      `Unfinished work on ${leftover.bench.record.ref.story} is in your files. Run Ralph to finish it, or commit or stash it.`,
+    );
+
+  const paths = await pathsOf(past);
+  const bench = await Bench.open(journal, IN_PLACE_SLOT, {
+    run: id,
+    ref,
+    checkout,
+    isWorktree: false,
+    paths,
+  });
+  const conflicts = await applyRanges(bench.root, bench.snapshot, [record.kept], recordPaths(paths));
+  if (conflicts.length > 0) {
+    throw new RalphError(
+      `The attempt no longer applies to ${conflicts.join(', ')}, so nothing was changed. It is still at ${record.kept.ref}.`,
+    );
+  }
+  const work = await bench.work();
+  bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
+  bench.save();
+  journal.append({ type: 'storyReset', ...ref });
+  return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
+}

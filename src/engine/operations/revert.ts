@@ -1,0 +1,114 @@
+/** Takes a story's code back with a new commit. History stays as it is. */
+import { resolve } from 'node:path';
+import { RalphError } from '../../base/errors';
+import { today } from '../../base/time';
+import { applyRanges } from '../../git/apply';
+import { assertNoOperation } from '../../git/checkout';
+import { changesIn, type Range } from '../../git/history';
+import { restore } from '../../git/snapshot';
+import { findAgain } from '../../prd/ids';
+import { withoutTicks } from '../../prd/write';
+import { readText, writeText } from '../../workspace/files';
+import { readPrd } from '../../workspace/prdFile';
+import { withEntry } from '../../workspace/progress';
+import { commitChanges } from '../checkout/commit';
+import { recordChanges, undoRecords } from '../checkout/records';
+import type { Errand } from '../checkout/session';
+import { Bench } from '../checkout/storyCheckout';
+import { inStep } from '../store/step';
+import { landedWork, type PastStory, pathsOf, recordsOf } from './storyChanges';
+
+/** Returns what to tell the person. Throws a `RalphError` with nothing changed. */
+export async function revertStory(errand: Errand, past: PastStory): Promise<string> {
+  const { view } = past;
+  const { story, ref } = view;
+  const work = await revertible(errand, past);
+  const paths = await pathsOf(past);
+  const records = recordsOf(paths, view);
+  const bench = await Bench.open(errand.journal, 'revert', {
+    run: errand.id,
+    ref,
+    checkout: errand.checkout,
+    isWorktree: false,
+    paths,
+  });
+  const { root, snapshot } = bench;
+  const commits = view.record?.landed.every(({ commit }) => commit) ?? true;
+
+  const touched = (await Promise.all(work.map((range) => changesIn(root, range))))
+    .flat()
+    .map(({ path }) => path);
+  const edited = snapshot.uncommitted.filter(
+    (path) => commits && touched.includes(path) && !records.includes(path),
+  );
+  if (edited.length > 0)
+    throw new RalphError(
+      `You have uncommitted changes to ${edited.join(', ')}, which the revert would touch. Commit or stash them first.`,
+    );
+  const conflicts = await applyRanges(
+    root,
+    snapshot,
+    work.toReversed().map(({ from, to }) => ({ from: to, to: from })),
+    records,
+  );
+  if (conflicts.length > 0) {
+    throw new RalphError(
+      `${story.id} cannot be reverted: later changes to ${conflicts.join(', ')} conflict with it. Nothing was changed. Revert the later stories first, or undo it by hand.`,
+    );
+  }
+
+  bench.own.refresh();
+  const changes = await bench.work();
+  try {
+    writeRevert(bench, past);
+    const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
+    const result = commits
+      ? await inStep(errand, ref.prd, `Reverting ${story.id}`, (log) =>
+          commitChanges(errand, story, bench, [...changes, ...recordChanges(bench)], log, subject),
+        )
+      : { commit: undefined };
+    if ('failure' in result)
+      throw new RalphError(
+        `${result.failure.reason} Nothing was changed.\n${result.failure.detail ?? ''}`.trim(),
+      );
+    errand.journal.append({ type: 'storyReverted', ...ref, commit: result.commit });
+  } catch (error) {
+    undoRecords(bench);
+    await restore(root, snapshot, changes);
+    throw error;
+  }
+  const builtOn = past.file.prd.stories.filter(
+    ({ done, dependsOn }) => done && dependsOn.some((each) => each.story === story),
+  );
+  return `${story.id} is reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+}
+
+async function revertible({ checkout }: Errand, past: PastStory): Promise<Range[]> {
+  const { story, state, record, doneOn } = past.view;
+  assertNoOperation(checkout);
+  if (doneOn)
+    throw new RalphError(`${story.id} is on the branch ${doneOn}. Merge that, or switch to it, first.`);
+  if (state !== 'done' && !record?.landed.length)
+    throw new RalphError(`${story.id} is ${state}, so there is nothing to revert.`);
+  const work = await landedWork(past);
+  if (work.length === 0)
+    throw new RalphError(
+      `No commit of Ralph's on this branch built ${story.id}. To have it built, untick it in the PRD.`,
+    );
+  return work;
+}
+
+function writeRevert({ root, paths }: Bench, { file, view: { story } }: PastStory): void {
+  const prd = readPrd(file.path);
+  const current = findAgain(story, prd);
+  if (current) writeText(file.path, withoutTicks(prd, [current]));
+  const progress = resolve(root, paths.progress);
+  const heading = `${today()} - ${story.id} reverted: ${story.title}`;
+  writeText(
+    progress,
+    withEntry(readText(progress), prd.title, {
+      heading,
+      body: 'A person took its code back. The story is pending again.',
+    }),
+  );
+}

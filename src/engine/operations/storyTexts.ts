@@ -1,0 +1,51 @@
+/** What a person can read about a story: its transcripts, and the prompt that it would get. */
+import { chooseAgent } from '../../agents/choose';
+import { ifPossible, RalphError } from '../../base/errors';
+import { joinParts } from '../../base/text';
+import { formatDuration, secondsBetween } from '../../base/time';
+import { readConfig } from '../../workspace/config';
+import { type Overrides, resolveSettings } from '../../workspace/settings';
+import { locateSpec } from '../../workspace/specs';
+import { readCustoms } from '../../workspace/templates';
+import type { AttemptRecord } from '../protocol/storyRecord';
+import { buildPrompt } from '../run/story/prompt';
+import type { Journal } from '../store/journal';
+import { readTranscript } from '../store/transcript';
+import { CheckList } from '../verify/checks';
+import { type PastStory, pathsOf } from './storyChanges';
+
+export function attemptLabel({ start, end }: AttemptRecord): string {
+  return joinParts([
+    `${start.story}, ${start.attempt === 0 ? 'approval' : `attempt ${start.attempt}`}`,
+    new Date(start.time).toLocaleString(),
+    end && formatDuration(secondsBetween(start, end)),
+  ]);
+}
+
+export function attemptText({ dir }: Journal, attempt: AttemptRecord): string {
+  const failure = attempt.end?.failure;
+  return `=== ${attemptLabel(attempt)}\n${readTranscript(dir, attempt.start.log)}${failure ? `\n✗ ${failure.reason}\n` : ''}`;
+}
+
+export async function nextPrompt(past: PastStory, overrides: Overrides): Promise<string> {
+  const { project, file, view } = past;
+  const { story, record } = view;
+  if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
+    throw new RalphError(
+      `${story.specFile.value} is outside the repository's files, and Ralph sends no such file to a model. Move it in.`,
+    );
+  }
+  const settings = resolveSettings(readConfig(project), overrides);
+  return buildPrompt({
+    project,
+    place: project,
+    paths: await pathsOf(past),
+    customs: readCustoms(project),
+    agent: ifPossible(() => chooseAgent(settings)),
+    prd: file.prd,
+    story,
+    checks: new CheckList(settings, file.prd, project).commands(project, story),
+    lastFailure: record?.done ? undefined : record?.attempts.at(-1)?.end?.failure,
+    note: record?.note,
+  });
+}

@@ -1,0 +1,104 @@
+/** Each event as the line that a terminal shows for it. */
+import { paint } from '../../base/terminalText';
+import { count, joinParts, oneLine } from '../../base/text';
+import { formatDuration, secondsBetween } from '../../base/time';
+import type { EventOf, JournalEntry } from '../protocol/events';
+import type { JournalState } from '../protocol/state';
+import { formatUsage } from './format';
+import { secondsSpent } from './stories';
+
+function attemptLine({ story, title, attempt }: EventOf<'attemptStarted'>): string {
+  const round = attempt === 0 ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
+  return `\n${paint('bold', `▶ ${story} ${oneLine(title)}${round}`)}`;
+}
+
+// No default case: a new type of event does not compile until it has its line.
+export function describeEvent(event: JournalEntry, state: JournalState): string | undefined {
+  switch (event.type) {
+    case 'workstreamStarted':
+      return paint(
+        'dim',
+        joinParts([
+          event.prd,
+          event.branch && `branch: ${event.branch}`,
+          state.run?.start.agent && `agent: ${state.run.start.agent}`,
+          `checks: ${event.checks.join(', ') || 'none'}`,
+        ]),
+      );
+    case 'stepStarted':
+      return `\n${paint('bold', `▶ ${event.step}`)}`;
+    case 'attemptStarted':
+      return attemptLine(event);
+    case 'attemptEnded':
+      return event.failure && paint('yellow', `✗ ${event.failure.reason}`);
+    case 'storyDone': {
+      const record = state.recordOf(event);
+      const facts = [
+        event.commit?.slice(0, 7),
+        count((record?.done ?? event).files.length, 'file'),
+        record && formatDuration(secondsSpent(record)),
+        record && formatUsage(record.usage),
+      ];
+      return paint('green', joinParts([`✓ ${event.story} done`, event.unchecked && 'unchecked', ...facts]));
+    }
+    case 'storyFailed':
+      return paint(
+        'red',
+        `✗ ${event.story} failed.${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+      );
+    case 'storyNeedsReview':
+      return paint(
+        'yellow',
+        `? ${event.story} needs your review. ${event.reason}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+      );
+    case 'storyReverted':
+      return event.commit && paint('green', `✓ ${event.story} reverted · ${event.commit.slice(0, 7)}`);
+    case 'finalReview':
+      return event.review.approved
+        ? paint('green', '✓ The final review approves.')
+        : paint('yellow', `✗ The final review does not approve. ${event.review.feedback}`);
+    case 'merged':
+      return paint('green', `✓ Merged ${event.branch} into ${event.into}.`);
+    case 'notice':
+      return paint('yellow', event.message);
+    case 'paused':
+      return paint(
+        'yellow',
+        state.run?.running.size ? 'Pausing once the current attempt has ended.' : 'Paused.',
+      );
+    case 'held':
+      return paint('yellow', `Paused. ${event.message}`);
+    case 'waiting':
+      return paint(
+        'yellow',
+        `${event.reason}. Waiting until ${new Date(event.until).toLocaleString()}; this costs no attempt.`,
+      );
+    case 'resumed':
+      return paint('dim', 'Going on.');
+    case 'runEnded': {
+      const { run } = state;
+      const facts =
+        run && joinParts([formatDuration(secondsBetween(run.start, event)), formatUsage(run.usage)]);
+      const colour =
+        event.outcome === 'complete'
+          ? 'green'
+          : event.outcome === 'failed' || event.outcome === 'not-started'
+            ? 'red'
+            : 'yellow';
+      return `\n${paint(colour, event.message)} ${paint('dim', `(${facts ?? ''})`)}`;
+    }
+    case 'runStarted':
+    case 'progress':
+    case 'stepEnded':
+    case 'usage':
+    case 'storyInterrupted':
+    case 'storyApproved':
+    case 'storyReset':
+    case 'storySkipped':
+    case 'workstreamEnded':
+    case 'branchChanged':
+    case 'fileSaved':
+    case 'requested':
+      return undefined;
+  }
+}

@@ -1,0 +1,105 @@
+/** A run as lines for a terminal: its events, and between them whatever its transcripts gain. */
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import { colouredText, paint, plainText } from '../../base/terminalText';
+import type { JournalEntry } from '../protocol/events';
+import { type Journal, readRange } from '../store/journal';
+import { describeEvent } from './describe';
+
+/** More than this between two looks is more than anyone can read, and would stall a terminal. */
+const MOST_PER_LOOK = 24 * 1024;
+const LONGEST_LINE = 4000;
+const LOOK_MS = 100;
+
+interface Followed {
+  prd: string;
+  label: string;
+  offset: number;
+  decoder: StringDecoder;
+  partial: string;
+}
+
+export class Feed {
+  private readonly followed = new Map<string, Followed>();
+  private readonly unlisten: () => void;
+  private timer?: NodeJS.Timeout;
+
+  /** `show` gets whole lines, with colours and no other control sequence, and the PRD that they are about. */
+  constructor(
+    private readonly journal: Journal,
+    private readonly show: (lines: string, prd?: string) => void,
+  ) {
+    this.unlisten = journal.listen((event) => this.onEvent(event));
+  }
+
+  /** Shows the attempts that were under way before this feed began. */
+  catchUp(): void {
+    for (const attempt of this.journal.state.run?.running.values() ?? []) this.onEvent(attempt);
+  }
+
+  dispose(): void {
+    this.unlisten();
+    clearInterval(this.timer);
+  }
+
+  private onEvent(event: JournalEntry): void {
+    this.look();
+    if (event.type === 'attemptEnded' || event.type === 'stepEnded') this.unfollow(event.log);
+    if (event.type === 'runEnded' || event.type === 'runStarted')
+      for (const log of this.followed.keys()) this.unfollow(log);
+    const line = describeEvent(event, this.journal.state);
+    if (line) this.show(`${line}\n`, 'prd' in event ? event.prd : undefined);
+    if (event.type === 'attemptStarted' || event.type === 'stepStarted') {
+      const label = event.type === 'attemptStarted' ? plainText(event.story) : '';
+      this.followed.set(event.log, {
+        prd: event.prd,
+        label,
+        offset: 0,
+        decoder: new StringDecoder(),
+        partial: '',
+      });
+      this.timer ??= setInterval(() => this.look(), LOOK_MS);
+    }
+  }
+
+  private unfollow(log: string): void {
+    const followed = this.followed.get(log);
+    if (followed?.partial) this.showLines(followed, [followed.partial]);
+    this.followed.delete(log);
+    if (this.followed.size > 0) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+
+  private look(): void {
+    for (const [log, followed] of this.followed) {
+      const path = join(this.journal.dir, log);
+      const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+      if (size <= followed.offset) continue;
+      const isFlood = size - followed.offset > MOST_PER_LOOK;
+      const start = isFlood ? size - LONGEST_LINE / 2 : followed.offset;
+      const gap = isFlood
+        ? `\n${paint('dim', `… ${Math.round((start - followed.offset) / 1024)} KB more in the transcript`)}\n`
+        : '';
+      const lines = (followed.partial + gap + followed.decoder.write(readRange(path, start, size))).split(
+        '\n',
+      );
+      followed.offset = size;
+      followed.partial = (lines.at(-1)?.length ?? 0) > LONGEST_LINE ? '' : (lines.pop() ?? '');
+      this.showLines(followed, lines);
+    }
+  }
+
+  private showLines({ prd, label }: Followed, lines: string[]): void {
+    const isCrowded = [...this.followed.values()].filter((other) => other.prd === prd).length > 1;
+    const lead = isCrowded ? paint('dim', `${label} │ `) : '  ';
+    // A progress meter redraws its line after each carriage return; only the last drawing matters.
+    const shown = lines.map((line) => colouredText(line.replace(/\r$/, '').split('\r').at(-1) ?? ''));
+    if (shown.length > 0)
+      this.show(
+        shown.map((line) => `${lead}${line}${line.includes('\x1b') ? '\x1b[0m' : ''}\n`).join(''),
+        prd,
+      );
+  }
+}

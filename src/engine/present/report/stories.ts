@@ -1,0 +1,76 @@
+/** The parts of the report that go story by story. */
+import { formatDuration } from '../../../base/time';
+import { formatUsage } from '../format';
+import { markdownText } from '../markdown';
+import { evidenceFor, secondsSpent, STATE_MARKS, storyDetail, type StoryView } from '../stories';
+
+export function section(heading: string, body: string): string {
+  return body && `${heading}\n\n${body}`;
+}
+
+export function bullets(lines: readonly string[]): string {
+  return lines.map((line) => `- ${markdownText(line)}`).join('\n');
+}
+
+function nameOf({ story }: StoryView): string {
+  return markdownText(`${story.id} ${story.title}`, 120);
+}
+
+export function overview(views: readonly StoryView[]): string {
+  const hasCost = views.some(({ record }) => record && formatUsage(record.usage));
+  const row = (cells: (string | false)[]): string =>
+    `| ${cells.filter((cell) => cell !== false).join(' | ')} |`;
+  const rows = views.map((view) => {
+    const { state, record } = view;
+    const attempts = record?.attempts.filter(({ start }) => start.attempt > 0).length;
+    return row([
+      nameOf(view),
+      `${STATE_MARKS[state]} ${state}${state === 'done' && record?.done?.unchecked ? ', unchecked' : ''}`,
+      attempts ? String(attempts) : '',
+      record && attempts ? formatDuration(secondsSpent(record)) : '',
+      hasCost && markdownText(record ? formatUsage(record.usage) : ''),
+      record?.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? []).join(' ') ?? '',
+    ]);
+  });
+  const header = ['Story', 'State', 'Attempts', 'Time', hasCost && 'Cost', 'Commit'];
+  return [row(header), row(header.map((cell) => cell && '---')), ...rows].join('\n');
+}
+
+export function unresolved(views: readonly StoryView[]): string {
+  const open = views.filter(({ state }) => state !== 'done');
+  return open
+    .map((view) => {
+      const { state, record } = view;
+      const why =
+        storyDetail(view) || (state === 'skipped' ? 'It was skipped.' : 'The run has not finished it.');
+      const kept = record?.kept ? ` Its work is kept at ${record.kept.ref}.` : '';
+      return `- **${nameOf(view)}**: ${markdownText(why + kept, 1000)}`;
+    })
+    .join('\n');
+}
+
+export function evidence(views: readonly StoryView[]): string {
+  return views
+    .filter(({ record }) => record?.attempts.length)
+    .map((view) => {
+      const { story, record, state } = view;
+      const attempts = record?.attempts ?? [];
+      const checks = attempts.findLast(({ end }) => end?.checks.length)?.end?.checks ?? [];
+      const isReviewed = story.criteria.some((_, index) => evidenceFor(view, index));
+      const lines = [
+        ...attempts.flatMap(({ start, end }) =>
+          end?.failure ? `Attempt ${start.attempt} failed: ${end.failure.reason}` : [],
+        ),
+        `Checks: ${checks.map(({ command, outcome }) => `${command} (${outcome})`).join(', ') || 'none ran'}`,
+        ...(state === 'done' && attempts.at(-1)?.start.attempt === 0 ? ['A person approved it.'] : []),
+        ...story.criteria.flatMap(({ text }, index) => {
+          const judged = evidenceFor(view, index);
+          if (judged) return `${judged.met ? '✓' : '✗'} ${text} — ${judged.evidence}`;
+          return isReviewed ? `${text} (not judged)` : [];
+        }),
+      ];
+      const summary = record?.done?.summary && `The agent says: ${markdownText(record.done.summary, 1000)}`;
+      return [`### ${nameOf(view)}`, summary, bullets(lines)].filter(Boolean).join('\n\n');
+    })
+    .join('\n\n');
+}

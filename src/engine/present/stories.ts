@@ -1,0 +1,124 @@
+/** A story's state: what the PRD says, and what the journal adds. */
+import { joinParts, oneLine, shorten } from '../../base/text';
+import { formatDuration, secondsBetween } from '../../base/time';
+import type { Prd, Story } from '../../prd/model';
+import { byPriority } from '../../prd/order';
+import { bareWord } from '../../prd/vocabulary';
+import type { Review, StoryRef } from '../protocol/events';
+import { storyRef } from '../protocol/state';
+import type { StoryRecord } from '../protocol/storyRecord';
+import type { Journal } from '../store/journal';
+import { isLive } from '../store/lock';
+import { formatUsage } from './format';
+
+export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
+
+export interface StoryView {
+  story: Story;
+  ref: StoryRef;
+  state: StoryState;
+  record?: StoryRecord;
+  /** The dependencies that are not done. */
+  waitsFor: string[];
+  /** It is done on this branch, which has not been merged yet. */
+  doneOn?: string;
+}
+
+export const STATE_MARKS: Record<StoryState, string> = {
+  pending: '○',
+  running: '▶',
+  done: '✓',
+  failed: '✗',
+  'needs-review': '?',
+  blocked: '◌',
+  skipped: '–',
+};
+
+export function storyViews(name: string, prd: Prd, journal: Journal | undefined): StoryView[] {
+  const liveRun = isLive(journal) ? journal?.state.run?.start.run : undefined;
+  const stream = journal?.state.workstreams.get(name);
+  const waitsOn =
+    journal && stream?.unmerged && stream.branch && journal.hasBranch(stream.branch)
+      ? stream.branch
+      : undefined;
+  const views = prd.stories.map((story): StoryView => {
+    const ref = storyRef(name, story);
+    const record = journal?.state.recordOf(ref);
+    // A tick on a story that is still running is the agent's own, and proves nothing.
+    const isRunning = record?.state === 'running' && record.run === liveRun;
+    // A PRD that git ignores gets its ticks at once, wherever the commits are.
+    const doneOn =
+      record?.state === 'done' && (!story.done || record.done?.isTickedAtHome) ? waitsOn : undefined;
+    return {
+      story,
+      ref,
+      record,
+      doneOn,
+      waitsFor: [],
+      state: isRunning ? 'running' : story.done || doneOn ? 'done' : openState(story, record),
+    };
+  });
+  const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
+  for (const view of views.filter(({ state }) => state === 'pending')) {
+    const unmet = view.story.dependsOn.filter(({ story }) => !story || !done.has(story));
+    view.waitsFor = unmet.map(({ story, value }) => story?.id ?? value);
+    if (unmet.length > 0) view.state = 'blocked';
+  }
+  return views;
+}
+
+function openState(story: Story, record: StoryRecord | undefined): StoryState {
+  if (story.skipped || record?.state === 'skipped') return 'skipped';
+  if (record?.state === 'failed' || record?.state === 'needs-review') return record.state;
+  return record?.state === 'approved' && record.awaits !== 'start' ? 'needs-review' : 'pending';
+}
+
+export function countDone(views: readonly StoryView[]): number {
+  return views.filter(({ state }) => state === 'done').length;
+}
+
+/** The story that a new run would take first. */
+export function nextView(views: readonly StoryView[]): StoryView | undefined {
+  const open = new Map(
+    views
+      .filter(({ state }) => ['pending', 'failed', 'running'].includes(state))
+      .map((view) => [view.story, view]),
+  );
+  const [first] = byPriority([...open.keys()]);
+  return first && open.get(first);
+}
+
+export function secondsSpent({ attempts }: StoryRecord): number {
+  return attempts.reduce((sum, { start, end }) => sum + (end ? secondsBetween(start, end) : 0), 0);
+}
+
+/** A story in a sentence. One without an ID has only a position, which says little. */
+export function storyName({ id, idSpan, title }: Story): string {
+  return idSpan ? id : `"${shorten(oneLine(title), 60)}"`;
+}
+
+/** What there is to say about a story beyond its state. */
+export function storyDetail({ state, record, waitsFor, doneOn }: StoryView): string {
+  if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
+  if (state === 'failed' || state === 'needs-review') return record?.reason ?? '';
+  const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
+  if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
+  if (state !== 'done' || record?.state !== 'done') return '';
+  const facts = [record.done?.unchecked && 'unchecked', doneOn && `on ${doneOn}`];
+  return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
+}
+
+/** What the latest review said about one of the story's criteria. */
+export function evidenceFor(
+  { record, story }: StoryView,
+  index: number,
+): Review['criteria'][number] | undefined {
+  const judged =
+    record?.attempts.findLast(({ start, end }) => end && start.attempt > 0)?.end?.review?.criteria ?? [];
+  const wanted = bareWord(story.criteria[index]?.text ?? '');
+  // A reviewer may reword the criteria, but is asked to keep their order.
+  return (
+    judged.find(({ criterion }) => bareWord(criterion) === wanted) ??
+    (judged.length === story.criteria.length ? judged[index] : undefined)
+  );
+}

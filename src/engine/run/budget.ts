@@ -1,0 +1,62 @@
+import { count } from '../../base/text';
+import type { Settings } from '../../workspace/settings';
+import { RunEnd } from '../protocol/outcome';
+import type { Journal } from '../store/journal';
+
+/** What a run may spend, over all of its workstreams. */
+export class Budget {
+  private readonly started = Date.now();
+  private attempts = 0;
+  private cap = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly journal: Journal,
+  ) {}
+
+  /** Called for the stories pending at the start, and then only for what a person adds. */
+  allowStories(amount: number): void {
+    this.cap += amount * this.settings.maxAttempts;
+  }
+
+  get costLeft(): number | undefined {
+    const { maxCostUsd } = this.settings;
+    return maxCostUsd && maxCostUsd - (this.journal.state.run?.usage.costUsd ?? 0);
+  }
+
+  get deadline(): number {
+    return this.started + (this.settings.maxMinutes ?? Infinity) * 60_000;
+  }
+
+  /** Ends the run if its money or its time is gone. */
+  assertLeft(): void {
+    const { maxCostUsd = 0, maxMinutes = 0 } = this.settings;
+    if ((this.costLeft ?? 1) <= 0) throw limitReached(`$${maxCostUsd}`);
+    if (Date.now() >= this.deadline) throw limitReached(count(maxMinutes, 'minute'));
+  }
+
+  /** Ends the run if it may start no further attempt. */
+  assertAttemptLeft(): void {
+    const retried = (this.journal.state.run?.retries ?? 0) * this.settings.maxAttempts;
+    const cap = this.settings.maxIterations ?? this.cap + retried;
+    if (this.attempts >= cap) throw limitReached(count(cap, 'attempt'));
+    this.assertLeft();
+  }
+
+  /** It leaves a limit that the person has set as it is. */
+  refundAttempt(): void {
+    this.cap++;
+  }
+
+  spendAttempt(): void {
+    this.assertAttemptLeft();
+    this.attempts++;
+  }
+}
+
+export function limitReached(limit: string): RunEnd {
+  return new RunEnd(
+    'unfinished',
+    `This run has reached its limit of ${limit}. The next run carries on from here.`,
+  );
+}

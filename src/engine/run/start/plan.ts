@@ -1,0 +1,74 @@
+/** Where each PRD of a run is built, and on which branch. Planning changes nothing. */
+import { branchTip, currentBranch, freeBranch } from '../../../git/branches';
+import { isAncestor } from '../../../git/history';
+import { relativePath } from '../../../workspace/files';
+import { featureName, type PrdFile } from '../../../workspace/prdFile';
+import type { Settings } from '../../../workspace/settings';
+import type { RunRequest } from '../../protocol/requests';
+import type { Journal } from '../../store/journal';
+
+export interface PrdPlan {
+  file: PrdFile;
+  /** Absent where the PRD is built in the person's own checkout. */
+  branch?: string;
+}
+
+export function isBatch({ prds, onOwnBranches }: Pick<RunRequest, 'prds' | 'onOwnBranches'>): boolean {
+  return prds.length > 1 || onOwnBranches === true;
+}
+
+export function usesWorktrees({ isolation, parallel = 1 }: Settings): boolean {
+  return isolation === 'worktree' || parallel > 1;
+}
+
+/** The branch, other than the person's, on which earlier work on this PRD waits for a merge. */
+export async function waitingBranch(
+  root: string,
+  journal: Journal | undefined,
+  prd: string,
+): Promise<string | undefined> {
+  const { branch, unmerged } = journal?.state.workstreams.get(prd) ?? {};
+  if (!branch || !unmerged) return undefined;
+  const tip = await branchTip(root, branch);
+  return tip && !(await isAncestor(root, tip, 'HEAD')) ? branch : undefined;
+}
+
+export async function planRun(
+  request: RunRequest,
+  settings: Settings,
+  files: readonly PrdFile[],
+  journal: Journal | undefined,
+): Promise<PrdPlan[]> {
+  const { root } = request.project;
+  const asksForWorktrees = usesWorktrees(settings) || isBatch(request);
+  const current = await currentBranch(root);
+  const plans: PrdPlan[] = [];
+  for (const file of files) {
+    const name = relativePath(root, file.path);
+    const waiting = await waitingBranch(root, journal, name);
+    if (!asksForWorktrees && !waiting) {
+      plans.push({ file });
+      continue;
+    }
+    const taken = [...plans.map(({ branch }) => branch), isBatch(request) ? current : undefined].filter(
+      (each) => each !== undefined,
+    );
+    const earlier = journal?.state.workstreams.get(name);
+    // A branch that Ralph made for this PRD and that holds nothing unmerged can serve again.
+    const isReusable =
+      earlier?.isDetached && earlier.branch !== current && !file.prd.branch && isBatch(request);
+    const wanted = [
+      waiting,
+      file.prd.branch?.value,
+      isBatch(request) ? undefined : current,
+      isReusable ? earlier.branch : undefined,
+    ];
+    const branch = wanted.find((each) => each !== undefined && !taken.includes(each));
+    plans.push({ file, branch: branch ?? (await freeBranch(root, ownBranchName(file), taken)) });
+  }
+  return plans;
+}
+
+export function ownBranchName(file: PrdFile): string {
+  return `ralph/${featureName(file)}`;
+}

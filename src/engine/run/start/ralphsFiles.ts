@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { relativePath } from '../../../workspace/files';
+import { isNamedLikePrd } from '../../../workspace/locations';
+import type { PrdFile } from '../../../workspace/prdFile';
+import { locateSpec } from '../../../workspace/specs';
+import { isOwn, isSetting, ownPathsOf } from '../../checkout/managedPaths';
+import type { RunRequest } from '../../protocol/requests';
+
+export function ralphsMatcher(
+  { project }: RunRequest,
+  files: PrdFile[],
+  allPrds: PrdFile[],
+): (path: string) => boolean {
+  // Archiving moves a PRD and its progress file, and leaves the commit to the person.
+  const isArchived = (path: string): boolean =>
+    /(?:^|\/)\.claude\/archive\//.test(path) ||
+    ((isNamedLikePrd(path) || /(?:^|\/)(?:prd-)?progress[^/]*\.txt$/.test(path)) &&
+      !existsSync(join(project.root, path)));
+  const first = files[0] ?? allPrds[0];
+  if (!first)
+    return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`) || isArchived(path);
+  const paths = ownPathsOf(project, first, allPrds);
+  const specs = files.flatMap(({ path, prd }) =>
+    prd.stories.flatMap(({ specFile }) =>
+      specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
+    ),
+  );
+  return (path) => isOwn(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
+}

@@ -1,0 +1,34 @@
+import { readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing } from '../../base/errors';
+import type { Journal } from './journal';
+
+export interface Allowance {
+  runs: number;
+  bytes: number;
+}
+
+export const USUAL_ALLOWANCE: Allowance = { runs: 20, bytes: 500 * 1024 * 1024 };
+
+/** Keeps the transcripts of the newest runs that fit. Returns the bytes freed. */
+export function pruneTranscripts({ dir }: Journal, allowance: Allowance): number {
+  const runs = (unlessMissing(() => readdirSync(join(dir, 'runs'))) ?? []).map((name) =>
+    join(dir, 'runs', name),
+  );
+  const newestFirst = runs
+    .map((path) => ({ path, time: statSync(path).birthtimeMs }))
+    .sort((a, b) => b.time - a.time || b.path.localeCompare(a.path));
+  let [total, freed] = [0, 0];
+  for (const [age, { path }] of newestFirst.entries()) {
+    // The folder may also hold a PRD as an agent changed it, which is work and stays.
+    const names = readdirSync(path);
+    const logs = names.filter((name) => name.endsWith('.log')).map((name) => join(path, name));
+    const bytes = logs.reduce((sum, log) => sum + statSync(log).size, 0);
+    total += bytes;
+    if (age < allowance.runs && (age === 0 || total <= allowance.bytes)) continue;
+    for (const log of logs) rmSync(log);
+    if (logs.length === names.length) rmdirSync(path);
+    freed += bytes;
+  }
+  return freed;
+}

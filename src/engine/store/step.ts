@@ -1,0 +1,19 @@
+import type { Run } from '../run/context';
+import { Transcript } from './transcript';
+
+/** Work outside any story, with a transcript of its own that the terminal shows. */
+export async function inStep<T>(
+  run: Pick<Run, 'id' | 'journal'>,
+  prd: string,
+  step: string,
+  work: (log: Transcript) => Promise<T>,
+): Promise<T> {
+  const log = new Transcript(run.journal.dir, run.id, step.toLowerCase());
+  run.journal.append({ type: 'stepStarted', prd, step, log: log.name });
+  try {
+    return await work(log);
+  } finally {
+    log.close();
+    run.journal.append({ type: 'stepEnded', prd, log: log.name });
+  }
+}

@@ -1,0 +1,55 @@
+import { closeSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { plainText } from '../../base/terminalText';
+import { numbered, safeName } from '../../base/text';
+import { freePath, relativePath } from '../../workspace/files';
+import { readRange } from './journal';
+
+/** A path under the run's folder that nothing has yet, relative to the journal. */
+export function freeRunFile(stateDir: string, runId: string, name: string, extension: string): string {
+  const base = join(stateDir, 'runs', runId, safeName(name));
+  return relativePath(
+    stateDir,
+    freePath((number) => numbered(base, number, '.') + extension),
+  );
+}
+
+/** What an agent and the checks print, on disk. Writing blocks, so a flood cannot pile up in memory. */
+export class Transcript {
+  readonly name: string;
+  private readonly file: number;
+  private isMidLine = false;
+
+  constructor(stateDir: string, runId: string, label: string) {
+    this.name = freeRunFile(stateDir, runId, label, '.log');
+    const path = join(stateDir, this.name);
+    mkdirSync(dirname(path), { recursive: true });
+    this.file = openSync(path, 'a');
+  }
+
+  readonly write = (text: string): void => {
+    writeSync(this.file, text);
+    if (text) this.isMidLine = !text.endsWith('\n');
+  };
+
+  /** A line from Ralph itself. */
+  line(text: string): void {
+    this.write(`${this.isMidLine ? '\n' : ''}\x1b[1m${plainText(text)}\x1b[22m\n`);
+  }
+
+  close(): void {
+    closeSync(this.file);
+  }
+}
+
+const LONGEST_SHOWN = 4 * 1024 * 1024;
+
+/** A transcript as plain text; of a huge one, the end. */
+export function readTranscript(stateDir: string, name: string): string {
+  const path = join(stateDir, name);
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (size === undefined) return 'This transcript has been cleaned away.\n';
+  const start = Math.max(0, size - LONGEST_SHOWN);
+  const text = plainText(readRange(path, start, size).toString());
+  return start > 0 ? `[This is the last 4 MB. All of it is in ${path}]\n${text}` : text;
+}
