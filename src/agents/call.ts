@@ -19,7 +19,7 @@ export interface AgentRequest
 
 export interface AgentResult {
   /** The end of what the agent said. */
-  words: string;
+  finalText: string;
   usage: Usage;
   error?: AgentError;
 }
@@ -32,7 +32,7 @@ export function lastLines(text: string, amount: number): string[] {
     .slice(-amount);
 }
 
-export function exitWords({ exitCode }: CommandResult): string {
+export function describeExit({ exitCode }: CommandResult): string {
   return exitCode === undefined ? 'It was killed, or could not start.' : `It exited with code ${exitCode}.`;
 }
 

@@ -1,7 +1,7 @@
 import type { Agent } from './choose';
 import type { AgentError } from './errors';
 
-export function hopelessMessage(agent: Agent, error: AgentError): string {
+export function fatalErrorMessage(agent: Agent, error: AgentError): string {
   const said = `(${error.message})`;
   if (error.class === 'login')
     return `${agent.label} is not logged in, or its login was refused ${said}. ${agent.adapter?.login ?? 'Log in to it'}, then try again.`;

@@ -1,5 +1,5 @@
 /** Ends an agent that has said all it will, or that the person has stopped. */
-export class Dismissal {
+export class KillTimer {
   private readonly controller = new AbortController();
   private timer?: NodeJS.Timeout;
   private readonly now = (): void => this.controller.abort();

@@ -1,17 +1,17 @@
 import type { AgentRequest, AgentResult } from './call';
-import { Dismissal } from './killTimer';
+import { KillTimer } from './killTimer';
 import { runCli } from './runCli';
 import { runShellAgent } from './runShellAgent';
 
 /** Runs a fresh agent to its end. When `signal` stops it, the result says only how far it got. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult> {
   const { agent } = request;
-  const dismissal = new Dismissal(request.signal);
+  const killTimer = new KillTimer(request.signal);
   try {
     return agent.adapter
-      ? await runCli(request, agent, dismissal)
-      : await runShellAgent(request, agent.command, dismissal);
+      ? await runCli(request, agent, killTimer)
+      : await runShellAgent(request, agent.command, killTimer);
   } finally {
-    dismissal.dispose();
+    killTimer.dispose();
   }
 }

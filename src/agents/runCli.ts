@@ -6,10 +6,10 @@ import { shorten } from '../base/text';
 import { LineSplitter, Tail } from '../process/output';
 import { type CommandResult, runCommand } from '../process/run';
 import type { Adapter } from './adapter';
-import { type AgentRequest, type AgentResult, exitWords, lastLines, timeoutError } from './call';
+import { type AgentRequest, type AgentResult, describeExit, lastLines, timeoutError } from './call';
 import type { Agent } from './choose';
 import { type AgentError, classify, classifyLines } from './errors';
-import type { Dismissal } from './killTimer';
+import type { KillTimer } from './killTimer';
 import { Session } from './session';
 
 /** How long a CLI may take to exit after its final result. */
@@ -20,10 +20,10 @@ const LONGEST_EVENT = 8 * 1024 * 1024;
 export async function runCli(
   request: AgentRequest,
   agent: Agent & { adapter: Adapter },
-  dismissal: Dismissal,
+  killTimer: KillTimer,
 ): Promise<AgentResult> {
   const { adapter, program, model } = agent;
-  const session = new Session(request, (isHopeless) => dismissal.after(isHopeless ? 0 : EXIT_GRACE_MS));
+  const session = new Session(request, (isFatal) => killTimer.after(isFatal ? 0 : EXIT_GRACE_MS));
   const stderr = new Tail(8000);
   const onStderr = (line: string): void => {
     stderr.add(`${line}\n`);
@@ -41,7 +41,7 @@ export async function runCli(
       command: [program, ...args],
       env: { ...request.env, ...env },
       input: request.prompt,
-      signal: dismissal.signal,
+      signal: killTimer.signal,
       onOutput: (text, stream) => lines[stream].add(text),
     });
     lines.stdout.endLine();
@@ -51,7 +51,7 @@ export async function runCli(
     const error = cliError(request, result, session, lastLines(stderr.text, 20));
     if (error && !request.signal.aborted)
       for (const line of lastLines(stderr.text, 8)) session.note(shorten(line, 300));
-    return { words: session.words.text, usage: session.usage, error };
+    return { finalText: session.finalText.text, usage: session.usage, error };
   } finally {
     rmSync(launchRequest.scratchDir, { recursive: true, force: true });
   }
@@ -83,6 +83,6 @@ function cliError(
   const said =
     result.exitCode === 0
       ? 'It ended without giving a result.'
-      : `${exitWords(result)} ${stderr.at(-1) ?? ''}`;
+      : `${describeExit(result)} ${stderr.at(-1) ?? ''}`;
   return classifyLines(stderr) ?? classify(said, undefined, 'other');
 }

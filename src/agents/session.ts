@@ -29,12 +29,12 @@ export class Session implements Report {
   /** The error behind the latest retry, until the agent gets on again. */
   retryError?: AgentError;
   /** The agent's own words, without tool output. */
-  readonly words = new Tail(256 * 1024);
+  readonly finalText = new Tail(256 * 1024);
   private isMidLine = false;
 
   constructor(
     private readonly output: Pick<AgentRequest, 'write' | 'onTool'>,
-    private readonly onEnding: (isHopeless: boolean) => void,
+    private readonly onEnding: (isFatal: boolean) => void,
   ) {}
 
   say(text: string): void {
@@ -46,7 +46,7 @@ export class Session implements Report {
   sayMore(text: string): void {
     if (text === '') return;
     this.retryError = undefined;
-    this.words.add(text);
+    this.finalText.add(text);
     this.output.write(text);
     this.isMidLine = !text.endsWith('\n');
   }
@@ -80,9 +80,9 @@ export class Session implements Report {
   retrying(error: AgentError): void {
     if (error.message !== this.retryError?.message) this.note(error.message);
     this.retryError = error;
-    const isHopeless =
+    const isFatal =
       ['login', 'billing', 'model'].includes(error.class) || (error.resetsAt ?? 0) > Date.now() + 60_000;
-    if (isHopeless) this.giveUp(error);
+    if (isFatal) this.giveUp(error);
   }
 
   giveUp(error: AgentError): void {

@@ -25,9 +25,9 @@ export function hasVerdictLine(output: string): boolean {
   return verdictOn(plainText(output).trimEnd().split('\n').at(-1) ?? '') !== undefined;
 }
 
-export function readVerdict(words: string, prompt = ''): Verdict {
+export function readVerdict(finalText: string, prompt = ''): Verdict {
   // An agent command may echo its prompt, with the examples in it.
-  const text = plainText(prompt ? words.replace(prompt.trim(), '') : words);
+  const text = plainText(prompt ? finalText.replace(prompt.trim(), '') : finalText);
   const lines = text.split('\n');
   const start = lines.findLastIndex((line) => line.trim() === '---PROGRESS---');
   const end = lines.findLastIndex((line) => line.trim() === '---END-PROGRESS---');

@@ -2,12 +2,12 @@ import { freeIds } from '../prd/ids';
 import { insertEdit, nextDraft } from '../prd/write';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
-import { assertSound } from './plan';
+import { assertReadable } from './plan';
 import type { Proposal } from './proposal';
 
 export function addStory(project: Project, file: PrdFile, title: string, criteria: string[]): Proposal {
   const { path, prd } = file;
-  assertSound(project, file);
+  assertReadable(project, file);
   return {
     path,
     before: prd.text,

@@ -75,7 +75,7 @@ export function judge(
   prd: Prd,
   edits: TextEdit[],
   expectedStories: number,
-): { isSound: boolean; problems: string[] } {
+): { isValid: boolean; problems: string[] } {
   const after = reparse(prd, applyEdits(prd.text, edits));
   const [first] = edits;
   const start = applyEdits(
@@ -97,7 +97,7 @@ export function judge(
   if (after.stories.length !== expectedStories || countTicked(after) !== countTicked(prd)) {
     const misread =
       'Ralph would not read each of them as a pending story. Use IDs like the ones that the PRD has.';
-    return { isSound: false, problems: [...lines, misread] };
+    return { isValid: false, problems: [...lines, misread] };
   }
-  return { isSound: problems.every(({ severity }) => severity !== 'error'), problems: lines };
+  return { isValid: problems.every(({ severity }) => severity !== 'error'), problems: lines };
 }

@@ -18,7 +18,7 @@ import type { Project } from '../workspace/project';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { answerFormat, judge, NO_STORIES, storiesIn } from './answers';
 import type { Proposal } from './proposal';
-import { askUntilSound, type Consultant, type Reading } from './readOnlyAgent';
+import { askUntilValid, type ReadOnlyAgent, type Reading } from './readOnlyAgent';
 
 export interface PlanRequest {
   /** The PRD that gains the stories. Without one, they start a new PRD. */
@@ -34,7 +34,7 @@ const TASK_RULE =
 const LONGEST_PRD = 200_000;
 
 export function planPrompt(
-  { project, prompts, checks }: Consultant,
+  { project, prompts, checks }: ReadOnlyAgent,
   { path, prd }: PrdFile,
   task: string,
 ): string {
@@ -55,21 +55,21 @@ export function planPrompt(
 }
 
 /** An agent cannot add to a PRD that Ralph cannot read. */
-export function assertSound(project: Project, { path, prd }: PrdFile): void {
+export function assertReadable(project: Project, { path, prd }: PrdFile): void {
   const errors = errorsIn(prd).filter(({ rule }) => rule !== 'no-stories' || prd.instead?.isNearMiss);
   if (errors.length > 0)
     throw new RalphError(describeProblems(relativePath(project.root, path), prd, errors).join('\n'));
 }
 
 export async function planStories(
-  consultant: Consultant,
+  agent: ReadOnlyAgent,
   { file, wish, isTask }: PlanRequest,
 ): Promise<Proposal> {
-  const { project } = consultant;
+  const { project } = agent;
   if (file && file.prd.text.replaceAll('\r', '') !== PRD_TEMPLATE && file.prd.text.trim() !== '') {
-    assertSound(project, file);
+    assertReadable(project, file);
     const task = wish ?? 'Write the stories that the PRD below calls for and does not have yet.';
-    const edits = await askForStories(consultant, file, task, (planned) => addTo(file.prd, planned.drafts));
+    const edits = await askForStories(agent, file, task, (planned) => addTo(file.prd, planned.drafts));
     return { path: file.path, before: file.prd.text, edits };
   }
   if (!wish)
@@ -83,7 +83,7 @@ export async function planStories(
   const before = file?.prd.text ?? readText(path);
   const format = file?.prd.dialect === 'json' ? 'json' : 'markdown';
   const text = await askForStories(
-    consultant,
+    agent,
     { path, prd: parsePrd('', format) },
     isTask ? `${wish}\n\n${TASK_RULE}` : wish,
     ({ title, drafts }) => {
@@ -96,13 +96,13 @@ export async function planStories(
 }
 
 function askForStories<T>(
-  consultant: Consultant,
+  agent: ReadOnlyAgent,
   file: PrdFile,
   task: string,
   read: (planned: ReturnType<typeof storiesIn>) => Reading<T>,
 ): Promise<T> {
-  const call = { role: 'plan', prompt: planPrompt(consultant, file, task), prdPath: file.path } as const;
-  return askUntilSound(consultant, call, (answer) => read(storiesIn(answer)));
+  const call = { role: 'plan', prompt: planPrompt(agent, file, task), prdPath: file.path } as const;
+  return askUntilValid(agent, call, (answer) => read(storiesIn(answer)));
 }
 
 /** The wish stays in the PRD as one line of text, whatever it holds. */
@@ -122,8 +122,8 @@ function addTo(prd: Prd, answered: StoryDraft[]): Reading<Proposal['edits']> {
     priority: priority && priority + index,
   }));
   const edits = [insertEdit(prd, drafts)];
-  const { isSound, problems } = judge(prd, edits, prd.stories.length + drafts.length);
-  return { result: isSound ? edits : undefined, problems };
+  const { isValid, problems } = judge(prd, edits, prd.stories.length + drafts.length);
+  return { result: isValid ? edits : undefined, problems };
 }
 
 export function withIds(prd: Prd, drafts: StoryDraft[]): StoryDraft[] {

@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { usableAgent } from '../agents/choose';
-import { hopelessMessage } from '../agents/fatalError';
+import { fatalErrorMessage } from '../agents/fatalError';
 import { runAgent } from '../agents/runAgent';
 import { RalphError } from '../base/errors';
 import { plainText } from '../base/terminalText';
@@ -12,10 +12,10 @@ import { readConfig } from '../workspace/config';
 import { isInside } from '../workspace/files';
 import type { Project } from '../workspace/project';
 import { type Overrides, resolveSettings } from '../workspace/settings';
-import { readCustoms } from '../workspace/templates';
+import { readTemplates } from '../workspace/templates';
 import { copyProject } from './projectCopy';
 
-export interface ConsultRequest {
+export interface ReadOnlyAgentRequest {
   project: Project;
   overrides: Overrides;
   signal: AbortSignal;
@@ -23,7 +23,7 @@ export interface ConsultRequest {
   onTool: (line: string) => void;
 }
 
-export interface Consultant {
+export interface ReadOnlyAgent {
   project: Project;
   checks: string[];
   /** The project's own prompts, by name. */
@@ -39,9 +39,9 @@ export interface Call {
 }
 
 /** Throws the signal's reason when it is cancelled. No process and no copy outlives it. */
-export async function consult<T>(
-  request: ConsultRequest,
-  work: (consultant: Consultant) => Promise<T>,
+export async function withReadOnlyAgent<T>(
+  request: ReadOnlyAgentRequest,
+  work: (readOnlyAgent: ReadOnlyAgent) => Promise<T>,
 ): Promise<T> {
   const { project, overrides, signal, onTool } = request;
   const settings = resolveSettings(readConfig(project), overrides);
@@ -59,7 +59,7 @@ export async function consult<T>(
       RALPH_PRD_PATH: prdPath && isInside(project.root, prdPath) ? inCopy(prdPath) : '',
     };
     const { timeoutSeconds, idleSeconds, maxCostUsd } = settings;
-    const { words, error } = await runAgent({
+    const { finalText, error } = await runAgent({
       agent,
       prompt,
       env,
@@ -74,14 +74,14 @@ export async function consult<T>(
       cwd: inCopy(project.folder),
     });
     signal.throwIfAborted();
-    if (error) throw new RalphError(`${hopelessMessage(agent, error)} Nothing was changed.`);
-    return plainText(words.replace(prompt.trim(), ''));
+    if (error) throw new RalphError(`${fatalErrorMessage(agent, error)} Nothing was changed.`);
+    return plainText(finalText.replace(prompt.trim(), ''));
   };
   try {
     return await work({
       project,
       ask,
-      prompts: readCustoms(project).prompts,
+      prompts: readTemplates(project).prompts,
       checks: settings.checks ?? detectChecks(project.folder, project.root),
     });
   } finally {
@@ -99,14 +99,14 @@ export interface Reading<T> {
 const ROUNDS = 3;
 
 /** Sends an answer's problems back, a bounded number of times. */
-export async function askUntilSound<T>(
-  consultant: Consultant,
+export async function askUntilValid<T>(
+  readOnlyAgent: ReadOnlyAgent,
   call: Call,
   read: (answer: string) => Reading<T>,
 ): Promise<T> {
   let [best, problems, correction]: [T | undefined, string[], string] = [undefined, [], ''];
   for (let round = 1; round <= ROUNDS; round++) {
-    const answer = await consultant.ask({ ...call, round, prompt: call.prompt + correction });
+    const answer = await readOnlyAgent.ask({ ...call, round, prompt: call.prompt + correction });
     const reading = read(answer);
     best = reading.result ?? best;
     problems = reading.problems.slice(0, 15);

@@ -12,7 +12,7 @@ import { locateSpec } from '../workspace/specs';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { documentIn } from './answers';
 import type { Proposal } from './proposal';
-import { askUntilSound, type Consultant } from './readOnlyAgent';
+import { askUntilValid, type ReadOnlyAgent } from './readOnlyAgent';
 
 // The agent has to repeat all of it, and Ralph keeps only so much of an answer.
 const LONGEST_DOCUMENT = 100_000;
@@ -43,8 +43,8 @@ function designDocOf(project: Project, file: PrdFile): { path: string; text: str
 }
 
 /** The design document, brought up to date with what was built. */
-export async function reconcile(consultant: Consultant, file: PrdFile): Promise<Proposal> {
-  const { project, prompts } = consultant;
+export async function reconcile(agent: ReadOnlyAgent, file: PrdFile): Promise<Proposal> {
+  const { project, prompts } = agent;
   const { path, text } = designDocOf(project, file);
   const stories = file.prd.stories.map(
     ({ id, title, criteria, skipped }) =>
@@ -60,18 +60,14 @@ export async function reconcile(consultant: Consultant, file: PrdFile): Promise<
       DOCUMENT: fenced(text),
     },
   );
-  const updated = await askUntilSound(
-    consultant,
-    { role: 'reconcile', prompt, prdPath: file.path },
-    (answer) => {
-      const result = documentIn(answer);
-      const isWhole =
-        result.length > text.length / 2 && (answer.includes('---END-DOCUMENT---') || result.startsWith('#'));
-      return isWhole
-        ? { result, problems: [] }
-        : { problems: ['The answer does not hold the whole document.'] };
-    },
-  );
+  const updated = await askUntilValid(agent, { role: 'reconcile', prompt, prdPath: file.path }, (answer) => {
+    const result = documentIn(answer);
+    const isWhole =
+      result.length > text.length / 2 && (answer.includes('---END-DOCUMENT---') || result.startsWith('#'));
+    return isWhole
+      ? { result, problems: [] }
+      : { problems: ['The answer does not hold the whole document.'] };
+  });
   const after =
     (text.startsWith('\uFEFF') ? '\uFEFF' : '') +
     updated.replace(/^\uFEFF/, '').replaceAll('\n', lineEnding(text));

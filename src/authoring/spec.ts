@@ -10,7 +10,7 @@ import type { Project } from '../workspace/project';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { documentIn } from './answers';
 import type { Proposal } from './proposal';
-import { askUntilSound, type Consultant } from './readOnlyAgent';
+import { askUntilValid, type ReadOnlyAgent } from './readOnlyAgent';
 
 export interface SpecQuestion {
   text: string;
@@ -34,30 +34,26 @@ const WRITE = `# Your specification
 Answer with the specification alone, in Markdown, starting with its title as a heading. Cover the goal, the behaviour, what is out of scope, the edge cases, how it fits the code that exists, and acceptance criteria that can be verified.`;
 
 export async function writeSpec(
-  consultant: Consultant,
+  agent: ReadOnlyAgent,
   idea: string,
   interview: Interviewer,
 ): Promise<Proposal> {
-  const template = withPlaceholders(consultant.prompts.get('spec') ?? specTemplate, ['IDEA', 'STEP']);
+  const template = withPlaceholders(agent.prompts.get('spec') ?? specTemplate, ['IDEA', 'STEP']);
   const promptFor = (step: string): string => fillPlaceholders(template, { IDEA: idea, STEP: step });
-  const questions = questionsIn(await consultant.ask({ role: 'spec', prompt: promptFor(ASK) }));
+  const questions = questionsIn(await agent.ask({ role: 'spec', prompt: promptFor(ASK) }));
   const answers: string[] = [];
   for (const [index, question] of questions.entries()) {
     const answer = (await interview(question, `${index + 1} of ${questions.length}`)) || question.options[0];
     answers.push(`- ${question.text} ${answer ?? 'Use your judgement.'}`);
   }
   const decided = answers.length > 0 ? `# What has been decided\n\n${answers.join('\n')}\n\n` : '';
-  const text = await askUntilSound(
-    consultant,
-    { role: 'spec', prompt: promptFor(decided + WRITE) },
-    (answer) => {
-      const result = documentIn(answer);
-      return /^#+ .+\n+\S/.test(result)
-        ? { result, problems: [] }
-        : { problems: ['The answer holds no document that starts with a heading.'] };
-    },
-  );
-  return { path: freeSpecPath(consultant.project, idea), edits: [insertAt(0, text)] };
+  const text = await askUntilValid(agent, { role: 'spec', prompt: promptFor(decided + WRITE) }, (answer) => {
+    const result = documentIn(answer);
+    return /^#+ .+\n+\S/.test(result)
+      ? { result, problems: [] }
+      : { problems: ['The answer holds no document that starts with a heading.'] };
+  });
+  return { path: freeSpecPath(agent.project, idea), edits: [insertAt(0, text)] };
 }
 
 function questionsIn(answer: string): SpecQuestion[] {

@@ -5,13 +5,13 @@ import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
 import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
 import type { PrdFile } from '../workspace/prdFile';
 import { judge, NO_STORIES, storiesIn } from './answers';
-import { assertSound, planPrompt, withIds, withoutIds } from './plan';
+import { assertReadable, planPrompt, withIds, withoutIds } from './plan';
 import type { Proposal } from './proposal';
-import { askUntilSound, type Consultant, type Reading } from './readOnlyAgent';
+import { askUntilValid, type ReadOnlyAgent, type Reading } from './readOnlyAgent';
 
 /** `failure` is why the story last failed, if it did. */
 export async function splitStory(
-  consultant: Consultant,
+  agent: ReadOnlyAgent,
   file: PrdFile,
   story: Story,
   failure?: string,
@@ -23,7 +23,7 @@ export async function splitStory(
       'Stories here depend on each other by position, which a split would shift. Give them IDs first.',
     );
   }
-  assertSound(consultant.project, file);
+  assertReadable(agent.project, file);
   const task = [
     `Split the story ${story.id} into two or more smaller ones, which replace it. Between them they must keep every one of its criteria.`,
     fenced(prd.text.slice(story.span.start, story.span.end)),
@@ -31,10 +31,10 @@ export async function splitStory(
   ];
   const call = {
     role: 'plan',
-    prompt: planPrompt(consultant, file, task.filter(Boolean).join('\n\n')),
+    prompt: planPrompt(agent, file, task.filter(Boolean).join('\n\n')),
     prdPath: path,
   } as const;
-  const edits = await askUntilSound(consultant, call, (answer) =>
+  const edits = await askUntilValid(agent, call, (answer) =>
     replaceWith(prd, story, storiesIn(answer).drafts),
   );
   return { path, before: prd.text, edits };
@@ -54,8 +54,8 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
     replaceEdit(prd, story, parts),
     ...(story.idSpan && last.length > 0 ? redirectEdits(prd, story, last) : []),
   ];
-  const { isSound, problems } = judge(prd, edits, prd.stories.length + parts.length - 1);
-  return { result: isSound ? edits : undefined, problems };
+  const { isValid, problems } = judge(prd, edits, prd.stories.length + parts.length - 1);
+  return { result: isValid ? edits : undefined, problems };
 }
 
 /** A part whose ID another story has gets a free one. Parts that clash with each other go back to the agent. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { RalphError } from '../base/errors';
-import type { PastStory } from '../engine/operations/storyChanges';
+import type { ProjectStory } from '../engine/operations/storyChanges';
 import { storyViews } from '../engine/present/stories';
 import { Journal } from '../engine/store/journal';
 import { storyFinder } from '../prd/ids';
@@ -24,7 +24,7 @@ export async function lastPrds(
   return [await choosePrd(project, undefined, flags)];
 }
 
-export async function chooseStory(id: string, flags: PrdFlag): Promise<PastStory> {
+export async function chooseStory(id: string, flags: PrdFlag): Promise<ProjectStory> {
   const project = projectAt('.');
   const journal = Journal.of(project);
   let files = await lastPrds(project, journal, flags);

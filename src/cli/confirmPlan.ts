@@ -1,7 +1,7 @@
 import { oneLine, shorten } from '../base/text';
 import { storyViews } from '../engine/present/stories';
 import type { RunRequest } from '../engine/protocol/requests';
-import { survey } from '../engine/run/start/preflight';
+import { preflight } from '../engine/run/start/preflight';
 import { Journal } from '../engine/store/journal';
 import { relativePath } from '../workspace/files';
 import { askLine, hasTerminal } from './ask';
@@ -10,7 +10,7 @@ import { printError, printTable, shownPath } from './output';
 /** Shows what a run of several PRDs would do. On a terminal the person may pick some, or none. */
 export async function confirmPlan(request: RunRequest, yes: boolean | undefined): Promise<string[]> {
   const { project, prds } = request;
-  const { plans, problems, hasCommit } = await survey(request);
+  const { plans, problems, hasCommit } = await preflight(request);
   // Preflight is about to say what is wrong.
   if (problems.length > 0 || !hasCommit) return prds;
   const journal = Journal.of(project);

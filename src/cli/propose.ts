@@ -1,6 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { type Proposal, textAfter, writeProposals } from '../authoring/proposal';
-import type { ConsultRequest } from '../authoring/readOnlyAgent';
+import type { ReadOnlyAgentRequest } from '../authoring/readOnlyAgent';
 import { paint } from '../base/terminalText';
 import type { Project } from '../workspace/project';
 import { confirm, interruption } from './ask';
@@ -8,7 +8,7 @@ import { type AgentFlags, overridesOf } from './flags';
 import { print, printError, shownPath } from './output';
 
 /** Shows the agent's tool calls as a sign of life. Its answer comes as a diff. */
-export function consultRequest(project: Project, flags: AgentFlags): ConsultRequest {
+export function readOnlyAgentRequest(project: Project, flags: AgentFlags): ReadOnlyAgentRequest {
   printError(paint('dim', 'The agent is reading the project…'));
   return { project, overrides: overridesOf(flags), signal: interruption(), onTool: printError };
 }

@@ -15,8 +15,8 @@ export function terminalHost(
       question: Question<Choice>,
       signal?: AbortSignal,
     ): Promise<Answer<Choice> | undefined> {
-      const { kind, routine } = question;
-      if (yes && routine && kind !== 'held') return { choice: routine };
+      const { kind, defaultChoice } = question;
+      if (yes && defaultChoice && kind !== 'held') return { choice: defaultChoice };
       // These have flags and git commands for an answer.
       if (!isAttended || kind === 'dirty' || kind === 'baseline' || (yes && kind === 'setup'))
         return undefined;

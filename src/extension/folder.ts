@@ -79,9 +79,9 @@ export class Folder implements vscode.Disposable {
 
   /** Whether stories of this PRD are done on a branch that waits for a merge. */
   isUnmerged(file: PrdFile): boolean {
-    const stream = this.journal?.state.workstreams.get(this.nameOf(file.path));
+    const prdRecord = this.journal?.state.prds.get(this.nameOf(file.path));
     return (
-      stream?.unmerged === true &&
+      prdRecord?.awaitsMerge === true &&
       this.storiesOf(file).some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit')
     );
   }

@@ -3,7 +3,7 @@ import { registerCommands } from './commands/register';
 import { Folders } from './folders';
 import { LazyLanguageClient } from './languageClient';
 import { offerRecovery } from './runs/recovery';
-import { watchPersonEdits } from './runs/userEdits';
+import { watchUserEdits } from './runs/userEdits';
 import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
 import { Terminals } from './views/terminals';
@@ -30,7 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     new StatusBar(folders),
     tree,
     publishContextKeys(folders),
-    watchPersonEdits(folders),
+    watchUserEdits(folders),
     registerVirtualDocuments(),
     offerRecovery(folders, context.workspaceState),
     ...registerCommands({ context, folders, terminals, tree }),

@@ -3,14 +3,14 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { assertCurrent, type Proposal, textAfter, writeProposals } from '../authoring/proposal';
-import type { ConsultRequest } from '../authoring/readOnlyAgent';
+import type { ReadOnlyAgentRequest } from '../authoring/readOnlyAgent';
 import { RalphError } from '../base/errors';
 import { type PrdFile, prdFrom } from '../workspace/prdFile';
 import { signalOf } from './cancellation';
 import { workspaceEditOf } from './documents';
 import type { Folder } from './folder';
 import { plainLabel, plainMessage } from './plain';
-import { personalOverrides } from './settings';
+import { userOverrides } from './settings';
 import { tabsWith } from './tabs';
 import { textUri } from './virtualDocuments';
 
@@ -25,14 +25,14 @@ export async function inEditor(folder: Folder, path: string): Promise<PrdFile> {
 export function withAgentProgress<T>(
   folder: Folder,
   title: string,
-  work: (request: ConsultRequest) => Promise<T>,
+  work: (request: ReadOnlyAgentRequest) => Promise<T>,
 ): Thenable<T> {
   return vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: plainMessage(title), cancellable: true },
     (progress, token) =>
       work({
         project: folder.project,
-        overrides: personalOverrides(),
+        overrides: userOverrides(),
         signal: signalOf(token),
         onTool: (line) => progress.report({ message: plainMessage(plainLabel(line, 60)) }),
       }),

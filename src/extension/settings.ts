@@ -6,7 +6,7 @@ function section(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('ralph');
 }
 
-export function personalOverrides(): Overrides {
+export function userOverrides(): Overrides {
   const model = section().get<string>('model')?.trim();
   return {
     agent: AGENT_NAMES.find((name) => name === section().get('agent')),
@@ -30,7 +30,7 @@ export function notificationLevel(): 'all' | 'problems' | 'off' {
 
 /** A model is chosen for one agent, so it goes when the agent changes. */
 export async function setAgent(name: string | undefined): Promise<void> {
-  if (name === personalOverrides().agent) return;
+  if (name === userOverrides().agent) return;
   const isGlobal = section().inspect('agent')?.workspaceValue === undefined;
   await section().update('agent', name, isGlobal);
   await section().update('model', undefined, isGlobal);

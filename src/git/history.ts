@@ -88,7 +88,7 @@ const KEEPER = {
 };
 
 /** A commit that no branch holds and no hook sees. */
-export function looseCommit(
+export function commitTree(
   root: string,
   tree: string,
   parents: readonly string[],

@@ -26,7 +26,7 @@ export function removeWorktree({ commonDir }: Checkout, path: string): void {
 }
 
 /** Without its `.git` file a worktree is no repository, and git would go looking for one above it. */
-export function mendGitLink({ root, gitDir }: Checkout): void {
+export function repairGitLink({ root, gitDir }: Checkout): void {
   if (existsSync(root) && !existsSync(join(root, '.git')))
     writeFileSync(join(root, '.git'), `gitdir: ${gitDir}\n`);
 }

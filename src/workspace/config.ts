@@ -81,7 +81,7 @@ function explain(issue: z.core.$ZodIssue): string[] {
       return '"permissions" cannot be set by a file in the repository. Remove it, and use --permissions or your own settings.';
     }
     const nearest = closest(key, keysAt(path));
-    const wayOut = distance(key, nearest) <= 3 ? `Did you mean "${nearest}"?` : 'Remove it.';
-    return `"${path ? `${path}.` : ''}${key}" is not a setting. ${wayOut}`;
+    const hint = distance(key, nearest) <= 3 ? `Did you mean "${nearest}"?` : 'Remove it.';
+    return `"${path ? `${path}.` : ''}${key}" is not a setting. ${hint}`;
   });
 }

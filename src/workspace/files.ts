@@ -24,13 +24,13 @@ export function readText(path: string): string | undefined {
 }
 
 /** Where a file's next version is written first. A crash may leave one behind. */
-export function draftPathOf(path: string): string {
+export function tempPathOf(path: string): string {
   return `${realPath(path)}.ralph-draft`;
 }
 
 // Not write-file-atomic: it takes a short write, as on a full disk, for a whole one, and so cuts the file.
 function replaceFile(path: string, bytes: Buffer): void {
-  const [draft, old] = [draftPathOf(path), statSync(path, { throwIfNoEntry: false })];
+  const [draft, old] = [tempPathOf(path), statSync(path, { throwIfNoEntry: false })];
   try {
     writeFileSync(draft, bytes, { flush: true });
     if (old) chmodSync(draft, old.mode);

@@ -5,7 +5,7 @@ import { unlessMissing } from '../base/errors';
 import { readText } from './files';
 import type { Project } from './project';
 
-export interface Customs {
+export interface ProjectTemplates {
   /** By name in lower case, without the extension. */
   prompts: Map<string, string>;
   hooks: Map<string, string>;
@@ -24,7 +24,7 @@ function textsIn(folder: string, extension: string): Map<string, string> {
   );
 }
 
-export function readCustoms({ ralphDir }: Project): Customs {
+export function readTemplates({ ralphDir }: Project): ProjectTemplates {
   return {
     prompts: textsIn(join(ralphDir, 'prompts'), '.md'),
     hooks: textsIn(join(ralphDir, 'hooks'), '.sh'),

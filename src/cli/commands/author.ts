@@ -4,7 +4,7 @@ import { addStory } from '../../authoring/addStory';
 import { archivePrd, assertNotRunning } from '../../authoring/archive';
 import { planStories } from '../../authoring/plan';
 import { writeProposals } from '../../authoring/proposal';
-import { consult } from '../../authoring/readOnlyAgent';
+import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { type Interviewer, linkSpec, writeSpec } from '../../authoring/spec';
 import { splitStory } from '../../authoring/split';
@@ -21,7 +21,7 @@ import { chooseStory } from '../chooseStory';
 import { EXIT_CODES } from '../exitCodes';
 import type { AgentFlags } from '../flags';
 import { print, printError, shownPath } from '../output';
-import { consultRequest, propose } from '../propose';
+import { readOnlyAgentRequest, propose } from '../propose';
 
 const DECLINED = EXIT_CODES.unfinished;
 
@@ -39,8 +39,8 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
       ? undefined
       : await choosePrd(project, namesFile ? first : undefined, flags);
   if (file) assertNotRunning(project, file.path);
-  const proposal = await consult(consultRequest(project, flags), (consultant) =>
-    planStories(consultant, { file, wish }),
+  const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
+    planStories(agent, { file, wish }),
   );
   if (!(await propose([proposal], flags.yes))) return DECLINED;
   print(`"ralph run ${shownPath(proposal.path)}" builds it.`);
@@ -50,8 +50,8 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
 export async function split(id: string, flags: AgentFlags): Promise<number> {
   const { project, file, view } = await chooseStory(id, flags);
   assertNotRunning(project, file.path);
-  const proposal = await consult(consultRequest(project, flags), (consultant) =>
-    splitStory(consultant, file, view.story, view.record?.reason),
+  const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
+    splitStory(agent, file, view.story, view.record?.reason),
   );
   return (await propose([proposal], flags.yes)) ? 0 : DECLINED;
 }
@@ -86,8 +86,8 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
   if (!flags.yes && !hasTerminal())
     throw new RalphError('The agent has questions. Run this in a terminal, or take its defaults with --yes.');
   let linked = flags.story === undefined ? undefined : await chooseStory(flags.story, flags);
-  const written = await consult(consultRequest(project, flags), (consultant) =>
-    writeSpec(consultant, words.join(' '), flags.yes ? () => Promise.resolve('') : interview),
+  const written = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
+    writeSpec(agent, words.join(' '), flags.yes ? () => Promise.resolve('') : interview),
   );
   while (!linked && !flags.yes && (await findPrds(project)).some(hasPendingStories)) {
     const id = await answerOf('To link it from a story, type its ID; else press Enter: ');
@@ -105,8 +105,8 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
 export async function reconcile(named: string | undefined, flags: AgentFlags): Promise<number> {
   const project = projectAt('.');
   const file = await choosePrd(project, named, flags);
-  const proposal = await consult(consultRequest(project, flags), (consultant) =>
-    reconcileDocument(consultant, file),
+  const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
+    reconcileDocument(agent, file),
   );
   if (proposal.edits.length > 0) return (await propose([proposal], flags.yes)) ? 0 : DECLINED;
   print(`${shownPath(proposal.path)} is up to date.`);

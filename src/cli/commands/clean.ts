@@ -1,6 +1,6 @@
 import { count } from '../../base/text';
 import { deleteRefs, spareRefs } from '../../engine/operations/clean';
-import { onErrand } from '../../engine/operations/withSession';
+import { withSession } from '../../engine/operations/withSession';
 import { pruneTranscripts } from '../../engine/store/retention';
 import { projectAt } from '../../workspace/project';
 import { confirm, interruption } from '../ask';
@@ -8,7 +8,7 @@ import { print } from '../output';
 
 export function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
   const project = projectAt('.');
-  return onErrand({ project, signal: interruption() }, async ({ journal }) => {
+  return withSession({ project, signal: interruption() }, async ({ journal }) => {
     const refs = await spareRefs(project.root, journal);
     const attempts = count(refs.length, 'kept attempt');
     const deletes = all && refs.length > 0;

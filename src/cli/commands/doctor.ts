@@ -1,7 +1,7 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
 import { paint } from '../../base/terminalText';
 import { unanswered } from '../../engine/protocol/questions';
-import { checksOf, survey } from '../../engine/run/start/preflight';
+import { checksOf, preflight } from '../../engine/run/start/preflight';
 import { dirtyQuestion, repositoryQuestion } from '../../engine/run/start/repository';
 import { Journal } from '../../engine/store/journal';
 import { BusyError, lockOwner } from '../../engine/store/lock';
@@ -20,7 +20,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
   const named = namedPrds(project, paths, flags);
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
-  const found = await survey({ project, prds, overrides: overridesOf(flags) });
+  const found = await preflight({ project, prds, overrides: overridesOf(flags) });
   const { agent } = found;
 
   const journal = Journal.of(project);

@@ -2,7 +2,7 @@ import { RalphError } from '../../base/errors';
 import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
 import { mergeBranches } from '../../engine/operations/merge/merge';
 import { journalOf } from '../../engine/operations/steer';
-import { onErrand } from '../../engine/operations/withSession';
+import { withSession } from '../../engine/operations/withSession';
 import { findPrds } from '../../workspace/discover';
 import { readPrd } from '../../workspace/prdFile';
 import { projectAt } from '../../workspace/project';
@@ -40,9 +40,9 @@ export async function merge(
 
   const display = new RunDisplay();
   const request = { project, signal: interruption(), onJournal: display.follow };
-  const stop = await onErrand(request, (errand) =>
+  const stop = await withSession(request, (session) =>
     mergeBranches(
-      errand,
+      session,
       found.filter((each) => !isHeldBack(each)),
       flags.check,
     ),

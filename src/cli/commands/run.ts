@@ -4,7 +4,7 @@ import { planTask, taskOverrides } from '../../authoring/task';
 import { RalphError } from '../../base/errors';
 import type { RunRequest } from '../../engine/protocol/requests';
 import { runLoop, type RunResult } from '../../engine/run/run';
-import { repairIfBroken } from '../../engine/run/start/recover';
+import { recoverIfCrashed } from '../../engine/run/start/recover';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import { readPrdIfPossible } from '../../workspace/prdFile';
 import { type Project, projectAt } from '../../workspace/project';
@@ -15,7 +15,7 @@ import { confirmPlan } from '../confirmPlan';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
 import { print, printError, shownPath } from '../output';
-import { consultRequest, printDiff } from '../propose';
+import { readOnlyAgentRequest, printDiff } from '../propose';
 import { COMPLETE, RunDisplay } from '../runDisplay';
 import { terminalHost } from '../terminalHost';
 
@@ -24,7 +24,7 @@ const DEFAULT_BUILD_ATTEMPTS = 5;
 export async function run(paths: string[], flags: RunFlags): Promise<number> {
   const project = projectAt('.');
   // An agent may have deleted the PRD before a crash.
-  for (const line of await repairIfBroken(project)) printError(line);
+  for (const line of await recoverIfCrashed(project)) printError(line);
   if (flags.task !== undefined) return runTask(project, paths, flags.task, flags);
   const prds = await prdsToRun(project, paths, flags);
   if (flags.story !== undefined && prds.length > 1)
@@ -46,7 +46,7 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
 async function runTask(project: Project, paths: string[], task: string, flags: RunFlags): Promise<number> {
   if (paths.length > 0 || (flags.prd ?? flags.all ?? flags.story) !== undefined)
     throw new RalphError('--task writes a PRD of its own. Name no PRD or story beside it.');
-  const proposal = await planTask(consultRequest(project, flags), task, true);
+  const proposal = await planTask(readOnlyAgentRequest(project, flags), task, true);
   if (!flags.json) printDiff(proposal);
   if (hasTerminal() && !(await confirm('Run these stories?', flags.yes))) return EXIT_CODES.unfinished;
   writeProposals([proposal]);

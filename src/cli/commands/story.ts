@@ -2,7 +2,7 @@
 import { restoreAttempt } from '../../engine/operations/restore';
 import { revertStory } from '../../engine/operations/revert';
 import { approveStory, journalOf, rejectStory, retryStory, skipStory } from '../../engine/operations/steer';
-import { onErrand } from '../../engine/operations/withSession';
+import { withSession } from '../../engine/operations/withSession';
 import { isLive } from '../../engine/store/lock';
 import { interruption } from '../ask';
 import type { PrdFlag } from '../choosePrd';
@@ -68,7 +68,9 @@ export async function skip(id: string, flags: PrdFlag): Promise<number> {
 function errandOn(work: typeof revertStory): (id: string, flags: PrdFlag) => Promise<number> {
   return async (id, flags) => {
     const past = await chooseStory(id, flags);
-    print(await onErrand({ project: past.project, signal: interruption() }, (errand) => work(errand, past)));
+    print(
+      await withSession({ project: past.project, signal: interruption() }, (session) => work(session, past)),
+    );
     return 0;
   };
 }

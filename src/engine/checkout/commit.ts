@@ -12,8 +12,8 @@ import { fillPlaceholders } from '../../workspace/templates';
 import type { Failure } from '../protocol/events';
 import type { Transcript } from '../store/transcript';
 import { clearStaleIndexLock } from './indexLock';
-import { type Errand, runLogged } from './session';
-import type { Bench } from './storyCheckout';
+import { type RepoSession, runLogged } from './session';
+import type { StoryCheckout } from './storyCheckout';
 
 const COMMIT_TYPES = new Map([
   ...['chore', 'test', 'refactor', 'docs', 'perf', 'ci', 'fix'].map((type) => [type, type] as const),
@@ -30,7 +30,7 @@ export interface Subject {
 }
 
 /** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
-function messagesFor(run: Errand, story: Story, subject?: Subject): string[] {
+function messagesFor(run: RepoSession, story: Story, subject?: Subject): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
@@ -62,15 +62,15 @@ export function isCommitOf(message: string, runId: string, storyId: string): boo
  * any other refusal throws a `RalphError`, because only a person can mend it.
  */
 export async function commitChanges(
-  run: Errand,
+  run: RepoSession,
   story: Story,
-  bench: Bench,
+  checkout: StoryCheckout,
   changes: Change[],
   log: Transcript,
   subject?: Subject,
 ): Promise<{ commit: string } | { failure: Failure }> {
-  const { root, snapshot, record } = bench;
-  await clearStaleIndexLock(bench, record.checkout);
+  const { root, snapshot, record } = checkout;
+  await clearStaleIndexLock(checkout, record.checkout);
   const messageFile = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
   let refusal = '';
   for (const message of messagesFor(run, story, subject)) {
@@ -84,7 +84,7 @@ export async function commitChanges(
       env: { GIT_INDEX_FILE: index },
       sparesDaemons: true,
     });
-    if (exitCode === 0) return { commit: await afterCommit(bench, changes) };
+    if (exitCode === 0) return { commit: await afterCommit(checkout, changes) };
     if (!existsSync(messageFile) && exitCode !== 128)
       return { failure: { reason: 'The pre-commit hook refused the commit.', detail: output } };
     refusal = output;
@@ -96,13 +96,13 @@ export async function commitChanges(
   );
 }
 
-async function afterCommit(bench: Bench, changes: Change[]): Promise<string> {
+async function afterCommit(checkout: StoryCheckout, changes: Change[]): Promise<string> {
   const committed = new Set(changes.map(({ path }) => path));
-  const personal = bench.personalPaths().filter((path) => !committed.has(path));
-  const reset = clearStaleIndexLock(bench, bench.record.checkout).then(() =>
-    resetIndex(bench.root, personal),
+  const byUser = checkout.userPaths().filter((path) => !committed.has(path));
+  const reset = clearStaleIndexLock(checkout, checkout.record.checkout).then(() =>
+    resetIndex(checkout.root, byUser),
   );
   // The commit stands whatever happens to the index; the next preflight would show one that is behind.
-  const [commit] = await Promise.all([headOf(bench.root), reset.catch(() => undefined)]);
+  const [commit] = await Promise.all([headOf(checkout.root), reset.catch(() => undefined)]);
   return commit;
 }

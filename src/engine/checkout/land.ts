@@ -5,11 +5,11 @@ import type { Range } from '../../git/history';
 import { type Change, ignoredMatcher } from '../../git/status';
 import { writeBytes } from '../../workspace/files';
 import type { CheckResult, Failure, LandingEvent, Review } from '../protocol/events';
-import type { Job } from '../run/context';
+import type { StoryRun } from '../run/context';
 import type { Transcript } from '../store/transcript';
 import { commitChanges, type Subject } from './commit';
 import { passedChecks, recordChanges, undoRecords, writeRecords, writeWorklog } from './records';
-import type { Bench } from './storyCheckout';
+import type { StoryCheckout } from './storyCheckout';
 
 /** Work that has passed everything that Ralph can check. */
 export interface Verified {
@@ -24,31 +24,36 @@ export interface Verified {
 
 export type Landing = { commit?: string; work: Range } | { failure: Failure };
 
-export async function land(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Landing> {
-  const { run } = job.stream;
-  bench.record.landing = landingEvent(job, verified);
-  bench.save();
+export async function land(
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
+  verified: Verified,
+  log: Transcript,
+): Promise<Landing> {
+  const { run } = storyRun.prdRun;
+  checkout.record.landing = landingEvent(storyRun, verified);
+  checkout.save();
   let worklog: ReturnType<typeof writeWorklog>;
   let landing: Landing | undefined;
   try {
-    writeRecords(job, bench, verified);
-    worklog = writeWorklog(job, bench, verified);
-    if (!run.settings.commit) return (landing = { work: await bench.keep('kept', verified.changes) });
-    const changes = [...verified.changes, ...recordChanges(bench)];
-    if (worklog && !ignoredMatcher(bench.snapshot.ignored)(worklog.path))
+    writeRecords(storyRun, checkout, verified);
+    worklog = writeWorklog(storyRun, checkout, verified);
+    if (!run.settings.commit) return (landing = { work: await checkout.keep('kept', verified.changes) });
+    const changes = [...verified.changes, ...recordChanges(checkout)];
+    if (worklog && !ignoredMatcher(checkout.snapshot.ignored)(worklog.path))
       changes.push({ path: worklog.path, kind: 'modified' });
-    const result = await commitChanges(run, job.story, bench, changes, log, verified.subject);
+    const result = await commitChanges(run, storyRun.story, checkout, changes, log, verified.subject);
     return (landing =
-      'commit' in result ? { ...result, work: { from: bench.snapshot.head, to: result.commit } } : result);
+      'commit' in result ? { ...result, work: { from: checkout.snapshot.head, to: result.commit } } : result);
   } finally {
     if (!landing || 'failure' in landing) {
-      undoRecords(bench);
-      if (worklog) writeBytes(resolve(bench.root, worklog.path), worklog.before);
+      undoRecords(checkout);
+      if (worklog) writeBytes(resolve(checkout.root, worklog.path), worklog.before);
     }
   }
 }
 
-export function landingEvent({ ref, stream }: Job, verified: Verified): LandingEvent {
+export function landingEvent({ ref, prdRun }: StoryRun, verified: Verified): LandingEvent {
   const { summary, patterns, reason } = verified.verdict;
   const files = verified.changes.slice(0, 200).map(({ path }) => path);
   return verified.ticks
@@ -57,7 +62,7 @@ export function landingEvent({ ref, stream }: Job, verified: Verified): LandingE
         ...ref,
         files,
         unchecked: passedChecks(verified).length === 0,
-        isTickedAtHome: stream.site.ticksAtHome,
+        isTickedAtHome: prdRun.isolation.ticksBeforeMerge,
         summary,
         patterns,
       }

@@ -2,10 +2,10 @@
 import { git, unlessRefused } from '../../git/git';
 import { commitsIn } from '../../git/history';
 import { isCommitOf } from './commit';
-import type { Bench } from './storyCheckout';
+import type { StoryCheckout } from './storyCheckout';
 
 export async function landedCommit(
-  { root, snapshot, record }: Bench,
+  { root, snapshot, record }: StoryCheckout,
   tip: string,
 ): Promise<string | undefined> {
   const commits = record.landing && (await unlessRefused(commitsIn(root, { from: snapshot.head, to: tip })));
@@ -13,12 +13,12 @@ export async function landedCommit(
 }
 
 /** Adds the journal entry that the crash prevented. */
-export async function completeLanding(bench: Bench, commit: string | undefined): Promise<void> {
-  const { journal, record, root } = bench;
+export async function completeLanding(checkout: StoryCheckout, commit: string | undefined): Promise<void> {
+  const { journal, record, root } = checkout;
   const isKnown = journal.state.recordOf(record.ref)?.landed.some((each) => each.commit === commit);
   if (commit && record.landing && !isKnown) {
     const from = await git(root, ['rev-parse', `${commit}^`]);
     journal.append({ ...record.landing, commit, work: { from, to: commit } });
   }
-  bench.discard();
+  checkout.discard();
 }

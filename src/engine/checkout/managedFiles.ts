@@ -4,21 +4,21 @@ import { join, resolve } from 'node:path';
 import { unlessMissing } from '../../base/errors';
 import { MAX_BYTES } from '../../prd/limits';
 import { readBytes, relativePath, sameBytes, writeState } from '../../workspace/files';
-import { isInCheckout, type OwnPaths } from './managedPaths';
+import { isInCheckout, type ManagedPaths } from './managedPaths';
 
 // Other tools keep years of logs in .ralph/. Those are not worth a copy before every attempt.
 const MOST_FILES = 300;
 const LOG = /\.(?:log|jsonl)$|(?:^|[\\/])(?:runs|logs|archive)[\\/]/;
 
 /** Copies of Ralph's own files, whether git sees them or not, so that an agent cannot lose them. */
-export class OwnFiles {
+export class ManagedFiles {
   refreshedAt = '';
   private readonly copies = new Map<string, Buffer | undefined>();
 
   /** `stored` names the copies that an earlier process left in `dir`. */
   constructor(
     private readonly root: string,
-    private readonly paths: OwnPaths,
+    private readonly paths: ManagedPaths,
     private readonly dir: string,
     stored: readonly string[] = [],
   ) {

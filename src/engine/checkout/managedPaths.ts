@@ -5,7 +5,7 @@ import { progressPathFor } from '../../workspace/progress';
 import type { Project } from '../../workspace/project';
 
 /** The files that are Ralph's and not a story's work. Each path starts at the top of a checkout. */
-export interface OwnPaths {
+export interface ManagedPaths {
   prd: string;
   progress: string;
   ralphDir: string;
@@ -15,7 +15,7 @@ export interface OwnPaths {
   folder: string;
 }
 
-export function ownPathsOf(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): OwnPaths {
+export function managedPathsOf(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): ManagedPaths {
   const name = (path: string): string => relativePath(project.root, path);
   const others = allPrds.filter(({ path }) => path !== file.path);
   return {
@@ -28,28 +28,28 @@ export function ownPathsOf(project: Project, file: PrdFile, allPrds: readonly Pr
 }
 
 /** The config, a prompt or a hook. A change to one is work, but work that needs a second look. */
-export function isSetting({ ralphDir }: OwnPaths, path: string): boolean {
+export function isSetting({ ralphDir }: ManagedPaths, path: string): boolean {
   return (
     path === `${ralphDir}/config.json` ||
     ['prompts', 'hooks'].some((folder) => path.startsWith(`${ralphDir}/${folder}/`))
   );
 }
 
-export function isOwn(paths: OwnPaths, path: string): boolean {
+export function isManaged(paths: ManagedPaths, path: string): boolean {
   if (path === paths.prd || path === paths.progress || paths.others.includes(path)) return true;
   return path === ompStatePath(paths) || (path.startsWith(`${paths.ralphDir}/`) && !isSetting(paths, path));
 }
 
 /** The PRD and its progress file, where the checkout holds them. */
-export function recordPaths({ prd, progress }: Pick<OwnPaths, 'prd' | 'progress'>): string[] {
+export function recordPaths({ prd, progress }: Pick<ManagedPaths, 'prd' | 'progress'>): string[] {
   return [prd, progress].filter(isInCheckout);
 }
 
-export function isOmp({ prd }: Pick<OwnPaths, 'prd'>): boolean {
+export function isOmp({ prd }: Pick<ManagedPaths, 'prd'>): boolean {
   return /(?:^|\/)\.omp\/prd\.json$/i.test(prd);
 }
 
-export function ompStatePath(paths: Pick<OwnPaths, 'prd'>): string | undefined {
+export function ompStatePath(paths: Pick<ManagedPaths, 'prd'>): string | undefined {
   return isOmp(paths) ? `${dirname(paths.prd)}/state/ralph-progress.json` : undefined;
 }
 

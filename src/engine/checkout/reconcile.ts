@@ -3,12 +3,12 @@ import { RalphError } from '../../base/errors';
 import { fileAt } from '../../git/history';
 import { absorb, changesSince } from '../../git/snapshot';
 import type { Change } from '../../git/status';
-import { mendGitLink } from '../../git/worktrees';
+import { repairGitLink } from '../../git/worktrees';
 import { fingerprint, savedBytes } from '../store/saves';
 import { clearStaleIndexLock } from './indexLock';
-import { reclaimFiles } from './restoreManagedFiles';
-import type { Bench } from './storyCheckout';
-import { reclaimHistory, reclaimTarget } from './undoAgentCommits';
+import { restoreManagedFiles } from './restoreManagedFiles';
+import type { StoryCheckout } from './storyCheckout';
+import { undoAgentCommits, undoAgentCommitsOnTarget } from './undoAgentCommits';
 
 export interface Work {
   /** The story's changes: not Ralph's own files, nor files that only the person has saved. */
@@ -22,20 +22,20 @@ export interface Work {
 }
 
 /** Throws a `RalphError`, with nothing touched, where a person has to step in. */
-export async function collect(bench: Bench): Promise<Work> {
-  const { root, snapshot } = bench;
-  if (bench.record.isWorktree) mendGitLink(bench.record.checkout);
-  await clearStaleIndexLock(bench, bench.record.checkout);
+export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Work> {
+  const { root, snapshot } = checkout;
+  if (checkout.record.isWorktree) repairGitLink(checkout.record.checkout);
+  await clearStaleIndexLock(checkout, checkout.record.checkout);
   let difference = await changesSince(root, snapshot);
   const { head } = snapshot;
-  const history = await reclaimHistory(bench, difference);
+  const history = await undoAgentCommits(checkout, difference);
   if (history === 'left') {
     throw new RalphError(
       `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or that was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}.`,
     );
   }
-  await reclaimTarget(bench, head);
-  const tampered = reclaimFiles(bench);
+  await undoAgentCommitsOnTarget(checkout, head);
+  const tampered = restoreManagedFiles(checkout);
   if (difference.nested.length > 0) {
     throw new RalphError(
       `Ralph can neither commit nor undo a change to a submodule or a nested repository: ${difference.nested.join(', ')}. Commit, move or remove it yourself.`,
@@ -44,43 +44,46 @@ export async function collect(bench: Bench): Promise<Work> {
   // What Ralph has put back, such as a deleted config, is no change any more.
   if (
     snapshot.head !== head ||
-    difference.changes.some(({ path }) => path.startsWith(`${bench.paths.ralphDir}/`))
+    difference.changes.some(({ path }) => path.startsWith(`${checkout.paths.ralphDir}/`))
   ) {
     difference = await changesSince(root, snapshot);
   }
-  const changes = bench.workIn(difference.changes);
+  const changes = checkout.workIn(difference.changes);
   if (history === 'rewound') {
-    await bench.setAside('backup', changes);
+    await checkout.setAside('backup', changes);
     return { changes: [], shared: [], tampered, isRewound: true };
   }
-  return { ...(await withoutPersonal(bench, changes)), tampered, isRewound: false };
+  return { ...(await withoutUserEdits(checkout, changes)), tampered, isRewound: false };
 }
 
 /** For a run that is ending, and so cannot wait for a person. Whatever is refused, the work stays. */
-export async function collectIfPossible(bench: Bench): Promise<void> {
+export async function reconcileIfPossible(checkout: StoryCheckout): Promise<void> {
   try {
-    await collect(bench);
+    await reconcileAfterAgent(checkout);
   } catch (error) {
     if (!(error instanceof RalphError)) throw error;
   }
 }
 
 /** The next run will not know of this one's saves, so files that only the person has edited join the snapshot. */
-export async function leaveToPerson(bench: Bench): Promise<void> {
-  const all = await bench.work();
-  const { changes } = await withoutPersonal(bench, all);
+export async function absorbUserEdits(checkout: StoryCheckout): Promise<void> {
+  const all = await checkout.work();
+  const { changes } = await withoutUserEdits(checkout, all);
   await absorb(
-    bench.root,
-    bench.snapshot,
+    checkout.root,
+    checkout.snapshot,
     all.filter((change) => !changes.includes(change)),
   );
 }
 
-async function withoutPersonal(bench: Bench, all: Change[]): Promise<Pick<Work, 'changes' | 'shared'>> {
-  const saves = bench.saves();
-  const savedEarlier = bench.record.isWorktree
+async function withoutUserEdits(
+  checkout: StoryCheckout,
+  all: Change[],
+): Promise<Pick<Work, 'changes' | 'shared'>> {
+  const saves = checkout.saves();
+  const savedEarlier = checkout.record.isWorktree
     ? []
-    : (bench.journal.state.run?.saves.map(({ path }) => path) ?? []);
+    : (checkout.journal.state.run?.saves.map(({ path }) => path) ?? []);
   const work: Pick<Work, 'changes' | 'shared'> = { changes: [], shared: [] };
   for (const change of all) {
     const { path } = change;
@@ -88,14 +91,14 @@ async function withoutPersonal(bench: Bench, all: Change[]): Promise<Pick<Work, 
     if (own.length > 0) {
       // Each save replaced the one before, and nothing came after: the agent never touched the file.
       const versions = [
-        await fileAt(bench.root, bench.snapshot.tree, path),
-        ...own.map((save) => savedBytes(bench.journal, save)),
+        await fileAt(checkout.root, checkout.snapshot.tree, path),
+        ...own.map((save) => savedBytes(checkout.journal, save)),
       ];
-      const seen = [...own.map(({ before }) => before), fingerprint(bench.own.current(path))];
+      const seen = [...own.map(({ before }) => before), fingerprint(checkout.managed.current(path))];
       if (versions.every((bytes, index) => fingerprint(bytes) === seen[index])) continue;
     }
     work.changes.push(change);
-    if (own.length > 0 || (savedEarlier.includes(path) && bench.snapshot.uncommitted.includes(path)))
+    if (own.length > 0 || (savedEarlier.includes(path) && checkout.snapshot.uncommitted.includes(path)))
       work.shared.push(path);
   }
   return work;

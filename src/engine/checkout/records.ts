@@ -12,34 +12,37 @@ import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write'
 import { readText, writeText } from '../../workspace/files';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
-import type { Job } from '../run/context';
+import type { StoryRun } from '../run/context';
 import type { Verified } from './land';
 import { isOmp, recordPaths } from './managedPaths';
 import { acceptSaves, putBack } from './restoreManagedFiles';
-import type { Bench } from './storyCheckout';
+import type { StoryCheckout } from './storyCheckout';
 import { wantsWorklog, worklogPath } from './worklog';
 
 const MOST_FILES = 12;
 
-export function writeRecords(job: Job, { root, paths }: Bench, verified: Verified): void {
+export function writeRecords(storyRun: StoryRun, { root, paths }: StoryCheckout, verified: Verified): void {
   const [prdPath, progressPath] = [resolve(root, paths.prd), resolve(root, paths.progress)];
-  if (verified.ticks && !job.isExtra) {
+  if (verified.ticks && !storyRun.isReviewFix) {
     const text = readText(prdPath) ?? '';
-    writeText(prdPath, withTick(job, text === job.prd.text ? job.prd : prdFrom(prdPath, text), verified));
+    writeText(
+      prdPath,
+      withTick(storyRun, text === storyRun.prd.text ? storyRun.prd : prdFrom(prdPath, text), verified),
+    );
   }
-  writeText(progressPath, withEntry(readText(progressPath), job.prd.title, entryOf(job, verified)));
+  writeText(progressPath, withEntry(readText(progressPath), storyRun.prd.title, entryOf(storyRun, verified)));
 }
 
 /** Returns the worklog's path and what it held before, if the project keeps worklogs. */
 export function writeWorklog(
-  job: Job,
-  bench: Bench,
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
   verified: Verified,
 ): { path: string; before?: Buffer } | undefined {
-  const path = worklogPath(bench.paths, job.story.id);
-  if (!wantsWorklog(bench.root, bench.paths)) return undefined;
-  const before = bench.own.current(path);
-  const { heading, body, patterns = [] } = entryOf(job, verified);
+  const path = worklogPath(checkout.paths, storyRun.story.id);
+  if (!wantsWorklog(checkout.root, checkout.paths)) return undefined;
+  const before = checkout.managed.current(path);
+  const { heading, body, patterns = [] } = entryOf(storyRun, verified);
   const lines = [...reviewLines(verified), ...patterns.map((pattern) => `Learned: ${pattern}`)];
   const parts = [
     before?.toString().trimEnd(),
@@ -47,27 +50,27 @@ export function writeWorklog(
     body,
     lines.map((line) => `- ${line}`).join('\n'),
   ];
-  writeText(resolve(bench.root, path), `${parts.filter(Boolean).join('\n\n')}\n`);
+  writeText(resolve(checkout.root, path), `${parts.filter(Boolean).join('\n\n')}\n`);
   return { path, before };
 }
 
 /** The PRD and the progress file, where they belong in a commit. */
-export function recordChanges({ paths, own, snapshot }: Bench): Change[] {
+export function recordChanges({ paths, managed, snapshot }: StoryCheckout): Change[] {
   const isIgnored = ignoredMatcher(snapshot.ignored);
   return recordPaths(paths)
-    .filter((path) => !isIgnored(path) && own.current(path))
+    .filter((path) => !isIgnored(path) && managed.current(path))
     .map((path) => ({ path, kind: 'modified' }));
 }
 
-export function undoRecords(bench: Bench): void {
-  const { own, paths } = bench;
-  acceptSaves(bench);
-  for (const path of own.changed().filter((each) => each === paths.prd || each === paths.progress))
-    putBack(bench, path);
+export function undoRecords(checkout: StoryCheckout): void {
+  const { managed, paths } = checkout;
+  acceptSaves(checkout);
+  for (const path of managed.changed().filter((each) => each === paths.prd || each === paths.progress))
+    putBack(checkout, path);
 }
 
 /** Adds a final failure to the story's `notes`, where it has that key. */
-export function writeFailureNote(root: string, { story, ref }: Job, note: string): void {
+export function writeFailureNote(root: string, { story, ref }: StoryRun, note: string): void {
   const path = resolve(root, ref.prd);
   // The journal has the reason too, so a note that cannot be written stops nothing.
   ifPossible(() => {
@@ -96,7 +99,7 @@ function reviewLines({ review }: Verified): string[] {
   return review?.criteria.map(({ criterion, evidence }) => oneLine(`${criterion}: ${evidence}`)) ?? [];
 }
 
-function entryOf({ story, attempt }: Job, verified: Verified): ProgressEntry {
+function entryOf({ story, attempt }: StoryRun, verified: Verified): ProgressEntry {
   const { verdict, ticks, changes } = verified;
   const body = [
     verdict.summary,
@@ -109,16 +112,17 @@ function entryOf({ story, attempt }: Job, verified: Verified): ProgressEntry {
   return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
 }
 
-function withTick(job: Job, prd: Prd, verified: Verified): string {
-  const isSameList = !job.story.idSpan && prd.stories.length === job.prd.stories.length;
+function withTick(storyRun: StoryRun, prd: Prd, verified: Verified): string {
+  const isSameList = !storyRun.story.idSpan && prd.stories.length === storyRun.prd.stories.length;
   const story =
-    findAgain(job.story, prd) ?? (isSameList ? prd.stories[job.prd.stories.indexOf(job.story)] : undefined);
+    findAgain(storyRun.story, prd) ??
+    (isSameList ? prd.stories[storyRun.prd.stories.indexOf(storyRun.story)] : undefined);
   if (!story || isUnreadable(prd)) {
     throw new RalphError(
-      `${job.story.id} is finished, but Ralph cannot find it in ${job.ref.prd} any more to tick it. Put it back, or mend the file.`,
+      `${storyRun.story.id} is finished, but Ralph cannot find it in ${storyRun.ref.prd} any more to tick it. Put it back, or mend the file.`,
     );
   }
-  const proof = recordsProof(prd) || isOmp(job.stream.paths) ? proofOf(verified) : undefined;
+  const proof = recordsProof(prd) || isOmp(storyRun.prdRun.paths) ? proofOf(verified) : undefined;
   return applyEdits(prd.text, tickEdits(prd, story, proof));
 }
 

@@ -16,72 +16,72 @@ import { notice } from '../store/journal';
 import { savedBytes } from '../store/saves';
 import { freeRunFile } from '../store/transcript';
 import { isSetting } from './managedPaths';
-import type { Bench } from './storyCheckout';
+import type { StoryCheckout } from './storyCheckout';
 
 /** A save from the editor always wins. */
-export function acceptSaves(bench: Bench): void {
-  const saves = bench.saves().filter(({ time }) => time >= bench.own.refreshedAt);
-  const guarded = saves.length > 0 ? bench.own.guarded() : [];
+export function acceptSaves(checkout: StoryCheckout): void {
+  const saves = checkout.saves().filter(({ time }) => time >= checkout.managed.refreshedAt);
+  const guarded = saves.length > 0 ? checkout.managed.guarded() : [];
   for (const save of saves.filter(({ path }) => guarded.includes(path))) {
-    bench.own.accept(save.path, savedBytes(bench.journal, save));
+    checkout.managed.accept(save.path, savedBytes(checkout.journal, save));
   }
 }
 
 /** Returns the git-ignored settings that the agent had changed. Git shows the others as work. */
-export function reclaimFiles(bench: Bench): string[] {
-  const { own, paths } = bench;
-  if (bench.record.isResting) own.refresh();
-  acceptSaves(bench);
+export function restoreManagedFiles(checkout: StoryCheckout): string[] {
+  const { managed, paths } = checkout;
+  if (checkout.record.isResting) managed.refresh();
+  acceptSaves(checkout);
   const deleted: string[] = [];
   const tampered: string[] = [];
-  for (const path of own.changed()) {
-    const found = own.current(path);
-    const isHiddenSetting = isSetting(paths, path) && ignoredMatcher(bench.snapshot.ignored)(path);
+  for (const path of managed.changed()) {
+    const found = managed.current(path);
+    const isHiddenSetting = isSetting(paths, path) && ignoredMatcher(checkout.snapshot.ignored)(path);
     if (found && path !== paths.prd && path !== paths.progress && !isHiddenSetting) continue;
     if (!found) deleted.push(path);
-    else if (path === paths.prd) reclaimPrd(bench, found);
+    else if (path === paths.prd) restorePrd(checkout, found);
     else
       notice(
-        bench,
-        `The agent changed ${path}. Ralph has restored it; the changed copy is ${keepCopy(bench, path, found)}`,
+        checkout,
+        `The agent changed ${path}. Ralph has restored it; the changed copy is ${keepCopy(checkout, path, found)}`,
       );
     if (found && isHiddenSetting) tampered.push(path);
-    if (!found || path !== paths.prd) putBack(bench, path);
+    if (!found || path !== paths.prd) putBack(checkout, path);
   }
   if (deleted.length > 0)
     notice(
-      bench,
+      checkout,
       `The agent deleted ${deleted.join(', ')}. Ralph has put ${deleted.length > 1 ? 'them' : 'it'} back.`,
     );
   return tampered;
 }
 
-export function putBack({ root, own }: Bench, path: string): void {
+export function putBack({ root, managed }: StoryCheckout, path: string): void {
   const file = resolve(root, path);
   if (unlessMissing(() => statSync(file))?.isDirectory()) rmSync(file, { recursive: true });
-  writeBytes(file, own.expected(path));
+  writeBytes(file, managed.expected(path));
 }
 
-function keepCopy({ journal, record }: Bench, path: string, bytes: Buffer): string {
+function keepCopy({ journal, record }: StoryCheckout, path: string, bytes: Buffer): string {
   const name = `${basename(path, extname(path))}-changed-in-${record.ref.story}`;
   const copy = join(journal.dir, freeRunFile(journal.dir, record.run, name, extname(path)));
   writeBytes(copy, bytes);
   return copy;
 }
 
-function reclaimPrd(bench: Bench, found: Buffer): void {
-  const path = bench.paths.prd;
-  const [before, after] = [prdFrom(path, bench.own.expected(path) ?? ''), prdFrom(path, found)];
-  const copy = isOnlyOwnTick(before, after, bench.record.ref.story)
+function restorePrd(checkout: StoryCheckout, found: Buffer): void {
+  const path = checkout.paths.prd;
+  const [before, after] = [prdFrom(path, checkout.managed.expected(path) ?? ''), prdFrom(path, found)];
+  const copy = isOnlyOwnTick(before, after, checkout.record.ref.story)
     ? undefined
-    : keepCopy(bench, path, found);
-  putBack(bench, path);
+    : keepCopy(checkout, path, found);
+  putBack(checkout, path);
   if (!copy) return;
   // A worktree's PRD is only a copy.
-  const added = bench.record.isWorktree ? 0 : appendNewStories(bench, before, after);
+  const added = checkout.record.isWorktree ? 0 : appendNewStories(checkout, before, after);
   const kept = added > 0 ? `, and added its ${count(added, 'new story', 'new stories')}` : '';
   notice(
-    bench,
+    checkout,
     `${path} changed during the attempt. Ralph has restored it${kept}; the changed copy is ${copy}`,
   );
 }
@@ -100,7 +100,7 @@ function isOnlyOwnTick(before: Prd, after: Prd, id: string): boolean {
   return describe(before) === describe(after) && frame(before) === frame(after);
 }
 
-function appendNewStories(bench: Bench, before: Prd, after: Prd): number {
+function appendNewStories(checkout: StoryCheckout, before: Prd, after: Prd): number {
   const titles = new Set(before.stories.map(({ title }) => title));
   const hasGrown = after.stories.length > before.stories.length;
   const isNew = (story: Story): boolean =>
@@ -112,9 +112,9 @@ function appendNewStories(bench: Bench, before: Prd, after: Prd): number {
   if (drafts.length === 0) return 0;
   const grown = reparse(before, applyEdits(before.text, [insertEdit(before, drafts)]));
   const added = grown.stories.slice(before.stories.length);
-  const isSound = added.length === drafts.length && added.every(({ checks }) => checks.length === 0);
-  if (!isSound || errorsIn(grown).length > errorsIn(before).length) return 0;
-  writeText(resolve(bench.root, bench.paths.prd), grown.text);
-  bench.own.accept(bench.paths.prd, bench.own.current(bench.paths.prd));
+  const isValid = added.length === drafts.length && added.every(({ checks }) => checks.length === 0);
+  if (!isValid || errorsIn(grown).length > errorsIn(before).length) return 0;
+  writeText(resolve(checkout.root, checkout.paths.prd), grown.text);
+  checkout.managed.accept(checkout.paths.prd, checkout.managed.current(checkout.paths.prd));
   return drafts.length;
 }

@@ -10,7 +10,7 @@ import type { Journal } from '../store/journal';
 import type { Transcript } from '../store/transcript';
 
 /** What it takes to run commands in a checkout and to record that, in a run or outside one. */
-export interface Errand {
+export interface RepoSession {
   id: string;
   project: Project;
   /** The person's checkout. */
@@ -25,7 +25,7 @@ export interface Errand {
 
 /** Runs a command as a check runs: with `CI=1`, no stdin and a timeout, into the transcript. */
 export async function runLogged(
-  run: Errand,
+  run: RepoSession,
   log: Transcript,
   options: Pick<CommandOptions, 'command' | 'cwd'> & Partial<CommandOptions>,
 ): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {

@@ -2,26 +2,26 @@ import { rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { safeName } from '../../base/text';
 import type { Checkout } from '../../git/checkout';
-import { keepUnder, looseCommit, type Range } from '../../git/history';
+import { keepUnder, commitTree, type Range } from '../../git/history';
 import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import { readText, sameBytes, writeBytes, writeState } from '../../workspace/files';
-import type { HomePaths } from '../isolation/worktrees/prdSync';
+import type { SyncedPaths } from '../isolation/worktrees/prdSync';
 import type { Kept, LandingEvent, StoryRef } from '../protocol/events';
 import type { Journal } from '../store/journal';
 import { type Save, savedBytes, savesSince } from '../store/saves';
-import type { Place } from '../verify/checks';
-import { OwnFiles } from './managedFiles';
-import { isOwn, type OwnPaths } from './managedPaths';
+import type { WorkingFolder } from '../verify/checks';
+import { ManagedFiles } from './managedFiles';
+import { isManaged, type ManagedPaths } from './managedPaths';
 
 /** What a later process needs to take up a story that this one did not finish. */
-export interface BenchRecord {
+export interface RecoveryRecord {
   version: 1;
   run: string;
   ref: StoryRef;
   checkout: Checkout;
   isWorktree: boolean;
-  paths: OwnPaths;
+  paths: ManagedPaths;
   snapshot: Snapshot;
   /** When the snapshot was taken. */
   since: string;
@@ -39,10 +39,13 @@ export interface BenchRecord {
   /** The work, while it is being moved onto a newer commit and the tree cannot be trusted. */
   inTransit?: Range;
   /** For a worktree: where the PRD really lives. */
-  home?: HomePaths;
+  home?: SyncedPaths;
 }
 
-export interface BenchSetup extends Pick<BenchRecord, 'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths'> {
+export interface CheckoutSetup extends Pick<
+  RecoveryRecord,
+  'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths'
+> {
   /** Paths that git has ignored earlier in the run. */
   ignored?: readonly string[];
 }
@@ -51,29 +54,29 @@ export interface BenchSetup extends Pick<BenchRecord, 'run' | 'ref' | 'checkout'
 type KeptKind = 'kept' | 'backup';
 
 /** A checkout while one story is built in it: how it stood before, and the way back. */
-export class Bench implements Place {
+export class StoryCheckout implements WorkingFolder {
   readonly root: string;
   readonly folder: string;
-  readonly own: OwnFiles;
+  readonly managed: ManagedFiles;
   /** It holds the work of an earlier run already. */
   isResumed = false;
 
   private constructor(
     readonly journal: Journal,
     readonly dir: string,
-    readonly record: BenchRecord,
+    readonly record: RecoveryRecord,
   ) {
     this.root = record.checkout.root;
     this.folder = join(this.root, record.paths.folder);
-    this.own = new OwnFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
+    this.managed = new ManagedFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
   }
 
-  static async open(journal: Journal, slot: string, setup: BenchSetup): Promise<Bench> {
+  static async open(journal: Journal, slot: string, setup: CheckoutSetup): Promise<StoryCheckout> {
     const { run, ref, checkout, isWorktree, paths, ignored } = setup;
     const dir = join(journal.dir, 'work', slot);
     const since = new Date().toISOString();
     const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
-    return new Bench(journal, dir, {
+    return new StoryCheckout(journal, dir, {
       version: 1,
       run,
       ref,
@@ -88,14 +91,14 @@ export class Bench implements Place {
   }
 
   /** The bench that an earlier process left in this slot. */
-  static load(journal: Journal, slot: string, checkout?: Checkout): Bench | undefined {
+  static load(journal: Journal, slot: string, checkout?: Checkout): StoryCheckout | undefined {
     const dir = join(journal.dir, 'work', slot);
     const text = readText(join(dir, 'bench.json'));
     if (!text?.endsWith('}')) return undefined;
-    const record = JSON.parse(text) as BenchRecord;
+    const record = JSON.parse(text) as RecoveryRecord;
     // The project may have been moved since.
     record.snapshot.index = join(dir, 'index');
-    return new Bench(journal, dir, { ...record, checkout: checkout ?? record.checkout });
+    return new StoryCheckout(journal, dir, { ...record, checkout: checkout ?? record.checkout });
   }
 
   get slot(): string {
@@ -106,24 +109,24 @@ export class Bench implements Place {
     return this.record.snapshot;
   }
 
-  get paths(): OwnPaths {
+  get paths(): ManagedPaths {
     return this.record.paths;
   }
 
   /** Takes Ralph's own files as they are now to be right, and records the bench on disk. */
-  checkpoint(): void {
+  beginAgentTurn(): void {
     Object.assign(this.record, { isResting: false, landing: undefined });
-    this.own.refresh();
+    this.managed.refresh();
     this.save();
   }
 
   save(): void {
-    this.record.ownFiles = this.own.stored;
+    this.record.ownFiles = this.managed.stored;
     writeState(join(this.dir, 'bench.json'), JSON.stringify(this.record));
   }
 
   /** No agent runs until the next checkpoint, so any edit from now on is a person's. */
-  rest(): void {
+  endAgentTurn(): void {
     this.record.isResting = true;
     this.save();
   }
@@ -139,12 +142,12 @@ export class Bench implements Place {
   }
 
   /** What the person may have staged, which a reset of the index has to leave alone. */
-  personalPaths(): string[] {
+  userPaths(): string[] {
     return [...this.snapshot.uncommitted, ...this.saves().map(({ path }) => path)];
   }
 
   workIn(changes: readonly Change[]): Change[] {
-    return changes.filter(({ path }) => !isOwn(this.paths, path));
+    return changes.filter(({ path }) => !isManaged(this.paths, path));
   }
 
   /** Everything that has changed since the snapshot, beyond Ralph's own files. */
@@ -154,7 +157,7 @@ export class Bench implements Place {
 
   /** Keeps changes as a commit under `refs/ralph/<kind>/<run>/<story>`. `heads` are kept with them. */
   async keep(kind: KeptKind, changes: readonly Change[], heads: readonly string[] = []): Promise<Kept> {
-    const work = await this.commitLoosely(changes, heads);
+    const work = await this.commitWithoutRef(changes, heads);
     return { ...work, ref: await this.keepCommit(kind, work.to) };
   }
 
@@ -165,16 +168,16 @@ export class Bench implements Place {
   }
 
   /** The changes as a commit that no ref holds yet. */
-  async commitLoosely(changes: readonly Change[], heads: readonly string[] = []): Promise<Range> {
+  async commitWithoutRef(changes: readonly Change[], heads: readonly string[] = []): Promise<Range> {
     const { root, snapshot } = this;
     const { story } = this.record.ref;
     const from =
       snapshot.tree === snapshot.head
         ? snapshot.head
-        : await looseCommit(root, snapshot.tree, [snapshot.head], `Before ${story}`);
+        : await commitTree(root, snapshot.tree, [snapshot.head], `Before ${story}`);
     return {
       from,
-      to: await looseCommit(
+      to: await commitTree(
         root,
         await treeWith(root, snapshot, changes),
         [from, ...heads],
@@ -206,7 +209,7 @@ export class Bench implements Place {
     );
     for (const save of changes.flatMap(({ path }) => saves.get(path) ?? [])) {
       const saved = savedBytes(this.journal, save);
-      if (saved && !sameBytes(saved, this.own.current(save.path)))
+      if (saved && !sameBytes(saved, this.managed.current(save.path)))
         writeBytes(resolve(this.root, save.path), saved);
     }
     return kept;

@@ -1,33 +1,33 @@
 import { resetIndex } from '../../git/snapshot';
 import { type Journal, notice } from '../store/journal';
-import { collect } from './reconcile';
-import { Bench, type BenchSetup } from './storyCheckout';
+import { reconcileAfterAgent } from './reconcile';
+import { StoryCheckout, type CheckoutSetup } from './storyCheckout';
 
-export function borrowedSlot(slot: string): string {
-  return `${slot}-borrowed`;
+export function temporarySlot(slot: string): string {
+  return `${slot}-temporary`;
 }
 
 /** Lends a checkout for work that must leave no trace: whatever it changes is kept under a ref, and undone. */
-export async function borrow<T>(
+export async function withTemporaryChanges<T>(
   journal: Journal,
   slot: string,
-  setup: BenchSetup,
-  work: (bench: Bench) => Promise<T>,
+  setup: CheckoutSetup,
+  work: (checkout: StoryCheckout) => Promise<T>,
 ): Promise<T> {
-  const bench = await Bench.open(journal, borrowedSlot(slot), setup);
-  bench.checkpoint();
-  bench.rest();
+  const checkout = await StoryCheckout.open(journal, temporarySlot(slot), setup);
+  checkout.beginAgentTurn();
+  checkout.endAgentTurn();
   try {
-    return await work(bench);
+    return await work(checkout);
   } finally {
-    const { isResting } = bench.record;
-    const kept = await bench.setAside('backup', (await collect(bench)).changes);
-    if (kept) await resetIndex(bench.root, bench.personalPaths());
+    const { isResting } = checkout.record;
+    const kept = await checkout.setAside('backup', (await reconcileAfterAgent(checkout)).changes);
+    if (kept) await resetIndex(checkout.root, checkout.userPaths());
     if (kept && !isResting)
       notice(
-        bench,
+        checkout,
         `An agent that should only read changed files. Ralph has undone that; the changes are at ${kept.ref}.`,
       );
-    bench.discard();
+    checkout.discard();
   }
 }

@@ -4,7 +4,7 @@ import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor } from '../../git/history';
 import { advance, type Difference, resetIndex } from '../../git/snapshot';
 import { notice } from '../store/journal';
-import type { Bench } from './storyCheckout';
+import type { StoryCheckout } from './storyCheckout';
 
 const AGENT_EMAIL = 'agent@ralph.invalid';
 
@@ -20,21 +20,24 @@ export const AGENT_GIT_ENVIRONMENT = {
  */
 export type History = 'intact' | 'rewound' | 'left';
 
-export async function reclaimHistory(bench: Bench, { head, branch, changes }: Difference): Promise<History> {
-  const { root, snapshot } = bench;
+export async function undoAgentCommits(
+  checkout: StoryCheckout,
+  { head, branch, changes }: Difference,
+): Promise<History> {
+  const { root, snapshot } = checkout;
   if (head === snapshot.head && branch === snapshot.branch) return 'intact';
   const isOnTop = head !== undefined && (await isAncestor(root, snapshot.head, head));
   const commits = isOnTop ? await commitsIn(root, { from: snapshot.head, to: head }) : [];
-  const personal = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
+  const byUser = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
   const isInPlace = isOnTop && branch === snapshot.branch;
-  if (!isInPlace && !bench.record.isWorktree && (await wasMovedByPerson(root))) return 'left';
+  if (!isInPlace && !checkout.record.isWorktree && (await wasMovedByUser(root))) return 'left';
 
-  const isIntact = isInPlace || (isOnTop && personal.length === 0);
+  const isIntact = isInPlace || (isOnTop && byUser.length === 0);
   // An agent's commit beneath a person's stays: folding it would rewrite theirs.
-  const base = (isInPlace ? personal[0]?.id : await personsTip(bench)) ?? snapshot.head;
+  const base = (isInPlace ? byUser[0]?.id : await lastUserCommit(checkout)) ?? snapshot.head;
   if (base !== head || !isInPlace) {
     const tip = snapshot.branch && (await branchTip(root, snapshot.branch));
-    const kept = await bench.keep(
+    const kept = await checkout.keep(
       'backup',
       changes,
       [head, tip].filter((id): id is string => !!id),
@@ -51,23 +54,23 @@ export async function reclaimHistory(bench: Bench, { head, branch, changes }: Di
     await resetIndex(root, []);
     if (!isInPlace)
       notice(
-        bench,
+        checkout,
         `The agent moved HEAD, and Ralph has put it back. What the agent left is at ${kept.ref}.`,
       );
   }
-  if (base !== snapshot.head) await adoptCommits(bench, base);
+  if (base !== snapshot.head) await adoptCommits(checkout, base);
   return isIntact ? 'intact' : 'rewound';
 }
 
 /** An agent that is kept off the branch on which its story is to land may go and commit there all the same. */
-export async function reclaimTarget(bench: Bench, since: string): Promise<void> {
-  const { root, record } = bench;
+export async function undoAgentCommitsOnTarget(checkout: StoryCheckout, since: string): Promise<void> {
+  const { root, record } = checkout;
   if (!record.target) return;
   const commits =
     (await unlessRefused(commitsIn(root, { from: since, to: `refs/heads/${record.target}` }))) ?? [];
   const [top] = commits;
   if (top?.committerEmail !== AGENT_EMAIL) return;
-  const ref = await bench.keepCommit('backup', top.id);
+  const ref = await checkout.keepCommit('backup', top.id);
   await moveBranch(
     root,
     record.target,
@@ -75,12 +78,12 @@ export async function reclaimTarget(bench: Bench, since: string): Promise<void> 
     commits.find(({ committerEmail }) => committerEmail !== AGENT_EMAIL)?.id ?? since,
   );
   notice(
-    bench,
+    checkout,
     `The agent committed to ${record.target}. Ralph has taken that back; the commits are at ${ref}.`,
   );
 }
 
-async function wasMovedByPerson(root: string): Promise<boolean> {
+async function wasMovedByUser(root: string): Promise<boolean> {
   const mover = await unlessRefused(
     git(root, ['log', '--walk-reflogs', '-1', '--no-show-signature', '--format=%ge', 'HEAD', '--']),
   );
@@ -88,7 +91,7 @@ async function wasMovedByPerson(root: string): Promise<boolean> {
 }
 
 /** The last commit that a person made on the story's branch during the attempt, even if the agent dropped it. */
-async function personsTip({ root, snapshot }: Bench): Promise<string | undefined> {
+async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string | undefined> {
   const args = [
     'log',
     '--walk-reflogs',
@@ -104,16 +107,16 @@ async function personsTip({ root, snapshot }: Bench): Promise<string | undefined
 }
 
 /** What a person has committed is no part of the story's work. */
-async function adoptCommits(bench: Bench, head: string): Promise<void> {
-  const { root, snapshot, own } = bench;
+async function adoptCommits(checkout: StoryCheckout, head: string): Promise<void> {
+  const { root, snapshot, managed } = checkout;
   const commits = await commitsIn(root, { from: snapshot.head, to: head });
-  const personal = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
-  const changes = await Promise.all(personal.map(({ id }) => changesIn(root, { from: `${id}^`, to: id })));
+  const byUser = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
+  const changes = await Promise.all(byUser.map(({ id }) => changesIn(root, { from: `${id}^`, to: id })));
   const paths = [...new Set(changes.flat().map(({ path }) => path))];
   await advance(root, snapshot, head, paths);
-  for (const path of own.guarded().filter((guarded) => paths.includes(guarded)))
-    own.accept(path, own.current(path));
-  bench.save();
-  if (personal.length < commits.length)
-    notice(bench, 'A commit by the agent lies beneath one of yours, so Ralph has left both as they are.');
+  for (const path of managed.guarded().filter((guarded) => paths.includes(guarded)))
+    managed.accept(path, managed.current(path));
+  checkout.save();
+  if (byUser.length < commits.length)
+    notice(checkout, 'A commit by the agent lies beneath one of yours, so Ralph has left both as they are.');
 }

@@ -1,41 +1,41 @@
 import { branchTip, checkoutOf, currentBranch, moveBranch } from '../../git/branches';
 import { headOf, isAncestor } from '../../git/history';
-import type { OwnPaths } from '../checkout/managedPaths';
-import type { Bench } from '../checkout/storyCheckout';
+import type { ManagedPaths } from '../checkout/managedPaths';
+import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { Run } from '../run/context';
 import { ownBranchName, type PrdPlan } from '../run/start/plan';
-import { InPlaceSite } from './inPlace';
-import { WorktreeSite } from './inWorktrees';
-import type { Site } from './isolation';
-import { BranchSite } from './onBranch';
+import { InPlace } from './inPlace';
+import { InWorktrees } from './inWorktrees';
+import type { Isolation } from './isolation';
+import { OnBranch } from './onBranch';
 import type { WorktreePool } from './worktrees/pool';
-import { homePathsOf, PrdHome } from './worktrees/prdSync';
+import { syncedPathsOf, PrdSync } from './worktrees/prdSync';
 import { TargetBranch } from './worktrees/targetBranch';
 
-export async function siteFor(
+export async function isolationFor(
   run: Run,
   { file, branch }: PrdPlan,
-  paths: OwnPaths,
+  paths: ManagedPaths,
   pool: WorktreePool,
-  resumed?: Bench,
-): Promise<Site> {
+  resumed?: StoryCheckout,
+): Promise<Isolation> {
   const { root } = run.checkout;
   const current = await currentBranch(root);
   if (!branch)
-    return new (run.settings.isolation === 'branch' ? BranchSite : InPlaceSite)(run, paths, current, resumed);
+    return new (run.settings.isolation === 'branch' ? OnBranch : InPlace)(run, paths, current, resumed);
 
   if (branch !== current) {
     // Before the branch exists, so that no crash leaves one that the next run would not know.
     run.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
-    await pool.turns.run(() => startAtHead(root, branch));
+    await pool.worktreeCommands.run(() => startAtHead(root, branch));
   }
-  const home = new PrdHome(run.checkout, await homePathsOf(root, paths));
-  return new WorktreeSite(
+  const prdSync = new PrdSync(run.checkout, await syncedPathsOf(root, paths));
+  return new InWorktrees(
     run,
     paths,
     pool,
-    home,
-    new TargetBranch(run, pool, home, branch, branch !== current, ownBranchName(file)),
+    prdSync,
+    new TargetBranch(run, pool, prdSync, branch, branch !== current, ownBranchName(file)),
   );
 }
 

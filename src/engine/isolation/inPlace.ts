@@ -5,30 +5,30 @@ import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { readPrd } from '../../workspace/prdFile';
 import { land, type Landing, type Verified } from '../checkout/land';
-import { type OwnPaths, recordPaths } from '../checkout/managedPaths';
-import { collectIfPossible, leaveToPerson } from '../checkout/reconcile';
+import { type ManagedPaths, recordPaths } from '../checkout/managedPaths';
+import { reconcileIfPossible, absorbUserEdits } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
-import { Bench, type BenchSetup } from '../checkout/storyCheckout';
-import { borrow } from '../checkout/temporaryChanges';
+import { StoryCheckout, type CheckoutSetup } from '../checkout/storyCheckout';
+import { withTemporaryChanges } from '../checkout/temporaryChanges';
 import type { StoryRef } from '../protocol/events';
-import type { Job, Run } from '../run/context';
+import type { StoryRun, Run } from '../run/context';
 import { notice } from '../store/journal';
 import type { Transcript } from '../store/transcript';
-import type { Site } from './isolation';
+import type { Isolation } from './isolation';
 
 export const IN_PLACE_SLOT = 'checkout';
 
 /** Builds each story in the person's own checkout, on the branch that it has checked out. */
-export class InPlaceSite implements Site {
-  readonly isDetached = false;
+export class InPlace implements Isolation {
+  readonly awaitsMerge = false;
   private ignored?: string[];
 
   constructor(
     protected readonly run: Run,
-    protected readonly paths: OwnPaths,
+    protected readonly paths: ManagedPaths,
     readonly branch: string | undefined,
     /** A story that an earlier run left in the tree. */
-    private leftover?: Bench,
+    private leftover?: StoryCheckout,
   ) {}
 
   tip(): Promise<string> {
@@ -39,8 +39,8 @@ export class InPlaceSite implements Site {
     return Promise.resolve(readPrd(resolve(this.run.checkout.root, this.paths.prd)));
   }
 
-  async borrow<T>(purpose: string, work: (bench: Bench) => Promise<T>): Promise<T> {
-    return borrow(
+  async withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T> {
+    return withTemporaryChanges(
       this.run.journal,
       IN_PLACE_SLOT,
       await this.setupFor({ prd: this.paths.prd, story: purpose, key: '' }),
@@ -48,11 +48,11 @@ export class InPlaceSite implements Site {
     );
   }
 
-  async open(job: Job): Promise<Bench> {
+  async open(storyRun: StoryRun): Promise<StoryCheckout> {
     const { leftover } = this;
     this.leftover = undefined;
-    if (leftover?.record.ref.key !== job.ref.key)
-      return Bench.open(this.run.journal, IN_PLACE_SLOT, await this.setupFor(job.ref));
+    if (leftover?.record.ref.key !== storyRun.ref.key)
+      return StoryCheckout.open(this.run.journal, IN_PLACE_SLOT, await this.setupFor(storyRun.ref));
     Object.assign(leftover.record, {
       run: this.run.id,
       leftAs: undefined,
@@ -63,36 +63,36 @@ export class InPlaceSite implements Site {
     return leftover;
   }
 
-  land(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Landing> {
-    return land(job, bench, verified, log);
+  land(storyRun: StoryRun, checkout: StoryCheckout, verified: Verified, log: Transcript): Promise<Landing> {
+    return land(storyRun, checkout, verified, log);
   }
 
-  noteFailure(job: Job, note: string): void {
-    writeFailureNote(this.run.checkout.root, job, note);
+  noteFailure(storyRun: StoryRun, note: string): void {
+    writeFailureNote(this.run.checkout.root, storyRun, note);
   }
 
-  settle(bench: Bench): Promise<void> {
-    bench.discard();
+  finish(checkout: StoryCheckout): Promise<void> {
+    checkout.discard();
     return Promise.resolve();
   }
 
-  release(bench: Bench): void {
-    this.ignored = bench.snapshot.ignored;
+  release(checkout: StoryCheckout): void {
+    this.ignored = checkout.snapshot.ignored;
   }
 
   /** The work stays in the tree, and the next run knows it by its tree. */
-  async suspend(job: Job, bench: Bench): Promise<void> {
-    await collectIfPossible(bench);
-    await leaveToPerson(bench);
-    const work = await bench.work();
-    this.run.journal.append({ type: 'storyInterrupted', ...job.ref });
-    if (work.length === 0) return bench.discard();
-    bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
-    bench.save();
-    notice(this.run, `The unfinished work on ${job.story.id} is still in your files.`);
+  async suspend(storyRun: StoryRun, checkout: StoryCheckout): Promise<void> {
+    await reconcileIfPossible(checkout);
+    await absorbUserEdits(checkout);
+    const work = await checkout.work();
+    this.run.journal.append({ type: 'storyInterrupted', ...storyRun.ref });
+    if (work.length === 0) return checkout.discard();
+    checkout.record.leftAs = await treeWith(checkout.root, checkout.snapshot, work);
+    checkout.save();
+    notice(this.run, `The unfinished work on ${storyRun.story.id} is still in your files.`);
   }
 
-  protected async setupFor(ref: StoryRef): Promise<BenchSetup> {
+  protected async setupFor(ref: StoryRef): Promise<CheckoutSetup> {
     const { run, paths } = this;
     // A progress file that does not exist yet may be one that git will ignore.
     this.ignored ??= await ignoredAmong(run.checkout.root, recordPaths(paths));

@@ -5,30 +5,30 @@ import { resetWorktree } from '../../git/worktrees';
 import type { Prd } from '../../prd/model';
 import { prdFrom } from '../../workspace/prdFile';
 import { land, type Landing, type Verified } from '../checkout/land';
-import type { OwnPaths } from '../checkout/managedPaths';
-import { collect, collectIfPossible } from '../checkout/reconcile';
+import type { ManagedPaths } from '../checkout/managedPaths';
+import { reconcileAfterAgent, reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
-import { Bench, type BenchSetup } from '../checkout/storyCheckout';
-import { borrow } from '../checkout/temporaryChanges';
+import { StoryCheckout, type CheckoutSetup } from '../checkout/storyCheckout';
+import { withTemporaryChanges } from '../checkout/temporaryChanges';
 import type { Failure, StoryRef } from '../protocol/events';
-import type { Job, Run } from '../run/context';
+import type { StoryRun, Run } from '../run/context';
 import type { Transcript } from '../store/transcript';
-import type { Site } from './isolation';
+import type { Isolation } from './isolation';
 import type { Worktree, WorktreePool } from './worktrees/pool';
-import type { PrdHome } from './worktrees/prdSync';
+import type { PrdSync } from './worktrees/prdSync';
 import { keepInterrupted } from './worktrees/recover';
 import type { TargetBranch } from './worktrees/targetBranch';
 
 /** Builds each story in a worktree. Results land one at a time, each on the branch's newest commit. */
-export class WorktreeSite implements Site {
+export class InWorktrees implements Isolation {
   private readonly landings = new Queue();
-  private readonly worktrees = new Map<Bench, Worktree>();
+  private readonly worktrees = new Map<StoryCheckout, Worktree>();
 
   constructor(
     private readonly run: Run,
-    private readonly paths: OwnPaths,
+    private readonly paths: ManagedPaths,
     private readonly pool: WorktreePool,
-    private readonly home: PrdHome,
+    private readonly prdSync: PrdSync,
     private readonly target: TargetBranch,
   ) {}
 
@@ -36,12 +36,12 @@ export class WorktreeSite implements Site {
     return this.target.name;
   }
 
-  get isDetached(): boolean {
-    return this.target.isAway;
+  get awaitsMerge(): boolean {
+    return this.target.awaitsMerge;
   }
 
-  get ticksAtHome(): true | undefined {
-    return (this.isDetached && !this.home.committedPaths.includes(this.paths.prd)) || undefined;
+  get ticksBeforeMerge(): true | undefined {
+    return (this.awaitsMerge && !this.prdSync.committedPaths.includes(this.paths.prd)) || undefined;
   }
 
   tip(): Promise<string> {
@@ -49,94 +49,115 @@ export class WorktreeSite implements Site {
   }
 
   readPrd(): Promise<Prd> {
-    return this.target.atRest(async (awayOn) => prdFrom(this.paths.prd, await this.home.prdBytes(awayOn)));
+    return this.target.betweenMoves(async (unmergedRef) =>
+      prdFrom(this.paths.prd, await this.prdSync.prdBytes(unmergedRef)),
+    );
   }
 
-  async borrow<T>(purpose: string, work: (bench: Bench) => Promise<T>): Promise<T> {
+  async withTemporaryCheckout<T>(
+    purpose: string,
+    work: (storyCheckout: StoryCheckout) => Promise<T>,
+  ): Promise<T> {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
-    const setup = await this.furnish(worktree, { prd: this.paths.prd, story: purpose, key: '' });
-    const result = await borrow(this.run.journal, worktree.name, setup, work);
+    const setup = await this.prepareWorktree(worktree, { prd: this.paths.prd, story: purpose, key: '' });
+    const result = await withTemporaryChanges(this.run.journal, worktree.name, setup, work);
     this.pool.giveBack(worktree);
     return result;
   }
 
-  async open(job: Job): Promise<Bench> {
+  async open(storyRun: StoryRun): Promise<StoryCheckout> {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
-    const bench = await Bench.open(this.run.journal, worktree.name, await this.furnish(worktree, job.ref));
-    bench.record.home = this.home.paths;
+    const storyCheckout = await StoryCheckout.open(
+      this.run.journal,
+      worktree.name,
+      await this.prepareWorktree(worktree, storyRun.ref),
+    );
+    storyCheckout.record.home = this.prdSync.paths;
     // Git keeps an agent off a branch that the person has checked out.
-    if (this.isDetached) bench.record.target = this.branch;
-    this.worktrees.set(bench, worktree);
-    return bench;
+    if (this.awaitsMerge) storyCheckout.record.target = this.branch;
+    this.worktrees.set(storyCheckout, worktree);
+    return storyCheckout;
   }
 
-  land(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Landing> {
+  land(
+    storyRun: StoryRun,
+    storyCheckout: StoryCheckout,
+    verified: Verified,
+    log: Transcript,
+  ): Promise<Landing> {
     return this.landings.run(async () => {
       for (;;) {
         this.run.control.signal.throwIfAborted();
         const tip = await this.tip();
         const failure =
-          tip === bench.snapshot.head ? undefined : await this.carryOver(job, bench, tip, verified, log);
+          tip === storyCheckout.snapshot.head
+            ? undefined
+            : await this.rebase(storyRun, storyCheckout, tip, verified, log);
         if (failure) return { failure };
-        await this.target.atRest((awayOn) => this.home.seed(bench.root, bench.paths, awayOn));
-        bench.checkpoint();
-        const landing = await land(job, bench, verified, log);
-        if ('failure' in landing || (await this.target.advance(bench, landing.work))) return landing;
+        await this.target.betweenMoves((unmergedRef) =>
+          this.prdSync.copyToWorktree(storyCheckout.root, storyCheckout.paths, unmergedRef),
+        );
+        storyCheckout.beginAgentTurn();
+        const landing = await land(storyRun, storyCheckout, verified, log);
+        if ('failure' in landing || (await this.target.advance(storyCheckout, landing.work))) return landing;
       }
     });
   }
 
-  noteFailure(job: Job, note: string): void {
+  noteFailure(storyRun: StoryRun, note: string): void {
     // A run on a branch of its own leaves the person's files alone.
-    if (!this.isDetached) writeFailureNote(this.run.checkout.root, job, note);
+    if (!this.awaitsMerge) writeFailureNote(this.run.checkout.root, storyRun, note);
   }
 
-  settle(bench: Bench): Promise<void> {
-    bench.discard();
+  finish(storyCheckout: StoryCheckout): Promise<void> {
+    storyCheckout.discard();
     return Promise.resolve();
   }
 
-  release(bench: Bench): void {
-    const worktree = this.worktrees.get(bench);
-    this.worktrees.delete(bench);
+  release(storyCheckout: StoryCheckout): void {
+    const worktree = this.worktrees.get(storyCheckout);
+    this.worktrees.delete(storyCheckout);
     if (worktree) this.pool.giveBack(worktree);
   }
 
-  async suspend(_: Job, bench: Bench): Promise<void> {
+  async suspend(_: StoryRun, storyCheckout: StoryCheckout): Promise<void> {
     // It tells of a PRD that the agent changed.
-    if (!bench.record.landing && !bench.record.inTransit) await collectIfPossible(bench);
-    await keepInterrupted(bench);
+    if (!storyCheckout.record.landing && !storyCheckout.record.inTransit)
+      await reconcileIfPossible(storyCheckout);
+    await keepInterrupted(storyCheckout);
   }
 
-  private async furnish({ checkout }: Worktree, ref: StoryRef): Promise<BenchSetup> {
-    const paths = this.home.pathsIn(checkout.root, this.paths);
-    await this.target.atRest((awayOn) => this.home.seed(checkout.root, paths, awayOn));
-    return { run: this.run.id, ref, checkout, isWorktree: true, paths, ignored: this.home.paths.ignored };
+  private async prepareWorktree({ checkout }: Worktree, ref: StoryRef): Promise<CheckoutSetup> {
+    const paths = this.prdSync.pathsIn(checkout.root, this.paths);
+    await this.target.betweenMoves((unmergedRef) =>
+      this.prdSync.copyToWorktree(checkout.root, paths, unmergedRef),
+    );
+    return { run: this.run.id, ref, checkout, isWorktree: true, paths, ignored: this.prdSync.paths.ignored };
   }
 
   /** Moves the work onto a newer commit and checks it again there. Updates `verified`, or says why not. */
-  private async carryOver(
-    job: Job,
-    bench: Bench,
+  private async rebase(
+    storyRun: StoryRun,
+    storyCheckout: StoryCheckout,
     tip: string,
     verified: Verified,
     log: Transcript,
   ): Promise<Failure | undefined> {
-    const { root, record } = bench;
+    const { root, record } = storyCheckout;
     log.line(`${this.branch} has moved on. Checking the work on top of it`);
-    const changes = await bench.work();
-    const work = await bench.commitLoosely(verified.changes);
+    const changes = await storyCheckout.work();
+    const work = await storyCheckout.commitWithoutRef(verified.changes);
     Object.assign(record, { inTransit: work, landing: undefined });
-    bench.save();
-    await restore(root, bench.snapshot, changes);
+    storyCheckout.save();
+    await restore(root, storyCheckout.snapshot, changes);
     await resetWorktree(root, tip);
-    const worktree = this.worktrees.get(bench);
+    const worktree = this.worktrees.get(storyCheckout);
     if (worktree) await this.pool.setUp(worktree, this.paths.prd);
-    await bench.snapshotAgain();
-    const conflicts = await applyRanges(root, bench.snapshot, [work]);
-    const ref = conflicts.length > 0 && (await bench.keepCommit('backup', work.to));
+    await storyCheckout.snapshotAgain();
+    const conflicts = await applyRanges(root, storyCheckout.snapshot, [work]);
+    const ref = conflicts.length > 0 && (await storyCheckout.keepCommit('backup', work.to));
     record.inTransit = undefined;
-    bench.checkpoint();
+    storyCheckout.beginAgentTurn();
     if (ref) {
       const detail = `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`;
       return {
@@ -146,9 +167,9 @@ export class WorktreeSite implements Site {
       };
     }
     if (verified.changes.length === 0) return undefined;
-    const { results, failure } = await job.stream.checks.run(this.run, bench, log, job);
+    const { results, failure } = await storyRun.prdRun.checks.run(this.run, storyCheckout, log, storyRun);
     verified.checks = results;
-    verified.changes = (await collect(bench)).changes;
+    verified.changes = (await reconcileAfterAgent(storyCheckout)).changes;
     return failure && { ...failure, reason: `With the work that landed meanwhile: ${failure.reason}` };
   }
 }

@@ -28,7 +28,7 @@ export async function draftPullRequest(
 ): Promise<PullRequest> {
   const { root } = project;
   const prd = relativePath(root, file.path);
-  const branch = journal.state.workstreams.get(prd)?.branch;
+  const branch = journal.state.prds.get(prd)?.branch;
   if (!branch) throw new RalphError(`Ralph has built nothing of ${prd} on a branch here. Run it first.`);
   if (!which.sync('gh', { nothrow: true }))
     throw new RalphError(

@@ -3,39 +3,47 @@ import { count } from '../../base/text';
 import { applyRanges } from '../../git/apply';
 import { treeWith } from '../../git/snapshot';
 import { recordPaths } from '../checkout/managedPaths';
-import type { Errand } from '../checkout/session';
-import { Bench } from '../checkout/storyCheckout';
+import type { RepoSession } from '../checkout/session';
+import { StoryCheckout } from '../checkout/storyCheckout';
 import { IN_PLACE_SLOT } from '../isolation/inPlace';
 import { inspectLeftover } from '../run/start/leftover';
-import { type PastStory, pathsOf } from './storyChanges';
+import { type ProjectStory, pathsOf } from './storyChanges';
 
 /** Puts a kept attempt into the person's files, uncommitted, as if a run had stopped there. */
-export async function restoreAttempt({ id, journal, checkout }: Errand, past: PastStory): Promise<string> {
-  const { story, ref, record, state } = past.view;
+export async function restoreAttempt(
+  { id, journal, checkout }: RepoSession,
+  target: ProjectStory,
+): Promise<string> {
+  const { story, ref, record, state } = target.view;
   if (!record?.kept || state === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
-  const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
+  const leftover = await inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, checkout));
   if (leftover)
     throw new RalphError(
-      `Unfinished work on ${leftover.bench.record.ref.story} is in your files. Run Ralph to finish it, or commit or stash it.`,
+      `Unfinished work on ${leftover.checkout.record.ref.story} is in your files. Run Ralph to finish it, or commit or stash it.`,
     );
 
-  const paths = await pathsOf(past);
-  const bench = await Bench.open(journal, IN_PLACE_SLOT, {
+  const paths = await pathsOf(target);
+  const storyCheckout = await StoryCheckout.open(journal, IN_PLACE_SLOT, {
     run: id,
     ref,
     checkout,
     isWorktree: false,
     paths,
   });
-  const conflicts = await applyRanges(bench.root, bench.snapshot, [record.kept], recordPaths(paths));
+  const conflicts = await applyRanges(
+    storyCheckout.root,
+    storyCheckout.snapshot,
+    [record.kept],
+    recordPaths(paths),
+  );
   if (conflicts.length > 0) {
     throw new RalphError(
       `The attempt no longer applies to ${conflicts.join(', ')}, so nothing was changed. It is still at ${record.kept.ref}.`,
     );
   }
-  const work = await bench.work();
-  bench.record.leftAs = await treeWith(bench.root, bench.snapshot, work);
-  bench.save();
+  const work = await storyCheckout.work();
+  storyCheckout.record.leftAs = await treeWith(storyCheckout.root, storyCheckout.snapshot, work);
+  storyCheckout.save();
   journal.append({ type: 'storyReset', ...ref });
   return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
 }

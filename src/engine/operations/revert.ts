@@ -13,26 +13,26 @@ import { readPrd } from '../../workspace/prdFile';
 import { withEntry } from '../../workspace/progress';
 import { commitChanges } from '../checkout/commit';
 import { recordChanges, undoRecords } from '../checkout/records';
-import type { Errand } from '../checkout/session';
-import { Bench } from '../checkout/storyCheckout';
+import type { RepoSession } from '../checkout/session';
+import { StoryCheckout } from '../checkout/storyCheckout';
 import { inStep } from '../store/step';
-import { landedWork, type PastStory, pathsOf, recordsOf } from './storyChanges';
+import { landedWork, type ProjectStory, pathsOf, recordsOf } from './storyChanges';
 
 /** Returns what to tell the person. Throws a `RalphError` with nothing changed. */
-export async function revertStory(errand: Errand, past: PastStory): Promise<string> {
-  const { view } = past;
+export async function revertStory(session: RepoSession, target: ProjectStory): Promise<string> {
+  const { view } = target;
   const { story, ref } = view;
-  const work = await revertible(errand, past);
-  const paths = await pathsOf(past);
+  const work = await revertible(session, target);
+  const paths = await pathsOf(target);
   const records = recordsOf(paths, view);
-  const bench = await Bench.open(errand.journal, 'revert', {
-    run: errand.id,
+  const checkout = await StoryCheckout.open(session.journal, 'revert', {
+    run: session.id,
     ref,
-    checkout: errand.checkout,
+    checkout: session.checkout,
     isWorktree: false,
     paths,
   });
-  const { root, snapshot } = bench;
+  const { root, snapshot } = checkout;
   const commits = view.record?.landed.every(({ commit }) => commit) ?? true;
 
   const touched = (await Promise.all(work.map((range) => changesIn(root, range))))
@@ -57,40 +57,40 @@ export async function revertStory(errand: Errand, past: PastStory): Promise<stri
     );
   }
 
-  bench.own.refresh();
-  const changes = await bench.work();
+  checkout.managed.refresh();
+  const changes = await checkout.work();
   try {
-    writeRevert(bench, past);
+    writeRevert(checkout, target);
     const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
     const result = commits
-      ? await inStep(errand, ref.prd, `Reverting ${story.id}`, (log) =>
-          commitChanges(errand, story, bench, [...changes, ...recordChanges(bench)], log, subject),
+      ? await inStep(session, ref.prd, `Reverting ${story.id}`, (log) =>
+          commitChanges(session, story, checkout, [...changes, ...recordChanges(checkout)], log, subject),
         )
       : { commit: undefined };
     if ('failure' in result)
       throw new RalphError(
         `${result.failure.reason} Nothing was changed.\n${result.failure.detail ?? ''}`.trim(),
       );
-    errand.journal.append({ type: 'storyReverted', ...ref, commit: result.commit });
+    session.journal.append({ type: 'storyReverted', ...ref, commit: result.commit });
   } catch (error) {
-    undoRecords(bench);
+    undoRecords(checkout);
     await restore(root, snapshot, changes);
     throw error;
   }
-  const builtOn = past.file.prd.stories.filter(
+  const builtOn = target.file.prd.stories.filter(
     ({ done, dependsOn }) => done && dependsOn.some((each) => each.story === story),
   );
   return `${story.id} is reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
 }
 
-async function revertible({ checkout }: Errand, past: PastStory): Promise<Range[]> {
-  const { story, state, record, doneOn } = past.view;
+async function revertible({ checkout }: RepoSession, target: ProjectStory): Promise<Range[]> {
+  const { story, state, record, doneOn } = target.view;
   assertNoOperation(checkout);
   if (doneOn)
     throw new RalphError(`${story.id} is on the branch ${doneOn}. Merge that, or switch to it, first.`);
   if (state !== 'done' && !record?.landed.length)
     throw new RalphError(`${story.id} is ${state}, so there is nothing to revert.`);
-  const work = await landedWork(past);
+  const work = await landedWork(target);
   if (work.length === 0)
     throw new RalphError(
       `No commit of Ralph's on this branch built ${story.id}. To have it built, untick it in the PRD.`,
@@ -98,7 +98,7 @@ async function revertible({ checkout }: Errand, past: PastStory): Promise<Range[
   return work;
 }
 
-function writeRevert({ root, paths }: Bench, { file, view: { story } }: PastStory): void {
+function writeRevert({ root, paths }: StoryCheckout, { file, view: { story } }: ProjectStory): void {
   const prd = readPrd(file.path);
   const current = findAgain(story, prd);
   if (current) writeText(file.path, withoutTicks(prd, [current]));

@@ -8,36 +8,36 @@ import { findAgain } from '../../prd/ids';
 import { findPrds } from '../../workspace/discover';
 import { type PrdFile, prdFrom } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
-import { isInCheckout, isOwn, type OwnPaths, ownPathsOf } from '../checkout/managedPaths';
+import { isInCheckout, isManaged, type ManagedPaths, managedPathsOf } from '../checkout/managedPaths';
 import { worklogPath } from '../checkout/worklog';
 import type { StoryView } from '../present/stories';
 
-export interface PastStory {
+export interface ProjectStory {
   project: Project;
   file: PrdFile;
   view: StoryView;
 }
 
-export async function pathsOf({ project, file }: PastStory): Promise<OwnPaths> {
-  return ownPathsOf(project, file, await findPrds(project));
+export async function pathsOf({ project, file }: ProjectStory): Promise<ManagedPaths> {
+  return managedPathsOf(project, file, await findPrds(project));
 }
 
 /** The files in a story's commit that are records of it, and not its code. */
-export function recordsOf(paths: OwnPaths, { story }: StoryView): string[] {
+export function recordsOf(paths: ManagedPaths, { story }: StoryView): string[] {
   return [paths.prd, paths.progress, worklogPath(paths, story.id)].filter(isInCheckout);
 }
 
 /** The story's work on the branch that is checked out, oldest first. */
-export async function landedWork(past: PastStory): Promise<Range[]> {
-  const landed = past.view.record?.landed ?? [];
+export async function landedWork(target: ProjectStory): Promise<Range[]> {
+  const landed = target.view.record?.landed ?? [];
   const isHere = await Promise.all(
-    landed.map(async ({ commit }) => !commit || isAncestor(past.project.root, commit, 'HEAD')),
+    landed.map(async ({ commit }) => !commit || isAncestor(target.project.root, commit, 'HEAD')),
   );
-  return landed.length > 0 && isHere.every(Boolean) ? landed.map(({ work }) => work) : workByTrailer(past);
+  return landed.length > 0 && isHere.every(Boolean) ? landed.map(({ work }) => work) : workByTrailer(target);
 }
 
 /** After a rebase, or in another clone. An ID may have been used before, so the PRD of the time must agree. */
-async function workByTrailer({ project: { root }, view: { story, ref } }: PastStory): Promise<Range[]> {
+async function workByTrailer({ project: { root }, view: { story, ref } }: ProjectStory): Promise<Range[]> {
   const trailer = `^Ralph-Story: ${oneLine(story.id).replace(/[.*[\\^$]/g, '\\$&')}$`;
   const ids = await unlessRefused(
     git(root, [
@@ -63,27 +63,27 @@ async function workByTrailer({ project: { root }, view: { story, ref } }: PastSt
 }
 
 /** Kept work where there is some to look at, else what has landed. */
-export async function shownWork(past: PastStory): Promise<Range[]> {
-  const { record, state, story } = past.view;
+export async function shownWork(target: ProjectStory): Promise<Range[]> {
+  const { record, state, story } = target.view;
   const kept = state !== 'done' && record?.awaits !== 'commit' && record?.kept;
   const work = kept
     ? [kept]
     : record?.landed.length
       ? record.landed.map((each) => each.work)
-      : await workByTrailer(past);
+      : await workByTrailer(target);
   if (work.length === 0) throw new RalphError(`Ralph has no changes on record for ${story.id}.`);
   return work;
 }
 
 /** Each changed file once, from before the first change to it until after the last. */
-export async function changedFiles(past: PastStory): Promise<(Change & Range)[]> {
-  const paths = await pathsOf(past);
-  const records = recordsOf(paths, past.view);
+export async function changedFiles(target: ProjectStory): Promise<(Change & Range)[]> {
+  const paths = await pathsOf(target);
+  const records = recordsOf(paths, target.view);
   const files = new Map<string, Change & Range>();
-  for (const { from, to } of await shownWork(past)) {
-    for (const { path, kind } of await changesIn(past.project.root, { from, to })) {
+  for (const { from, to } of await shownWork(target)) {
+    for (const { path, kind } of await changesIn(target.project.root, { from, to })) {
       const first = files.get(path);
-      if (!isOwn(paths, path) && !records.includes(path))
+      if (!isManaged(paths, path) && !records.includes(path))
         files.set(path, {
           path,
           kind: kind === 'deleted' ? kind : (first?.kind ?? kind),

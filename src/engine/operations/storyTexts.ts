@@ -6,13 +6,13 @@ import { formatDuration, secondsBetween } from '../../base/time';
 import { readConfig } from '../../workspace/config';
 import { type Overrides, resolveSettings } from '../../workspace/settings';
 import { locateSpec } from '../../workspace/specs';
-import { readCustoms } from '../../workspace/templates';
+import { readTemplates } from '../../workspace/templates';
 import type { AttemptRecord } from '../protocol/storyRecord';
 import { buildPrompt } from '../run/story/prompt';
 import type { Journal } from '../store/journal';
 import { readTranscript } from '../store/transcript';
 import { CheckList } from '../verify/checks';
-import { type PastStory, pathsOf } from './storyChanges';
+import { type ProjectStory, pathsOf } from './storyChanges';
 
 export function attemptLabel({ start, end }: AttemptRecord): string {
   return joinParts([
@@ -27,8 +27,8 @@ export function attemptText({ dir }: Journal, attempt: AttemptRecord): string {
   return `=== ${attemptLabel(attempt)}\n${readTranscript(dir, attempt.start.log)}${failure ? `\n✗ ${failure.reason}\n` : ''}`;
 }
 
-export async function nextPrompt(past: PastStory, overrides: Overrides): Promise<string> {
-  const { project, file, view } = past;
+export async function nextPrompt(target: ProjectStory, overrides: Overrides): Promise<string> {
+  const { project, file, view } = target;
   const { story, record } = view;
   if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
     throw new RalphError(
@@ -39,8 +39,8 @@ export async function nextPrompt(past: PastStory, overrides: Overrides): Promise
   return buildPrompt({
     project,
     place: project,
-    paths: await pathsOf(past),
-    customs: readCustoms(project),
+    paths: await pathsOf(target),
+    templates: readTemplates(project),
     agent: ifPossible(() => chooseAgent(settings)),
     prd: file.prd,
     story,

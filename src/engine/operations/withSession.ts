@@ -3,12 +3,12 @@ import { newRunId, Supervisor } from '../../process/supervisor';
 import { readConfig } from '../../workspace/config';
 import type { Project } from '../../workspace/project';
 import { type Overrides, resolveSettings } from '../../workspace/settings';
-import type { Errand } from '../checkout/session';
-import { repairAfterCrash } from '../run/start/recover';
-import { withCheckout } from '../run/start/withLockedCheckout';
+import type { RepoSession } from '../checkout/session';
+import { recoverFromCrash } from '../run/start/recover';
+import { withLockedCheckout } from '../run/start/withLockedCheckout';
 import type { Journal } from '../store/journal';
 
-export interface ErrandRequest {
+export interface SessionRequest {
   project: Project;
   overrides?: Overrides;
   signal: AbortSignal;
@@ -16,12 +16,12 @@ export interface ErrandRequest {
   onJournal?: (journal: Journal) => void;
 }
 
-export function onErrand<T>(
-  { project, overrides, signal, onJournal }: ErrandRequest,
-  work: (errand: Errand) => Promise<T>,
+export function withSession<T>(
+  { project, overrides, signal, onJournal }: SessionRequest,
+  work: (session: RepoSession) => Promise<T>,
 ): Promise<T> {
-  return withCheckout(project, async (checkout, journal) => {
-    await repairAfterCrash(checkout, journal);
+  return withLockedCheckout(project, async (checkout, journal) => {
+    await recoverFromCrash(checkout, journal);
     onJournal?.(journal);
     const id = newRunId();
     const settings = resolveSettings(readConfig(project), overrides ?? {});

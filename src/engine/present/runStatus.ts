@@ -25,9 +25,9 @@ const ENDINGS = {
 export function runStatus(state: JournalState, isLive: boolean, now = Date.now()): RunStatus | undefined {
   const { run } = state;
   if (!run) return undefined;
-  const streams = run.start.prds.flatMap((prd) => state.workstreams.get(prd) ?? []);
+  const prdRecords = run.start.prds.flatMap((prd) => state.prds.get(prd) ?? []);
   const [done, total] = (['done', 'total'] as const).map((key) =>
-    streams.reduce((sum, stream) => sum + stream[key], 0),
+    prdRecords.reduce((sum, prdRecord) => sum + prdRecord[key], 0),
   ) as [number, number];
   const tally = `${done}/${total} ${progressBar(done, total)}`;
   const elapsed = formatDuration(
@@ -58,7 +58,7 @@ export function runStatus(state: JournalState, isLive: boolean, now = Date.now()
   const activity =
     titles.length > 1
       ? running.map(({ story }) => plainText(story)).join(', ')
-      : (titles[0] ?? streams.find(({ step }) => step)?.step ?? '');
+      : (titles[0] ?? prdRecords.find(({ step }) => step)?.step ?? '');
   return status(
     'Running',
     titles.join('\n'),

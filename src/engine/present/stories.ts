@@ -36,10 +36,10 @@ export const STATE_MARKS: Record<StoryState, string> = {
 
 export function storyViews(name: string, prd: Prd, journal: Journal | undefined): StoryView[] {
   const liveRun = isLive(journal) ? journal?.state.run?.start.run : undefined;
-  const stream = journal?.state.workstreams.get(name);
+  const prdRecord = journal?.state.prds.get(name);
   const waitsOn =
-    journal && stream?.unmerged && stream.branch && journal.hasBranch(stream.branch)
-      ? stream.branch
+    journal && prdRecord?.awaitsMerge && prdRecord.branch && journal.hasBranch(prdRecord.branch)
+      ? prdRecord.branch
       : undefined;
   const views = prd.stories.map((story): StoryView => {
     const ref = storyRef(name, story);

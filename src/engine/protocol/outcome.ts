@@ -1,6 +1,6 @@
 import type { RunOutcome } from './events';
 
-export interface Ending {
+export interface RunEnding {
   outcome: RunOutcome;
   message: string;
   /** Every story of the PRD is done, not only those that were asked for. */
@@ -8,7 +8,7 @@ export interface Ending {
 }
 
 /** Thrown to end a run from any depth. Each level on the way up keeps its work. */
-export class RunEnd extends Error implements Ending {
+export class RunEnd extends Error implements RunEnding {
   constructor(
     readonly outcome: RunOutcome,
     message: string,

@@ -1,14 +1,14 @@
 import type { JournalEntry, LastingSettings, Review, RunOutcome } from './events';
 
-export interface WorkstreamRecord {
+export interface PrdRecord {
   prd: string;
   run?: string;
   branch?: string;
   /** Where the work on this PRD began. */
   base?: string;
-  isDetached?: boolean;
+  hasOwnBranch?: boolean;
   /** Its commits wait on `branch`, which is not the person's. */
-  unmerged?: boolean;
+  awaitsMerge?: boolean;
   outcome?: RunOutcome;
   step?: string;
   done: number;
@@ -20,11 +20,7 @@ export interface WorkstreamRecord {
   batch?: string[];
 }
 
-export function applyToWorkstream(
-  record: WorkstreamRecord,
-  event: JournalEntry,
-  run: string | undefined,
-): void {
+export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string | undefined): void {
   switch (event.type) {
     case 'workstreamStarted': {
       const isCarriedOn =
@@ -33,9 +29,9 @@ export function applyToWorkstream(
       record.base = (isCarriedOn && record.base) || event.base;
       record.run = run;
       record.branch = event.branch;
-      record.isDetached = event.isDetached;
+      record.hasOwnBranch = event.isDetached;
       record.outcome = undefined;
-      record.unmerged = event.isDetached;
+      record.awaitsMerge = event.isDetached;
       break;
     }
     case 'progress':
@@ -56,15 +52,15 @@ export function applyToWorkstream(
     case 'workstreamEnded':
       record.outcome = event.outcome;
       record.branch = event.branch;
-      record.unmerged = event.unmerged;
+      record.awaitsMerge = event.unmerged;
       record.step = undefined;
       break;
     case 'branchChanged':
       record.branch = event.branch;
-      record.unmerged = event.unmerged;
-      record.isDetached = event.unmerged;
+      record.awaitsMerge = event.unmerged;
+      record.hasOwnBranch = event.unmerged;
       break;
     case 'merged':
-      record.unmerged = false;
+      record.awaitsMerge = false;
   }
 }

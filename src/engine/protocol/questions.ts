@@ -8,9 +8,9 @@ export interface Question<Choice extends string = string> {
   details?: string[];
   choices: readonly Choice[];
   /** What `--yes` and `ralph resume` answer. Absent where only a person may decide. */
-  routine?: Choice;
+  defaultChoice?: Choice;
   /** What to tell a person who could not be asked. */
-  wayOut: string;
+  hint: string;
   /** What a `review` is about. */
   review?: { story: StoryRef; criteria: string[]; hasChanges: boolean };
 }
@@ -40,5 +40,5 @@ export function detailLines({ details = [] }: Pick<Question, 'details'>): string
 }
 
 export function unanswered(question: Question): string {
-  return [question.message, ...detailLines(question).map((line) => `  ${line}`), question.wayOut].join('\n');
+  return [question.message, ...detailLines(question).map((line) => `  ${line}`), question.hint].join('\n');
 }

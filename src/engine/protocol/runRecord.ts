@@ -12,7 +12,7 @@ export interface RunRecord {
   saves: EventOf<'fileSaved'>[];
   notices: string[];
   /** How often a person has saved a file or resumed the run. */
-  personsSteps: number;
+  userActions: number;
   /** How many stories a person has sent back. */
   retries: number;
 }
@@ -30,7 +30,7 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       break;
     case 'fileSaved':
       run.saves.push(event);
-      run.personsSteps++;
+      run.userActions++;
       break;
     case 'storyReset':
       run.retries++;
@@ -48,7 +48,7 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.waiting = event;
       break;
     case 'resumed':
-      run.personsSteps++;
+      run.userActions++;
       run.isPaused = false;
       run.held = undefined;
       run.waiting = undefined;

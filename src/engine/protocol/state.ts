@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { addUsage } from '../../agents/adapter';
 import type { Story } from '../../prd/model';
 import type { JournalEntry, LastingSettings, StoryRef } from './events';
-import { applyToWorkstream, type WorkstreamRecord } from './prdRecord';
+import { applyToPrd, type PrdRecord } from './prdRecord';
 import { applyToRun, type RunRecord } from './runRecord';
 import { applyToStory, type StoryRecord } from './storyRecord';
 
@@ -23,7 +23,7 @@ export class JournalState {
   /** The latest run. */
   run?: RunRecord;
   readonly runIds = new Set<string>();
-  readonly workstreams = new Map<string, WorkstreamRecord>();
+  readonly prds = new Map<string, PrdRecord>();
   readonly stories = new Map<string, StoryRecord>();
 
   recordOf({ prd, key }: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
@@ -31,13 +31,13 @@ export class JournalState {
   }
 
   settingsFor(prd: string): LastingSettings {
-    return this.workstreams.get(prd)?.settings ?? {};
+    return this.prds.get(prd)?.settings ?? {};
   }
 
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') {
       this.runIds.add(event.run);
-      for (const record of event.prds.map((prd) => this.workstream(prd))) {
+      for (const record of event.prds.map((prd) => this.prdRecord(prd))) {
         record.settings = event.settings;
         if (event.prds.length > 1) record.batch = event.prds;
       }
@@ -48,21 +48,21 @@ export class JournalState {
         running: new Map(),
         saves: [],
         notices: [],
-        personsSteps: 0,
+        userActions: 0,
         retries: 0,
       };
     }
     if (this.run) applyToRun(this.run, event);
-    if ('prd' in event) applyToWorkstream(this.workstream(event.prd), event, this.run?.start.run);
+    if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
     if ('story' in event) applyToStory(this.story(event), event, this.run?.start.run ?? '');
     const spender =
       event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;
     if (spender && event.type === 'usage') spender.usage = addUsage(spender.usage, event.usage);
   }
 
-  private workstream(prd: string): WorkstreamRecord {
-    const record = this.workstreams.get(prd) ?? { prd, done: 0, total: 0 };
-    this.workstreams.set(prd, record);
+  private prdRecord(prd: string): PrdRecord {
+    const record = this.prds.get(prd) ?? { prd, done: 0, total: 0 };
+    this.prds.set(prd, record);
     return record;
   }
 

@@ -1,27 +1,28 @@
-import type { Bench } from '../checkout/storyCheckout';
+import type { StoryCheckout } from '../checkout/storyCheckout';
 import { RunEnd } from '../protocol/outcome';
 import { type Question, unanswered } from '../protocol/questions';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
-import type { Workstream } from './context';
+import type { PrdRun } from './context';
 
 /** Runs the checks once before any story, so that an agent is never blamed for what was broken already. */
 export async function runBaseline(
-  { run, name, site, checks }: Workstream,
-  resumed: Bench | undefined,
+  { run, name, isolation, checks }: PrdRun,
+  resumed: StoryCheckout | undefined,
 ): Promise<void> {
   // Half a story is in the tree, so a red check proves nothing. The run that began it has settled this.
   if (resumed) return checks.excuse(resumed.record.excused ?? []);
-  const { results, failure } = await site.borrow('checks', (bench) =>
-    inStep(run, name, 'Running the checks first', (log) => checks.run(run, bench, log, { findsAll: true })),
+  const { results, failure } = await isolation.withTemporaryCheckout('checks', (checkout) =>
+    inStep(run, name, 'Running the checks first', (log) =>
+      checks.run(run, checkout, log, { findsAll: true }),
+    ),
   );
   if (!failure) return;
   const question: Question<'Have It Fixed First' | 'Ignore It'> = {
     kind: 'baseline',
     message: `${failure.reason.replace(/\.$/, '')} before any story was started.`,
     choices: ['Have It Fixed First', 'Ignore It'],
-    wayOut:
-      'Fix it; or run with --baseline require to have the first story fix it, or --baseline ignore to count it once it passes.',
+    hint: 'Fix it; or run with --baseline require to have the first story fix it, or --baseline ignore to count it once it passes.',
   };
   let policy = run.settings.baseline;
   if (policy === 'stop') {

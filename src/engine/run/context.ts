@@ -2,10 +2,10 @@
 import type { Agent } from '../../agents/choose';
 import type { Prd, Story } from '../../prd/model';
 import type { PrdFile } from '../../workspace/prdFile';
-import type { Customs } from '../../workspace/templates';
-import type { OwnPaths } from '../checkout/managedPaths';
-import type { Errand } from '../checkout/session';
-import type { Site } from '../isolation/isolation';
+import type { ProjectTemplates } from '../../workspace/templates';
+import type { ManagedPaths } from '../checkout/managedPaths';
+import type { RepoSession } from '../checkout/session';
+import type { Isolation } from '../isolation/isolation';
 import type { StoryRef } from '../protocol/events';
 import type { Answer, RunHost } from '../protocol/questions';
 import type { RunRequest } from '../protocol/requests';
@@ -13,9 +13,9 @@ import type { CheckList } from '../verify/checks';
 import type { Budget } from './budget';
 import type { RunControl } from './control';
 
-export interface Run extends Errand {
+export interface Run extends RepoSession {
   request: RunRequest;
-  customs: Customs;
+  templates: ProjectTemplates;
   /** Absent where nothing is reviewed. */
   reviewer?: Agent;
   /** Every PRD of the project, as it was at the start. */
@@ -28,25 +28,25 @@ export interface Run extends Errand {
 }
 
 /** The work on one PRD. */
-export interface Workstream {
+export interface PrdRun {
   run: Run;
   /** The PRD's path in the journal. */
   name: string;
-  paths: OwnPaths;
-  site: Site;
+  paths: ManagedPaths;
+  isolation: Isolation;
   checks: CheckList;
 }
 
 /** The work on one story. */
-export interface Job {
-  stream: Workstream;
+export interface StoryRun {
+  prdRun: PrdRun;
   prd: Prd;
   story: Story;
   ref: StoryRef;
   /** From 1. It is 0 while Ralph settles work that a person has approved. */
   attempt: number;
   /** The story stands in no PRD: it is a round of fixes after the final review. */
-  isExtra?: boolean;
+  isReviewFix?: boolean;
   /** Files that only the `on-start` hook has written. */
   hookPaths?: string[];
 }

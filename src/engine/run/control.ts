@@ -44,7 +44,7 @@ export class RunControl {
   }
 
   /** Returns once the next piece of work may start, and says whether it had to wait for that. */
-  async checkpoint(): Promise<boolean> {
+  async waitWhilePaused(): Promise<boolean> {
     this.journal.sync();
     await Promise.resolve();
     const isFree = (): boolean => !this.isPaused && !this.isHeld && Date.now() >= this.waitsUntil;
@@ -84,17 +84,17 @@ export class RunControl {
 
   /** A hold for something that the person has to mend before Ralph tries again. */
   async holdFor(message: string, details?: string[]): Promise<void> {
-    const wayOut = 'All work is kept. Run Ralph again once that is mended.';
+    const hint = 'All work is kept. Run Ralph again once that is mended.';
     const { choice } =
       (await this.hold({
         kind: 'held',
         message,
         details,
         choices: ['Try Again', 'Stop'],
-        routine: 'Try Again',
-        wayOut,
+        defaultChoice: 'Try Again',
+        hint,
       })) ?? {};
-    if (choice === 'Stop') throw new RunEnd('unfinished', `${message} ${wayOut}`);
+    if (choice === 'Stop') throw new RunEnd('unfinished', `${message} ${hint}`);
   }
 
   dispose(): void {
@@ -122,7 +122,7 @@ export class RunControl {
         asking.abort();
       }
       if (given.answer !== undefined || isSettled()) return given.answer;
-      if (question.routine) return { choice: question.routine };
+      if (question.defaultChoice) return { choice: question.defaultChoice };
     }
   }
 

@@ -4,35 +4,35 @@ import { firstBytes } from '../../agents/promptText';
 import { oneLine, shorten } from '../../base/text';
 import { blankStory, type Prd, type Story } from '../../prd/model';
 import type { Review } from '../protocol/events';
-import type { Ending } from '../protocol/outcome';
+import type { RunEnding } from '../protocol/outcome';
 import { storyRef } from '../protocol/state';
 import { inStep } from '../store/step';
 import { askReviewer, reviews } from '../verify/review/askReviewer';
 import { feedbackOf } from '../verify/review/verdict';
-import type { Workstream } from './context';
+import type { PrdRun } from './context';
 import { workOnStory } from './story/story';
 
 const FIX_ROUNDS = 2;
 const LONGEST_PRD = 100_000;
 
 /** Returns how the run ends instead, unless the review approves or none is due. */
-export async function reviewWholeBranch(stream: Workstream, prd: Prd): Promise<Ending | undefined> {
-  const { run, name, site, paths } = stream;
-  const { base, finalReview } = run.journal.state.workstreams.get(name) ?? {};
+export async function reviewWholeBranch(prdRun: PrdRun, prd: Prd): Promise<RunEnding | undefined> {
+  const { run, name, isolation, paths } = prdRun;
+  const { base, finalReview } = run.journal.state.prds.get(name) ?? {};
   if (
     !reviews(run.settings, paths.prd, 'final') ||
     !base ||
     finalReview?.approved ||
-    (run.settings.commit && base === (await site.tip()))
+    (run.settings.commit && base === (await isolation.tip()))
   )
     return undefined;
   if (run.request.settlesOnly)
     return { outcome: 'unfinished', message: 'The final review is still to come: run Ralph again.' };
 
   for (let round = 0; ; round++) {
-    await run.control.checkpoint();
+    await run.control.waitWhilePaused();
     run.budget.assertLeft();
-    const review = await ask(stream, prd, base);
+    const review = await ask(prdRun, prd, base);
     if (!review)
       return {
         outcome: 'unfinished',
@@ -40,7 +40,7 @@ export async function reviewWholeBranch(stream: Workstream, prd: Prd): Promise<E
       };
     run.journal.append({ type: 'finalReview', prd: name, review });
     if (review.approved) return undefined;
-    if (round === FIX_ROUNDS || !(await fix(stream, prd, review))) {
+    if (round === FIX_ROUNDS || !(await fix(prdRun, prd, review))) {
       return {
         outcome: 'failed',
         message: `The final review does not approve: ${shorten(oneLine(feedbackOf(review)), 300)}`,
@@ -50,29 +50,29 @@ export async function reviewWholeBranch(stream: Workstream, prd: Prd): Promise<E
 }
 
 async function ask(
-  { run, name, site, checks }: Workstream,
+  { run, name, isolation, checks }: PrdRun,
   prd: Prd,
   base: string,
 ): Promise<Review | undefined> {
-  const work = { from: base, to: await site.tip() };
-  const template = run.customs.prompts.get('final-review') ?? finalTemplate;
+  const work = { from: base, to: await isolation.tip() };
+  const template = run.templates.prompts.get('final-review') ?? finalTemplate;
   const values = {
     PRD_PATH: name,
     PRD_CONTENT: prd.text,
     STORY_BLOCK: firstBytes(prd.text, LONGEST_PRD),
     CHECKS: checks.commands(run.project).join('\n') || 'None.',
   };
-  return site.borrow('final-review', (bench) =>
+  return isolation.withTemporaryCheckout('final-review', (checkout) =>
     inStep(run, name, 'Final review', (log) => {
       // Without commits, the work is in the tree.
-      const range = run.settings.commit ? work : { from: base, to: bench.snapshot.tree };
-      return askReviewer(run, bench, { template, values, work: range, log });
+      const range = run.settings.commit ? work : { from: base, to: checkout.snapshot.tree };
+      return askReviewer(run, checkout, { template, values, work: range, log });
     }),
   );
 }
 
 /** A round of fixes is built, checked and committed like a story, but stands in no PRD. */
-async function fix(stream: Workstream, prd: Prd, review: Review): Promise<boolean> {
+async function fix(prdRun: PrdRun, prd: Prd, review: Review): Promise<boolean> {
   const span = { start: 0, end: 0 };
   const story: Story = {
     ...blankStory(span, span, { kind: 'task', box: { value: '', span, state: 'open' }, textStart: 0 }),
@@ -82,8 +82,8 @@ async function fix(stream: Workstream, prd: Prd, review: Review): Promise<boolea
     description: feedbackOf(review),
     type: 'fix',
   };
-  const ref = storyRef(stream.name, story);
-  stream.run.budget.allowStories(1);
-  await workOnStory({ stream, prd, story, ref, attempt: 0, isExtra: true });
-  return stream.run.journal.state.recordOf(ref)?.state === 'done';
+  const ref = storyRef(prdRun.name, story);
+  prdRun.run.budget.allowStories(1);
+  await workOnStory({ prdRun, prd, story, ref, attempt: 0, isReviewFix: true });
+  return prdRun.run.journal.state.recordOf(ref)?.state === 'done';
 }

@@ -20,7 +20,7 @@ export interface HookCall {
 
 /** Runs a hook as it stood when the run began. One that fails is reported, and stops nothing. */
 export async function runHook(run: Run, name: HookName, { cwd, env, log, signal }: HookCall): Promise<void> {
-  const script = run.customs.hooks.get(name);
+  const script = run.templates.hooks.get(name);
   if (script === undefined) return;
   const folder = mkdtempSync(join(tmpdir(), 'ralph-'));
   const path = join(folder, `${name}.sh`);
@@ -51,7 +51,7 @@ function findShell(name: string): string {
 }
 
 export async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {
-  if (!run.customs.hooks.has('on-finish')) return;
+  if (!run.templates.hooks.has('on-finish')) return;
   const env = {
     RALPH_RUN_ID: run.id,
     RALPH_PRD_PATH: resolve(run.project.root, prd),

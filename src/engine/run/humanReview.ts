@@ -2,14 +2,14 @@
 import { oneLine } from '../../base/text';
 import { changesIn } from '../../git/history';
 import type { Story } from '../../prd/model';
-import { isOwn } from '../checkout/managedPaths';
+import { isManaged } from '../checkout/managedPaths';
 import { storyRef } from '../protocol/state';
 import type { StoryRecord } from '../protocol/storyRecord';
-import type { Workstream } from './context';
+import type { PrdRun } from './context';
 import { isBatch } from './start/plan';
 
 /** Returns true if the story has to wait for a person's go-ahead, and records that. */
-export function asksBeforeStart({ run, name }: Workstream, story: Story): boolean {
+export function asksBeforeStart({ run, name }: PrdRun, story: Story): boolean {
   if (story.humanReview !== 'before') return false;
   const ref = storyRef(name, story);
   const record = run.journal.state.recordOf(ref);
@@ -24,8 +24,8 @@ export function asksBeforeStart({ run, name }: Workstream, story: Story): boolea
 }
 
 /** Holds the run for the first of these stories that waits for a person. Returns false if none does. */
-export async function holdForReview(stream: Workstream, stories: readonly Story[]): Promise<boolean> {
-  const { run, name } = stream;
+export async function holdForReview(prdRun: PrdRun, stories: readonly Story[]): Promise<boolean> {
+  const { run, name } = prdRun;
   // Among several PRDs, one person's absence must not hold up the rest.
   if (run.request.settlesOnly === true || isBatch(run.request)) return false;
   const isWaiting = ({ ref, state, awaits }: StoryRecord): boolean =>
@@ -40,7 +40,7 @@ export async function holdForReview(stream: Workstream, stories: readonly Story[
   const { ref } = record;
   const isBefore = record.awaits === 'start';
   const criteria = story.criteria.map(({ text }) => oneLine(text));
-  const changed = await changedFiles(stream, record);
+  const changed = await changedFiles(prdRun, record);
   const answer = await run.control.hold(
     {
       kind: 'review',
@@ -48,7 +48,7 @@ export async function holdForReview(stream: Workstream, stories: readonly Story[
       message: `${story.id} ${oneLine(story.title)} ${isBefore ? 'waits for your go-ahead' : 'is built and waits for your review'}.`,
       details: [...criteria.map((text) => `Verify: ${text}`), ...changed.map((path) => `Changed: ${path}`)],
       choices: isBefore ? ['Approve', 'Skip'] : ['Approve', 'Reject with a Note'],
-      wayOut: isBefore
+      hint: isBefore
         ? `"ralph approve ${story.id}" lets the next run build it, and "ralph skip ${story.id}" leaves it out.`
         : `"ralph diff ${story.id}" shows its changes. Then: "ralph approve ${story.id}", or "ralph reject ${story.id} --note …".`,
     },
@@ -60,7 +60,7 @@ export async function holdForReview(stream: Workstream, stories: readonly Story[
   return true;
 }
 
-async function changedFiles({ run, paths }: Workstream, { landed }: StoryRecord): Promise<string[]> {
+async function changedFiles({ run, paths }: PrdRun, { landed }: StoryRecord): Promise<string[]> {
   const changes = (await Promise.all(landed.map(({ work }) => changesIn(run.checkout.root, work)))).flat();
-  return [...new Set(changes.map(({ path }) => path))].filter((path) => !isOwn(paths, path));
+  return [...new Set(changes.map(({ path }) => path))].filter((path) => !isManaged(paths, path));
 }

@@ -4,10 +4,10 @@ import { resolve } from 'node:path';
 import type { Prd } from '../../prd/model';
 import { writeText } from '../../workspace/files';
 import { ompStatePath } from '../checkout/managedPaths';
-import type { Workstream } from './context';
+import type { PrdRun } from './context';
 
 /** Keeps the file current. Returns the function that removes it. */
-export function publishOmpState({ run, name }: Workstream, { stories }: Prd): () => void {
+export function publishOmpState({ run, name }: PrdRun, { stories }: Prd): () => void {
   const path = ompStatePath({ prd: name });
   if (!path) return () => undefined;
   const state = {

@@ -2,27 +2,27 @@
 import { RalphError } from '../../base/errors';
 import { newRunId, Supervisor } from '../../process/supervisor';
 import { relativePath } from '../../workspace/files';
-import { readCustoms } from '../../workspace/templates';
+import { readTemplates } from '../../workspace/templates';
 import { suggestSetup } from '../isolation/worktrees/prepare';
-import { salvageWorktrees } from '../isolation/worktrees/recover';
+import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
 import { writeReport } from '../present/report/report';
 import { JOURNAL_VERSION } from '../protocol/events';
-import { type Ending, RunEnd } from '../protocol/outcome';
+import { type RunEnding, RunEnd } from '../protocol/outcome';
 import type { RunHost } from '../protocol/questions';
 import type { RunRequest } from '../protocol/requests';
 import { heartbeatPath, type Journal, notice } from '../store/journal';
-import { pruneTranscripts, USUAL_ALLOWANCE } from '../store/retention';
+import { pruneTranscripts, DEFAULT_RETENTION } from '../store/retention';
 import { Budget } from './budget';
 import type { Run } from './context';
 import { RunControl } from './control';
 import { runFinishHook } from './hooks';
 import { runPrds } from './runPrds';
 import { ensureRepository, prepare, type Prepared } from './start/prepare';
-import { repairAfterCrash } from './start/recover';
-import { withCheckout } from './start/withLockedCheckout';
+import { recoverFromCrash } from './start/recover';
+import { withLockedCheckout } from './start/withLockedCheckout';
 import { summarize } from './summary';
 
-export interface RunResult extends Ending {
+export interface RunResult extends RunEnding {
   /** Whether the journal has the run. If not, only the caller can tell the person why. */
   hasStarted: boolean;
 }
@@ -35,11 +35,11 @@ export async function runLoop(
 ): Promise<RunResult> {
   try {
     await ensureRepository(request, host);
-    return await withCheckout(request.project, async (checkout, journal) => {
+    return await withLockedCheckout(request.project, async (checkout, journal) => {
       onJournal?.(journal);
-      await repairAfterCrash(checkout, journal);
+      await recoverFromCrash(checkout, journal);
       const prepared = await prepare(request, host, checkout, journal);
-      pruneTranscripts(journal, USUAL_ALLOWANCE);
+      pruneTranscripts(journal, DEFAULT_RETENTION);
       const run = openRun({ request, host, checkout, journal }, prepared);
       const ending = await carryOut(run, prepared).finally(() => closeRun(run));
       return { ...ending, hasStarted: true };
@@ -66,7 +66,7 @@ function openRun(
     agent,
     reviewer,
     allPrds,
-    customs: readCustoms(project),
+    templates: readTemplates(project),
     control: new RunControl(journal, host),
     budget: new Budget(settings, journal),
     supervisor: new Supervisor(id, heartbeatPath(journal)),
@@ -78,15 +78,18 @@ function closeRun({ control, supervisor }: Run): void {
   supervisor.close();
 }
 
-async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<Ending> {
+async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<RunEnding> {
   const { journal, project, checkout } = run;
   const prds = plans.map(({ file }) => relativePath(project.root, file.path));
   announce(run, prds);
   if (plans.some(({ branch }) => branch)) await suggestSetup(run);
 
   const endings = await runPrds(run, plans, resumed);
-  await salvageWorktrees(checkout, journal);
-  const ending = summarize(new Map(prds.map((prd, index) => [prd, endings[index] as Ending])), journal.state);
+  await recoverAndRemoveWorktrees(checkout, journal);
+  const ending = summarize(
+    new Map(prds.map((prd, index) => [prd, endings[index] as RunEnding])),
+    journal.state,
+  );
 
   await runFinishHook(run, prds[0] ?? '', ending.outcome);
   journal.append({ type: 'runEnded', outcome: ending.outcome, message: ending.message });

@@ -1,14 +1,14 @@
 /** Gives each PRD of a run its site and its workstream. */
 import { messageOf } from '../../base/errors';
-import { ownPathsOf } from '../checkout/managedPaths';
-import type { Bench } from '../checkout/storyCheckout';
-import { siteFor } from '../isolation/choose';
-import type { Site } from '../isolation/isolation';
+import { managedPathsOf } from '../checkout/managedPaths';
+import type { StoryCheckout } from '../checkout/storyCheckout';
+import { isolationFor } from '../isolation/choose';
+import type { Isolation } from '../isolation/isolation';
 import { WorktreePool } from '../isolation/worktrees/pool';
-import { type Ending, RunEnd } from '../protocol/outcome';
+import { type RunEnding, RunEnd } from '../protocol/outcome';
 import { CheckList } from '../verify/checks';
 import type { Run } from './context';
-import { runWorkstream } from './prdRun';
+import { runStories } from './prdRun';
 import type { PrdPlan } from './start/plan';
 
 const PRDS_AT_ONCE = 3;
@@ -17,11 +17,11 @@ const PRDS_AT_ONCE = 3;
 export async function runPrds(
   run: Run,
   plans: readonly PrdPlan[],
-  resumed: Bench | undefined,
-): Promise<Ending[]> {
+  resumed: StoryCheckout | undefined,
+): Promise<RunEnding[]> {
   const pool = new WorktreePool(run);
   const { parallel } = run.settings;
-  const endings: Ending[] = [];
+  const endings: RunEnding[] = [];
   const queue = plans.entries();
   const lanes = Array.from({ length: parallel ?? PRDS_AT_ONCE }, async () => {
     for (const [index, plan] of queue)
@@ -37,29 +37,29 @@ async function runPrd(
   plan: PrdPlan,
   pool: WorktreePool,
   parallel: number,
-  resumed: Bench | undefined,
-): Promise<Ending> {
-  const paths = ownPathsOf(run.project, plan.file, run.allPrds);
-  let site: Site | undefined;
-  let ending: Ending;
+  resumed: StoryCheckout | undefined,
+): Promise<RunEnding> {
+  const paths = managedPathsOf(run.project, plan.file, run.allPrds);
+  let isolation: Isolation | undefined;
+  let ending: RunEnding;
   try {
     run.control.signal.throwIfAborted();
-    site = await siteFor(run, plan, paths, pool, resumed);
-    const checks = new CheckList(run.settings, await site.readPrd(), run.project);
-    ending = await runWorkstream({ run, name: paths.prd, paths, site, checks }, parallel, resumed);
+    isolation = await isolationFor(run, plan, paths, pool, resumed);
+    const checks = new CheckList(run.settings, await isolation.readPrd(), run.project);
+    ending = await runStories({ run, name: paths.prd, paths, isolation, checks }, parallel, resumed);
   } catch (error) {
     ending =
       error instanceof RunEnd
         ? error
         : { outcome: 'failed', message: `The run broke off: ${messageOf(error)}` };
   }
-  if (site)
+  if (isolation)
     run.journal.append({
       type: 'workstreamEnded',
       prd: paths.prd,
       outcome: ending.outcome,
-      branch: site.branch,
-      unmerged: site.isDetached,
+      branch: isolation.branch,
+      unmerged: isolation.awaitsMerge,
     });
   return ending;
 }

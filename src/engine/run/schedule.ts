@@ -3,10 +3,10 @@ import { count } from '../../base/text';
 import { storyFinder } from '../../prd/ids';
 import { countTicked, isPending, type Prd, type Story } from '../../prd/model';
 import { isSequence, readyStories } from '../../prd/order';
-import type { Ending } from '../protocol/outcome';
+import type { RunEnding } from '../protocol/outcome';
 import { storyRef } from '../protocol/state';
 import type { StoryRecord } from '../protocol/storyRecord';
-import type { Workstream } from './context';
+import type { PrdRun } from './context';
 
 const FAILURES_IN_A_ROW = 2;
 
@@ -17,14 +17,14 @@ export class Schedule {
   private seen?: { stories: number; steps: number };
 
   constructor(
-    private readonly stream: Workstream,
+    private readonly prdRun: PrdRun,
     /** The key of a story whose work is in the tree already, and so has to go first. */
     private resumedKey?: string,
   ) {}
 
   /** The stories that this run was asked for and that are not done. */
   remaining(prd: Prd): Story[] {
-    const { story: wanted } = this.stream.run.request;
+    const { story: wanted } = this.prdRun.run.request;
     if (wanted === undefined)
       return prd.stories.filter((story) => isPending(story) && this.recordOf(story)?.state !== 'skipped');
     const story = storyFinder(prd.stories)(wanted);
@@ -38,15 +38,15 @@ export class Schedule {
 
   /** The cap on attempts is set at the start. Stories that appear later raise it only if a person has been at work. */
   allowFor(prd: Prd): void {
-    const { budget, journal } = this.stream.run;
-    const now = { stories: prd.stories.length, steps: journal.state.run?.personsSteps ?? 0 };
+    const { budget, journal } = this.prdRun.run;
+    const now = { stories: prd.stories.length, steps: journal.state.run?.userActions ?? 0 };
     if (!this.seen) budget.allowStories(this.remaining(prd).length);
     else if (now.steps > this.seen.steps) budget.allowStories(Math.max(0, now.stories - this.seen.stories));
     this.seen = now;
   }
 
   next(prd: Prd, active: ReadonlyMap<string, unknown>): Story | undefined {
-    const { name, run } = this.stream;
+    const { name, run } = this.prdRun;
     const { resumedKey } = this;
     const resumed =
       resumedKey && prd.stories.find((story) => !story.done && storyRef(name, story).key === resumedKey);
@@ -71,14 +71,14 @@ export class Schedule {
     if (state === 'done') this.failuresInARow = 0;
     if (state === 'failed') this.failuresInARow++;
     const isUnbuilt = state === 'failed' || (state === 'needs-review' && awaits === 'work');
-    const policy = this.stream.run.settings.onFailure ?? (isSequence(prd) ? 'stop' : 'continue');
+    const policy = this.prdRun.run.settings.onFailure ?? (isSequence(prd) ? 'stop' : 'continue');
     if (isUnbuilt && policy === 'stop') this.halt = 'The later stories build on it, so the run ended there.';
     else if (this.failuresInARow >= FAILURES_IN_A_ROW)
       this.halt = 'Two stories failed in a row, so the run ended there.';
   }
 
-  ending(prd: Prd): Ending {
-    const { run } = this.stream;
+  ending(prd: Prd): RunEnding {
+    const { run } = this.prdRun;
     const remaining = this.remaining(prd);
     const named = (state: StoryRecord['state']): string[] =>
       remaining
@@ -88,14 +88,14 @@ export class Schedule {
             (state !== 'failed' || this.recordOf(story)?.run === run.id),
         )
         .map(({ id }) => id);
-    const [failed, doubtful] = [named('failed'), named('needs-review')];
+    const [failed, needsReview] = [named('failed'), named('needs-review')];
     const tally = `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`;
-    const waiting = remaining.length - failed.length - doubtful.length;
+    const waiting = remaining.length - failed.length - needsReview.length;
     const parts = [
       tally,
       failed.length > 0 ? `${failed.join(', ')} failed.` : '',
-      doubtful.length > 0
-        ? `${doubtful.join(', ')} ${doubtful.length > 1 ? 'need' : 'needs'} your review.`
+      needsReview.length > 0
+        ? `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`
         : '',
       waiting > 0 && !run.request.settlesOnly
         ? (this.halt ?? `${count(waiting, 'story waits', 'stories wait')} for a story that is not done.`)
@@ -110,6 +110,6 @@ export class Schedule {
   }
 
   private recordOf(story: Story): StoryRecord | undefined {
-    return this.stream.run.journal.state.recordOf(storyRef(this.stream.name, story));
+    return this.prdRun.run.journal.state.recordOf(storyRef(this.prdRun.name, story));
   }
 }

@@ -1,21 +1,21 @@
 import { oneLine } from '../../base/text';
 import type { RunOutcome } from '../protocol/events';
-import type { Ending } from '../protocol/outcome';
+import type { RunEnding } from '../protocol/outcome';
 import type { JournalState } from '../protocol/state';
 
 const WORST_FIRST: RunOutcome[] = ['stopped', 'failed', 'not-started', 'unfinished', 'complete'];
 
 /** One ending for a run, from those of its PRDs. */
-export function summarize(endings: ReadonlyMap<string, Ending>, state: JournalState): Ending {
+export function summarize(endings: ReadonlyMap<string, RunEnding>, state: JournalState): RunEnding {
   const all = [...endings.values()];
   const worst = WORST_FIRST.find((outcome) => all.some((ending) => ending.outcome === outcome)) ?? 'complete';
   const outcome =
     worst === 'not-started' && all.some((ending) => ending.outcome !== worst) ? 'failed' : worst;
   const waiting = [...endings.keys()].flatMap((prd) => {
-    const { unmerged, branch, done } = state.workstreams.get(prd) ?? {};
-    return unmerged && branch && done ? branch : [];
+    const { awaitsMerge, branch, done } = state.prds.get(prd) ?? {};
+    return awaitsMerge && branch && done ? branch : [];
   });
-  const isDone = ({ outcome }: Ending): boolean => outcome === 'complete';
+  const isDone = ({ outcome }: RunEnding): boolean => outcome === 'complete';
   const others = [...endings]
     .filter(([, ending]) => !isDone(ending))
     .map(([prd, { message }]) => `${prd}: ${oneLine(message)}`);

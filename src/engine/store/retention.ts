@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { unlessMissing } from '../../base/errors';
 import type { Journal } from './journal';
 
-export interface Allowance {
+export interface Retention {
   runs: number;
   bytes: number;
 }
 
-export const USUAL_ALLOWANCE: Allowance = { runs: 20, bytes: 500 * 1024 * 1024 };
+export const DEFAULT_RETENTION: Retention = { runs: 20, bytes: 500 * 1024 * 1024 };
 
 /** Keeps the transcripts of the newest runs that fit. Returns the bytes freed. */
-export function pruneTranscripts({ dir }: Journal, allowance: Allowance): number {
+export function pruneTranscripts({ dir }: Journal, retention: Retention): number {
   const runs = (unlessMissing(() => readdirSync(join(dir, 'runs'))) ?? []).map((name) =>
     join(dir, 'runs', name),
   );
@@ -25,7 +25,7 @@ export function pruneTranscripts({ dir }: Journal, allowance: Allowance): number
     const logs = names.filter((name) => name.endsWith('.log')).map((name) => join(path, name));
     const bytes = logs.reduce((sum, log) => sum + statSync(log).size, 0);
     total += bytes;
-    if (age < allowance.runs && (age === 0 || total <= allowance.bytes)) continue;
+    if (age < retention.runs && (age === 0 || total <= retention.bytes)) continue;
     for (const log of logs) rmSync(log);
     if (logs.length === names.length) rmdirSync(path);
     freed += bytes;

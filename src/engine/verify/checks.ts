@@ -1,12 +1,12 @@
 import type { Prd, Story } from '../../prd/model';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
-import { type Errand, runLogged } from '../checkout/session';
+import { type RepoSession, runLogged } from '../checkout/session';
 import type { CheckResult, Failure } from '../protocol/events';
 import type { Transcript } from '../store/transcript';
 
 /** Where commands run: a checkout, and the project's folder in it. */
-export interface Place {
+export interface WorkingFolder {
   root: string;
   folder: string;
 }
@@ -25,14 +25,14 @@ export class CheckList {
   /** Failing before the first story, which has to mend it. */
   inherited?: Failure;
 
-  constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: Place) {
+  constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: WorkingFolder) {
     const given = settings.checks ?? (prd.checks.length > 0 ? prd.checks : undefined);
     this.isDetected = given === undefined;
     this.known = new Set(given ?? detectChecks(place.folder, place.root));
   }
 
   /** Detection looks again each time and only ever adds, so removing a script removes no check. */
-  commands(place: Place, story?: Pick<Story, 'checks'>): string[] {
+  commands(place: WorkingFolder, story?: Pick<Story, 'checks'>): string[] {
     const detected = this.isDetected ? detectChecks(place.folder, place.root) : [];
     return [...new Set([...this.known, ...detected, ...(story?.checks ?? [])])];
   }
@@ -56,8 +56,8 @@ export class CheckList {
 
   /** Stops at the first failure, unless it is to find them all. */
   async run(
-    run: Errand,
-    place: Place,
+    run: RepoSession,
+    place: WorkingFolder,
     log: Transcript,
     { story, findsAll }: { story?: Pick<Story, 'checks'>; findsAll?: boolean } = {},
   ): Promise<CheckRun> {

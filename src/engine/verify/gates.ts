@@ -2,10 +2,10 @@
 import type { Verdict } from '../../agents/verdict';
 import { oneLine, shorten } from '../../base/text';
 import type { Landing, Verified } from '../checkout/land';
-import { collect, type Work } from '../checkout/reconcile';
-import type { Bench } from '../checkout/storyCheckout';
+import { reconcileAfterAgent, type Work } from '../checkout/reconcile';
+import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { CheckResult, Failure, Review } from '../protocol/events';
-import type { Job } from '../run/context';
+import type { StoryRun } from '../run/context';
 import { reviewStory } from '../run/story/review';
 import type { Transcript } from '../store/transcript';
 import { guardReason } from './guards/guards';
@@ -31,17 +31,17 @@ export function failed(reason: string, detail?: string): Outcome {
 }
 
 export async function verifyAndLand(
-  job: Job,
-  bench: Bench,
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
   verdict: Verdict,
   findings: Findings,
 ): Promise<Outcome> {
-  const { run, checks, paths } = job.stream;
+  const { run, checks, paths } = storyRun.prdRun;
   // A person who approves has answered for what the guards and the reviewer would ask.
-  const isApproved = job.attempt === 0;
-  const isReviewed = !isApproved && !job.isExtra && reviews(run.settings, paths.prd, 'story');
+  const isApproved = storyRun.attempt === 0;
+  const isReviewed = !isApproved && !storyRun.isReviewFix && reviews(run.settings, paths.prd, 'story');
 
-  let work = await collect(bench);
+  let work = await reconcileAfterAgent(checkout);
   const { tampered } = work;
   if (work.isRewound)
     return failed(
@@ -56,20 +56,20 @@ export async function verifyAndLand(
       };
   }
 
-  const { results, failure } = await checks.run(run, bench, findings.log, job);
+  const { results, failure } = await checks.run(run, checkout, findings.log, storyRun);
   findings.checks = results;
   // A check may write files too, such as a lockfile.
-  if (results.length > 0) work = await collect(bench);
+  if (results.length > 0) work = await reconcileAfterAgent(checkout);
   if (failure) return { is: 'failed', failure };
 
-  const commands = checks.commands(bench, job.story);
+  const commands = checks.commands(checkout, storyRun.story);
   const reason = isApproved
     ? undefined
-    : await guardReason(job.story, bench, { ...work, tampered, checks: commands });
+    : await guardReason(storyRun.story, checkout, { ...work, tampered, checks: commands });
   if (reason) return { is: 'doubtful', reason };
 
   if (isReviewed) {
-    const review = (findings.review = await reviewStory(job, bench, work.changes, findings.log));
+    const review = (findings.review = await reviewStory(storyRun, checkout, work.changes, findings.log));
     if (!review)
       return {
         is: 'doubtful',
@@ -80,32 +80,40 @@ export async function verifyAndLand(
       return failed(`The reviewer rejected it. ${shorten(oneLine(feedback), 200)}`.trim(), feedback);
   }
 
-  const ticks = isApproved || (job.story.humanReview !== 'after' && verdict.says !== 'needs-review');
-  const changes = await changesToCommit(job, work);
+  const ticks = isApproved || (storyRun.story.humanReview !== 'after' && verdict.says !== 'needs-review');
+  const changes = await changesToCommit(storyRun, work);
   return landOn(
-    job,
-    bench,
+    storyRun,
+    checkout,
     { changes, checks: results, review: findings.review, verdict, ticks },
     findings.log,
   );
 }
 
-export async function landOn(job: Job, bench: Bench, verified: Verified, log: Transcript): Promise<Outcome> {
-  const landing = await job.stream.site.land(job, bench, verified, log);
+export async function landOn(
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
+  verified: Verified,
+  log: Transcript,
+): Promise<Outcome> {
+  const landing = await storyRun.prdRun.isolation.land(storyRun, checkout, verified, log);
   return 'failure' in landing
     ? { is: 'failed', failure: landing.failure }
     : { is: 'landed', verified, landing };
 }
 
 /** A person's edits are never committed without asking. */
-async function changesToCommit({ stream, story }: Job, { changes, shared }: Work): Promise<Work['changes']> {
-  if (shared.length === 0 || !stream.run.settings.commit) return changes;
-  const answer = await stream.run.control.hold({
+async function changesToCommit(
+  { prdRun, story }: StoryRun,
+  { changes, shared }: Work,
+): Promise<Work['changes']> {
+  if (shared.length === 0 || !prdRun.run.settings.commit) return changes;
+  const answer = await prdRun.run.control.hold({
     kind: 'held',
     message: `${story.id} is ready to commit, but both you and the agent changed ${shared.length > 1 ? 'these files' : shared.join()}.`,
     details: shared.length > 1 ? shared : undefined,
     choices: ['Commit with My Edits', 'Leave Uncommitted'],
-    wayOut: 'All work is kept. Run Ralph again to commit it with your edits.',
+    hint: 'All work is kept. Run Ralph again to commit it with your edits.',
   });
   return answer?.choice === 'Commit with My Edits'
     ? changes

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { addStory as proposeStory } from '../../authoring/addStory';
 import { archivePrd } from '../../authoring/archive';
 import { type PlanRequest, planStories as plan } from '../../authoring/plan';
-import { consult } from '../../authoring/readOnlyAgent';
+import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { splitStory as split } from '../../authoring/split';
 import { RalphError } from '../../base/errors';
@@ -29,7 +29,7 @@ export const planStories: Command = async ({ folders }, argument) => {
 
 export async function planAndOffer(folder: Folder, request: PlanRequest): Promise<void> {
   const proposal = await withAgentProgress(folder, 'Planning stories', (asking) =>
-    consult(asking, (consultant) => plan(consultant, request)),
+    withReadOnlyAgent(asking, (agent) => plan(agent, request)),
   );
   const name = folder.nameOf(proposal.path);
   if (
@@ -64,7 +64,7 @@ export const splitStory = storyCommand('splitStory', async (_, { folder, file: s
       `${view.story.id} ${story ? 'is being built. Stop the run first' : 'is no longer in the PRD'}.`,
     );
   const proposal = await withAgentProgress(folder, `Splitting ${storyName(story)}`, (asking) =>
-    consult(asking, (consultant) => split(consultant, file, story, view.record?.reason)),
+    withReadOnlyAgent(asking, (agent) => split(agent, file, story, view.record?.reason)),
   );
   if (await offerProposal(proposal, `Replace ${storyName(story)} with these stories?`))
     await applyProposal(folder, proposal);
@@ -97,7 +97,7 @@ export const reconcile: Command = async ({ folders }, argument) => {
     (await choosePrd(folders, argument, ({ prd }) => prd.sourceDesignDoc !== undefined)) ?? {};
   if (!folder || !file) return;
   const proposal = await withAgentProgress(folder, 'Updating the design document', (asking) =>
-    consult(asking, (consultant) => reconcileDocument(consultant, file)),
+    withReadOnlyAgent(asking, (agent) => reconcileDocument(agent, file)),
   );
   const name = folder.nameOf(proposal.path);
   if (proposal.edits.length === 0) tell(`${name} is up to date.`);

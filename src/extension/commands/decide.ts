@@ -7,7 +7,7 @@ import {
   rejectStory as reject,
   skipStory as skip,
 } from '../../engine/operations/steer';
-import { onErrand } from '../../engine/operations/withSession';
+import { withSession } from '../../engine/operations/withSession';
 import { storyName } from '../../engine/present/stories';
 import { askText, confirm } from '../inputs';
 import { tell } from '../messages';
@@ -59,8 +59,9 @@ async function errandOn(ralph: Ralph, target: StoryTarget, work: typeof revert):
   const { folder } = target;
   assertIdle(folder);
   if (!(await offerSaveAll(ralph, folder))) return;
-  const said = await onErrand({ project: folder.project, signal: new AbortController().signal }, (errand) =>
-    work(errand, pastOf(target)),
+  const said = await withSession(
+    { project: folder.project, signal: new AbortController().signal },
+    (session) => work(session, pastOf(target)),
   );
   folder.sync();
   tell(said);

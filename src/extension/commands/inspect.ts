@@ -8,7 +8,7 @@ import { attemptLabel, attemptText, nextPrompt } from '../../engine/operations/s
 import { writeReport } from '../../engine/present/report/report';
 import { confirm } from '../inputs';
 import { plainLabel } from '../plain';
-import { personalOverrides } from '../settings';
+import { userOverrides } from '../settings';
 import { textUri } from '../virtualDocuments';
 import type { Command } from './command';
 import { showDiffs } from './diffs';
@@ -33,7 +33,7 @@ export const showTranscript = storyCommand('showTranscript', async (_, { folder,
 });
 
 export const showPrompt = storyCommand('showPrompt', async (_, target) => {
-  const prompt = await nextPrompt(pastOf(target), personalOverrides());
+  const prompt = await nextPrompt(pastOf(target), userOverrides());
   await vscode.window.showTextDocument(textUri(`${target.view.story.id} prompt.md`, prompt));
 });
 

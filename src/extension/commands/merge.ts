@@ -5,7 +5,7 @@ import { count } from '../../base/text';
 import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
 import { mergeBranches, type MergeStop } from '../../engine/operations/merge/merge';
 import { journalOf } from '../../engine/operations/steer';
-import { onErrand } from '../../engine/operations/withSession';
+import { withSession } from '../../engine/operations/withSession';
 import { git } from '../../git/git';
 import { changesIn } from '../../git/history';
 import { beginMerge, unmergedPaths } from '../../git/merge';
@@ -69,8 +69,8 @@ async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Pro
     cancellable: true,
   };
   const stop = await vscode.window.withProgress(options, (_, token) =>
-    onErrand({ project: folder.project, signal: signalOf(token) }, (errand) =>
-      mergeBranches(errand, branches),
+    withSession({ project: folder.project, signal: signalOf(token) }, (session) =>
+      mergeBranches(session, branches),
     ),
   );
   folder.sync();

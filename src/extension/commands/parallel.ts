@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
 import { requestOfRun } from '../../engine/operations/steer';
-import { survey } from '../../engine/run/start/preflight';
+import { preflight } from '../../engine/run/start/preflight';
 import { waitForEnd } from '../../engine/store/lock';
 import type { Folder } from '../folder';
 import { tell } from '../messages';
@@ -42,7 +42,7 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
     overrides: {},
     onOwnBranches: true,
   };
-  const { plans } = await survey(request);
+  const { plans } = await preflight(request);
   return plans.map(({ file, branch }) => {
     const item = describePrd({ folder, file });
     return {

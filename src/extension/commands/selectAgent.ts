@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Adapter } from '../../agents/adapter';
 import { ADAPTERS, findProgram } from '../../agents/choose';
-import { personalOverrides, setAgent } from '../settings';
+import { userOverrides, setAgent } from '../settings';
 import type { Command } from './command';
 
 export const selectAgent: Command = async () => {
-  const current = personalOverrides().agent;
+  const current = userOverrides().agent;
   const agents = ADAPTERS.map((adapter) => ({ adapter, isInstalled: findProgram(adapter) !== undefined }));
   const group = (
     label: string,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { consult } from '../../authoring/readOnlyAgent';
+import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
 import { RunEnd } from '../../engine/protocol/outcome';
 import { findAgain } from '../../prd/ids';
@@ -45,7 +45,7 @@ export const writeSpec: Command = async ({ folders }, argument) => {
     folder && (await askText('Write a Spec', 'What is the idea? The agent will ask you a few questions.'));
   if (!folder || !idea) return;
   const spec = await withAgentProgress(folder, 'Writing a spec', (asking) =>
-    consult(asking, (consultant) => write(consultant, idea, interview)),
+    withReadOnlyAgent(asking, (agent) => write(agent, idea, interview)),
   );
   if (!(await offerProposal(spec, `Save this as ${folder.nameOf(spec.path)}?`, 'Save'))) return;
   await applyProposal(folder, spec);

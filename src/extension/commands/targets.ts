@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
-import type { PastStory } from '../../engine/operations/storyChanges';
+import type { ProjectStory } from '../../engine/operations/storyChanges';
 import { countDone, storyDetail, type StoryView } from '../../engine/present/stories';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd } from '../../workspace/discover';
@@ -140,6 +140,6 @@ export async function chooseStory(
   return picked && { ...target, view: picked.view };
 }
 
-export function pastOf({ folder, file, view }: StoryTarget): PastStory {
+export function pastOf({ folder, file, view }: StoryTarget): ProjectStory {
   return { project: folder.project, file, view };
 }

@@ -1,11 +1,11 @@
 import type { RunRequest } from '../../engine/protocol/requests';
-import { checksOf, type Survey, survey } from '../../engine/run/start/preflight';
+import { checksOf, type Preflight, preflight } from '../../engine/run/start/preflight';
 import type { Ralph } from '../commands/command';
 import { confirm } from '../inputs';
 
 /** Before an agent first runs in a workspace, the person sees what it will be allowed to do. */
 export async function confirmAgent({ context }: Ralph, request: RunRequest): Promise<boolean> {
-  const found = await survey(request);
+  const found = await preflight(request);
   const { agent, settings } = found;
   // Preflight is about to name the problems, and nothing will run.
   if (!agent || found.problems.length > 0) return true;
@@ -17,7 +17,7 @@ export async function confirmAgent({ context }: Ralph, request: RunRequest): Pro
   return true;
 }
 
-function describeRun(found: Survey, { project }: RunRequest): string {
+function describeRun(found: Preflight, { project }: RunRequest): string {
   const { agent, settings, plans } = found;
   const access =
     settings.permissions === 'full' || !agent?.adapter

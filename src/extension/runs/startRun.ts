@@ -4,7 +4,7 @@ import type { RunRequest } from '../../engine/protocol/requests';
 import { runLoop, type RunResult } from '../../engine/run/run';
 import type { Ralph } from '../commands/command';
 import type { Folder } from '../folder';
-import { personalOverrides } from '../settings';
+import { userOverrides } from '../settings';
 import { announce } from './announce';
 import { confirmAgent } from './confirmAgent';
 import { editorHost } from './editorHost';
@@ -29,7 +29,7 @@ export async function startRun(
     ...options,
     project: folder.project,
     // The demo must never start a paid agent.
-    overrides: { ...(folder.isDemo ? {} : personalOverrides()), ...options.overrides },
+    overrides: { ...(folder.isDemo ? {} : userOverrides()), ...options.overrides },
   };
   folder.ownRun = new AbortController();
   const result = await confirmAndRun(ralph, folder, request, folder.ownRun.signal).finally(() => {

@@ -10,7 +10,7 @@ import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { plainMessage } from '../plain';
 
-export function watchPersonEdits(folders: Folders): vscode.Disposable {
+export function watchUserEdits(folders: Folders): vscode.Disposable {
   const replaced = new Map<string, string | undefined>();
   const offeredInRuns = new Set<string | undefined>();
   const liveFolder = (uri: vscode.Uri): Folder | undefined => {

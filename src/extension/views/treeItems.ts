@@ -36,8 +36,9 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const views = folder.storiesOf(file);
   const done = countDone(views);
   const twin = jsonTwinOf(file, folder.prds);
-  const stream = folder.journal?.state.workstreams.get(folder.nameOf(file.path));
-  const isWorking = folder.isLive && stream?.run === folder.journal?.state.run?.start.run && !stream?.outcome;
+  const prdRecord = folder.journal?.state.prds.get(folder.nameOf(file.path));
+  const isWorking =
+    folder.isLive && prdRecord?.run === folder.journal?.state.run?.start.run && !prdRecord?.outcome;
   const isHalted = folder.journal && runStatus(folder.journal.state, folder.isLive)?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
@@ -53,7 +54,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   item.id = `${folder.workspaceFolder.index} ${file.path}`;
   item.description = twin
     ? `state is in ${folder.nameOf(twin.path)}`
-    : joinParts([isUnmerged && 'not merged', tally, isWorking && stream?.step?.toLowerCase()]);
+    : joinParts([isUnmerged && 'not merged', tally, isWorking && prdRecord?.step?.toLowerCase()]);
   item.accessibilityInformation = { label: `PRD ${folder.nameOf(file.path)}, ${item.description}` };
   item.iconPath = icon(
     isWorking
@@ -66,7 +67,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
           ? 'git-branch'
           : 'checklist',
   );
-  item.tooltip = [file.prd.title, file.prd.description, stream?.branch && `Branch: ${stream.branch}`]
+  item.tooltip = [file.prd.title, file.prd.description, prdRecord?.branch && `Branch: ${prdRecord.branch}`]
     .map((text) => rowText(text ?? ''))
     .filter(Boolean)
     .join('\n');

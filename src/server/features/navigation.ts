@@ -68,10 +68,10 @@ function whyNot({ prd }: PrdDocument, story: Story, id: string): string | undefi
   }
   const renamed = reparse(prd, applyEdits(prd.text, renameEdits(prd, story, id)));
   const after = renamed.stories[prd.stories.indexOf(story)];
-  const isSound =
+  const isValid =
     after?.id === id &&
     referencesByStory(renamed).get(after)?.length === referencesByStory(prd).get(story)?.length;
-  return isSound
+  return isValid
     ? undefined
     : 'Ralph would not read that as an ID. Use a prefix, a hyphen and a number, as in US-001.';
 }

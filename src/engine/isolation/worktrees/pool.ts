@@ -8,8 +8,8 @@ import { safeName } from '../../../base/text';
 import type { Checkout } from '../../../git/checkout';
 import { addWorktree, removeWorktree, resetWorktree } from '../../../git/worktrees';
 import { readText, realPath } from '../../../workspace/files';
-import type { Errand } from '../../checkout/session';
-import { borrowedSlot } from '../../checkout/temporaryChanges';
+import type { RepoSession } from '../../checkout/session';
+import { temporarySlot } from '../../checkout/temporaryChanges';
 import type { Journal } from '../../store/journal';
 import { copyLocalFiles, runSetup } from './prepare';
 
@@ -39,7 +39,7 @@ export function knownWorktrees(journal: Journal): { name: string; path: string }
 export function forgetWorktree(journal: Journal, name: string): void {
   for (const path of [
     join(journal.dir, 'work', name),
-    join(journal.dir, 'work', borrowedSlot(name)),
+    join(journal.dir, 'work', temporarySlot(name)),
     join(notesDir(journal), name),
   ]) {
     rmSync(path, { recursive: true, force: true });
@@ -66,24 +66,24 @@ export function discardWorktree(
 
 export class WorktreePool {
   /** Git trips over a worktree that is half made, so whatever adds or lists them takes turns. */
-  readonly turns = new Queue();
+  readonly worktreeCommands = new Queue();
   private readonly idle: Worktree[] = [];
   private made = 0;
 
-  constructor(private readonly errand: Errand) {}
+  constructor(private readonly session: RepoSession) {}
 
   /** A worktree at this commit, ready for checks. `prd` says whose terminal shows the set-up. */
   async take(commit: string, prd: string): Promise<Worktree> {
     const reused = this.idle.pop();
-    const worktree = reused ?? (await this.turns.run(() => this.make(commit)));
+    const worktree = reused ?? (await this.worktreeCommands.run(() => this.make(commit)));
     await resetWorktree(worktree.checkout.root, commit);
-    if (!reused) await copyLocalFiles(this.errand, worktree);
+    if (!reused) await copyLocalFiles(this.session, worktree);
     await this.setUp(worktree, prd);
     return worktree;
   }
 
   setUp(worktree: Worktree, prd: string): Promise<void> {
-    return runSetup(this.errand, worktree, prd);
+    return runSetup(this.session, worktree, prd);
   }
 
   giveBack(worktree: Worktree): void {
@@ -91,7 +91,7 @@ export class WorktreePool {
   }
 
   private make(commit: string): Promise<Worktree> {
-    const { id, checkout, journal } = this.errand;
+    const { id, checkout, journal } = this.session;
     const name = `${id}-${++this.made}`;
     const path = join(realPath(cacheFolder()), safeName(basename(checkout.root)), name);
     mkdirSync(notesDir(journal), { recursive: true });

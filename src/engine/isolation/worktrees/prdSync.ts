@@ -9,18 +9,18 @@ import { withTicksOf } from '../../../prd/write';
 import { encode, encodingOf } from '../../../workspace/encoding';
 import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
 import { prdFrom, readPrdBytes } from '../../../workspace/prdFile';
-import { isInCheckout, type OwnPaths, recordPaths } from '../../checkout/managedPaths';
-import type { Bench } from '../../checkout/storyCheckout';
+import { isInCheckout, type ManagedPaths, recordPaths } from '../../checkout/managedPaths';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 
 /** Plain data, so that a bench can record it. */
-export interface HomePaths {
+export interface SyncedPaths {
   prd: string;
   progress: string;
   /** Those of the two that git ignores. They live in the person's checkout alone, like one outside it. */
   ignored: string[];
 }
 
-export async function homePathsOf(root: string, paths: OwnPaths): Promise<HomePaths> {
+export async function syncedPathsOf(root: string, paths: ManagedPaths): Promise<SyncedPaths> {
   return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };
 }
 
@@ -29,10 +29,10 @@ export function withTicks(path: string, mine: Buffer, theirs: Buffer): Buffer {
   return encode(withTicksOf(prdFrom(path, mine), prdFrom(path, theirs)), encodingOf(mine));
 }
 
-export class PrdHome {
+export class PrdSync {
   constructor(
     private readonly checkout: Checkout,
-    readonly paths: HomePaths,
+    readonly paths: SyncedPaths,
   ) {}
 
   get committedPaths(): string[] {
@@ -40,7 +40,7 @@ export class PrdHome {
   }
 
   /** A file outside the checkout gets a place beside the worktree. */
-  pathsIn(worktreeRoot: string, paths: OwnPaths): OwnPaths {
+  pathsIn(worktreeRoot: string, paths: ManagedPaths): ManagedPaths {
     const place = (path: string): string =>
       isInCheckout(path) ? path : join(`${worktreeRoot}-prd`, basename(path));
     return {
@@ -52,38 +52,39 @@ export class PrdHome {
   }
 
   /** The person's text, with the ticks of a branch that they do not have checked out. */
-  async prdBytes(awayOn: string | undefined): Promise<Buffer> {
+  async prdBytes(unmergedRef: string | undefined): Promise<Buffer> {
     const { root } = this.checkout;
     const { prd } = this.paths;
     const mine = readPrdBytes(resolve(root, prd));
-    const theirs = awayOn && this.committedPaths.includes(prd) ? await fileAt(root, awayOn, prd) : undefined;
-    if (!awayOn || !theirs || theirs.equals(mine)) return mine;
-    const base = await unlessRefused(git(root, ['merge-base', 'HEAD', awayOn]));
+    const theirs =
+      unmergedRef && this.committedPaths.includes(prd) ? await fileAt(root, unmergedRef, prd) : undefined;
+    if (!unmergedRef || !theirs || theirs.equals(mine)) return mine;
+    const base = await unlessRefused(git(root, ['merge-base', 'HEAD', unmergedRef]));
     return base && sameBytes(await fileAt(root, base, prd), mine) ? theirs : withTicks(prd, mine, theirs);
   }
 
   /** Writes both files into a worktree that stands at the branch's newest commit. */
-  async seed(root: string, paths: OwnPaths, awayOn: string | undefined): Promise<void> {
+  async copyToWorktree(root: string, paths: ManagedPaths, unmergedRef: string | undefined): Promise<void> {
     const progress = resolve(root, paths.progress);
     const hasOwn =
-      awayOn &&
+      unmergedRef &&
       this.committedPaths.includes(this.paths.progress) &&
       (await fileAt(root, 'HEAD', paths.progress));
-    writeIfChanged(resolve(root, paths.prd), await this.prdBytes(awayOn));
+    writeIfChanged(resolve(root, paths.prd), await this.prdBytes(unmergedRef));
     if (!hasOwn) writeIfChanged(progress, readBytes(resolve(this.checkout.root, this.paths.progress)));
   }
 
   /** Once a story's commit is on its branch, brings its tick and its progress entry to the person's files. */
-  async takeOver(bench: Bench, branch: string): Promise<void> {
+  async copyFromWorktree(checkout: StoryCheckout, branch: string): Promise<void> {
     const { root } = this.checkout;
     const isHere = (await currentBranch(root)) === branch;
     for (const file of ['prd', 'progress'] as const) {
       if (!isHere && this.committedPaths.includes(this.paths[file])) continue;
       const path = resolve(root, this.paths[file]);
-      const [mine, landed] = [readBytes(path), bench.own.current(bench.paths[file])];
+      const [mine, landed] = [readBytes(path), checkout.managed.current(checkout.paths[file])];
       if (!landed) continue;
       // The person may have saved since the worktree got its copy.
-      if (!mine || sameBytes(mine, bench.own.expected(bench.paths[file])) || mine.equals(landed))
+      if (!mine || sameBytes(mine, checkout.managed.expected(checkout.paths[file])) || mine.equals(landed))
         writeIfChanged(path, landed);
       else if (file === 'prd') writeIfChanged(path, withTicks(path, mine, landed));
     }

@@ -6,24 +6,24 @@ import { git, unlessRefused } from '../../../git/git';
 import { readStatus } from '../../../git/status';
 import { installCommand, lockfilesText } from '../../../workspace/checks';
 import { isInside, relativePath } from '../../../workspace/files';
-import { type Errand, runLogged } from '../../checkout/session';
+import { type RepoSession, runLogged } from '../../checkout/session';
 import { RunEnd } from '../../protocol/outcome';
 import type { Run } from '../../run/context';
 import { notice } from '../../store/journal';
 import { inStep } from '../../store/step';
 import type { Worktree } from './pool';
 
-function folderIn({ project }: Errand, { checkout }: Worktree): string {
+function folderIn({ project }: RepoSession, { checkout }: Worktree): string {
   return join(checkout.root, relative(project.root, project.folder));
 }
 
-export async function copyLocalFiles(errand: Errand, worktree: Worktree): Promise<void> {
-  const { root } = errand.project;
+export async function copyLocalFiles(session: RepoSession, worktree: Worktree): Promise<void> {
+  const { root } = session.project;
   // Husky keeps its hooks in an ignored folder, without which git would silently run none.
   const hooks = await unlessRefused(git(root, ['config', '--type=path', 'core.hooksPath']));
   const paths = [
     ...(hooks && !isAbsolute(hooks) ? [resolve(root, hooks)] : []),
-    ...(await pathsToCopy(errand)),
+    ...(await pathsToCopy(session)),
   ];
   for (const path of paths.filter((each) => each !== root && existsSync(each))) {
     if (!isInside(root, path))
@@ -39,7 +39,7 @@ export async function copyLocalFiles(errand: Errand, worktree: Worktree): Promis
   }
 }
 
-async function pathsToCopy({ project, settings }: Errand): Promise<string[]> {
+async function pathsToCopy({ project, settings }: RepoSession): Promise<string[]> {
   const { copy } = settings.worktree;
   const globs = copy.filter((name) => name.includes('*'));
   const ignored =
@@ -53,15 +53,15 @@ async function pathsToCopy({ project, settings }: Errand): Promise<string[]> {
 }
 
 /** It runs again whenever a lockfile has changed, as when another story has added a package. */
-export async function runSetup(errand: Errand, worktree: Worktree, prd: string): Promise<void> {
-  const { setup } = errand.settings.worktree;
-  const cwd = folderIn(errand, worktree);
+export async function runSetup(session: RepoSession, worktree: Worktree, prd: string): Promise<void> {
+  const { setup } = session.settings.worktree;
+  const cwd = folderIn(session, worktree);
   const lockfiles = (): string => lockfilesText(cwd, worktree.checkout.root);
   if (setup.length === 0 || worktree.setUpFor === lockfiles()) return;
-  await inStep(errand, prd, 'Setting up a worktree', async (log) => {
+  await inStep(session, prd, 'Setting up a worktree', async (log) => {
     for (const command of setup) {
       log.line(`$ ${command}`);
-      if ((await runLogged(errand, log, { command, cwd })).exitCode !== 0) {
+      if ((await runLogged(session, log, { command, cwd })).exitCode !== 0) {
         throw new RunEnd(
           'failed',
           `"${command}" failed in a worktree. Mend it, or change "worktree.setup" in the config.`,
@@ -85,17 +85,17 @@ export async function suggestSetup(run: Run): Promise<void> {
   const command =
     setup.length === 0 && !copy.includes('node_modules') ? installCommand(project.folder) : undefined;
   if (!command) return;
-  const wayOut = `A worktree starts without installed packages. To have them, add "worktree": {"setup": ["${command}"]} to the config.`;
+  const hint = `A worktree starts without installed packages. To have them, add "worktree": {"setup": ["${command}"]} to the config.`;
   const answer = await host.ask(
     {
       kind: 'setup',
       message: `Run "${command}" in each worktree?`,
-      details: [wayOut],
+      details: [hint],
       choices: ['Run It', 'Go On Without'],
-      wayOut,
+      hint,
     },
     run.control.signal,
   );
   if (answer?.choice === 'Run It') settings.worktree = { copy, setup: [command] };
-  else notice(run, wayOut);
+  else notice(run, hint);
 }

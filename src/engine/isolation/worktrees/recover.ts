@@ -3,32 +3,38 @@ import { existsSync } from 'node:fs';
 import { stageFrom } from '../../../git/branches';
 import type { Checkout } from '../../../git/checkout';
 import { changesSince } from '../../../git/snapshot';
-import { mendGitLink } from '../../../git/worktrees';
+import { repairGitLink } from '../../../git/worktrees';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
-import { Bench } from '../../checkout/storyCheckout';
-import { borrowedSlot } from '../../checkout/temporaryChanges';
+import { StoryCheckout } from '../../checkout/storyCheckout';
+import { temporarySlot } from '../../checkout/temporaryChanges';
 import type { Kept } from '../../protocol/events';
 import { type Journal, notice } from '../../store/journal';
 import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
-import { PrdHome } from './prdSync';
+import { PrdSync } from './prdSync';
 
 /** Keeps a bench's work under a ref, from which the story's next attempt starts. */
-export async function keepInterrupted(bench: Bench): Promise<void> {
-  bench.journal.append({ type: 'storyInterrupted', ...bench.record.ref, kept: await keepWork(bench) });
+export async function keepInterrupted(storyCheckout: StoryCheckout): Promise<void> {
+  storyCheckout.journal.append({
+    type: 'storyInterrupted',
+    ...storyCheckout.record.ref,
+    kept: await keepWork(storyCheckout),
+  });
 }
 
-async function keepWork(bench: Bench): Promise<Kept | undefined> {
-  const { inTransit } = bench.record;
-  if (inTransit) return { ...inTransit, ref: await bench.keepCommit('kept', inTransit.to) };
-  const changes = await bench.work();
-  return changes.length > 0 ? bench.keep('kept', changes) : undefined;
+async function keepWork(storyCheckout: StoryCheckout): Promise<Kept | undefined> {
+  const { inTransit } = storyCheckout.record;
+  if (inTransit) return { ...inTransit, ref: await storyCheckout.keepCommit('kept', inTransit.to) };
+  const changes = await storyCheckout.work();
+  return changes.length > 0 ? storyCheckout.keep('kept', changes) : undefined;
 }
 
-export async function salvageWorktrees(checkout: Checkout, journal: Journal): Promise<void> {
+export async function recoverAndRemoveWorktrees(checkout: Checkout, journal: Journal): Promise<void> {
   for (const worktree of knownWorktrees(journal)) {
-    const bench = existsSync(worktree.path) ? Bench.load(journal, worktree.name) : undefined;
-    if (bench) await salvage(checkout, bench);
-    const nested = bench ? (await changesSince(bench.root, bench.snapshot)).nested : [];
+    const storyCheckout = existsSync(worktree.path) ? StoryCheckout.load(journal, worktree.name) : undefined;
+    if (storyCheckout) await recoverWorktree(checkout, storyCheckout);
+    const nested = storyCheckout
+      ? (await changesSince(storyCheckout.root, storyCheckout.snapshot)).nested
+      : [];
     if (nested.length === 0) discardWorktree(checkout, journal, worktree);
     else {
       notice(
@@ -40,19 +46,19 @@ export async function salvageWorktrees(checkout: Checkout, journal: Journal): Pr
   }
 }
 
-async function salvage(checkout: Checkout, bench: Bench): Promise<void> {
-  const { journal, record } = bench;
-  mendGitLink(record.checkout);
-  const { branch } = journal.state.workstreams.get(record.ref.prd) ?? {};
-  const home = record.home && new PrdHome(checkout, record.home);
-  const commit = branch && (await landedCommit(bench, `refs/heads/${branch}`));
+async function recoverWorktree(checkout: Checkout, storyCheckout: StoryCheckout): Promise<void> {
+  const { journal, record } = storyCheckout;
+  repairGitLink(record.checkout);
+  const { branch } = journal.state.prds.get(record.ref.prd) ?? {};
+  const prdSync = record.home && new PrdSync(checkout, record.home);
+  const commit = branch && (await landedCommit(storyCheckout, `refs/heads/${branch}`));
   if (commit) {
-    await home?.takeOver(bench, branch);
-    return completeLanding(bench, commit);
+    await prdSync?.copyFromWorktree(storyCheckout, branch);
+    return completeLanding(storyCheckout, commit);
   }
-  if (record.landing && home) await stageFrom(checkout.root, 'HEAD', home.committedPaths);
+  if (record.landing && prdSync) await stageFrom(checkout.root, 'HEAD', prdSync.committedPaths);
   if (journal.state.recordOf(record.ref)?.state !== 'running') return;
-  const reviewers = Bench.load(journal, borrowedSlot(bench.slot));
+  const reviewers = StoryCheckout.load(journal, temporarySlot(storyCheckout.slot));
   await reviewers?.setAside('backup', await reviewers.work());
-  await keepInterrupted(bench);
+  await keepInterrupted(storyCheckout);
 }

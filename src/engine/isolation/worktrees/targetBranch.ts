@@ -11,11 +11,11 @@ import {
 } from '../../../git/branches';
 import type { Range } from '../../../git/history';
 import { realPath } from '../../../workspace/files';
-import type { Bench } from '../../checkout/storyCheckout';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Run } from '../../run/context';
 import { notice } from '../../store/journal';
 import type { WorktreePool } from './pool';
-import type { PrdHome } from './prdSync';
+import type { PrdSync } from './prdSync';
 
 /** The branch on which a PRD's stories land, whether the person has it checked out or not. */
 export class TargetBranch {
@@ -24,10 +24,10 @@ export class TargetBranch {
   constructor(
     private readonly run: Run,
     private readonly pool: WorktreePool,
-    private readonly home: PrdHome,
+    private readonly prdSync: PrdSync,
     public name: string,
     /** It is not the person's current branch. */
-    public isAway: boolean,
+    public awaitsMerge: boolean,
     /** Where commits wait if the person's edits keep them from landing. */
     private readonly spare: string,
   ) {}
@@ -39,35 +39,35 @@ export class TargetBranch {
   }
 
   /** Git rewrites the PRD in steps while the branch moves, so whatever reads it waits for that. */
-  atRest<T>(read: (awayOn: string | undefined) => Promise<T>): Promise<T> {
-    return this.moves.run(() => read(this.isAway ? `refs/heads/${this.name}` : undefined));
+  betweenMoves<T>(read: (unmergedRef: string | undefined) => Promise<T>): Promise<T> {
+    return this.moves.run(() => read(this.awaitsMerge ? `refs/heads/${this.name}` : undefined));
   }
 
   /** False if the branch is no longer where the work began. */
-  advance(bench: Bench, work: Range): Promise<boolean> {
+  advance(checkout: StoryCheckout, work: Range): Promise<boolean> {
     return this.moves.run(async () => {
       const hasMoved = await this.move(work);
-      if (hasMoved) await this.home.takeOver(bench, this.name);
+      if (hasMoved) await this.prdSync.copyFromWorktree(checkout, this.name);
       return hasMoved;
     });
   }
 
   private async move({ from, to }: Range): Promise<boolean> {
     const { root } = this.run.checkout;
-    const holder = await this.pool.turns.run(() => checkoutOf(root, this.name));
+    const holder = await this.pool.worktreeCommands.run(() => checkoutOf(root, this.name));
     const isHere = holder !== undefined && realPath(holder) === root;
     this.become(this.name, !isHere);
     if (!holder) return moveBranch(root, this.name, from, to);
     if ((await this.tip()) !== from) return false;
     if (
       (await fastForward(holder, to)) ||
-      (isHere && (await fastForwardAround(root, to, this.home.committedPaths)))
+      (isHere && (await fastForwardAround(root, to, this.prdSync.committedPaths)))
     )
       return true;
     if ((await this.tip()) !== from) return false;
 
     const blocking = (await pathsInTheWay(holder, to)).filter(
-      (path) => !this.home.committedPaths.includes(path),
+      (path) => !this.prdSync.committedPaths.includes(path),
     );
     const [blocked, spare] = [this.name, await freeBranch(root, this.spare)];
     await moveBranch(root, spare, '', from);
@@ -79,15 +79,15 @@ export class TargetBranch {
     return moveBranch(root, spare, from, to);
   }
 
-  private become(name: string, isAway: boolean): void {
-    if (name === this.name && isAway === this.isAway) return;
+  private become(name: string, awaitsMerge: boolean): void {
+    if (name === this.name && awaitsMerge === this.awaitsMerge) return;
     this.name = name;
-    this.isAway = isAway;
+    this.awaitsMerge = awaitsMerge;
     this.run.journal.append({
       type: 'branchChanged',
-      prd: this.home.paths.prd,
+      prd: this.prdSync.paths.prd,
       branch: name,
-      unmerged: isAway,
+      unmerged: awaitsMerge,
     });
   }
 }

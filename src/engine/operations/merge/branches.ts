@@ -35,7 +35,7 @@ export async function mergeable(
     const open = views.filter(
       ({ state, record }) => state !== 'done' && state !== 'skipped' && record?.state !== 'done',
     );
-    const isRejected = journal.state.workstreams.get(name)?.finalReview?.approved === false;
+    const isRejected = journal.state.prds.get(name)?.finalReview?.approved === false;
     const unfinished = open[0]
       ? `${open[0].story.id} is ${open[0].state}`
       : isRejected

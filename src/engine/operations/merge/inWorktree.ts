@@ -4,13 +4,13 @@ import { type Checkout, operationInProgress } from '../../../git/checkout';
 import { git, gitBytes, GitError, NO_HOOKS, unlessRefused } from '../../../git/git';
 import { unmergedPaths } from '../../../git/merge';
 import { readText, writeBytes, writeText } from '../../../workspace/files';
-import type { OwnPaths } from '../../checkout/managedPaths';
-import { type Errand, runLogged } from '../../checkout/session';
+import type { ManagedPaths } from '../../checkout/managedPaths';
+import { type RepoSession, runLogged } from '../../checkout/session';
 import { withTicks } from '../../isolation/worktrees/prdSync';
 import type { Transcript } from '../../store/transcript';
 
 /** Merges without committing, and returns the files that conflict. Ticks and progress entries never do. */
-export async function mergeInWorktree(root: string, branch: string, paths: OwnPaths): Promise<string[]> {
+export async function mergeInWorktree(root: string, branch: string, paths: ManagedPaths): Promise<string[]> {
   const flags = ['--ff', '--no-commit', '--no-squash', '--no-autostash', '--no-verify-signatures'];
   try {
     await git(root, [
@@ -31,7 +31,7 @@ export async function mergeInWorktree(root: string, branch: string, paths: OwnPa
   }
 }
 
-async function settleOwnFile(root: string, path: string, { prd, progress }: OwnPaths): Promise<boolean> {
+async function settleOwnFile(root: string, path: string, { prd, progress }: ManagedPaths): Promise<boolean> {
   if (path !== prd && path !== progress) return false;
   const [ours, theirs] = await Promise.all(
     [2, 3].map((stage) => unlessRefused(gitBytes(root, ['cat-file', '--filters', `:${stage}:${path}`]))),
@@ -46,7 +46,7 @@ async function settleOwnFile(root: string, path: string, { prd, progress }: OwnP
 
 /** Returns why git refused, if it did. A fast-forward needs no commit. */
 export async function commitMerge(
-  errand: Errand,
+  session: RepoSession,
   checkout: Checkout,
   branch: string,
   into: string,
@@ -56,7 +56,7 @@ export async function commitMerge(
   const message = `Merge branch '${branch}' into ${into}`;
   let refusal = '';
   for (const input of [message, `chore: ${message.toLowerCase()}`]) {
-    const { exitCode, output } = await runLogged(errand, log, {
+    const { exitCode, output } = await runLogged(session, log, {
       command: ['git', 'commit', '--quiet', '--file=-'],
       cwd: checkout.root,
       input,

@@ -6,13 +6,13 @@ import { assertNoOperation } from '../../../git/checkout';
 import { headOf } from '../../../git/history';
 import { findPrds } from '../../../workspace/discover';
 import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
-import { type OwnPaths, ownPathsOf } from '../../checkout/managedPaths';
-import type { Errand } from '../../checkout/session';
+import { type ManagedPaths, managedPathsOf } from '../../checkout/managedPaths';
+import type { RepoSession } from '../../checkout/session';
 import { WorktreePool } from '../../isolation/worktrees/pool';
-import { salvageWorktrees } from '../../isolation/worktrees/recover';
+import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
 import { inStep } from '../../store/step';
 import type { Transcript } from '../../store/transcript';
-import { CheckList, type Place } from '../../verify/checks';
+import { CheckList, type WorkingFolder } from '../../verify/checks';
 import type { Mergeable } from './branches';
 import { commitMerge, mergeInWorktree } from './inWorktree';
 import { moveTo } from './moveTo';
@@ -25,21 +25,21 @@ export interface MergeStop {
 
 /** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
 export async function mergeBranches(
-  errand: Errand,
+  session: RepoSession,
   branches: readonly Mergeable[],
   given?: string[],
 ): Promise<MergeStop | undefined> {
-  const { checkout, journal, project } = errand;
+  const { checkout, journal, project } = session;
   const into = await currentBranch(checkout.root);
   assertNoOperation(checkout);
   if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
   const allPrds = await findPrds(project);
-  const pool = new WorktreePool(errand);
+  const pool = new WorktreePool(session);
   try {
     for (const at of branches) {
-      const paths = ownPathsOf(project, at.file, allPrds);
-      const stop = await inStep(errand, at.name, `Merging ${at.branch}`, (log) =>
-        mergeOne({ errand, pool, at, into, paths, log, given }),
+      const paths = managedPathsOf(project, at.file, allPrds);
+      const stop = await inStep(session, at.name, `Merging ${at.branch}`, (log) =>
+        mergeOne({ session, pool, at, into, paths, log, given }),
       );
       if (stop)
         return {
@@ -50,60 +50,62 @@ export async function mergeBranches(
     }
     return undefined;
   } finally {
-    await salvageWorktrees(checkout, journal);
+    await recoverAndRemoveWorktrees(checkout, journal);
   }
 }
 
 interface Merge {
-  errand: Errand;
+  session: RepoSession;
   pool: WorktreePool;
   at: Mergeable;
   into: string;
-  paths: OwnPaths;
+  paths: ManagedPaths;
   log: Transcript;
   /** Checks to use in place of the run's. */
   given?: string[];
 }
 
 async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
-  const { errand, pool, at, into, paths, log, given } = merge;
-  const { root } = errand.checkout;
+  const { session, pool, at, into, paths, log, given } = merge;
+  const { root } = session.checkout;
   const before = await headOf(root);
   const worktree = await pool.take(before, at.name);
   const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
   const settings = {
-    ...errand.settings,
-    ...errand.journal.state.settingsFor(at.name),
+    ...session.settings,
+    ...session.journal.state.settingsFor(at.name),
     ...(given && { checks: given }),
   };
   const checks = new CheckList(settings, at.file.prd, place);
   if (settings.baseline === 'ignore') {
-    const { results } = await checks.run(errand, place, log, { findsAll: true });
+    const { results } = await checks.run(session, place, log, { findsAll: true });
     checks.excuseFailed(results);
   }
 
   const conflicts = await mergeInWorktree(place.root, at.branch, paths);
   if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
   await pool.setUp(worktree, at.name);
-  const { failure } = await checks.run(errand, place, log, {
+  const { failure } = await checks.run(session, place, log, {
     story: { checks: checksOfDoneStories(merge, place) },
   });
-  const refusal = failure?.reason ?? (await commitMerge(errand, worktree.checkout, at.branch, into, log));
+  const refusal = failure?.reason ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
   if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
 
   const commit = await headOf(place.root);
-  const blocked = await moveTo(errand.checkout, into, paths, before, commit);
+  const blocked = await moveTo(session.checkout, into, paths, before, commit);
   if (blocked) return { kind: 'blocked', message: blocked };
-  errand.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
+  session.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
   pool.giveBack(worktree);
   return undefined;
 }
 
 /** What this PRD, and those that were built beside it, ask for beyond the project's checks. */
-function checksOfDoneStories({ errand: { journal, project, settings }, at }: Merge, place: Place): string[] {
-  const { workstreams } = journal.state;
-  const merged =
-    workstreams.get(at.name)?.batch?.filter((prd) => workstreams.get(prd)?.unmerged === false) ?? [];
+function checksOfDoneStories(
+  { session: { journal, project, settings }, at }: Merge,
+  place: WorkingFolder,
+): string[] {
+  const { prds } = journal.state;
+  const merged = prds.get(at.name)?.batch?.filter((prd) => prds.get(prd)?.awaitsMerge === false) ?? [];
   const read = (name: string): PrdFile | undefined =>
     readPrdIfPossible(resolve(place.root, name)) ?? readPrdIfPossible(resolve(project.root, name));
   return [at.name, ...merged]

@@ -3,14 +3,14 @@ import { currentBranch, fastForward, fastForwardAround, pathsInTheWay } from '..
 import type { Checkout } from '../../../git/checkout';
 import { fileAt, headOf } from '../../../git/history';
 import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
-import type { OwnPaths } from '../../checkout/managedPaths';
-import { homePathsOf, PrdHome, withTicks } from '../../isolation/worktrees/prdSync';
+import type { ManagedPaths } from '../../checkout/managedPaths';
+import { syncedPathsOf, PrdSync, withTicks } from '../../isolation/worktrees/prdSync';
 
 /** Returns what keeps the person's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
 export async function moveTo(
   checkout: Checkout,
   into: string,
-  paths: OwnPaths,
+  paths: ManagedPaths,
   before: string,
   commit: string,
 ): Promise<string | undefined> {
@@ -18,7 +18,7 @@ export async function moveTo(
   if ((await currentBranch(root)) !== into || (await headOf(root)) !== before)
     return 'Your checkout has moved meanwhile. Merge again.';
   if (await fastForward(root, commit)) return undefined;
-  const own = new PrdHome(checkout, await homePathsOf(root, paths)).committedPaths;
+  const own = new PrdSync(checkout, await syncedPathsOf(root, paths)).committedPaths;
   if (!(await fastForwardAround(root, commit, own))) {
     const edited = (await pathsInTheWay(root, commit)).filter((path) => !own.includes(path));
     return `It would overwrite your uncommitted ${edited.join(', ') || 'changes'}. Commit or stash them, then merge again.`;

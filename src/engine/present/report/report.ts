@@ -65,14 +65,17 @@ function prdReport(
   const heading = `## ${markdownText(prd?.title ?? name)}`;
   if (!prd) return { summary: `${heading}\n\nThis PRD cannot be read any more.`, details: '' };
   const views = storyViews(name, prd, journal);
-  const stream = journal.state.workstreams.get(name);
+  const prdRecord = journal.state.prds.get(name);
   const done = views.flatMap(({ record, state }) => (state === 'done' && record?.done) || []);
   const files = [...new Set(done.flatMap((each) => each.files))].sort();
-  const review = stream?.finalReview;
+  const review = prdRecord?.finalReview;
   const summary = [
     heading,
     markdownText(
-      joinParts([name, stream?.branch && `branch ${stream.branch}${stream.unmerged ? ', not merged' : ''}`]),
+      joinParts([
+        name,
+        prdRecord?.branch && `branch ${prdRecord.branch}${prdRecord.awaitsMerge ? ', not merged' : ''}`,
+      ]),
     ),
     overview(views),
     section('### Unresolved', unresolved(views)),

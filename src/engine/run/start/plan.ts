@@ -27,8 +27,8 @@ export async function waitingBranch(
   journal: Journal | undefined,
   prd: string,
 ): Promise<string | undefined> {
-  const { branch, unmerged } = journal?.state.workstreams.get(prd) ?? {};
-  if (!branch || !unmerged) return undefined;
+  const { branch, awaitsMerge } = journal?.state.prds.get(prd) ?? {};
+  if (!branch || !awaitsMerge) return undefined;
   const tip = await branchTip(root, branch);
   return tip && !(await isAncestor(root, tip, 'HEAD')) ? branch : undefined;
 }
@@ -53,10 +53,10 @@ export async function planRun(
     const taken = [...plans.map(({ branch }) => branch), isBatch(request) ? current : undefined].filter(
       (each) => each !== undefined,
     );
-    const earlier = journal?.state.workstreams.get(name);
+    const earlier = journal?.state.prds.get(name);
     // A branch that Ralph made for this PRD and that holds nothing unmerged can serve again.
     const isReusable =
-      earlier?.isDetached && earlier.branch !== current && !file.prd.branch && isBatch(request);
+      earlier?.hasOwnBranch && earlier.branch !== current && !file.prd.branch && isBatch(request);
     const wanted = [
       waiting,
       file.prd.branch?.value,

@@ -21,7 +21,7 @@ import { planRun, type PrdPlan } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
 import { branchProblems, hasCommit, repositoryProblems } from './repository';
 
-export interface Survey {
+export interface Preflight {
   settings: Settings;
   files: PrdFile[];
   plans: PrdPlan[];
@@ -38,7 +38,7 @@ export interface Survey {
   problems: string[];
 }
 
-export async function survey(request: RunRequest, journal?: Journal): Promise<Survey> {
+export async function preflight(request: RunRequest, journal?: Journal): Promise<Preflight> {
   const { project } = request;
   const problems: string[] = [];
   const noting = <T>(step: () => T): T | undefined => {
@@ -127,7 +127,7 @@ function prdProblems(
 }
 
 /** Every check that the surveyed run would begin with. */
-export function checksOf({ files, settings }: Survey, project: Project): string[] {
+export function checksOf({ files, settings }: Preflight, project: Project): string[] {
   return [...new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project)))];
 }
 

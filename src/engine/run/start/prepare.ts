@@ -7,32 +7,32 @@ import { countTicked, isPending } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
 import { jsonTwinOf } from '../../../workspace/twins';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
-import { Bench } from '../../checkout/storyCheckout';
+import { StoryCheckout } from '../../checkout/storyCheckout';
 import { IN_PLACE_SLOT } from '../../isolation/inPlace';
 import { type Question, type RunHost, unanswered } from '../../protocol/questions';
 import type { RunRequest } from '../../protocol/requests';
 import { storyKey } from '../../protocol/state';
 import type { Journal } from '../../store/journal';
 import { startAfresh } from './afresh';
-import { inspectLeftover, type Leftover, settleLeftover } from './leftover';
-import { describeAll, type Survey, survey } from './preflight';
+import { inspectLeftover, type Leftover, resumeOrSetAside } from './leftover';
+import { describeAll, type Preflight, preflight } from './preflight';
 import {
   createRepository,
   dirtyQuestion,
   hasCommit,
   repositoryQuestion,
-  settleDirtyTree,
+  askAboutDirtyTree,
 } from './repository';
 
-export interface Prepared extends Survey {
+export interface Prepared extends Preflight {
   /** The story to carry on with, whose work is in the tree. */
-  resumed?: Bench;
+  resumed?: StoryCheckout;
 }
 
 /** Offers to make the repository, or its first commit, where one is missing. */
 export async function ensureRepository(request: RunRequest, host: RunHost): Promise<void> {
   if (await hasCommit(checkoutAt(request.project.root))) return;
-  const { problems, checkout, isRalphs } = await survey(request);
+  const { problems, checkout, isRalphs } = await preflight(request);
   if (problems.length > 0)
     throw new RalphError(describeAll([...problems, unanswered(repositoryQuestion(checkout))]));
   await createRepository(request.project, host, isRalphs);
@@ -45,12 +45,12 @@ export async function prepare(
   checkout: Checkout,
   journal: Journal,
 ): Promise<Prepared> {
-  let found = await survey(request, journal);
+  let found = await preflight(request, journal);
   if (request.startsAfresh && found.problems.length === 0) {
     for (const file of found.files) await startAfresh(checkout.root, journal, file);
-    found = await survey(request, journal);
+    found = await preflight(request, journal);
   }
-  const leftover = await inspectLeftover(Bench.load(journal, IN_PLACE_SLOT, checkout));
+  const leftover = await inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, checkout));
   // An approval that only adds a tick commits none of the person's files.
   const onlyTicks =
     request.settlesOnly &&
@@ -62,7 +62,7 @@ export async function prepare(
     );
   }
   await confirmTwins(request, found, host);
-  if (dirty.length > 0 && (await settleDirtyTree(checkout.root, dirty, host))) {
+  if (dirty.length > 0 && (await askAboutDirtyTree(checkout.root, dirty, host))) {
     return prepare(
       { ...request, overrides: { ...request.overrides, isolation: 'worktree' } },
       host,
@@ -73,14 +73,14 @@ export async function prepare(
   if (found.plans.some(({ branch }) => branch)) {
     // A story that was begun in place goes on in a worktree, from its kept work.
     const isOurs = request.prds.some(
-      (path) => relativePath(checkout.root, path) === leftover?.bench.record.ref.prd,
+      (path) => relativePath(checkout.root, path) === leftover?.checkout.record.ref.prd,
     );
-    if (leftover && isOurs && !request.settlesOnly) await settleLeftover(leftover, false, host);
+    if (leftover && isOurs && !request.settlesOnly) await resumeOrSetAside(leftover, false, host);
     return found;
   }
 
   const resumed =
-    leftover && (await settleLeftover(leftover, isNext(request, found, leftover, journal), host));
+    leftover && (await resumeOrSetAside(leftover, isNext(request, found, leftover, journal), host));
   const branch = found.files[0]?.prd.branch?.value;
   await clearStaleIndexLock({ journal }, checkout);
   if (branch && !resumed) await switchBranch(checkout.root, branch);
@@ -89,13 +89,13 @@ export async function prepare(
 
 function isLeftByRalph(
   path: string,
-  { settings }: Survey,
+  { settings }: Preflight,
   leftover: Leftover | undefined,
   journal: Journal,
 ): boolean {
   if (
     leftover?.changes.some((change) => change.path === path) ||
-    leftover?.bench.snapshot.uncommitted.includes(path)
+    leftover?.checkout.snapshot.uncommitted.includes(path)
   )
     return true;
   // Without commits, the work of earlier stories is uncommitted by design.
@@ -106,8 +106,13 @@ function isLeftByRalph(
 }
 
 /** Whether the leftover's story is one that this run will work on, on the branch that is checked out. */
-function isNext(request: RunRequest, { files }: Survey, { bench }: Leftover, journal: Journal): boolean {
-  const { ref, snapshot, target } = bench.record;
+function isNext(
+  request: RunRequest,
+  { files }: Preflight,
+  { checkout }: Leftover,
+  journal: Journal,
+): boolean {
+  const { ref, snapshot, target } = checkout.record;
   const [file] = files;
   if (!file || request.settlesOnly === true || relativePath(request.project.root, file.path) !== ref.prd)
     return false;
@@ -125,7 +130,7 @@ function isNext(request: RunRequest, { files }: Survey, { bench }: Leftover, jou
 
 async function confirmTwins(
   { project, settlesOnly }: RunRequest,
-  { files, allPrds }: Survey,
+  { files, allPrds }: Preflight,
   host: RunHost,
 ): Promise<void> {
   for (const file of settlesOnly ? [] : files) {
@@ -140,8 +145,8 @@ async function confirmTwins(
       kind: 'twin',
       message: `${twinName} has the same stories as ${name} and holds their state (${done} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
       choices: ['Run the Markdown Anyway'],
-      routine: 'Run the Markdown Anyway',
-      wayOut: `Run ${twinName} instead, or confirm with --yes.`,
+      defaultChoice: 'Run the Markdown Anyway',
+      hint: `Run ${twinName} instead, or confirm with --yes.`,
     };
     if (!(await host.ask(question))) throw new RalphError(unanswered(question));
   }

@@ -4,7 +4,7 @@ import { relativePath } from '../../../workspace/files';
 import { isNamedLikePrd } from '../../../workspace/locations';
 import type { PrdFile } from '../../../workspace/prdFile';
 import { locateSpec } from '../../../workspace/specs';
-import { isOwn, isSetting, ownPathsOf } from '../../checkout/managedPaths';
+import { isManaged, isSetting, managedPathsOf } from '../../checkout/managedPaths';
 import type { RunRequest } from '../../protocol/requests';
 
 export function ralphsMatcher(
@@ -20,11 +20,12 @@ export function ralphsMatcher(
   const first = files[0] ?? allPrds[0];
   if (!first)
     return (path) => path.startsWith(`${relativePath(project.root, project.ralphDir)}/`) || isArchived(path);
-  const paths = ownPathsOf(project, first, allPrds);
+  const paths = managedPathsOf(project, first, allPrds);
   const specs = files.flatMap(({ path, prd }) =>
     prd.stories.flatMap(({ specFile }) =>
       specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
     ),
   );
-  return (path) => isOwn(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
+  return (path) =>
+    isManaged(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
 }

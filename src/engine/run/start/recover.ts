@@ -8,56 +8,58 @@ import { findAgain } from '../../../prd/ids';
 import { withoutTicks } from '../../../prd/write';
 import { quietSince } from '../../../process/heartbeat';
 import { endLeftovers } from '../../../process/supervisor';
-import { draftPathOf, writeText } from '../../../workspace/files';
+import { tempPathOf, writeText } from '../../../workspace/files';
 import { prdFrom } from '../../../workspace/prdFile';
 import type { Project } from '../../../workspace/project';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
-import { leaveToPerson } from '../../checkout/reconcile';
-import { reclaimFiles } from '../../checkout/restoreManagedFiles';
-import { Bench } from '../../checkout/storyCheckout';
-import { borrowedSlot } from '../../checkout/temporaryChanges';
-import { reclaimHistory } from '../../checkout/undoAgentCommits';
+import { absorbUserEdits } from '../../checkout/reconcile';
+import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
+import { StoryCheckout } from '../../checkout/storyCheckout';
+import { temporarySlot } from '../../checkout/temporaryChanges';
+import { undoAgentCommits } from '../../checkout/undoAgentCommits';
 import { IN_PLACE_SLOT } from '../../isolation/inPlace';
 import { leaveStoryBranch } from '../../isolation/onBranch';
-import { salvageWorktrees } from '../../isolation/worktrees/recover';
+import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
 import { heartbeatPath, Journal, notice, stateDirOf } from '../../store/journal';
 import { lockOwner, withLock } from '../../store/lock';
 import { removeOmpState } from '../ompState';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */
-export async function repairIfBroken(project: Project): Promise<string[]> {
+export async function recoverIfCrashed(project: Project): Promise<string[]> {
   const checkout = checkoutAt(project.root);
   const journal = checkout && new Journal(stateDirOf(checkout));
   const run = journal?.state.run;
   if (!checkout || !journal || !run || run.end || lockOwner(journal.dir) !== undefined) return [];
   const told = run.notices.length;
-  await withLock(journal.dir, () => repairAfterCrash(checkout, journal));
+  await withLock(journal.dir, () => recoverFromCrash(checkout, journal));
   return run.notices.slice(told);
 }
 
 /** The caller holds the lock. Each step may be cut short by another crash, and done again. */
-export async function repairAfterCrash(checkout: Checkout, journal: Journal): Promise<void> {
+export async function recoverFromCrash(checkout: Checkout, journal: Journal): Promise<void> {
   journal.sync();
   journal.assertWritable();
   const { run } = journal.state;
   // A merge that was killed leaves worktrees, but no run.
-  if (!run || run.end) return salvageWorktrees(checkout, journal);
+  if (!run || run.end) return recoverAndRemoveWorktrees(checkout, journal);
   const quiet = (await endLeftovers(run.start.run)) ? Infinity : quietSince(heartbeatPath(journal));
   await clearStaleIndexLock({ journal }, checkout);
 
-  const borrowed = Bench.load(journal, borrowedSlot(IN_PLACE_SLOT), checkout);
-  if (borrowed && (await takeBack(borrowed, quiet))) {
-    const changes = (await borrowed.work()).filter(({ path }) => !isNewer(borrowed, path, quiet));
-    const kept = await borrowed.setAside('backup', changes);
-    if (kept) notice(borrowed, `What was written while Ralph checked the project is kept at ${kept.ref}.`);
+  const temporary = StoryCheckout.load(journal, temporarySlot(IN_PLACE_SLOT), checkout);
+  if (temporary && (await undoAgentChanges(temporary, quiet))) {
+    const changes = (await temporary.work()).filter(({ path }) => !isNewer(temporary, path, quiet));
+    const kept = await temporary.setAside('backup', changes);
+    if (kept) notice(temporary, `What was written while Ralph checked the project is kept at ${kept.ref}.`);
   }
-  borrowed?.discard();
+  temporary?.discard();
 
-  const bench = Bench.load(journal, IN_PLACE_SLOT, checkout);
-  if (bench?.record.run === run.start.run && !bench.record.leftAs) await repairStory(bench, quiet);
-  else if (bench?.record.target) await leaveStoryBranch(bench).then(() => bench.save());
-  await salvageWorktrees(checkout, journal);
+  const storyCheckout = StoryCheckout.load(journal, IN_PLACE_SLOT, checkout);
+  if (storyCheckout?.record.run === run.start.run && !storyCheckout.record.leftAs)
+    await recoverStory(storyCheckout, quiet);
+  else if (storyCheckout?.record.target)
+    await leaveStoryBranch(storyCheckout).then(() => storyCheckout.save());
+  await recoverAndRemoveWorktrees(checkout, journal);
   for (const { ref, state } of journal.state.stories.values()) {
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
   }
@@ -65,11 +67,12 @@ export async function repairAfterCrash(checkout: Checkout, journal: Journal): Pr
   journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run broke off.' });
 }
 
-async function repairStory(bench: Bench, quiet: number): Promise<void> {
-  const { journal, record, root, snapshot } = bench;
-  for (const path of bench.own.guarded()) rmSync(draftPathOf(resolve(root, path)), { force: true });
-  await leaveStoryBranch(bench);
-  const commit = await landedCommit(bench, 'HEAD');
+async function recoverStory(storyCheckout: StoryCheckout, quiet: number): Promise<void> {
+  const { journal, record, root, snapshot } = storyCheckout;
+  for (const path of storyCheckout.managed.guarded())
+    rmSync(tempPathOf(resolve(root, path)), { force: true });
+  await leaveStoryBranch(storyCheckout);
+  const commit = await landedCommit(storyCheckout, 'HEAD');
   // Without commits, only the journal can say that the story landed.
   const isRecorded =
     record.landing && ['done', 'needs-review'].includes(journal.state.recordOf(record.ref)?.state ?? '');
@@ -78,41 +81,47 @@ async function repairStory(bench: Bench, quiet: number): Promise<void> {
       root,
       snapshot.uncommitted.filter((path) => path !== record.paths.prd && path !== record.paths.progress),
     );
-  if (commit ?? isRecorded) return completeLanding(bench, commit);
-  await takeBack(bench, quiet);
+  if (commit ?? isRecorded) return completeLanding(storyCheckout, commit);
+  await undoAgentChanges(storyCheckout, quiet);
   // The agent may have been on yet another branch until now.
-  await leaveStoryBranch(bench);
-  await leaveToPerson(bench);
-  bench.save();
+  await leaveStoryBranch(storyCheckout);
+  await absorbUserEdits(storyCheckout);
+  storyCheckout.save();
 }
 
 /** Undoes what the agent did to history and to Ralph's files. False if a person has moved the checkout since. */
-async function takeBack(bench: Bench, quiet: number): Promise<boolean> {
-  if ((await reclaimHistory(bench, await changesSince(bench.root, bench.snapshot))) === 'left') return false;
-  for (const path of bench.own.changed().filter((each) => isNewer(bench, each, quiet))) {
-    if (path === bench.paths.prd) untickUnverified(bench);
-    bench.own.accept(path, bench.own.current(path));
+async function undoAgentChanges(storyCheckout: StoryCheckout, quiet: number): Promise<boolean> {
+  if (
+    (await undoAgentCommits(
+      storyCheckout,
+      await changesSince(storyCheckout.root, storyCheckout.snapshot),
+    )) === 'left'
+  )
+    return false;
+  for (const path of storyCheckout.managed.changed().filter((each) => isNewer(storyCheckout, each, quiet))) {
+    if (path === storyCheckout.paths.prd) untickUnverified(storyCheckout);
+    storyCheckout.managed.accept(path, storyCheckout.managed.current(path));
   }
 
-  reclaimFiles(bench);
-  bench.save();
+  restoreManagedFiles(storyCheckout);
+  storyCheckout.save();
   return true;
 }
 
-function isNewer({ root }: Bench, path: string, time: number): boolean {
+function isNewer({ root }: StoryCheckout, path: string, time: number): boolean {
   return (unlessMissing(() => statSync(resolve(root, path)))?.mtimeMs ?? 0) > time;
 }
 
 /** The person has edited the PRD since the crash. Their text stays, but a tick in it may be the agent's. */
-function untickUnverified(bench: Bench): void {
-  const { own, paths, root } = bench;
-  const before = prdFrom(paths.prd, own.expected(paths.prd) ?? '');
-  const now = prdFrom(paths.prd, own.current(paths.prd) ?? '');
+function untickUnverified(storyCheckout: StoryCheckout): void {
+  const { managed, paths, root } = storyCheckout;
+  const before = prdFrom(paths.prd, managed.expected(paths.prd) ?? '');
+  const now = prdFrom(paths.prd, managed.current(paths.prd) ?? '');
   const ticked = now.stories.filter((story) => story.done && findAgain(story, before)?.done === false);
   if (ticked.length === 0) return;
   writeText(resolve(root, paths.prd), withoutTicks(now, ticked));
   notice(
-    bench,
+    storyCheckout,
     `Ralph had not verified ${ticked.map(({ id }) => id).join(', ')}, and has taken the tick back.`,
   );
 }

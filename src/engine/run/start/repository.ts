@@ -21,7 +21,7 @@ export function repositoryQuestion(checkout: Checkout | undefined): Question {
     kind: 'repository',
     message: `${checkout ? 'This repository has no commit yet' : 'This folder is not a git repository'}, and Ralph needs one to keep and undo work.`,
     choices: [checkout ? 'Make the First Commit' : 'Create a Repository'],
-    wayOut: `Run: ${checkout ? '' : 'git init && '}git add -A && git commit -m "Start the project"`,
+    hint: `Run: ${checkout ? '' : 'git init && '}git add -A && git commit -m "Start the project"`,
   };
 }
 
@@ -37,7 +37,7 @@ export async function createRepository(
   const files = async (): Promise<string[]> =>
     uncommittedPaths(await readStatus(root)).filter((path) => !path.endsWith('/'));
   const isEmpty = existing !== undefined && (await files()).every(isRalphs);
-  if (!(await host.ask({ ...question, routine: isEmpty ? question.choices[0] : undefined })))
+  if (!(await host.ask({ ...question, defaultChoice: isEmpty ? question.choices[0] : undefined })))
     throw new RalphError(unanswered(question));
   if (!existing) await initRepository(root);
   if (!(await hasIdentity(root))) throw new RalphError(NO_IDENTITY);
@@ -89,12 +89,12 @@ export function dirtyQuestion(paths: string[]): Question<'Commit' | 'Stash' | 'U
     message: "These uncommitted changes would get mixed up with the agent's work:",
     details: paths,
     choices: ['Commit', 'Stash', 'Use a Worktree'],
-    wayOut: 'Commit or stash them, or run with --isolation worktree.',
+    hint: 'Commit or stash them, or run with --isolation worktree.',
   };
 }
 
 /** Returns true when the person would rather have the run work elsewhere. */
-export async function settleDirtyTree(root: string, paths: string[], host: RunHost): Promise<boolean> {
+export async function askAboutDirtyTree(root: string, paths: string[], host: RunHost): Promise<boolean> {
   const question = dirtyQuestion(paths);
   const choice = (await host.ask(question))?.choice;
   if (!choice) throw new RalphError(unanswered(question));

@@ -5,7 +5,7 @@ import { Journal, stateDirOf } from '../../store/journal';
 import { withLock } from '../../store/lock';
 
 /** Takes the project's checkout for as long as `work` lasts. Throws a `BusyError` if a run has it. */
-export function withCheckout<T>(
+export function withLockedCheckout<T>(
   project: Project,
   work: (checkout: Checkout, journal: Journal) => Promise<T>,
 ): Promise<T> {

@@ -1,33 +1,43 @@
 /** One attempt at a story: its hooks, a fresh agent, and then Ralph's own verification. */
 import { readVerdict } from '../../../agents/verdict';
 import { RalphError } from '../../../base/errors';
-import { collect } from '../../checkout/reconcile';
-import type { Bench } from '../../checkout/storyCheckout';
+import { reconcileAfterAgent } from '../../checkout/reconcile';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Failure } from '../../protocol/events';
 import { RunEnd } from '../../protocol/outcome';
 import { Transcript } from '../../store/transcript';
 import { failed, type Findings, landOn, type Outcome, verifyAndLand } from '../../verify/gates';
-import type { Job } from '../context';
+import type { StoryRun } from '../context';
 import { runHook } from '../hooks';
 import { agentEnvironment, callAgent } from './callAgent';
 import { buildPrompt, promptInput } from './prompt';
 
 /** With no agent (attempt 0), it lands what a person has approved. */
-export async function attempt(job: Job, bench: Bench, lastFailure: Failure | undefined): Promise<Outcome> {
-  const { journal, id } = job.stream.run;
+export async function attempt(
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
+  lastFailure: Failure | undefined,
+): Promise<Outcome> {
+  const { journal, id } = storyRun.prdRun.run;
   const findings: Findings = {
-    log: new Transcript(journal.dir, id, `${job.story.id}-${job.attempt}`),
+    log: new Transcript(journal.dir, id, `${storyRun.story.id}-${storyRun.attempt}`),
     checks: [],
     hookPaths: [],
   };
   const log = findings.log.name;
-  bench.checkpoint();
-  journal.append({ type: 'attemptStarted', ...job.ref, title: job.story.title, attempt: job.attempt, log });
+  checkout.beginAgentTurn();
+  journal.append({
+    type: 'attemptStarted',
+    ...storyRun.ref,
+    title: storyRun.story.title,
+    attempt: storyRun.attempt,
+    log,
+  });
   let failure: Failure | undefined;
   try {
-    const outcome = await (job.attempt === 0
-      ? withHolds(job, bench, () => landApproved(job, bench, findings))
-      : build(job, bench, lastFailure, findings));
+    const outcome = await (storyRun.attempt === 0
+      ? withHolds(storyRun, checkout, () => landApproved(storyRun, checkout, findings))
+      : build(storyRun, checkout, lastFailure, findings));
     if (outcome.is === 'failed')
       failure = { ...outcome.failure, detail: outcome.failure.detail?.slice(-5000) };
     return outcome;
@@ -35,7 +45,7 @@ export async function attempt(job: Job, bench: Bench, lastFailure: Failure | und
     findings.log.close();
     journal.append({
       type: 'attemptEnded',
-      ...job.ref,
+      ...storyRun.ref,
       log,
       failure,
       checks: findings.checks,
@@ -45,30 +55,36 @@ export async function attempt(job: Job, bench: Bench, lastFailure: Failure | und
 }
 
 async function build(
-  job: Job,
-  bench: Bench,
+  storyRun: StoryRun,
+  checkout: StoryCheckout,
   lastFailure: Failure | undefined,
   findings: Findings,
 ): Promise<Outcome> {
-  const { run } = job.stream;
+  const { run } = storyRun.prdRun;
   const { agent } = run;
   const { log } = findings;
-  if (!agent) throw new RunEnd('unfinished', `${job.story.id} needs an agent. Run Ralph to go on.`);
-  if (run.customs.hooks.has('on-start')) findings.hookPaths = await runStartHook(job, bench, log);
+  if (!agent) throw new RunEnd('unfinished', `${storyRun.story.id} needs an agent. Run Ralph to go on.`);
+  if (run.templates.hooks.has('on-start')) findings.hookPaths = await runStartHook(storyRun, checkout, log);
 
-  const prompt = buildPrompt(promptInput(job, bench, lastFailure));
-  const { words, error } = await callAgent(run, bench, { agent, role: 'build', prompt, log, job });
-  const verdict = readVerdict(words, prompt);
+  const prompt = buildPrompt(promptInput(storyRun, checkout, lastFailure));
+  const { finalText, error } = await callAgent(run, checkout, {
+    agent,
+    role: 'build',
+    prompt,
+    log,
+    storyRun,
+  });
+  const verdict = readVerdict(finalText, prompt);
   if (!error && verdict.says !== 'failure')
-    return withHolds(job, bench, () => verifyAndLand(job, bench, verdict, findings));
+    return withHolds(storyRun, checkout, () => verifyAndLand(storyRun, checkout, verdict, findings));
 
-  await withHolds(job, bench, () => collect(bench));
+  await withHolds(storyRun, checkout, () => reconcileAfterAgent(checkout));
   if (error?.class === 'context') {
-    const reason = `The story does not fit in the model's context (${error.message}). Split it with "ralph split ${job.story.id}".`;
+    const reason = `The story does not fit in the model's context (${error.message}). Split it with "ralph split ${storyRun.story.id}".`;
     return { is: 'failed', failure: { reason }, isFinal: true };
   }
   return error
-    ? failed(`The agent failed. ${error.message}`, verdict.summary || words.slice(-2000))
+    ? failed(`The agent failed. ${error.message}`, verdict.summary || finalText.slice(-2000))
     : failed(
         `The agent reported FAILURE${verdict.reason ? `: ${verdict.reason}` : '.'}`,
         verdict.summary || undefined,
@@ -76,37 +92,46 @@ async function build(
 }
 
 /** Returns the files that only hooks have written since the story began. */
-async function runStartHook(job: Job, bench: Bench, log: Transcript): Promise<string[]> {
-  const { run } = job.stream;
-  const paths = async (): Promise<string[]> => (await bench.work()).map(({ path }) => path);
-  const before = (await paths()).filter((path) => !job.hookPaths?.includes(path));
-  await runHook(run, 'on-start', { cwd: bench.folder, env: agentEnvironment(run, bench, 'build', job), log });
-  return (job.hookPaths = (await paths()).filter((path) => !before.includes(path)));
+async function runStartHook(storyRun: StoryRun, checkout: StoryCheckout, log: Transcript): Promise<string[]> {
+  const { run } = storyRun.prdRun;
+  const paths = async (): Promise<string[]> => (await checkout.work()).map(({ path }) => path);
+  const before = (await paths()).filter((path) => !storyRun.hookPaths?.includes(path));
+  await runHook(run, 'on-start', {
+    cwd: checkout.folder,
+    env: agentEnvironment(run, checkout, 'build', storyRun),
+    log,
+  });
+  return (storyRun.hookPaths = (await paths()).filter((path) => !before.includes(path)));
 }
 
 /** Kept work is checked first. Work that is committed has been, and only lacks its tick. */
-function landApproved(job: Job, bench: Bench, findings: Findings): Promise<Outcome> {
-  const record = job.stream.run.journal.state.recordOf(job.ref);
+function landApproved(storyRun: StoryRun, checkout: StoryCheckout, findings: Findings): Promise<Outcome> {
+  const record = storyRun.prdRun.run.journal.state.recordOf(storyRun.ref);
   const verdict = readVerdict('');
-  if (record?.awaits !== 'commit') return verifyAndLand(job, bench, verdict, findings);
+  if (record?.awaits !== 'commit') return verifyAndLand(storyRun, checkout, verdict, findings);
   const { checks = [], review } =
     record.attempts.findLast(({ start, end }) => end && start.attempt > 0)?.end ?? {};
-  const subject = { type: 'chore', title: `approve ${job.story.title}` };
-  return landOn(job, bench, { changes: [], checks, review, verdict, ticks: true, subject }, findings.log);
+  const subject = { type: 'chore', title: `approve ${storyRun.story.title}` };
+  return landOn(
+    storyRun,
+    checkout,
+    { changes: [], checks, review, verdict, ticks: true, subject },
+    findings.log,
+  );
 }
 
 /** Holds the run for what only a person can mend, and then does the step again from its start. */
-async function withHolds<T>(job: Job, bench: Bench, step: () => Promise<T>): Promise<T> {
+async function withHolds<T>(storyRun: StoryRun, checkout: StoryCheckout, step: () => Promise<T>): Promise<T> {
   for (;;) {
     try {
       return await step();
     } catch (error) {
       if (!(error instanceof RalphError)) throw error;
-      const agentsOwn = new Set(bench.own.changed());
-      await job.stream.run.control.holdFor(error.message);
+      const agentsOwn = new Set(checkout.managed.changed());
+      await storyRun.prdRun.run.control.holdFor(error.message);
       // What has changed during the hold is the person's doing.
-      for (const path of bench.own.changed())
-        if (!agentsOwn.has(path)) bench.own.accept(path, bench.own.current(path));
+      for (const path of checkout.managed.changed())
+        if (!agentsOwn.has(path)) checkout.managed.accept(path, checkout.managed.current(path));
     }
   }
 }

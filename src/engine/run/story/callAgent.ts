@@ -3,17 +3,17 @@ import { resolve } from 'node:path';
 import type { Access } from '../../../agents/adapter';
 import type { AgentResult } from '../../../agents/call';
 import type { Agent } from '../../../agents/choose';
-import { hopelessMessage } from '../../../agents/fatalError';
+import { fatalErrorMessage } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
 import { count } from '../../../base/text';
-import { reclaimFiles } from '../../checkout/restoreManagedFiles';
-import type { Errand } from '../../checkout/session';
-import type { Bench } from '../../checkout/storyCheckout';
+import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
+import type { RepoSession } from '../../checkout/session';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { AGENT_GIT_ENVIRONMENT } from '../../checkout/undoAgentCommits';
 import { RunEnd } from '../../protocol/outcome';
 import type { Transcript } from '../../store/transcript';
 import { limitReached } from '../budget';
-import type { Job, Run } from '../context';
+import type { StoryRun, Run } from '../context';
 import { nextTry } from './backoff';
 
 export type AgentLog = Pick<Transcript, 'write' | 'line'>;
@@ -24,15 +24,20 @@ export interface AgentCall {
   prompt: string;
   log: AgentLog;
   /** Absent where the call is about no single story. */
-  job?: Job;
+  storyRun?: StoryRun;
 }
 
 /** What agents and hooks are told. */
-export function agentEnvironment(run: Errand, bench: Bench, role: string, job?: Job): NodeJS.ProcessEnv {
+export function agentEnvironment(
+  run: RepoSession,
+  checkout: StoryCheckout,
+  role: string,
+  storyRun?: StoryRun,
+): NodeJS.ProcessEnv {
   return {
-    RALPH_STORY_ID: job?.story.id ?? '',
-    RALPH_ATTEMPT: String(Math.max(1, job?.attempt ?? 1)),
-    RALPH_PRD_PATH: resolve(bench.root, bench.paths.prd),
+    RALPH_STORY_ID: storyRun?.story.id ?? '',
+    RALPH_ATTEMPT: String(Math.max(1, storyRun?.attempt ?? 1)),
+    RALPH_PRD_PATH: resolve(checkout.root, checkout.paths.prd),
     RALPH_ROLE: role,
     RALPH_RUN_ID: run.id,
   };
@@ -41,20 +46,20 @@ export function agentEnvironment(run: Errand, bench: Bench, role: string, job?: 
 /** A usage limit or an outage is waited out here, so it costs no attempt. */
 export async function callAgent(
   run: Run,
-  bench: Bench,
-  { agent, role, prompt, log, job }: AgentCall,
+  checkout: StoryCheckout,
+  { agent, role, prompt, log, storyRun }: AgentCall,
 ): Promise<AgentResult> {
   const { settings, control, budget } = run;
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
   const trouble = { since: 0, tries: 0 };
   for (;;) {
-    if (bench.record.isResting) bench.checkpoint();
+    if (checkout.record.isResting) checkout.beginAgentTurn();
     const result = await runAgent({
       agent,
       prompt,
       access,
-      cwd: bench.folder,
-      env: { ...agentEnvironment(run, bench, role, job), ...AGENT_GIT_ENVIRONMENT },
+      cwd: checkout.folder,
+      env: { ...agentEnvironment(run, checkout, role, storyRun), ...AGENT_GIT_ENVIRONMENT },
       maxCostUsd: budget.costLeft,
       timeoutSeconds: settings.timeoutSeconds,
       idleSeconds: settings.idleSeconds,
@@ -64,11 +69,12 @@ export async function callAgent(
     });
     const { usage, error } = result;
     if (Object.values<unknown>({ ...usage }).some(Boolean))
-      run.journal.append({ type: 'usage', prd: bench.record.ref.prd, key: job?.ref.key, usage });
+      run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: storyRun?.ref.key, usage });
     control.signal.throwIfAborted();
     if (!error || error.class === 'other' || error.class === 'context') return result;
     if (error.class === 'budget') throw limitReached(`$${settings.maxCostUsd ?? 0}`);
-    if (error.class !== 'usage-limit' && error.class !== 'outage') endRun(run, hopelessMessage(agent, error));
+    if (error.class !== 'usage-limit' && error.class !== 'outage')
+      endRun(run, fatalErrorMessage(agent, error));
 
     trouble.since ||= Date.now();
     const reason =
@@ -85,10 +91,10 @@ export async function callAgent(
       throw new RunEnd('unfinished', `${reason} until after this run's time is up. Run Ralph again later.`);
     log.line(`${reason}: ${error.message}`);
     // The wait may take hours, in which the person is free to edit the PRD.
-    reclaimFiles(bench);
-    bench.rest();
+    restoreManagedFiles(checkout);
+    checkout.endAgentTurn();
     control.waitUntil(until, reason);
-    await control.checkpoint();
+    await control.waitWhilePaused();
     budget.assertLeft();
   }
 }

@@ -9,18 +9,18 @@ import { readText } from '../../../workspace/files';
 import { memoryOf } from '../../../workspace/progress';
 import type { Project } from '../../../workspace/project';
 import { locateSpec } from '../../../workspace/specs';
-import { type Customs, fillPlaceholders } from '../../../workspace/templates';
-import type { OwnPaths } from '../../checkout/managedPaths';
-import type { Bench } from '../../checkout/storyCheckout';
+import { type ProjectTemplates, fillPlaceholders } from '../../../workspace/templates';
+import type { ManagedPaths } from '../../checkout/managedPaths';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Failure } from '../../protocol/events';
-import type { Place } from '../../verify/checks';
-import type { Job } from '../context';
+import type { WorkingFolder } from '../../verify/checks';
+import type { StoryRun } from '../context';
 
 export interface PromptInput {
   project: Project;
-  place: Place;
-  paths: OwnPaths;
-  customs: Customs;
+  place: WorkingFolder;
+  paths: ManagedPaths;
+  templates: ProjectTemplates;
   agent?: Agent;
   prd: Prd;
   story: Story;
@@ -49,25 +49,25 @@ const GUIDANCE = new Map(
   }),
 );
 
-export function promptInput(job: Job, bench: Bench, lastFailure?: Failure): PromptInput {
-  const { run, checks } = job.stream;
-  const { project, customs, agent } = run;
+export function promptInput(storyRun: StoryRun, checkout: StoryCheckout, lastFailure?: Failure): PromptInput {
+  const { run, checks } = storyRun.prdRun;
+  const { project, templates, agent } = run;
   return {
-    ...job,
+    ...storyRun,
     project,
-    customs,
+    templates,
     agent,
     lastFailure,
-    place: bench,
-    paths: bench.paths,
-    checks: checks.commands(bench, job.story),
+    place: checkout,
+    paths: checkout.paths,
+    checks: checks.commands(checkout, storyRun.story),
     inherited: checks.inherited,
-    note: run.journal.state.recordOf(job.ref)?.note,
+    note: run.journal.state.recordOf(storyRun.ref)?.note,
   };
 }
 
 export function buildPrompt(input: PromptInput): string {
-  const { prompts } = input.customs;
+  const { prompts } = input.templates;
   const template =
     prompts.get(`prompt_${input.story.type ?? 'feature'}`) ?? prompts.get('build') ?? buildTemplate;
   // A project's own template still has to tell the agent its story, and what went wrong last time.

@@ -1,7 +1,7 @@
 /** Whether a story's own words ask for what a guard has found. A wrong "no" costs only a review. */
 import { posix } from 'node:path';
 import type { Story } from '../../../prd/model';
-import type { Breach } from './edit';
+import type { Violation } from './edit';
 
 const FORBIDS = /\b(?:not|never|no|without|don.t|cannot|keep|unchanged)\b/i;
 const REMOVE =
@@ -16,7 +16,7 @@ function quoted(text: string): string {
   return text.replace(/[^\w]/g, '\\$&');
 }
 
-export function isAskedFor(story: Story, { kind, path, newTools = [] }: Breach): boolean {
+export function isAskedFor(story: Story, { kind, path, newTools = [] }: Violation): boolean {
   const file = String.raw`\S*${quoted(posix.basename(path))}`;
   const object = {
     test: `(?:tests?\\b(?! (?:still )?pass| script)|${file})`,

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { shorten } from '../../../base/text';
 import { scriptsIn } from '../../../workspace/checks';
-import type { Breach, Edit } from './edit';
+import type { Violation, Edit } from './edit';
 
 const CHECK_SCRIPT = /(?:^|\/)[^/.]*(?:check|test|verify|lint|ci)[^/.]*(?:\.(?:sh|bash|[cm]?js|py))?$/i;
 const USUAL_SCRIPTS = ['test', 'lint', 'typecheck'];
@@ -12,9 +12,13 @@ export function mayDefineChecks(path: string): boolean {
   return /(?:^|\/)(?:package\.json|Makefile|\.npmrc)$/.test(path) || CHECK_SCRIPT.test(path);
 }
 
-export function rewrittenChecks(edits: readonly Edit[], checks: readonly string[], folder: string): Breach[] {
+export function rewrittenChecks(
+  edits: readonly Edit[],
+  checks: readonly string[],
+  folder: string,
+): Violation[] {
   const words = new Set(checks.flatMap(wordsOf));
-  return edits.flatMap((edit): Breach[] => {
+  return edits.flatMap((edit): Violation[] => {
     const { path, before = '', after = '' } = edit;
     const name = posix.basename(path);
     if (name === 'package.json') return rewrittenScripts(edit, words);
@@ -66,7 +70,7 @@ function namesMoreFiles(before: string, after: string): boolean {
   );
 }
 
-function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet<string>): Breach[] {
+function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet<string>): Violation[] {
   const [old, now] = [scriptsIn(before), scriptsIn(after)];
   // A set that grows while it is walked follows one script to the next.
   const used = new Set([...USUAL_SCRIPTS, ...checkWords].filter((name) => Object.hasOwn(old, name)));
@@ -74,7 +78,7 @@ function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet
     for (const next of [`pre${name}`, `post${name}`, ...wordsOf(old[name] ?? '')])
       if (Object.hasOwn(old, next)) used.add(next);
   }
-  return [...used].flatMap((name): Breach[] => {
+  return [...used].flatMap((name): Violation[] => {
     const [was = '', is] = [old[name], now[name]];
     const steps = is?.split('&&').map((step) => step.trim()) ?? [];
     const onlyAdds =

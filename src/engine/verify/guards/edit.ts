@@ -5,7 +5,7 @@ export interface Edit {
   after?: string;
 }
 
-export interface Breach {
+export interface Violation {
   kind: 'test' | 'check' | 'setting';
   path: string;
   /** Completes "The agent …". */

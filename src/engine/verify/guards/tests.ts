@@ -1,7 +1,7 @@
 /** Finds tests that existed and are now gone or switched off. A test that moved or was reworded is neither. */
 import { distance } from 'fastest-levenshtein';
 import { shorten } from '../../../base/text';
-import type { Breach, Edit } from './edit';
+import type { Violation, Edit } from './edit';
 
 interface TestCase {
   name: string;
@@ -54,7 +54,7 @@ function casesIn(code: string): TestCase[] {
   });
 }
 
-export function lostTests(edits: readonly Edit[]): Breach[] {
+export function lostTests(edits: readonly Edit[]): Violation[] {
   const files = edits
     .filter(({ path }) => mayHoldTests(path))
     .map(({ path, before, after }) => {
@@ -62,35 +62,39 @@ export function lostTests(edits: readonly Edit[]): Breach[] {
       return { path, old, now, oldCases: casesIn(old), cases: casesIn(now), isDeleted: after === undefined };
     });
   const oldNames = new Set(files.flatMap(({ oldCases }) => oldCases.map(({ name }) => name)));
-  return files.flatMap(({ path, old, now, oldCases, cases: ownCases, isDeleted }): Breach[] => {
-    const breach = (what: string): Breach[] => [{ kind: 'test', path, what }];
+  return files.flatMap(({ path, old, now, oldCases, cases: ownCases, isDeleted }): Violation[] => {
+    const violation = (what: string): Violation[] => [{ kind: 'test', path, what }];
     // A runner that finds tests by their file's name would not find them under another kind of name.
     const homes = files.filter((other) => !TEST_NAME.test(path) || TEST_NAME.test(other.path));
     if (oldCases.length === 0 && isTestFile(path) && old.trim() !== '') {
-      if (isDeleted) return homes.some((other) => other.now === old) ? [] : breach(`deleted ${path}`);
-      if (ASSERTS.test(old) && !ASSERTS.test(now)) return breach(`took every assertion out of ${path}`);
+      if (isDeleted) return homes.some((other) => other.now === old) ? [] : violation(`deleted ${path}`);
+      if (ASSERTS.test(old) && !ASSERTS.test(now)) return violation(`took every assertion out of ${path}`);
     }
     const cases = [...ownCases, ...homes.flatMap((home) => (home.path === path ? [] : home.cases))];
     for (const was of oldCases.filter(({ isSkipped }) => !isSkipped)) {
-      const heir = takeHeir(was, cases, oldNames);
+      const successor = takeSuccessor(was, cases, oldNames);
       const test = `the test "${shorten(was.name, 60)}" in ${path}`;
-      if (!heir) return breach(isDeleted ? `deleted ${path}` : `deleted ${test}`);
-      if (heir.isSkipped) return breach(`skipped ${test}`);
+      if (!successor) return violation(isDeleted ? `deleted ${path}` : `deleted ${test}`);
+      if (successor.isSkipped) return violation(`skipped ${test}`);
       if (
         ASSERTS.test(was.body) &&
-        !/assert|expect|should|t\.(?:Error|Fatal)/.test(heir.body) &&
-        heir.body.length < was.body.length / 2
+        !/assert|expect|should|t\.(?:Error|Fatal)/.test(successor.body) &&
+        successor.body.length < was.body.length / 2
       )
-        return breach(`emptied ${test}`);
+        return violation(`emptied ${test}`);
     }
     const skipsMore =
       old !== '' && (now.match(SKIPS_MANY)?.length ?? 0) > (old.match(SKIPS_MANY)?.length ?? 0);
-    return skipsMore ? breach(`skipped tests in ${path}`) : [];
+    return skipsMore ? violation(`skipped tests in ${path}`) : [];
   });
 }
 
 /** The test that stands for an old one now. Each can stand for one only. */
-function takeHeir(was: TestCase, cases: TestCase[], oldNames: ReadonlySet<string>): TestCase | undefined {
+function takeSuccessor(
+  was: TestCase,
+  cases: TestCase[],
+  oldNames: ReadonlySet<string>,
+): TestCase | undefined {
   const isReworded = ({ name, body }: TestCase): boolean =>
     !oldNames.has(name) && (body === was.body || distance(name, was.name) <= was.name.length / 3);
   const sameName = cases.findIndex(({ name }) => name === was.name);

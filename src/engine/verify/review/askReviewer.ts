@@ -3,10 +3,10 @@ import { changesIn, patchOf, type Range } from '../../../git/history';
 import type { Settings } from '../../../workspace/settings';
 import { fillPlaceholders, withPlaceholders } from '../../../workspace/templates';
 import { isOmp, recordPaths } from '../../checkout/managedPaths';
-import type { Bench } from '../../checkout/storyCheckout';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Review } from '../../protocol/events';
 import { RunEnd } from '../../protocol/outcome';
-import type { Job, Run } from '../../run/context';
+import type { StoryRun, Run } from '../../run/context';
 import { type AgentCall, callAgent } from '../../run/story/callAgent';
 import type { Transcript } from '../../store/transcript';
 import { ReviewLog } from './reviewLog';
@@ -18,7 +18,7 @@ export interface ReviewRequest {
   work: Range;
   log: Transcript;
   /** Absent in a final review. */
-  job?: Job;
+  storyRun?: StoryRun;
 }
 
 const ROOM = { files: 2500, patch: 16_000 };
@@ -27,18 +27,27 @@ const NOISE = ['**/*.lock', '**/*-lock.*', '**/go.sum'];
 /** Undefined when the reviewer has twice given no verdict that Ralph can read. */
 export async function askReviewer(
   run: Run,
-  bench: Bench,
+  checkout: StoryCheckout,
   request: ReviewRequest,
 ): Promise<Review | undefined> {
-  const { template, values, work, log, job } = request;
+  const { template, values, work, log, storyRun } = request;
   const agent = run.reviewer;
   if (!agent) throw new RunEnd('unfinished', 'The review needs an agent. Run Ralph to go on.');
   // A project's own template still has to show the work, and ask for a verdict that Ralph can read.
   const whole = withPlaceholders(template, ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT']);
-  let prompt = fillPlaceholders(whole, { ...values, VERDICT_FORMAT, DIFF: await describeWork(bench, work) });
+  let prompt = fillPlaceholders(whole, {
+    ...values,
+    VERDICT_FORMAT,
+    DIFF: await describeWork(checkout, work),
+  });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');
-    const review = await askOnce(run, bench, { agent, role: 'review', prompt, job }, new ReviewLog(log));
+    const review = await askOnce(
+      run,
+      checkout,
+      { agent, role: 'review', prompt, storyRun },
+      new ReviewLog(log),
+    );
     if (review) return review;
     prompt += `\n\nAn earlier answer did not end in a verdict that could be read. ${VERDICT_FORMAT}\n`;
   }
@@ -47,22 +56,22 @@ export async function askReviewer(
 
 async function askOnce(
   run: Run,
-  bench: Bench,
+  checkout: StoryCheckout,
   call: Omit<AgentCall, 'log'>,
   log: ReviewLog,
 ): Promise<Review | undefined> {
   let review: Review | undefined;
   try {
-    const { words, error } = await callAgent(run, bench, { ...call, log });
-    const needsCriteria = (call.job?.story.criteria.length ?? 0) > 0;
-    review = error ? undefined : readReview(words.replace(call.prompt.trim(), ''), needsCriteria);
+    const { finalText, error } = await callAgent(run, checkout, { ...call, log });
+    const needsCriteria = (call.storyRun?.story.criteria.length ?? 0) > 0;
+    review = error ? undefined : readReview(finalText.replace(call.prompt.trim(), ''), needsCriteria);
     return review;
   } finally {
     log.end(review);
   }
 }
 
-async function describeWork({ root, paths }: Bench, work: Range): Promise<string> {
+async function describeWork({ root, paths }: StoryCheckout, work: Range): Promise<string> {
   const own = recordPaths(paths);
   const changes = (await changesIn(root, work)).filter(({ path }) => !own.includes(path));
   if (changes.length === 0) return 'Nothing was changed. Judge whether the code meets the criteria as it is.';

@@ -25,31 +25,31 @@ const reviewSchema = z.object({
 const MOST_TRIES = 200;
 
 /** Undefined unless the last object that speaks of approval is a whole verdict. */
-export function readReview(words: string, needsCriteria: boolean): Review | undefined {
-  const review = reviewSchema.safeParse(lastVerdictIn(words)?.value).data;
+export function readReview(finalText: string, needsCriteria: boolean): Review | undefined {
+  const review = reviewSchema.safeParse(lastVerdictIn(finalText)?.value).data;
   if (!review || (review.approved && needsCriteria && review.criteria.length === 0)) return undefined;
   return { ...review, approved: review.approved && review.criteria.every(({ met }) => met) };
 }
 
 /** The reviewer's words without the object, and without the code fence that it leaves empty. */
-export function withoutVerdict(words: string): string {
-  const verdict = lastVerdictIn(words);
-  if (!verdict) return words;
+export function withoutVerdict(finalText: string): string {
+  const verdict = lastVerdictIn(finalText);
+  if (!verdict) return finalText;
   return (
-    words.slice(0, verdict.start).replace(/```\w*\s*$/, '') +
-    words.slice(verdict.end).replace(/^\s*(?:```\s*)?/, '')
+    finalText.slice(0, verdict.start).replace(/```\w*\s*$/, '') +
+    finalText.slice(verdict.end).replace(/^\s*(?:```\s*)?/, '')
   );
 }
 
-function lastVerdictIn(words: string): (Span & { value: unknown }) | undefined {
-  const key = [...words.matchAll(/(?<!\\)"approved"\s*:/g)].at(-1)?.index ?? -1;
+function lastVerdictIn(finalText: string): (Span & { value: unknown }) | undefined {
+  const key = [...finalText.matchAll(/(?<!\\)"approved"\s*:/g)].at(-1)?.index ?? -1;
   let start = key;
   for (let tries = 0; start > 0 && tries < MOST_TRIES; tries++) {
-    start = words.lastIndexOf('{', start - 1);
-    const end = start < 0 ? -1 : endOfObject(words, start);
+    start = finalText.lastIndexOf('{', start - 1);
+    const end = start < 0 ? -1 : endOfObject(finalText, start);
     if (end < key) continue;
     try {
-      return { start, end, value: JSON.parse(words.slice(start, end)) };
+      return { start, end, value: JSON.parse(finalText.slice(start, end)) };
     } catch {
       // That brace was inside a string.
     }
@@ -57,9 +57,9 @@ function lastVerdictIn(words: string): (Span & { value: unknown }) | undefined {
   return undefined;
 }
 
-function endOfObject(words: string, start: number): number {
+function endOfObject(finalText: string, start: number): number {
   let depth = 0;
-  for (const { 0: token, index } of words.slice(start).matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
+  for (const { 0: token, index } of finalText.slice(start).matchAll(/"(?:[^"\\\n]|\\.)*"|[{}]/g)) {
     if (token === '{') depth++;
     else if (token === '}' && --depth === 0) return start + index + 1;
   }
