@@ -1,6 +1,6 @@
 import { defaultExclude, defineConfig, type Plugin } from 'vitest/config';
 
-const EDITOR_MODULE = 'test/editor/editor.test.ts';
+const EDITOR_MODULE = 'test/extension/extension.test.ts';
 
 /** Does for the tests what esbuild's text loader does for the bundles. */
 const markdownAsText: Plugin = {

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prd, type Sandbox, sandbox } from './support/sandbox';
+import { prd, type Sandbox, sandbox } from '../support/sandbox';
 
 /** npm keeps this machine's settings and cache, which it needs to fetch packages. */
 const npm = (cwd: string, ...args: string[]) =>

@@ -4,10 +4,10 @@ import { readFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { createProgram } from '../src/cli/program';
-import { prdSchema } from '../src/prd/json/schema';
-import { RULES } from '../src/prd/rules';
-import { configSchema } from '../src/workspace/configSchema';
+import { createProgram } from '../../src/cli/program';
+import { prdSchema } from '../../src/prd/json/schema';
+import { RULES } from '../../src/prd/rules';
+import { configSchema } from '../../src/workspace/configSchema';
 
 const schemaOf = (schema: z.ZodType) => z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
 const printed = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;

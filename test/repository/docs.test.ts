@@ -3,13 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readReview } from '../src/engine/verify/review/verdict';
-import { lint } from '../src/prd/lint';
-import { formatOf, parsePrd } from '../src/prd/parse';
-import { parseConfig } from '../src/workspace/config';
-import { answers, planned } from './support/plans';
-import { CLI, config, prd, sandbox } from './support/sandbox';
-import { APPROVES } from './support/verdicts';
+import { readReview } from '../../src/engine/verify/review/verdict';
+import { lint } from '../../src/prd/lint';
+import { formatOf, parsePrd } from '../../src/prd/parse';
+import { parseConfig } from '../../src/workspace/config';
+import { answers, planned } from '../support/plans';
+import { CLI, config, prd, sandbox } from '../support/sandbox';
+import { APPROVES } from '../support/verdicts';
 
 const inFolder = (folder: string) =>
   readdirSync(folder)

@@ -4,7 +4,7 @@ import { birthOf } from '../../../src/process/table';
 import { prd, WRITES_FILE } from '../../support/sandbox';
 import type { Window } from '../window';
 
-export function surviving(window: Window) {
+export function recovery(window: Window) {
   test('the editor shows and steers a run that a terminal started', async () => {
     window.agent('echo "From the terminal"; gate never');
     await window.project({ 'prd.md': prd('Sign in') });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../support/sandbox';
+import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 /** CRASH_KILLS=200 is the full test. */
 const KILLS = Number(process.env.CRASH_KILLS ?? 10);

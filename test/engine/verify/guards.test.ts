@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { isAskedFor } from '../../src/engine/verify/guards/asked';
-import { rewrittenChecks } from '../../src/engine/verify/guards/checkCommands';
-import { lostTests } from '../../src/engine/verify/guards/tests';
-import { read, storyOf } from '../prd/fixture';
-import { config, exits, prd, sandbox } from '../support/sandbox';
+import { isAskedFor } from '../../../src/engine/verify/guards/asked';
+import { rewrittenChecks } from '../../../src/engine/verify/guards/checkCommands';
+import { lostTests } from '../../../src/engine/verify/guards/tests';
+import { read, storyOf } from '../../prd/fixture';
+import { config, exits, prd, sandbox } from '../../support/sandbox';
 
 const SUMS = "test('sums the cart', () => {\n  assert.equal(sum([1, 2]), 3);\n});\n";
 const TAXES = "test('adds tax', () => {\n  assert.equal(tax(10), 11);\n});\n";

@@ -1,6 +1,6 @@
 /** Done means verified: what earns a tick, and what a tick changes. */
 import { expect, test } from 'vitest';
-import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
+import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 test('each story becomes one commit with its code, its tick and its progress entry', async () => {
   const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
+import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 const IN_WORKTREE = ['--isolation', 'worktree'];
 

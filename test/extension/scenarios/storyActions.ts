@@ -4,7 +4,7 @@ import { answers } from '../../support/plans';
 import { jsonPrd } from '../../support/sandbox';
 import type { Window } from '../window';
 
-export function settling(window: Window) {
+export function storyActions(window: Window) {
   const choose = async (row: string, action: string) => {
     await window.editor.clickTreeRow(row);
     await window.editor.pick(action);

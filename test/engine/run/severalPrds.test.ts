@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { CLI, config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
+import { CLI, config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 const prds = (...names: string[]) =>
   Object.fromEntries(

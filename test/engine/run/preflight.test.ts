@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exits, jsonPrd, prd, type Result, type Sandbox, sandbox } from '../support/sandbox';
+import { exits, jsonPrd, prd, type Result, type Sandbox, sandbox } from '../../support/sandbox';
 
 async function refused(box: Sandbox, start: () => Promise<Result>) {
   const look = () => [box.status(), box.git('for-each-ref'), box.git('branch', '--show-current')];

@@ -1,13 +1,13 @@
 /** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
 import { describe } from 'vitest';
 import { authoring } from './scenarios/authoring';
-import { fromNothing } from './scenarios/fromNothing';
+import { emptyWorkspace } from './scenarios/emptyWorkspace';
 import { parallel } from './scenarios/parallel';
 import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
-import { settling } from './scenarios/settling';
-import { surviving } from './scenarios/surviving';
+import { storyActions } from './scenarios/storyActions';
+import { recovery } from './scenarios/recovery';
 import { writing } from './scenarios/writing';
 import { useWindow } from './window';
 
@@ -15,13 +15,13 @@ describe('in a trusted workspace', () => {
   const window = useWindow();
   describe('writing a PRD', () => writing(window));
   describe('running', () => running(window));
-  describe('through the night', () => surviving(window));
-  describe('in the morning', () => reviewing(window));
+  describe('after a stop or a crash', () => recovery(window));
+  describe('reviewing', () => reviewing(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
-  describe('settling', () => settling(window));
+  describe("a story's actions", () => storyActions(window));
 });
 
-describe('in an empty repository, beside a second folder', fromNothing);
+describe('in an empty repository, beside a second folder', emptyWorkspace);
 
 describe('in Restricted Mode', restricted);

@@ -8,7 +8,7 @@ import { prd, WRITES_FILE } from '../../support/sandbox';
 import { verdict } from '../../support/verdicts';
 import { useWindow } from '../window';
 
-export function fromNothing() {
+export function emptyWorkspace() {
   let model: MockModel;
   afterAll(() => model.close());
   const window = useWindow(async ({ scratch }) => {

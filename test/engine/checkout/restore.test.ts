@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { config, exits, prd, sandbox, WRITES_FILE } from '../support/sandbox';
+import { config, exits, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 test.each([
   ['passes', 0, ''],

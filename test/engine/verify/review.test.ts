@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { readReview } from '../../src/engine/verify/review/verdict';
-import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../support/sandbox';
-import { useRealAgent } from '../support/useRealAgent';
-import { APPROVES, byRole, REJECTS, verdict } from '../support/verdicts';
+import { readReview } from '../../../src/engine/verify/review/verdict';
+import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
+import { useRealAgent } from '../../support/useRealAgent';
+import { APPROVES, byRole, REJECTS, verdict } from '../../support/verdicts';
 
 describe('story review', () => {
   test('Codex reviews what Claude Code builds: a missed criterion is caught, fed back and met', async () => {

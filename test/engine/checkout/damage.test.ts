@@ -1,0 +1,81 @@
+import { appendFileSync, readdirSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
+
+const shop = (settings: object = {}) => sandbox({ 'prd.md': prd('Cart', 'Tax'), ...config(settings) });
+
+describe('an agent that wrecks things', () => {
+  test.each([
+    ['switches branch', `git switch -qc other; ${WRITES_FILE}`],
+    ['resets history', `once reset && git reset -q --hard HEAD~1; ${WRITES_FILE}`],
+    ['deletes .ralph/', `rm -rf .ralph; ${WRITES_FILE}`],
+    ['deletes the PRD', `rm prd.md; ${WRITES_FILE}`],
+    ['corrupts the PRD', `echo '<<<<<<< x' > prd.md; ${WRITES_FILE}`],
+    ['leaves an index.lock', `touch .git/index.lock; ${WRITES_FILE}`],
+  ])('%s, and nothing is lost', async (_, script) => {
+    const box = shop({ maxAttempts: 2 });
+    box.commit({ 'mine.txt': 'Mine' }, 'Mine');
+    box.agent(script);
+    await exits(0, box.run('--story', 'US-001'));
+    expect(box.git('branch', '--show-current')).toBe('main');
+    expect(box.subjects()).toEqual(['Mine', 'feat(US-001): Cart']);
+    expect(box.filesOf()).toEqual(['US-001.txt', 'prd.md', 'progress.txt']);
+    expect(await box.states()).toEqual(['done', 'pending']);
+    expect(box.status()).toBe('');
+  });
+});
+
+describe('git and the disk', () => {
+  test("a pre-commit hook's refusal is a failed check, which the retry sees", async () => {
+    const box = shop();
+    box.hook('pre-commit', 'grep -q 2 US-001.txt || { echo "Needs a 2"; exit 1; }');
+    await exits(0, box.run('--story', 'US-001'));
+    expect(box.prompts()[1]).toContain('Needs a 2');
+    expect(box.read('progress.txt').match(/US-001: Cart/g)).toHaveLength(1);
+  });
+
+  test('a stale index.lock from before the run is cleared', async () => {
+    const box = sandbox({ 'prd.json': jsonPrd(['Cart'], { branchName: 'ralph/shop' }) });
+    box.write('.git/index.lock', '');
+    expect(await exits(0, box.run())).toContain('removed an index.lock');
+  });
+
+  test.runIf(process.platform === 'linux')(
+    'a failed write of the PRD holds the run, and the next one finishes it',
+    async () => {
+      const text = prd('Cart') + '\nFiller.\n'.repeat(30_000);
+      const box = sandbox({ 'prd.md': text });
+      // From here on, Ralph can write no file as large as the PRD, as on a full disk.
+      box.agent(`${WRITES_FILE}; gate full`);
+      const run = box.startRun();
+      await box.reached('full');
+      box.limitFileSize(run.child.pid!, 100_000);
+      box.open('full');
+      expect(await exits(3, run.result)).toContain('could not write prd.md');
+      expect([box.read('prd.md') === text, box.status()]).toEqual([true, '?? US-001.txt']);
+      await exits(0, box.run());
+      expect(box.subjects()).toEqual(['feat(US-001): Cart']);
+    },
+  );
+
+  test('a journal that is cut mid-line is read and added to', async () => {
+    const box = shop();
+    await exits(0, box.run('--story', 'US-001'));
+    appendFileSync(`${box.root}/.git/ralph/main/journal.jsonl`, '{"type":"attemptStarted","ti');
+    await exits(0, box.run());
+    expect(box.events('storyDone')).toHaveLength(2);
+  });
+
+  test('a title and an ID full of quotes, $(…) and ../ stay text', async () => {
+    const title = `"It's" $(touch pwned) \`touch pwned\` ../../x; --amend`;
+    const box = sandbox({ 'prd.json': jsonPrd([{ id: '../../$(touch pwned)', title }]) });
+    box.agent('echo x > work.txt; once fails && echo FAILURE; true');
+    await exits(1, box.run('--max-attempts', '1'));
+    expect(box.refs()).toEqual([expect.stringMatching(/^refs\/ralph\/kept\/[\w-]+\/touch-pwned$/)]);
+    await exits(0, box.run());
+    expect(box.subjects()).toEqual([`feat(../../$(touch pwned)): ${title}`]);
+    expect(
+      readdirSync(box.scratch, { recursive: true }).filter((path) => /(^|\/)pwned$/.test(String(path))),
+    ).toEqual([]);
+  });
+});
