@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { AgentName } from '../workspace/configSchema';
 import type { AgentError } from './errors';
 
@@ -41,7 +42,7 @@ export interface Report {
 }
 
 /** All that Ralph knows about one agent CLI. `Event` is a line of its JSON stream. */
-export interface Adapter<Event = never> {
+export interface Adapter<Event = unknown> {
   name: AgentName;
   label: string;
   program: string;
@@ -54,6 +55,7 @@ export interface Adapter<Event = never> {
   loads: readonly string[];
   reportsCost: boolean;
   launch(request: LaunchRequest): { args: string[]; env?: NodeJS.ProcessEnv };
+  eventSchema: z.ZodType<Event>;
   read(event: Event, report: Report): void;
   readStderr?(line: string, report: Report): void;
   /** Reads what the CLI left in `scratchDir`. */

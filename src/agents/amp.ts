@@ -1,6 +1,6 @@
 /** Follows Amp's documentation. It has not been run against the real CLI. */
 import type { Adapter } from './adapter';
-import { type ClaudeEvent, readClaudeEvent } from './claude';
+import { type ClaudeEvent, claudeEvent, readClaudeEvent } from './claude';
 
 export const amp: Adapter<ClaudeEvent> = {
   name: 'amp',
@@ -15,5 +15,6 @@ export const amp: Adapter<ClaudeEvent> = {
   launch: ({ model }) => ({
     args: ['--execute', '--stream-json', '--no-ide', ...(model ? ['--mode', model] : [])],
   }),
+  eventSchema: claudeEvent,
   read: readClaudeEvent,
 };

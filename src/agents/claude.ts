@@ -1,32 +1,42 @@
+import * as z from 'zod';
 import type { Adapter, Report } from './adapter';
 import { classify, type ErrorClass } from './errors';
+import { lenient } from './eventSchema';
 
-interface Block {
-  type: string;
-  text?: string;
-  name?: string;
-  input?: unknown;
-  content?: string | Block[];
-}
+const textParts = z.array(lenient({ text: z.string() }));
+
+const contentBlock = lenient({
+  type: z.string(),
+  text: z.string(),
+  name: z.string(),
+  input: z.unknown(),
+  content: z.union([z.string(), textParts]),
+});
 
 /** Amp and Cursor write streams of this shape too. */
-export interface ClaudeEvent {
-  type: string;
-  subtype?: string;
-  message?: { content?: string | Block[] };
-  parent_tool_use_id?: string | null;
-  error?: string;
-  errors?: string[];
-  error_status?: number | null;
-  api_error_status?: number | null;
-  rate_limit_info?: { status?: string; resetsAt?: number; overageStatus?: string };
-  is_error?: boolean;
-  result?: string;
-  total_cost_usd?: number;
-  usage?: Partial<
-    Record<`${'input' | 'output' | 'cache_read_input' | 'cache_creation_input'}_tokens`, number>
-  >;
-}
+export const CLAUDE_FIELDS = {
+  type: z.string(),
+  subtype: z.string(),
+  message: lenient({ content: z.array(contentBlock.catch({})) }),
+  parent_tool_use_id: z.string(),
+  error: z.string(),
+  errors: z.array(z.string()),
+  error_status: z.number(),
+  api_error_status: z.number(),
+  rate_limit_info: lenient({ status: z.string(), resetsAt: z.number() }),
+  is_error: z.boolean(),
+  result: z.string(),
+  total_cost_usd: z.number(),
+  usage: lenient({
+    input_tokens: z.number(),
+    output_tokens: z.number(),
+    cache_read_input_tokens: z.number(),
+    cache_creation_input_tokens: z.number(),
+  }),
+};
+
+export const claudeEvent = lenient(CLAUDE_FIELDS);
+export type ClaudeEvent = z.output<typeof claudeEvent>;
 
 const ERROR_CLASSES: Record<string, ErrorClass> = {
   authentication_failed: 'login',
@@ -40,12 +50,12 @@ const ERROR_CLASSES: Record<string, ErrorClass> = {
 // What earlier events said about the error that the result will report.
 const hints = new WeakMap<Report, { class?: ErrorClass; resetsAt?: number }>();
 
-function textOf(content: Block['content']): string | undefined {
-  return Array.isArray(content) ? content.map((block) => block.text ?? '').join('\n') : content;
+function textOf(content: z.output<typeof contentBlock>['content']): string | undefined {
+  return Array.isArray(content) ? content.map((part) => part.text ?? '').join('\n') : content;
 }
 
 export function readClaudeEvent(event: ClaudeEvent, report: Report): void {
-  const blocks = Array.isArray(event.message?.content) ? event.message.content : [];
+  const blocks = event.message?.content ?? [];
   if (event.type === 'assistant') {
     if (event.error) hints.set(report, { ...hints.get(report), class: ERROR_CLASSES[event.error] });
     for (const block of blocks) {
@@ -82,11 +92,7 @@ function readResult(event: ClaudeEvent, report: Report): void {
   const hint = hints.get(report);
   const message =
     event.result ?? event.error ?? event.errors?.join(' ') ?? event.subtype ?? 'It gave no reason.';
-  const error = classify(
-    message,
-    event.api_error_status ?? undefined,
-    ERROR_CLASSES[event.subtype ?? ''] ?? hint?.class,
-  );
+  const error = classify(message, event.api_error_status, ERROR_CLASSES[event.subtype ?? ''] ?? hint?.class);
   report.finish({ ...error, resetsAt: hint?.resetsAt ?? error.resetsAt });
 }
 
@@ -124,5 +130,6 @@ export const claude: Adapter<ClaudeEvent> = {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     },
   }),
+  eventSchema: claudeEvent,
   read: readClaudeEvent,
 };

@@ -1,27 +1,29 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import * as z from 'zod';
 import type { Adapter, LaunchRequest, Report } from './adapter';
 import { classify } from './errors';
+import { lenient } from './eventSchema';
 
-interface Item {
-  type: string;
-  text?: string;
-  message?: string;
-  command?: string;
-  aggregated_output?: string;
-  changes?: { path: string }[];
-  tool?: string;
-  query?: string;
-}
+const itemSchema = lenient({
+  type: z.string(),
+  text: z.string(),
+  message: z.string(),
+  command: z.string(),
+  aggregated_output: z.string(),
+  changes: z.array(z.object({ path: z.string() })),
+  tool: z.string(),
+  query: z.string(),
+});
 
-interface CodexEvent {
-  type: string;
-  item?: Item;
-  message?: string;
-  error?: { message?: string };
-  usage?: { input_tokens?: number; output_tokens?: number };
-}
+const eventSchema = lenient({
+  type: z.string(),
+  item: itemSchema,
+  message: z.string(),
+  error: lenient({ message: z.string() }),
+  usage: lenient({ input_tokens: z.number(), output_tokens: z.number() }),
+});
 
 // The sandbox would keep package managers from their caches, and tests from starting a server.
 const CACHES = ['.npm', '.cache', '.cargo/registry', '.bun/install/cache', 'go/pkg', 'Library/Caches'];
@@ -37,7 +39,7 @@ function accessFlags({ access }: LaunchRequest): string[] {
   ];
 }
 
-function readItem(item: Item, isComplete: boolean, report: Report): void {
+function readItem(item: z.output<typeof itemSchema>, isComplete: boolean, report: Report): void {
   if (item.type === 'command_execution') {
     if (isComplete) report.toolOutput(item.aggregated_output);
     else report.tool('Shell', item.command);
@@ -48,7 +50,7 @@ function readItem(item: Item, isComplete: boolean, report: Report): void {
   else if (item.tool ?? item.query) report.tool(item.tool ?? 'Search', item.query);
 }
 
-export const codex: Adapter<CodexEvent> = {
+export const codex: Adapter<z.output<typeof eventSchema>> = {
   name: 'codex',
   label: 'Codex',
   program: 'codex',
@@ -67,6 +69,7 @@ export const codex: Adapter<CodexEvent> = {
       '-',
     ],
   }),
+  eventSchema,
   read({ type, item, message, error, usage }, report) {
     if (item && type !== 'item.updated') readItem(item, type === 'item.completed', report);
     else if (type === 'error') report.retrying(classify(message ?? ''));

@@ -1,23 +1,32 @@
 import { join } from 'node:path';
-import { parse } from 'jsonc-parser';
+import * as z from 'zod';
+import { tryParseJson } from '../base/json';
 import { readText } from '../workspace/files';
-import { type Adapter, addUsage, type Usage } from './adapter';
+import { type Adapter, addUsage } from './adapter';
 import { classify, type ErrorClass } from './errors';
+import { lenient } from './eventSchema';
 
-interface CopilotEvent {
-  type: string;
-  exitCode?: number;
-  data?: {
-    content?: string;
-    toolName?: string;
-    arguments?: unknown;
-    result?: { content?: string };
-    error?: { message?: string };
-    errorType?: string;
-    statusCode?: number;
-    message?: string;
-  };
-}
+const eventSchema = lenient({
+  type: z.string(),
+  exitCode: z.number(),
+  data: lenient({
+    content: z.string(),
+    toolName: z.string(),
+    arguments: z.unknown(),
+    result: lenient({ content: z.string() }),
+    error: lenient({ message: z.string() }),
+    errorType: z.string(),
+    statusCode: z.number(),
+    message: z.string(),
+  }),
+});
+
+const usageFile = lenient({
+  modelMetrics: z.record(
+    z.string(),
+    lenient({ usage: lenient({ inputTokens: z.number(), outputTokens: z.number() }) }),
+  ),
+});
 
 const USAGE_FILE = 'usage.json';
 const ERROR_CLASSES: Record<string, ErrorClass> = { authentication: 'login', rate_limit: 'usage-limit' };
@@ -28,7 +37,7 @@ const ACCESS = {
   full: ['--allow-all-paths', '--allow-all-urls'],
 };
 
-export const copilot: Adapter<CopilotEvent> = {
+export const copilot: Adapter<z.output<typeof eventSchema>> = {
   name: 'copilot',
   label: 'Copilot',
   program: 'copilot',
@@ -43,6 +52,7 @@ export const copilot: Adapter<CopilotEvent> = {
       ...['--usage-output-file', join(scratchDir, USAGE_FILE), ...(model ? ['--model', model] : [])],
     ],
   }),
+  eventSchema,
   read({ type, exitCode, data = {} }, report) {
     if (type === 'assistant.message') report.say(data.content ?? '');
     else if (type === 'tool.execution_start') report.tool(data.toolName ?? 'tool', data.arguments);
@@ -53,8 +63,7 @@ export const copilot: Adapter<CopilotEvent> = {
     else if (type === 'result' && exitCode === 0) report.finish();
   },
   afterExit({ scratchDir }, report) {
-    const file = parse(readText(join(scratchDir, USAGE_FILE)) ?? '') as
-      { modelMetrics?: Record<string, { usage?: Usage }> } | undefined;
+    const file = usageFile.safeParse(tryParseJson(readText(join(scratchDir, USAGE_FILE)) ?? '')).data;
     for (const { usage = {} } of Object.values(file?.modelMetrics ?? {}))
       report.usage = addUsage(report.usage, usage);
   },

@@ -1,18 +1,25 @@
 /** Follows Cursor's documentation. It has not been run against the real CLI. */
+import * as z from 'zod';
 import type { Adapter } from './adapter';
-import { type ClaudeEvent, readClaudeEvent } from './claude';
+import { CLAUDE_FIELDS, readClaudeEvent } from './claude';
+import { lenient } from './eventSchema';
 
-interface ToolCall {
-  args?: unknown;
-  result?: { success?: { stdout?: string }; failure?: { stderr?: string }; rejected?: unknown };
-}
+const toolCall = lenient({
+  args: z.unknown(),
+  result: lenient({
+    success: lenient({ stdout: z.string() }),
+    failure: lenient({ stderr: z.string() }),
+    rejected: z.unknown(),
+  }),
+});
 
-interface CursorEvent extends ClaudeEvent {
+const eventSchema = lenient({
+  ...CLAUDE_FIELDS,
   /** Keyed by the kind of tool, as in `shellToolCall`. */
-  tool_call?: Record<string, ToolCall>;
-}
+  tool_call: z.record(z.string(), toolCall.catch({})),
+});
 
-export const cursor: Adapter<CursorEvent> = {
+export const cursor: Adapter<z.output<typeof eventSchema>> = {
   name: 'cursor',
   label: 'Cursor',
   program: 'cursor-agent',
@@ -28,6 +35,7 @@ export const cursor: Adapter<CursorEvent> = {
       ...(model ? ['--model', model] : []),
     ],
   }),
+  eventSchema,
   read(event, report) {
     if (event.type !== 'tool_call') return readClaudeEvent(event, report);
     const [kind = 'tool', { args, result } = {}] =

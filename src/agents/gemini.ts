@@ -1,20 +1,22 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import type { Adapter, LaunchRequest } from './adapter';
 import { classify } from './errors';
+import { lenient } from './eventSchema';
 
-interface GeminiEvent {
-  type: string;
-  role?: string;
-  content?: string;
-  message?: string;
-  tool_name?: string;
-  parameters?: unknown;
-  output?: string;
-  status?: string;
-  error?: { message?: string };
-  stats?: { input_tokens?: number; output_tokens?: number };
-}
+const eventSchema = lenient({
+  type: z.string(),
+  role: z.string(),
+  content: z.string(),
+  message: z.string(),
+  tool_name: z.string(),
+  parameters: z.unknown(),
+  output: z.string(),
+  status: z.string(),
+  error: lenient({ message: z.string() }),
+  stats: lenient({ input_tokens: z.number(), output_tokens: z.number() }),
+});
 
 // Its "plan" mode is not read-only: the model can approve its own plan.
 const READ_ONLY_POLICY = `[[rule]]
@@ -31,7 +33,7 @@ function accessFlags({ access, scratchDir }: LaunchRequest): string[] {
   return ['--approval-mode', 'default', '--policy', policy];
 }
 
-export const gemini: Adapter<GeminiEvent> = {
+export const gemini: Adapter<z.output<typeof eventSchema>> = {
   name: 'gemini',
   label: 'Gemini',
   program: 'gemini',
@@ -49,6 +51,7 @@ export const gemini: Adapter<GeminiEvent> = {
       ...(request.model ? ['--model', request.model] : []),
     ],
   }),
+  eventSchema,
   read(event, report) {
     const { type, stats } = event;
     // It echoes the prompt as the user's message.

@@ -1,25 +1,31 @@
+import * as z from 'zod';
 import { type Adapter, addUsage } from './adapter';
 import { classify, type ErrorClass } from './errors';
+import { lenient } from './eventSchema';
 
-interface OpenCodeEvent {
-  type: string;
-  part?: {
-    text?: string;
-    tool?: string;
-    state?: { input?: unknown; output?: string; error?: string };
-    reason?: string;
-    cost?: number;
-    tokens?: { input?: number; output?: number; cache?: { read?: number; write?: number } };
-  };
-  error?: { name?: string; data?: { message?: string; statusCode?: number } };
-}
+const eventSchema = lenient({
+  type: z.string(),
+  part: lenient({
+    text: z.string(),
+    tool: z.string(),
+    state: lenient({ input: z.unknown(), output: z.string(), error: z.string() }),
+    reason: z.string(),
+    cost: z.number(),
+    tokens: lenient({
+      input: z.number(),
+      output: z.number(),
+      cache: lenient({ read: z.number(), write: z.number() }),
+    }),
+  }),
+  error: lenient({ name: z.string(), data: lenient({ message: z.string(), statusCode: z.number() }) }),
+});
 
 const ERROR_CLASSES: Record<string, ErrorClass> = {
   ProviderAuthError: 'login',
   ContextOverflowError: 'context',
 };
 
-export const opencode: Adapter<OpenCodeEvent> = {
+export const opencode: Adapter<z.output<typeof eventSchema>> = {
   name: 'opencode',
   label: 'OpenCode',
   program: 'opencode',
@@ -44,6 +50,7 @@ export const opencode: Adapter<OpenCodeEvent> = {
     ],
     env: access === 'read-only' ? { OPENCODE_PERMISSION: '{"edit":"deny","bash":"deny"}' } : {},
   }),
+  eventSchema,
   read({ type, part = {}, error }, report) {
     if (type === 'text') report.say(part.text ?? '');
     else if (type === 'tool_use') {

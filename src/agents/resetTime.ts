@@ -62,7 +62,9 @@ function offsetAt(instant: number, timeZone: string | undefined): number {
     const name = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(instant);
     const [, sign = '+', hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(name) ?? [];
     return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * 60_000;
-  } catch {
+  } catch (error) {
+    // The message named a time zone that does not exist.
+    if (!(error instanceof RangeError) || timeZone === undefined) throw error;
     return offsetAt(instant, undefined);
   }
 }

@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { tryParseJson } from '../base/json';
 import { shorten } from '../base/text';
 import { LineSplitter, Tail } from '../process/output';
 import { type CommandResult, runCommand } from '../process/run';
@@ -59,12 +60,9 @@ export async function runCli(
 
 function readEvent(adapter: Adapter, line: string, session: Session): void {
   if (!line.startsWith('{')) return session.note(shorten(line, 300));
-  try {
-    adapter.read(JSON.parse(line) as never, session);
-  } catch (error) {
-    // A cut line, or an event of a shape that this version does not know.
-    if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
-  }
+  // A line that was cut short is no event.
+  const event = adapter.eventSchema.safeParse(tryParseJson(line));
+  if (event.success) adapter.read(event.data, session);
 }
 
 function cliError(

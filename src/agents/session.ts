@@ -1,4 +1,5 @@
 /** Turns an agent's stream into readable text, and remembers how it ended. */
+import { colours, paint } from '../base/terminalText';
 import { oneLine, shorten } from '../base/text';
 import { Tail } from '../process/output';
 import type { Report, Usage } from './adapter';
@@ -17,10 +18,6 @@ const DETAIL_KEYS = [
   'query',
   'description',
 ];
-
-function dim(text: string): string {
-  return `\x1b[2m${text}\x1b[22m`;
-}
 
 export class Session implements Report {
   usage: Usage = {};
@@ -56,7 +53,7 @@ export class Session implements Report {
     const detail = DETAIL_KEYS.map((key) => fields?.[key]).find((value) => typeof value === 'string');
     this.retryError = undefined;
     this.endLine();
-    const line = `\x1b[36m● ${name}\x1b[39m ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}`;
+    const line = `${paint('cyan', `● ${name}`)} ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}`;
     this.output.write(`${line}\n`);
     this.output.onTool?.(line);
   }
@@ -69,7 +66,7 @@ export class Session implements Report {
 
   note(text: string): void {
     this.endLine();
-    this.output.write(`${dim(text)}\n`);
+    this.output.write(`${colours.dim(text)}\n`);
   }
 
   finish(error?: AgentError): void {

@@ -1,8 +1,8 @@
-import { constants, type Dirent } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, readdir, realpath, rm, stat } from 'node:fs/promises';
+import { constants, readdirSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, realpath, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf } from '../base/errors';
+import { codeOf, unlessSystemError } from '../base/errors';
 import { checkoutAt } from '../git/checkout';
 import { git, nulSplit } from '../git/git';
 import { ignoredMatcher } from '../git/status';
@@ -17,7 +17,7 @@ const AGENT_SETTINGS = ['.claude/settings.local.json', 'CLAUDE.local.md'];
 export async function copyProject(root: string, signal: AbortSignal): Promise<string> {
   const listed = checkoutAt(root)
     ? nulSplit(await git(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']))
-    : await filesIn(root);
+    : filesIn(root);
   const isSecret = ignoredMatcher([]);
   const paths = [...new Set([...listed.filter((path) => !isSecret(path)), ...AGENT_SETTINGS])];
   const copy = await realpath(await mkdtemp(join(tmpdir(), 'ralph-plan-')));
@@ -47,12 +47,11 @@ async function copyOne(from: string, to: string): Promise<void> {
   }
 }
 
-async function filesIn(root: string): Promise<string[]> {
+function filesIn(root: string): string[] {
   const [folders, files]: [string[], string[]] = [[''], []];
   for (const folder of folders) {
-    for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(
-      (): Dirent[] => [],
-    )) {
+    for (const entry of unlessSystemError(() => readdirSync(join(root, folder), { withFileTypes: true })) ??
+      []) {
       if (!entry.isDirectory()) files.push(folder + entry.name);
       else if (!/^(?:node_modules|\.(?!ralph$).*)$/.test(entry.name)) folders.push(`${folder}${entry.name}/`);
     }

@@ -1,6 +1,6 @@
 import { rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { RalphError } from '../base/errors';
+import { RalphError, unlessSystemError } from '../base/errors';
 import type { TextEdit } from '../prd/model';
 import { applyEdits } from '../prd/text';
 import { readText, writeText } from '../workspace/files';
@@ -33,9 +33,8 @@ export function writeProposals(proposals: readonly Proposal[]): void {
 /** Takes back a new PRD whose run was called off, with the folders that it leaves empty. */
 export function withdraw({ path }: Proposal, ralphDir: string): void {
   rmSync(path, { force: true });
-  try {
+  // The first folder that holds something else ends this.
+  unlessSystemError(() => {
     for (const folder of new Set([dirname(path), ralphDir])) rmdirSync(folder);
-  } catch {
-    // It holds something else too.
-  }
+  });
 }

@@ -28,3 +28,18 @@ export function ifPossible<T>(operation: () => T): T | undefined {
     throw error;
   }
 }
+
+/** Gives undefined where the system refuses: the file has gone, the process has ended, or it is not ours. */
+export function unlessSystemError<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
+/** It comes from the operating system, and is no mistake in Ralph's own code. */
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error;
+}

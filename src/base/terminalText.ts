@@ -1,20 +1,22 @@
-// Operating-system commands and their like, cursor and colour commands, then any other control character.
-const CONTROL =
-  // eslint-disable-next-line no-control-regex
-  /\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+/** Text for a terminal: Ralph's own colours, and other people's text without what could steer it. */
+import ansiRegex from 'ansi-regex';
+import picocolors from 'picocolors';
 
-/** Drops whatever could steer a terminal. */
+// After the escape sequences: any other control character but tab and line feed, and bidirectional overrides.
+const UNSAFE = new RegExp(`${ansiRegex().source}|[^\\P{Cc}\\t\\n]|[\\u202a-\\u202e\\u2066-\\u2069]`, 'gu');
+
+/** Always on: whoever prints the text removes the colours where they are not wanted. */
+export const colours = picocolors.createColors(true);
+
 export function plainText(text: string): string {
-  return text.replace(CONTROL, '');
+  return text.replace(UNSAFE, '');
 }
 
 /** Like `plainText`, but colours stay. */
 export function colouredText(text: string): string {
-  return text.replace(CONTROL, (sequence) => (/^.\[[\d;]*m$/.test(sequence) ? sequence : ''));
+  return text.replace(UNSAFE, (sequence) => (/^.\[[\d;]*m$/.test(sequence) ? sequence : ''));
 }
 
-const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-
-export function paint(colour: keyof typeof COLOURS, text: string): string {
-  return `\x1b[${COLOURS[colour]}m${plainText(text)}\x1b[0m`;
+export function paint(colour: 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', text: string): string {
+  return colours[colour](plainText(text));
 }

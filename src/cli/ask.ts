@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { codeOf } from '../base/errors';
 import { plainText } from '../base/terminalText';
 import { RunEnd } from '../engine/protocol/outcome';
 import { printError } from './output';
@@ -17,7 +18,10 @@ export async function askLine(prompt: string, signal = interrupted): Promise<str
     process.kill(process.pid, 'SIGINT');
   });
   try {
-    return (await Promise.race([reader.question(prompt, { signal }).catch(() => undefined), closed]))?.trim();
+    return (await Promise.race([reader.question(prompt, { signal }), closed]))?.trim();
+  } catch (error) {
+    if (codeOf(error) === 'ABORT_ERR') return undefined;
+    throw error;
   } finally {
     reader.close();
   }

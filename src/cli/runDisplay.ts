@@ -1,9 +1,13 @@
+import ansiEscapes from 'ansi-escapes';
 import { paint } from '../base/terminalText';
 import { shorten } from '../base/text';
 import { Feed } from '../engine/present/feed';
 import { runStatus } from '../engine/present/runStatus';
 import type { Journal } from '../engine/store/journal';
 import { write } from './output';
+
+const ERASE_LINE = `\r${ansiEscapes.eraseEndLine}`;
+const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
 
 export const COMPLETE = '<promise>COMPLETE</promise>';
 
@@ -59,12 +63,12 @@ export class RunDisplay {
     const status = state && !state.run?.end && !this.isAsking ? runStatus(state, true) : undefined;
     if (!status) return;
     // With wrapping off, wide characters cannot push the line onto a second row that nothing would erase.
-    process.stdout.write('\r\x1b[K\x1b[?7l');
+    process.stdout.write(ERASE_LINE + WRAP_OFF);
     write(paint('bold', shorten(status.line, process.stdout.columns || 80)));
-    process.stdout.write('\x1b[?7h');
+    process.stdout.write(WRAP_ON);
   }
 
   private eraseProgress(): void {
-    if (this.journal && !this.isAsking) process.stdout.write('\r\x1b[K');
+    if (this.journal && !this.isAsking) process.stdout.write(ERASE_LINE);
   }
 }

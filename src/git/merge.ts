@@ -1,4 +1,4 @@
-import { git, nulSplit } from './git';
+import { git, GitError, nulSplit } from './git';
 import { resolveCommit } from './history';
 
 export async function unmergedPaths(root: string): Promise<string[]> {
@@ -10,6 +10,6 @@ export async function beginMerge(root: string, branch: string): Promise<void> {
   try {
     await git(root, ['merge', '--no-ff', '--no-commit', '--no-autostash', branch]);
   } catch (error) {
-    if (!(await resolveCommit(root, 'MERGE_HEAD'))) throw error;
+    if (!(error instanceof GitError) || !(await resolveCommit(root, 'MERGE_HEAD'))) throw error;
   }
 }

@@ -1,7 +1,7 @@
 /** Records a working tree in a private index, so that the person's own index and HEAD are not touched. */
 import { copyFileSync, mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { RalphError } from '../base/errors';
+import { RalphError, unlessSystemError } from '../base/errors';
 import type { Checkout } from './checkout';
 import { git, nulJoined } from './git';
 import { type Change, ignoredMatcher, readStatus } from './status';
@@ -115,11 +115,10 @@ export async function restore(root: string, snapshot: Snapshot, changes: readonl
 
 function removeWithEmptyFolders(root: string, path: string): void {
   rmSync(join(root, path), { force: true });
-  try {
+  // The first folder that still holds something ends the climb.
+  unlessSystemError(() => {
     for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) rmdirSync(join(root, folder));
-  } catch {
-    // The first folder that still holds something ends the climb.
-  }
+  });
 }
 
 /** Takes these changes as having been there before the snapshot. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessSystemError } from '../base/errors';
 import { endTreeOnWindows } from './endTreeOnWindows';
 import { listProcesses } from './table';
 
@@ -47,10 +48,7 @@ function members({ roots, mark }: Tree, known: readonly number[]): number[] {
   return [...found];
 }
 
+/** The process may have ended already. */
 function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It ended first.
-  }
+  unlessSystemError(() => process.kill(pid, signal));
 }

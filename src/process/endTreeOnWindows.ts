@@ -1,13 +1,10 @@
 import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 
-async function output(program: string, args: string[]): Promise<string> {
-  try {
-    return (await promisify(execFile)(program, args, { windowsHide: true, timeout: 10_000 })).stdout;
-  } catch {
-    // The process had ended already.
-    return '';
-  }
+/** A failure only means that the process had ended already. */
+function output(program: string, args: string[]): Promise<string> {
+  return new Promise((resolve) => {
+    execFile(program, args, { windowsHide: true, timeout: 10_000 }, (_, stdout) => resolve(stdout));
+  });
 }
 
 function taskkill(pids: readonly number[]): Promise<unknown> {

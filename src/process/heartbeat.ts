@@ -1,15 +1,13 @@
 /** A file whose time says until when a run's processes may have been writing. */
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { unlessSystemError } from '../base/errors';
 
 export const BEAT_MS = 1000;
 const LAST_BEAT = 'ended';
 
 export function beat(path: string, isLast = false): void {
-  try {
-    writeFileSync(path, isLast ? LAST_BEAT : 'alive');
-  } catch {
-    // The project is gone, or its disk is full. The run will say so.
-  }
+  // If the project is gone or its disk is full, the run will say so.
+  unlessSystemError(() => writeFileSync(path, isLast ? LAST_BEAT : 'alive'));
 }
 
 /** A file that is newer than this was written by a person. */

@@ -1,6 +1,7 @@
 /** The processes of this machine, on Linux from /proc and elsewhere on POSIX from `ps`. */
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { unlessSystemError } from '../base/errors';
 
 export interface ProcessEntry {
   pid: number;
@@ -13,22 +14,22 @@ export interface ProcessEntry {
 
 /** A process may end, or belong to someone else, at any moment. */
 function orNothing(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
+  return unlessSystemError(read) ?? '';
 }
 
 function procFile(pid: number, name: string): string {
   return orNothing(() => readFileSync(`/proc/${pid}/${name}`, 'latin1'));
 }
 
+/** It prints nothing about a process that has ended. */
 function ps(...args: string[]): string {
   const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
-  return orNothing(() =>
-    execFileSync('/bin/ps', args, { encoding: 'utf8', env, maxBuffer: 256 * 1024 * 1024 }),
-  );
+  const { error, stdout } = spawnSync('/bin/ps', args, {
+    encoding: 'utf8',
+    env,
+    maxBuffer: 256 * 1024 * 1024,
+  });
+  return error ? '' : stdout;
 }
 
 /** The name, then the fields after it, of a process that is no zombie. */

@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors';
+import { RalphError } from '../base/errors';
 import { readConfig } from '../workspace/config';
 import type { Config } from '../workspace/configSchema';
 import type { Project } from '../workspace/project';
@@ -25,7 +25,8 @@ export class Configs {
     try {
       return readConfig(project);
     } catch (error) {
-      this.warn(`Using the default severities. ${messageOf(error)}`);
+      if (!(error instanceof RalphError)) throw error;
+      this.warn(`Using the default severities. ${error.message}`);
       return { rules: {} };
     }
   }

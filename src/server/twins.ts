@@ -27,7 +27,7 @@ export class Twins {
     // If the cache is cleared meanwhile, what this search finds goes with it.
     const files: PrdFile[] = [];
     this.byFolder.set(project.folder, files);
-    const found = await findPrds(project).catch(() => []);
+    const found = await findPrds(project);
     files.push(...found.filter(({ prd }) => prd.dialect === 'json'));
     if (files.length > 0) this.onFound();
   }

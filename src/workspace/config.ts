@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
 import * as z from 'zod';
-import { messageOf, RalphError } from '../base/errors';
+import { isSystemError, messageOf, RalphError } from '../base/errors';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
@@ -20,6 +20,7 @@ export function readConfig(project: Project): Config {
   try {
     return parseConfig(readText(path) ?? '');
   } catch (error) {
+    if (!(error instanceof RalphError || isSystemError(error))) throw error;
     throw new RalphError(`${relativePath(project.root, path)}: ${messageOf(error)}`);
   }
 }

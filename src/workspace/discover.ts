@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { unlessSystemError } from '../base/errors';
 import { isPending } from '../prd/model';
 import { isInside, relativePath } from './files';
 import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
@@ -9,7 +10,7 @@ import type { Project } from './project';
 import { withoutTwins } from './twins';
 
 const DEEPEST = 8;
-const FOLDERS_PER_BREATH = 100;
+const FOLDERS_PER_TURN = 100;
 
 /** Matches the extra locations that a person has set, as globs. */
 export function locationMatcher(globs: readonly string[]): (path: string) => boolean {
@@ -46,12 +47,12 @@ export async function findPrds(project: Project, extraLocations: readonly string
   return [...at('usual'), ...at('named')];
 }
 
-/** Reading folders in turn is quicker than in the background, but an editor needs a breath now and then. */
+/** It yields now and then, so that a large project does not freeze the editor. */
 async function documentsIn(top: string): Promise<string[]> {
   const documents: string[] = [];
   const folders = [{ path: top, depth: 0 }];
   for (const [index, { path, depth }] of folders.entries()) {
-    if (index % FOLDERS_PER_BREATH === FOLDERS_PER_BREATH - 1) await new Promise(setImmediate);
+    if (index % FOLDERS_PER_TURN === FOLDERS_PER_TURN - 1) await new Promise(setImmediate);
     const entries = entriesOf(path);
     // Another repository or worktree has its own PRDs, and a build cache has none.
     if (depth > 0 && entries.some(({ name }) => name === '.git' || name === 'CACHEDIR.TAG')) continue;
@@ -68,12 +69,7 @@ async function documentsIn(top: string): Promise<string[]> {
 }
 
 function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // It has gone meanwhile, or is not ours to read.
-    return [];
-  }
+  return unlessSystemError(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 export function hasPendingStories({ prd }: PrdFile): boolean {

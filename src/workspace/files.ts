@@ -52,7 +52,8 @@ export function writeBytes(path: string, bytes: Buffer | undefined): void {
       rmSync(path, { force: true });
     }
   } catch (error) {
-    const cause = codeOf(error) ?? 'unknown error';
+    const cause = codeOf(error);
+    if (!cause || error instanceof TypeError) throw error;
     throw new RalphError(
       `Ralph could not write ${basename(path)} (${cause}). Check its permissions and the free disk space.`,
     );
@@ -62,7 +63,7 @@ export function writeBytes(path: string, bytes: Buffer | undefined): void {
 /** Writes in the encoding that the file has. */
 export function writeText(path: string, text: string): void {
   const old = readBytes(path);
-  writeBytes(path, encode(text, old ? encodingOf(old) : 'utf8'));
+  writeBytes(path, encode(text, old ? encodingOf(old) : 'utf-8'));
 }
 
 export function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { codeOf, ifPossible, RalphError } from '../base/errors';
+import { ifPossible, isSystemError, RalphError } from '../base/errors';
 import { kebabCase } from '../base/text';
 import { MAX_BYTES, TOO_BIG } from '../prd/limits';
 import type { Prd } from '../prd/model';
@@ -23,7 +23,8 @@ export function readPrdBytes(path: string): Buffer {
   try {
     if (statSync(path).size <= MAX_BYTES) return readFileSync(path);
   } catch (error) {
-    const code = codeOf(error) ?? 'unknown error';
+    if (!isSystemError(error)) throw error;
+    const { code = 'unknown error' } = error;
     throw new RalphError(`${basename(path)} ${CAUSES[code] ?? `cannot be read (${code}).`}`);
   }
   throw new RalphError(`${basename(path)}: ${TOO_BIG}`);

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { unlessSystemError } from '../base/errors';
 import { isInside, realPath } from './files';
 import type { Project } from './project';
 
@@ -13,24 +14,19 @@ export interface SpecLocation {
  * so a path that leaves the repository, also by a link, is refused.
  */
 export function locateSpec(project: Project, prdPath: string, name: string): SpecLocation {
+  // No file has a NUL in its name, and Node throws on one.
+  if (name.includes('\0')) return { path: name, state: 'missing' };
   const places = [project.folder, dirname(prdPath), project.root].map((base) =>
     resolve(base, name.replaceAll('\\', '/')),
   );
   const found = places.find(isFile);
   const path = found ?? places[0] ?? name;
-  try {
-    if (!isInside(project.root, realPath(path)) || /(?:^|[\\/])\.git[\\/]/i.test(name))
-      return { path, state: 'outside' };
-  } catch {
-    return { path, state: 'missing' };
-  }
+  const real = unlessSystemError(() => realPath(path));
+  if (real && (!isInside(project.root, real) || /(?:^|[\\/])\.git[\\/]/i.test(name)))
+    return { path, state: 'outside' };
   return { path, state: found ? 'found' : 'missing' };
 }
 
 function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return unlessSystemError(() => statSync(path))?.isFile() ?? false;
 }

@@ -80,3 +80,13 @@ test.each([
 ])('a limit that %s ends at %s', (text, expected) => {
   expect(resetTimeIn(text, Date.parse('2026-03-01T12:00:00Z'))).toBe(Date.parse(expected));
 });
+
+test('a field of an unexpected shape is passed over, and the rest of its event counts', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  standIn(box, 'claude', [
+    { type: 'assistant', message: { content: [null, { type: 'text', text: 'FAILURE: no luck' }] } },
+    { type: 'from_the_future', message: 7 },
+    { ...DONE, usage: 'none', total_cost_usd: 0.5 },
+  ]);
+  expect(await exits(1, box.ralph('run', '--max-attempts', '1'))).toMatch(/FAILURE: no luck[^]*\$0\.50/);
+});

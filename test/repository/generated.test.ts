@@ -28,11 +28,11 @@ function hintsOf({ description, properties, items }: z.core.JSONSchema.JSONSchem
 test('the JSON schemas are those of the code', async () => {
   const lenient = { allowComments: true, allowTrailingCommas: true };
   await expect(printed({ ...schemaOf(configSchema), ...lenient })).toMatchFileSnapshot(
-    '../schemas/config.schema.json',
+    '../../schemas/config.schema.json',
   );
-  await expect(printed(schemaOf(prdSchema))).toMatchFileSnapshot('../schemas/prd.schema.json');
+  await expect(printed(schemaOf(prdSchema))).toMatchFileSnapshot('../../schemas/prd.schema.json');
   await expect(printed({ ...hintsOf(schemaOf(prdSchema)), ...lenient })).toMatchFileSnapshot(
-    '../schemas/prd-hints.schema.json',
+    '../../schemas/prd-hints.schema.json',
   );
 });
 
@@ -69,7 +69,7 @@ async function expectTables(path: string, tables: Record<string, string>) {
     (_, mark, name) => `${mark}\n${tables[name]}\n`,
   );
   await expect(await format(page, { ...(await resolveConfig(path)), filepath: path })).toMatchFileSnapshot(
-    `../${path}`,
+    `../../${path}`,
   );
 }
 

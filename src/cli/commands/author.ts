@@ -8,7 +8,7 @@ import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { type Interviewer, linkSpec, writeSpec } from '../../authoring/spec';
 import { splitStory } from '../../authoring/split';
-import { messageOf, RalphError } from '../../base/errors';
+import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
 import { RunEnd } from '../../engine/protocol/outcome';
 import { isPending } from '../../prd/model';
@@ -21,7 +21,7 @@ import { chooseStory } from '../chooseStory';
 import { EXIT_CODES } from '../exitCodes';
 import type { AgentFlags } from '../flags';
 import { print, printError, shownPath } from '../output';
-import { readOnlyAgentRequest, propose } from '../propose';
+import { propose, readOnlyAgentRequest } from '../propose';
 
 const DECLINED = EXIT_CODES.unfinished;
 
@@ -95,7 +95,8 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
     try {
       linked = await chooseStory(id, flags);
     } catch (error) {
-      printError(messageOf(error));
+      if (!(error instanceof RalphError)) throw error;
+      printError(error.message);
     }
   }
   const link = linked ? [linkSpec(project, linked.file, linked.view.story, written)] : [];

@@ -103,6 +103,11 @@ async function afterCommit(checkout: StoryCheckout, changes: Change[]): Promise<
     resetIndex(checkout.root, byUser),
   );
   // The commit stands whatever happens to the index; the next preflight would show one that is behind.
-  const [commit] = await Promise.all([headOf(checkout.root), reset.catch(() => undefined)]);
+  const [commit] = await Promise.all([
+    headOf(checkout.root),
+    reset.catch((error: unknown) => {
+      if (!(error instanceof RalphError)) throw error;
+    }),
+  ]);
   return commit;
 }

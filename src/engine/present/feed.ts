@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import { colouredText, paint, plainText } from '../../base/terminalText';
+import { colouredText, colours, paint, plainText } from '../../base/terminalText';
 import type { JournalEntry } from '../protocol/events';
 import { type Journal, readRange } from '../store/journal';
 import { describeEvent } from './describe';
@@ -98,7 +98,7 @@ export class Feed {
     const shown = lines.map((line) => colouredText(line.replace(/\r$/, '').split('\r').at(-1) ?? ''));
     if (shown.length > 0)
       this.show(
-        shown.map((line) => `${lead}${line}${line.includes('\x1b') ? '\x1b[0m' : ''}\n`).join(''),
+        shown.map((line) => `${lead}${line === plainText(line) ? line : colours.reset(line)}\n`).join(''),
         prd,
       );
   }

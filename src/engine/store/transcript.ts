@@ -1,6 +1,6 @@
 import { closeSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { plainText } from '../../base/terminalText';
+import { paint, plainText } from '../../base/terminalText';
 import { numbered, safeName } from '../../base/text';
 import { freePath, relativePath } from '../../workspace/files';
 import { readRange } from './journal';
@@ -34,7 +34,7 @@ export class Transcript {
 
   /** A line from Ralph itself. */
   line(text: string): void {
-    this.write(`${this.isMidLine ? '\n' : ''}\x1b[1m${plainText(text)}\x1b[22m\n`);
+    this.write(`${this.isMidLine ? '\n' : ''}${paint('bold', text)}\n`);
   }
 
   close(): void {

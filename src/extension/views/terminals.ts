@@ -1,3 +1,4 @@
+import ansiEscapes from 'ansi-escapes';
 import * as vscode from 'vscode';
 import { Tail } from '../../process/output';
 import { featureName } from '../../workspace/prdFile';
@@ -29,7 +30,7 @@ class RunTerminal implements vscode.Disposable {
 
   clear(): void {
     this.backlog = new Tail(BACKLOG);
-    if (this.isOpen) this.writes.fire('\x1b[2J\x1b[3J\x1b[H');
+    if (this.isOpen) this.writes.fire(ansiEscapes.clearTerminal);
   }
 
   show(): void {

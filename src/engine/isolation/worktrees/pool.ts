@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { unlessMissing } from '../../../base/errors';
+import { unlessMissing, unlessSystemError } from '../../../base/errors';
 import { Queue } from '../../../base/queue';
 import { safeName } from '../../../base/text';
 import type { Checkout } from '../../../git/checkout';
@@ -55,11 +55,8 @@ export function discardWorktree(
   if (basename(path) === name) {
     removeWorktree(checkout, path);
     rmSync(`${path}-prd`, { recursive: true, force: true });
-    try {
-      rmdirSync(dirname(path));
-    } catch {
-      // Other worktrees are still in it.
-    }
+    // This fails while other worktrees are still in the folder.
+    unlessSystemError(() => rmdirSync(dirname(path)));
   }
   forgetWorktree(journal, name);
 }

@@ -1,5 +1,6 @@
 /** Reads the JSON object with which a reviewer ends. */
 import * as z from 'zod';
+import { tryParseJson } from '../../../base/json';
 import { plainText } from '../../../base/terminalText';
 import { shorten } from '../../../base/text';
 import type { Span } from '../../../prd/model';
@@ -48,11 +49,9 @@ function lastVerdictIn(finalText: string): (Span & { value: unknown }) | undefin
     start = finalText.lastIndexOf('{', start - 1);
     const end = start < 0 ? -1 : endOfObject(finalText, start);
     if (end < key) continue;
-    try {
-      return { start, end, value: JSON.parse(finalText.slice(start, end)) };
-    } catch {
-      // That brace was inside a string.
-    }
+    const value = tryParseJson(finalText.slice(start, end));
+    // If that is no JSON, the brace was inside a string.
+    if (value !== undefined) return { start, end, value };
   }
   return undefined;
 }
