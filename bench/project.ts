@@ -11,8 +11,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { JournalEntry } from '../src/engine/protocol/events';
-import { parseEntries } from '../src/engine/store/journal';
+import { type JournalEntry, parseEntries } from '../src/engine/protocol/events';
 
 export const CLI = resolve('dist/cli.js');
 export const INSTANT_AGENT = 'cat > /dev/null; echo $$ > "work-$$.txt"';

@@ -46,6 +46,6 @@ if (usesEditor || mentions(/support\/(?:realAgents|useRealAgent)/))
   run(process.execPath, ['scripts/ensure-installed.mjs', 'test/agents/clis', 'install', '--no-save']);
 if (usesEditor) await prepareEditor();
 if (usesEditor || mentions(/ralph\.vsix/)) runNpm(['run', 'package']);
-else if (mentions(/support\/(?:sandbox|lsp)/)) run(process.execPath, ['esbuild.mjs']);
+else if (mentions(/support\/sandbox/)) run(process.execPath, ['esbuild.mjs']);
 
 run(process.execPath, [VITEST, 'run', ...vitestArgs], { env });

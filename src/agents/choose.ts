@@ -34,6 +34,7 @@ export function chooseAgent({ agent, agentCommand, model }: AgentChoice): Agent 
     agent
       ? `${wanted.label} is not installed: "${wanted.program}" is not on the PATH. Install it (${wanted.install}), or choose another agent.`
       : `No coding agent was found on the PATH. Install one, such as ${wanted.label} (${wanted.install}), or give Ralph an agent command.`,
+    { code: 'agent-missing' },
   );
 }
 

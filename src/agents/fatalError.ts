@@ -1,13 +1,20 @@
+import { RalphError } from '../base/errors';
 import type { Agent } from './choose';
 import type { AgentError } from './errors';
 
-export function fatalErrorMessage(agent: Agent, error: AgentError): string {
+/** For an error that no retry can fix. */
+export function fatalError(agent: Agent, error: AgentError): RalphError {
   const said = `(${error.message})`;
   if (error.class === 'login')
-    return `${agent.label} is not logged in, or its login was refused ${said}. ${agent.adapter?.login ?? 'Log in to it'}, then try again.`;
+    return new RalphError(
+      `${agent.label} is not logged in, or its login was refused ${said}. ${agent.adapter?.login ?? 'Log in to it'}, then try again.`,
+    );
   if (error.class === 'model')
-    return `${agent.label} does not know the model${agent.model ? ` "${agent.model}"` : ''} ${said}. Choose another with --model, MODEL or the model setting.`;
+    return new RalphError(
+      `${agent.label} does not know the model${agent.model ? ` "${agent.model}"` : ''} ${said}. Choose another.`,
+      { code: 'unknown-model' },
+    );
   if (error.class === 'billing')
-    return `${agent.label} has no credit left ${said}. Add some, or choose another agent.`;
-  return `${agent.label} failed: ${error.message}`;
+    return new RalphError(`${agent.label} has no credit left ${said}. Add some, or choose another agent.`);
+  return new RalphError(`${agent.label} failed: ${error.message}`);
 }

@@ -3,17 +3,16 @@ import { basename, join } from 'node:path';
 import { RalphError } from '../base/errors';
 import { kebabCase, numbered } from '../base/text';
 import { today } from '../base/time';
-import { Journal } from '../engine/store/journal';
-import { isLive } from '../engine/store/lock';
+import { openProject } from '../engine';
 import { freePath, readBytes, relativePath, writeBytes } from '../workspace/files';
 import { featureName, type PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 
 export function assertNotRunning(project: Project, path: string): void {
-  const journal = Journal.of(project);
+  const ralph = openProject(project.folder);
   const name = relativePath(project.root, path);
-  if (isLive(journal) && journal?.state.run?.start.prds.includes(name)) {
+  if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) {
     throw new RalphError(`A run is working on ${name}. Wait for it, or stop it first.`);
   }
 }

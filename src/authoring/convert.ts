@@ -7,7 +7,7 @@ import { withTicksOf } from '../prd/write';
 import { relativePath, writeBytes, writeText } from '../workspace/files';
 import { holdsStories } from '../workspace/locations';
 import { featureName, type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
-import { describeProblems } from '../workspace/problems';
+import { invalidPrdError } from '../workspace/problems';
 import { newProgress, progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 import { assertNotRunning, copyToArchive } from './archive';
@@ -48,7 +48,7 @@ function assertConvertible(project: Project, { path, prd }: PrdFile): void {
   const name = relativePath(project.root, path);
   if (prd.dialect === 'json') throw new RalphError(`${name} is JSON already. Name a Markdown PRD.`);
   const errors = errorsIn(prd, { severities: { 'id-missing': 'off' } });
-  if (errors.length > 0) throw new RalphError(describeProblems(name, prd, errors).join('\n'));
+  if (errors.length > 0) throw invalidPrdError(name, prd, errors);
 }
 
 function replaced(project: Project, path: string): PrdFile | undefined {

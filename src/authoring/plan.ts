@@ -13,12 +13,12 @@ import { insertEdit, nextDraft } from '../prd/write';
 import { readText, relativePath } from '../workspace/files';
 import { freePrdPath, PRD_TEMPLATE, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
-import { describeProblems } from '../workspace/problems';
+import { invalidPrdError } from '../workspace/problems';
 import type { Project } from '../workspace/project';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { answerFormat, judge, NO_STORIES, storiesIn } from './answers';
 import type { Proposal } from './proposal';
-import { askUntilValid, type ReadOnlyAgent, type Reading } from './readOnlyAgent';
+import { askUntilValid, type Reading, type ReadOnlyAgent } from './readOnlyAgent';
 
 export interface PlanRequest {
   /** The PRD that gains the stories. Without one, they start a new PRD. */
@@ -57,8 +57,7 @@ export function planPrompt(
 /** An agent cannot add to a PRD that Ralph cannot read. */
 export function assertReadable(project: Project, { path, prd }: PrdFile): void {
   const errors = errorsIn(prd).filter(({ rule }) => rule !== 'no-stories' || prd.instead?.isNearMiss);
-  if (errors.length > 0)
-    throw new RalphError(describeProblems(relativePath(project.root, path), prd, errors).join('\n'));
+  if (errors.length > 0) throw invalidPrdError(relativePath(project.root, path), prd, errors);
 }
 
 export async function planStories(

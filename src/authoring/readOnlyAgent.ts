@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { usableAgent } from '../agents/choose';
-import { fatalErrorMessage } from '../agents/fatalError';
+import { fatalError } from '../agents/fatalError';
 import { runAgent } from '../agents/runAgent';
 import { RalphError } from '../base/errors';
 import { plainText } from '../base/terminalText';
@@ -10,8 +10,9 @@ import { newRunId, Supervisor } from '../process/supervisor';
 import { detectChecks } from '../workspace/checks';
 import { readConfig } from '../workspace/config';
 import { isInside } from '../workspace/files';
+import type { Overrides } from '../workspace/overrides';
 import type { Project } from '../workspace/project';
-import { type Overrides, resolveSettings } from '../workspace/settings';
+import { resolveSettings } from '../workspace/settings';
 import { readTemplates } from '../workspace/templates';
 import { copyProject } from './projectCopy';
 
@@ -74,7 +75,10 @@ export async function withReadOnlyAgent<T>(
       cwd: inCopy(project.folder),
     });
     signal.throwIfAborted();
-    if (error) throw new RalphError(`${fatalErrorMessage(agent, error)} Nothing was changed.`);
+    if (error) {
+      const { message, problems } = fatalError(agent, error);
+      throw new RalphError(`${message} Nothing was changed.`, ...problems);
+    }
     return plainText(finalText.replace(prompt.trim(), ''));
   };
   try {

@@ -1,17 +1,12 @@
 /** One sentence, planned and run in one step. */
-import { RalphError } from '../base/errors';
-import { unanswered } from '../engine/protocol/questions';
-import { usesWorktrees } from '../engine/run/start/plan';
-import { describeAll, preflight } from '../engine/run/start/preflight';
-import { dirtyQuestion } from '../engine/run/start/repository';
-import { Journal } from '../engine/store/journal';
-import { BusyError, lockOwner } from '../engine/store/lock';
+import { combineErrors, hasProblem, type RalphError } from '../base/errors';
+import { openProject } from '../engine';
 import { readConfig } from '../workspace/config';
+import type { Overrides } from '../workspace/overrides';
 import type { Project } from '../workspace/project';
-import type { Overrides } from '../workspace/settings';
 import { planStories } from './plan';
 import type { Proposal } from './proposal';
-import { withReadOnlyAgent, type ReadOnlyAgentRequest } from './readOnlyAgent';
+import { type ReadOnlyAgentRequest, withReadOnlyAgent } from './readOnlyAgent';
 
 /** A task is often about checks that fail, and nobody has read its stories closely. */
 export function taskOverrides(project: Project, overrides: Overrides): Overrides {
@@ -27,13 +22,11 @@ export async function planTask(
   needsCleanTree: boolean,
 ): Promise<Proposal> {
   const { project, overrides } = request;
-  const journal = Journal.of(project);
-  const owner = journal && lockOwner(journal.dir);
-  if (owner !== undefined) throw new BusyError(owner);
-  const { problems, dirty, settings } = await preflight({ project, prds: [], overrides });
-
-  if (needsCleanTree && !usesWorktrees(settings) && dirty.length > 0)
-    problems.push(unanswered(dirtyQuestion(dirty)));
-  if (problems.length > 0) throw new RalphError(describeAll(problems));
+  const { errors } = await openProject(project.folder).preview({ prds: [], overrides });
+  // The run offers to settle these itself.
+  const offered = (error: RalphError): boolean =>
+    hasProblem(error, 'no-repository') || (!needsCleanTree && hasProblem(error, 'dirty-tree'));
+  const obstacles = errors.filter((error) => !offered(error));
+  if (obstacles.length > 0) throw combineErrors(obstacles);
   return withReadOnlyAgent(request, (agent) => planStories(agent, { wish: task, isTask: true }));
 }

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { codeOf } from '../base/errors';
 import { plainText } from '../base/terminalText';
-import { RunEnd } from '../engine/protocol/outcome';
+import { RunEnd } from '../engine/protocol';
 import { printError } from './output';
 
 export function hasTerminal(): boolean {
@@ -28,11 +28,11 @@ export async function askLine(prompt: string, signal = interrupted): Promise<str
 }
 
 /** An empty answer chooses nothing. */
-export async function askChoice<Choice extends string>(
+export async function askChoice<Choice extends { label: string }>(
   choices: readonly Choice[],
   signal?: AbortSignal,
 ): Promise<Choice | undefined> {
-  printError(choices.map((choice, index) => `  ${index + 1}. ${choice}`).join('\n'));
+  printError(choices.map((choice, index) => `  ${index + 1}. ${choice.label}`).join('\n'));
   for (;;) {
     const line = await askLine('Type a number, or nothing to leave it: ', signal);
     const choice = choices[Number(line) - 1];

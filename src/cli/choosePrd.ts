@@ -47,21 +47,18 @@ export async function chooseAmong(files: readonly PrdFile[]): Promise<PrdFile> {
   if (obvious) return obvious;
   if (files.length === 0) throw new RalphError(NO_PRD);
 
-  const choices = new Map(
-    withoutTwins(files).map(({ path, prd }) => [
-      `${shownPath(path)} (${countTicked(prd)} of ${prd.stories.length} done)`,
-      { path, prd },
-    ]),
-  );
+  const choices = withoutTwins(files).map((file) => ({
+    file,
+    label: `${shownPath(file.path)} (${countTicked(file.prd)} of ${file.prd.stories.length} done)`,
+  }));
   if (hasTerminal()) {
     printError('Which PRD?');
-    const chosen = choices.get((await askChoice([...choices.keys()])) ?? '');
-    if (chosen) return chosen;
+    const chosen = await askChoice(choices);
+    if (chosen) return chosen.file;
   }
   throw new RalphError(
-    [
-      'There are several PRDs. Name the one you mean:',
-      ...[...choices.keys()].map((label) => `  ${label}`),
-    ].join('\n'),
+    ['There are several PRDs. Name the one you mean:', ...choices.map(({ label }) => `  ${label}`)].join(
+      '\n',
+    ),
   );
 }

@@ -1,26 +1,24 @@
 import { oneLine, shorten } from '../base/text';
-import { storyViews } from '../engine/present/stories';
-import type { RunRequest } from '../engine/protocol/requests';
-import { preflight } from '../engine/run/start/preflight';
-import { Journal } from '../engine/store/journal';
-import { relativePath } from '../workspace/files';
+import type { RalphProject } from '../engine';
+import type { RunRequest } from '../engine/protocol';
 import { askLine, hasTerminal } from './ask';
 import { printError, printTable, shownPath } from './output';
 
 /** Shows what a run of several PRDs would do. On a terminal the person may pick some, or none. */
-export async function confirmPlan(request: RunRequest, yes: boolean | undefined): Promise<string[]> {
-  const { project, prds } = request;
-  const { plans, problems, hasCommit } = await preflight(request);
-  // Preflight is about to say what is wrong.
-  if (problems.length > 0 || !hasCommit) return prds;
-  const journal = Journal.of(project);
+export async function confirmPlan(
+  ralph: RalphProject,
+  request: RunRequest,
+  yes: boolean | undefined,
+): Promise<string[]> {
+  const { prds } = request;
+  const { plans, errors } = await ralph.preview(request);
+  // The run is about to say what is wrong.
+  if (errors.length > 0) return prds;
 
   printTable([
     ['', 'PRD', 'Branch', 'Stories left', 'Description'],
     ...plans.map(({ file: { path, prd }, branch = '' }, index) => {
-      const left = storyViews(relativePath(project.root, path), prd, journal).filter(
-        ({ state }) => state !== 'done',
-      );
+      const left = ralph.storiesOf({ path, prd }).filter(({ state }) => state !== 'done');
       return [
         `${index + 1}.`,
         shownPath(path),

@@ -1,4 +1,4 @@
-import type { RunOutcome } from '../engine/protocol/events';
+import type { RunOutcome } from '../engine/protocol';
 
 export const EXIT_CODES: Record<RunOutcome, number> = {
   complete: 0,

@@ -1,7 +1,7 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AGENT_NAMES } from '../workspace/agentNames';
-import type { Overrides } from '../workspace/settings';
+import type { Overrides } from '../workspace/overrides';
 import type { PrdFlag } from './choosePrd';
 
 const SAME_AS_CONFIG = [
@@ -68,7 +68,11 @@ export function withCheckFlag(command: Command): Command {
 }
 
 export function withAgentFlags(command: Command): Command {
-  return withPrdFlag(command)
+  return withAgentChoice(withPrdFlag(command));
+}
+
+function withAgentChoice(command: Command): Command {
+  return command
     .addOption(oneOf('--agent <name>', 'the agent CLI', AGENT_NAMES))
     .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
     .option('--model <model>', 'the model to ask the agent for', nonEmpty)
@@ -77,11 +81,21 @@ export function withAgentFlags(command: Command): Command {
 }
 
 export function withRunFlags(command: Command): Command {
-  return withCheckFlag(withAgentFlags(command))
+  const withScope = withCheckFlag(withAgentFlags(command))
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
-    .option('--afresh', "set a PRD's unmerged branch aside, and build it again")
+    .option('--afresh', "set a PRD's unmerged branch aside, and build it again");
+  return withRunSettings(withScope);
+}
+
+/** A resumed run keeps its stories, but these may change. */
+export function withResumeFlags(command: Command): Command {
+  return withRunSettings(withCheckFlag(withAgentChoice(command)));
+}
+
+function withRunSettings(command: Command): Command {
+  return command
     .addOption(
       oneOf('--baseline <policy>', 'what to do about a check that fails already', [
         'stop',

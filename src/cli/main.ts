@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { RalphError } from '../base/errors';
-import { RunEnd } from '../engine/protocol/outcome';
+import { describeFault, RalphError } from '../base/errors';
+import { RunEnd } from '../engine/protocol';
 import { EXIT_CODES } from './exitCodes';
+import { withHints } from './hints';
 import { printError } from './output';
 import { createProgram } from './program';
 
@@ -19,15 +20,11 @@ createProgram()
       // Commander has printed its own messages, but not those that a command throws.
       if (error.name === 'InvalidArgumentError') printError(`The number is not valid. ${error.message}`);
       process.exitCode = error.exitCode === 0 ? 0 : CANNOT_START;
-    } else if (error instanceof RunEnd) {
-      printError(error.message);
-      process.exitCode = EXIT_CODES[error.outcome];
+    } else if (error instanceof RunEnd || error instanceof RalphError) {
+      printError(withHints(error));
+      process.exitCode = error instanceof RunEnd ? EXIT_CODES[error.outcome] : CANNOT_START;
     } else {
-      printError(
-        error instanceof RalphError
-          ? error.message
-          : `Ralph has hit a fault of its own: ${String((error as Error).stack)}`,
-      );
-      process.exitCode = error instanceof RalphError ? CANNOT_START : 1;
+      printError(describeFault(error));
+      process.exitCode = 1;
     }
   });

@@ -1,7 +1,14 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { repeatable, withAgentFlags, withCheckFlag, withPrdFlag, withRunFlags } from './flags';
+import {
+  repeatable,
+  withAgentFlags,
+  withCheckFlag,
+  withPrdFlag,
+  withResumeFlags,
+  withRunFlags,
+} from './flags';
 
 /** Commander calls it with the arguments, then the flags. It gives the exit code. */
 type Handler = (...args: never[]) => number | Promise<number>;
@@ -70,7 +77,7 @@ function addRunCommands(program: Command): void {
   withRunFlags(run('build [n...]', 'run for at most n attempts (default 5)')).usage('[options] [n] [prd]');
   const steer = commandsIn(program, () => import('./commands/steer'));
   steer('pause', 'let the current attempt end, then wait');
-  steer('resume', 'go on after a pause or a wait');
+  withResumeFlags(steer('resume', 'go on after a pause, a wait, a stop or a crash'));
   steer('stop', 'end the agent now; the story keeps its work');
 }
 

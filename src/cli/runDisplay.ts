@@ -1,9 +1,9 @@
 import ansiEscapes from 'ansi-escapes';
 import { paint } from '../base/terminalText';
 import { shorten } from '../base/text';
-import { Feed } from '../engine/present/feed';
-import { runStatus } from '../engine/present/runStatus';
-import type { Journal } from '../engine/store/journal';
+import type { Disposable, RalphProject } from '../engine';
+import { runStatus } from '../engine/present';
+import { hintsFor } from './hints';
 import { write } from './output';
 
 const ERASE_LINE = `\r${ansiEscapes.eraseEndLine}`;
@@ -13,62 +13,58 @@ export const COMPLETE = '<promise>COMPLETE</promise>';
 
 /** Shows a run: as JSON events, as plain lines in a pipe, or with a live progress line on a terminal. */
 export class RunDisplay {
-  private stopFollowing?: () => void;
-  private journal?: Journal;
-  private timer?: NodeJS.Timeout;
+  private readonly following: Disposable;
+  private readonly timer?: NodeJS.Timeout;
+  private hasProgressLine = false;
   private isAsking = false;
 
-  constructor(private readonly isJson = false) {}
+  constructor(
+    private readonly ralph: RalphProject,
+    isJson = false,
+  ) {
+    // The journal also has the events of other processes, which have terminals of their own.
+    this.following = isJson
+      ? ralph.watch((event) => ralph.isWorking && process.stdout.write(`${JSON.stringify(event)}\n`))
+      : ralph.follow((lines, prd) => ralph.isWorking && this.show(lines, prd), hintsFor);
+    if (!isJson && process.stdout.isTTY) this.timer = setInterval(() => this.drawProgress(), 500);
+  }
 
-  readonly follow = (journal: Journal): void => {
-    if (this.isJson) {
-      this.stopFollowing = journal.listen((event) => process.stdout.write(`${JSON.stringify(event)}\n`));
-      return;
-    }
-    const feed = new Feed(journal, (lines, prd) =>
-      this.show(
-        lines,
-        journal.state.run?.end || journal.state.run?.start.prds.length === 1 ? undefined : prd,
-      ),
-    );
-    this.stopFollowing = () => feed.dispose();
-    if (!process.stdout.isTTY) return;
-    this.journal = journal;
-    this.timer = setInterval(() => this.drawProgress(), 500);
-  };
-
-  readonly aside = async <T>(asking: () => Promise<T>): Promise<T> => {
+  /** Takes the progress line away while the user is asked something. */
+  async aside(asking: () => Promise<void>): Promise<void> {
     this.eraseProgress();
     this.isAsking = true;
-    return asking().finally(() => (this.isAsking = false));
-  };
+    await asking().finally(() => (this.isAsking = false));
+  }
 
   close(): void {
-    this.stopFollowing?.();
+    this.following.dispose();
     clearInterval(this.timer);
     this.eraseProgress();
-    this.journal = undefined;
   }
 
   private show(lines: string, prd: string | undefined): void {
+    const { run } = this.ralph.state;
+    const isOneOfSeveral = prd && run && !run.end && run.start.prds.length > 1;
     this.eraseProgress();
     // Scripts look for this marker, and only Ralph may say that the whole PRD is done.
     const text = lines.replaceAll(COMPLETE, 'COMPLETE');
-    write(prd ? text.replace(/^(?=.)/gm, () => paint('dim', `[${prd}] `)) : text);
+    write(isOneOfSeveral ? text.replace(/^(?=.)/gm, () => paint('dim', `[${prd}] `)) : text);
     this.drawProgress();
   }
 
   private drawProgress(): void {
-    const state = this.journal?.state;
-    const status = state && !state.run?.end && !this.isAsking ? runStatus(state, true) : undefined;
+    const { state, isWorking } = this.ralph;
+    const status = this.timer && isWorking && !state.run?.end && !this.isAsking && runStatus(state, true);
     if (!status) return;
     // With wrapping off, wide characters cannot push the line onto a second row that nothing would erase.
     process.stdout.write(ERASE_LINE + WRAP_OFF);
     write(paint('bold', shorten(status.line, process.stdout.columns || 80)));
     process.stdout.write(WRAP_ON);
+    this.hasProgressLine = true;
   }
 
   private eraseProgress(): void {
-    if (this.journal && !this.isAsking) process.stdout.write(ERASE_LINE);
+    if (this.hasProgressLine) process.stdout.write(ERASE_LINE);
+    this.hasProgressLine = false;
   }
 }

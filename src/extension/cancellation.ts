@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { RunEnd } from '../engine/protocol/outcome';
+import { RunEnd } from '../engine/protocol';
 
 export function signalOf(token: vscode.CancellationToken): AbortSignal {
   const controller = new AbortController();

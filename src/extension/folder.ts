@@ -1,15 +1,13 @@
 import { resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { Feed } from '../engine/present/feed';
-import { type StoryView, storyViews } from '../engine/present/stories';
-import type { JournalEntry } from '../engine/protocol/events';
-import { Journal } from '../engine/store/journal';
-import { isLive, waitForEnd } from '../engine/store/lock';
+import { type Disposable, openProject, type RalphProject } from '../engine';
+import type { StoryView } from '../engine/present';
+import { type JournalEntry, type JournalState, RunEnd } from '../engine/protocol';
 import { findPrds } from '../workspace/discover';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
-import { type Project, projectAt } from '../workspace/project';
+import type { Project } from '../workspace/project';
 import { withoutTwins } from '../workspace/twins';
 import { prdLocations } from './settings';
 
@@ -19,21 +17,25 @@ export interface FolderListener {
   onOutput(folder: Folder, lines: string, prd: string | undefined): void;
 }
 
-export const WINDOW_CLOSED = 'Stopped, because its window was closed. The next run carries on from here.';
+const WINDOW_CLOSED = new RunEnd(
+  'stopped',
+  'Stopped, because its window was closed. The next run carries on from here.',
+  { code: 'window-closed' },
+);
 const POLL_MS = 200;
 
-/** One workspace folder: its PRDs, and the journal of whoever runs them, this window or a terminal. */
+/** One workspace folder: its PRDs, and whatever runs them, in this window or in a terminal. */
 export class Folder implements vscode.Disposable {
-  project: Project;
+  readonly engine: RalphProject;
   prds: PrdFile[] = [];
-  journal?: Journal;
   isLive = false;
   /** Stops the run that this window has started here. */
   ownRun?: AbortController;
   /** Whether this window has seen the latest run at work. */
   hasSeenRun = false;
   ready: Promise<void>;
-  private feed?: Feed;
+  private readonly following: Disposable;
+  private feed?: Disposable;
   private readonly views = new Map<PrdFile, StoryView[]>();
   /** PRDs in no usual place, which the person has opened. */
   private readonly opened = new Set<string>();
@@ -45,14 +47,27 @@ export class Folder implements vscode.Disposable {
     /** It is no part of the workspace. */
     readonly isDemo = false,
   ) {
-    this.project = projectAt(workspaceFolder.uri.fsPath);
+    this.engine = openProject(workspaceFolder.uri.fsPath);
+    this.following = this.engine.watch((event) => this.onEvent(event));
     // Other extensions wait while this one activates, so the search comes after that.
-    this.ready = nextTurn().then(() => this.search());
+    this.ready = nextTurn().then(() => {
+      this.feed = this.engine.follow((lines, prd) => listener.onOutput(this, lines, prd));
+      return this.search();
+    });
+  }
+
+  get project(): Project {
+    return this.engine.project;
+  }
+
+  /** The latest run. */
+  get run(): JournalState['run'] {
+    return this.engine.state.run;
   }
 
   /** Looks for PRDs afresh. */
   async search(): Promise<void> {
-    this.project = projectAt(this.workspaceFolder.uri.fsPath);
+    this.engine.relocate();
     const found = await findPrds(this.project, prdLocations());
     const others = [...this.opened].filter((path) => !found.some((file) => file.path === path));
     this.prds = [...found, ...others.flatMap((path) => readPrdIfPossible(path) ?? [])];
@@ -79,7 +94,7 @@ export class Folder implements vscode.Disposable {
 
   /** Whether stories of this PRD are done on a branch that waits for a merge. */
   isUnmerged(file: PrdFile): boolean {
-    const prdRecord = this.journal?.state.prds.get(this.nameOf(file.path));
+    const prdRecord = this.engine.state.prds.get(this.nameOf(file.path));
     return (
       prdRecord?.awaitsMerge === true &&
       this.storiesOf(file).some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit')
@@ -124,17 +139,15 @@ export class Folder implements vscode.Disposable {
   }
 
   storiesOf(file: PrdFile): StoryView[] {
-    const views = this.views.get(file) ?? storyViews(this.nameOf(file.path), file.prd, this.journal);
+    const views = this.views.get(file) ?? this.engine.storiesOf(file);
     this.views.set(file, views);
     return views;
   }
 
   /** Takes in what any run has recorded since the last look. */
   sync(): void {
-    // The folder may become a repository at any time.
-    if (!this.journal) this.follow(Journal.of(this.project));
     const wasLive = this.isLive;
-    this.isLive = isLive(this.journal);
+    this.isLive = this.engine.isLive;
     this.hasSeenRun ||= this.isLive;
     if (wasLive !== this.isLive) this.reread();
   }
@@ -147,28 +160,23 @@ export class Folder implements vscode.Disposable {
   /** VS Code gives an extension five seconds to end. After that the watchdog and the next run take over. */
   async stopOwnRun(): Promise<void> {
     this.ownRun?.abort(WINDOW_CLOSED);
-    if (this.ownRun && this.journal) await waitForEnd(this.journal, 4);
+    if (this.ownRun) await this.engine.waitForEnd(4);
   }
 
   dispose(): void {
     clearInterval(this.poll);
+    this.following.dispose();
     this.feed?.dispose();
     this.ownRun?.abort(WINDOW_CLOSED);
   }
 
-  private follow(journal: Journal | undefined): void {
-    if (!journal) return;
-    this.journal = journal;
-    journal.listen((event) => {
-      this.hasSeenRun ||= event.type === 'runStarted';
-      // Whoever reads the journal brings its events, so they may come between two polls.
-      if (event.type === 'runStarted' || event.type === 'runEnded') queueMicrotask(() => this.sync());
-      if (event.type === 'storyDone' || event.type === 'storyReverted' || event.type === 'merged')
-        this.reread();
-      else this.changed();
-      this.listener.onEvent(this, event);
-    });
-    this.feed = new Feed(journal, (lines, prd) => this.listener.onOutput(this, lines, prd));
-    if (isLive(journal)) this.feed.catchUp();
+  private onEvent(event: JournalEntry): void {
+    this.hasSeenRun ||= event.type === 'runStarted';
+    // Whoever reads the journal brings its events, so they may come between two polls.
+    if (event.type === 'runStarted' || event.type === 'runEnded') queueMicrotask(() => this.sync());
+    if (event.type === 'storyDone' || event.type === 'storyReverted' || event.type === 'merged')
+      this.reread();
+    else this.changed();
+    this.listener.onEvent(this, event);
   }
 }

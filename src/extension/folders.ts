@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
-import type { JournalEntry } from '../engine/protocol/events';
+import type { JournalEntry } from '../engine/protocol';
 import { locationMatcher } from '../workspace/discover';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { locationOf } from '../workspace/locations';

@@ -31,5 +31,9 @@ export function activePath(): string | undefined {
 /** A modal question with one way forward. */
 export async function confirm(question: string, action: string, detail = ''): Promise<boolean> {
   const options = { modal: true, detail: plainMessage(detail) };
-  return (await vscode.window.showWarningMessage(plainMessage(question), options, action)) === action;
+  return (await vscode.window.showWarningMessage(plainMessage(question), options, action)) !== undefined;
+}
+
+export function askForNote(story: string): Promise<string | undefined> {
+  return askText(`A note for the next attempt at ${story}`, 'Say what is wrong, or what to do differently.');
 }

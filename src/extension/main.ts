@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import { registerCommands } from './commands/register';
 import { Folders } from './folders';
 import { LazyLanguageClient } from './languageClient';
+import { showQuestions } from './runs/questions';
 import { offerRecovery } from './runs/recovery';
 import { watchUserEdits } from './runs/userEdits';
 import { publishContextKeys } from './views/contextKeys';
@@ -31,7 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
     tree,
     publishContextKeys(folders),
     watchUserEdits(folders),
-    registerVirtualDocuments(),
+    showQuestions(folders),
+    registerVirtualDocuments(folders),
     offerRecovery(folders, context.workspaceState),
     ...registerCommands({ context, folders, terminals, tree }),
   );

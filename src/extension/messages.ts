@@ -1,19 +1,54 @@
 import * as vscode from 'vscode';
+import { hasProblem } from '../base/errors';
+import type { RunResult } from '../engine/protocol';
+import type { Folder } from './folder';
 import { plainLabel, plainMessage } from './plain';
 
-/** Returns the action that was chosen, unless that was the one for a missing agent, which it carries out. */
-export async function showError(message: string, ...actions: string[]): Promise<string | undefined> {
-  const all = /not on the PATH|No coding agent/.test(message) ? [...actions, 'Select Agent'] : actions;
+export interface Button extends vscode.MessageItem {
+  run(): unknown;
+}
+
+export function commandButton(title: string, command: string, ...args: unknown[]): Button {
+  return { title, run: () => vscode.commands.executeCommand(command, ...args) };
+}
+
+/** Carries out the button that the user presses, if they do. */
+export async function offer(
+  show: 'showInformationMessage' | 'showWarningMessage',
+  message: string,
+  ...buttons: Button[]
+): Promise<unknown> {
+  return (await vscode.window[show](plainMessage(message), ...buttons))?.run();
+}
+
+/** Shows an error, with a button for each problem that the editor can help with. */
+export async function showError(
+  { message, problems = [] }: Pick<RunResult, 'message' | 'problems'>,
+  folder?: Folder,
+): Promise<void> {
+  const [invalid] = problems.filter((problem) => problem.code === 'prd-invalid');
+  const buttons = [
+    ...(invalid && folder
+      ? [{ title: 'Show Problems', run: () => showProblems(folder.uriOf(folder.pathOf(invalid.path))) }]
+      : []),
+    ...(hasProblem({ problems }, 'agent-missing')
+      ? [commandButton('Select Agent', 'ralph.selectAgent')]
+      : []),
+  ];
   // A notification has one line, which is too little for a list.
   const [first = '', ...rest] = plainMessage(message).split('\n');
-  const choice = await vscode.window.showErrorMessage(
-    first,
-    { modal: rest.length > 0, detail: rest.join('\n') },
-    ...all,
-  );
-  if (choice !== 'Select Agent') return choice;
-  await vscode.commands.executeCommand('ralph.selectAgent');
-  return undefined;
+  await (
+    await vscode.window.showErrorMessage(
+      first,
+      { modal: rest.length > 0, detail: rest.join('\n') },
+      ...buttons,
+    )
+  )?.run();
+}
+
+async function showProblems(uri: vscode.Uri): Promise<void> {
+  await vscode.window.showTextDocument(uri);
+  await vscode.commands.executeCommand('workbench.actions.view.problems');
 }
 
 /** News that needs no action goes to the status bar, and not into a notification. */

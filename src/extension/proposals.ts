@@ -49,9 +49,13 @@ export async function offerProposal(
   const [before, after] = [textUri(name, proposal.before ?? ''), textUri(name, textAfter(proposal))];
   if (proposal.before === undefined) await vscode.window.showTextDocument(after);
   else await vscode.commands.executeCommand('vscode.diff', before, after, `${name} (proposed)`);
-  const choice = await vscode.window.showWarningMessage(plainMessage(question), action, 'Discard');
+  const choice = await vscode.window.showWarningMessage(
+    plainMessage(question),
+    { title: action, agrees: true },
+    { title: 'Discard', agrees: false },
+  );
   await vscode.window.tabGroups.close(tabsWith((uri) => uri.toString() === after.toString()));
-  return choice === action;
+  return choice?.agrees === true;
 }
 
 /** One Undo takes it back. A file that was saved before is saved again. */

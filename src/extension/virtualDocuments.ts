@@ -1,18 +1,22 @@
 /** Read-only documents that are on no disk: a file as a commit has it, a transcript, a prompt. */
 import * as vscode from 'vscode';
+import { openProject } from '../engine';
+import type { Folders } from './folders';
 
 const SCHEME = 'ralph';
 const MOST_TEXTS = 20;
 const texts = new Map<string, string>();
 let made = 0;
 
-export function registerVirtualDocuments(): vscode.Disposable {
+export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
   return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     async provideTextDocumentContent({ authority, path, query }) {
       if (authority === 'text') return texts.get(query) ?? 'Ask Ralph for this again.';
       if (!vscode.workspace.isTrusted) return '';
       const [root = '', revision = ''] = JSON.parse(query) as string[];
-      const bytes = await (await import('../git/history')).fileAt(root, revision, path.slice(1));
+      const bytes = await (
+        folders.all.find(({ project }) => project.root === root)?.engine ?? openProject(root)
+      ).fileAt(revision, path.slice(1));
       return bytes?.includes(0) ? `A binary file of ${bytes.length} bytes` : (bytes?.toString() ?? '');
     },
   });

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { endTree } from './endTree';
 import { beat, BEAT_MS } from './heartbeat';
+import { listProcesses } from './table';
 
 /** The variable's name is the mark, so a Ralph that an agent starts passes the outer mark on as well. */
 function markOf(runId: string): string {
@@ -13,6 +14,22 @@ function markOf(runId: string): string {
 /** Ends whatever a run that is over has left running, and says whether there was anything. */
 export function endLeftovers(runId: string): Promise<boolean> {
   return endTree({ roots: [], mark: `${markOf(runId)}=` });
+}
+
+/** Whether one of these runs has started this process, through an agent, a check or a hook. */
+export function isStartedBy(runIds: Iterable<string>): boolean {
+  const marks = new Set(Array.from(runIds, markOf));
+  const processes = new Map(listProcesses().map((each) => [each.pid, each]));
+  if (Object.keys(process.env).some((name) => marks.has(name))) return true;
+  // A process may have cleared its environment, but its parents still carry the mark of the latest run.
+  const latest = [...marks].at(-1);
+  for (
+    let parent = processes.get(process.ppid);
+    parent && latest;
+    parent = parent.pid > 1 ? processes.get(parent.parent) : undefined
+  )
+    if (parent.hasMark(`${latest}=`)) return true;
+  return false;
 }
 
 /** Marks the commands of one run, and keeps a watchdog that ends them if Ralph dies. */

@@ -1,10 +1,9 @@
 import type { Position, Range, WorkspaceEdit } from 'vscode-languageserver/node';
 import type { TextDocument } from 'vscode-languageserver-textdocument';
-import { type StoryView, storyViews } from '../engine/present/stories';
+import { type StoryView, storyViews } from '../engine/present';
 import { lint, type LintOptions, type Problem } from '../prd/lint';
-import { type Prd, type Span, type Story, type TextEdit } from '../prd/model';
+import type { Prd, Span, Story, TextEdit } from '../prd/model';
 import { contains } from '../prd/text';
-import { relativePath } from '../workspace/files';
 import { locateSpec, type SpecLocation } from '../workspace/specs';
 import type { Place } from './workspace';
 
@@ -35,8 +34,8 @@ export class PrdDocument {
 
   /** Each story with its state, which runs change while the text stays. */
   views(): StoryView[] {
-    const { project, path, journal } = this.place;
-    return storyViews(relativePath(project?.root ?? '', path), this.prd, journal?.());
+    const { path, ralph } = this.place;
+    return ralph?.().storiesOf({ path, prd: this.prd }) ?? storyViews(path, this.prd);
   }
 
   /** The story whose ID stands here, as its own or as a dependency. */

@@ -8,7 +8,7 @@ import {
 import type { TextDocument } from 'vscode-languageserver-textdocument';
 import { URI } from 'vscode-uri';
 import { messageOf } from '../base/errors';
-import type { Journal } from '../engine/store/journal';
+import type { RalphProject } from '../engine';
 import type { LintOptions } from '../prd/lint';
 import { locationMatcher, locationName } from '../workspace/discover';
 import { isInside, realPath } from '../workspace/files';
@@ -16,7 +16,7 @@ import { type Location, locationOf } from '../workspace/locations';
 import { lintOptionsFor } from '../workspace/problems';
 import { type Project, projectAt } from '../workspace/project';
 import { Configs } from './configs';
-import { Journals } from './journals';
+import { OpenProjects } from './openProjects';
 import { Twins } from './twins';
 
 /** Where a document stands, and how it is linted there. */
@@ -26,7 +26,7 @@ export interface Place {
   lintOptions: () => LintOptions;
   /** Absent for a document that is not on disk. */
   project?: Project;
-  journal?: () => Journal | undefined;
+  ralph?: () => RalphProject;
 }
 
 /** What Ralph's own extension says of itself. Other editors say nothing. */
@@ -51,7 +51,7 @@ export class Workspace {
   private readonly twins = new Twins((): void => {
     this.changes.fire();
   });
-  readonly journals = new Journals();
+  readonly projects = new OpenProjects();
   client: ClientTraits = {};
 
   constructor(private readonly connection: Connection) {
@@ -138,7 +138,7 @@ export class Workspace {
         findTwin: (prd) => this.twins.nameFor(project, path, prd),
       }),
       project,
-      journal: () => this.journals.of(project),
+      ralph: () => this.projects.of(project),
     };
   }
 

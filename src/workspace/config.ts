@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
 import * as z from 'zod';
-import { isSystemError, messageOf, RalphError } from '../base/errors';
+import { isSystemError, RalphError } from '../base/errors';
+import type { Problem } from '../base/problem';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
@@ -21,7 +22,10 @@ export function readConfig(project: Project): Config {
     return parseConfig(readText(path) ?? '');
   } catch (error) {
     if (!(error instanceof RalphError || isSystemError(error))) throw error;
-    throw new RalphError(`${relativePath(project.root, path)}: ${messageOf(error)}`);
+    throw new RalphError(
+      `${relativePath(project.root, path)}: ${error.message}`,
+      ...(error instanceof RalphError ? error.problems : []),
+    );
   }
 }
 
@@ -38,7 +42,12 @@ export function parseConfig(text: string): Config {
     throw new RalphError(`line ${positionFinder(text)(problem.span.start).line}: ${problem.message}`);
   const result = configSchema.safeParse(asMeant(root ? getNodeValue(root) : {}, configSchema));
   if (result.success) return result.data;
-  throw new RalphError(result.error.issues.flatMap(explain).join(' '));
+  const { issues } = result.error;
+  const setsPermissions = issues.some(
+    (issue) => issue.code === 'unrecognized_keys' && issue.keys.includes('permissions'),
+  );
+  const problems: Problem[] = setsPermissions ? [{ code: 'permissions-in-config' }] : [];
+  throw new RalphError(issues.flatMap(explain).join(' '), ...problems);
 }
 
 /** Reads what a person plainly meant: any letter case, "3" for 3, one command for a list, null for unset. */
@@ -79,7 +88,7 @@ function explain(issue: z.core.$ZodIssue): string[] {
   }
   return issue.keys.map((key) => {
     if (key === 'permissions') {
-      return '"permissions" cannot be set by a file in the repository. Remove it, and use --permissions or your own settings.';
+      return '"permissions" cannot be set by a file in the repository. Remove it: only your own settings can raise them.';
     }
     const nearest = closest(key, keysAt(path));
     const hint = distance(key, nearest) <= 3 ? `Did you mean "${nearest}"?` : 'Remove it.';

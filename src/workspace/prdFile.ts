@@ -14,7 +14,6 @@ export interface PrdFile {
 }
 
 const CAUSES: Record<string, string> = {
-  ENOENT: 'does not exist. "ralph list" shows the PRDs here, and "ralph init" starts one.',
   EISDIR: 'is a folder. Name the PRD in it.',
   EACCES: 'cannot be read. Check its permissions.',
 };
@@ -25,9 +24,10 @@ export function readPrdBytes(path: string): Buffer {
   } catch (error) {
     if (!isSystemError(error)) throw error;
     const { code = 'unknown error' } = error;
+    if (code === 'ENOENT') throw new RalphError(`${basename(path)} does not exist.`, { code: 'prd-missing' });
     throw new RalphError(`${basename(path)} ${CAUSES[code] ?? `cannot be read (${code}).`}`);
   }
-  throw new RalphError(`${basename(path)}: ${TOO_BIG}`);
+  throw new RalphError(`${basename(path)}: ${TOO_BIG}`, { code: 'prd-too-large' });
 }
 
 export function prdFrom(path: string, content: Buffer | string): Prd {

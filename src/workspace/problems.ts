@@ -1,3 +1,4 @@
+import { RalphError } from '../base/errors';
 import type { LintOptions, Problem } from '../prd/lint';
 import type { Prd } from '../prd/model';
 import { positionFinder } from '../prd/text';
@@ -24,5 +25,14 @@ export function describeProblems(name: string, prd: Prd, problems: readonly Prob
     return `${name}:${line}:${column}: ${message} (${rule})`;
   });
   const more = problems.length - lines.length;
-  return more > 0 ? [...lines, `${name} has ${more} more errors; "ralph check" lists them.`] : lines;
+  return more > 0 ? [...lines, `${name} has ${more} more errors.`] : lines;
+}
+
+export function invalidPrdError(name: string, prd: Prd, errors: readonly Problem[]): RalphError {
+  const isCutShort = errors.length > MOST_LISTED;
+  return new RalphError(describeProblems(name, prd, errors).join('\n'), {
+    code: 'prd-invalid',
+    path: name,
+    isCutShort,
+  });
 }

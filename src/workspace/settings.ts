@@ -1,8 +1,8 @@
 import { RalphError } from '../base/errors';
 import type { AgentChoice, Config } from './configSchema';
+import type { Overrides } from './overrides';
 
 export type Settings = Config & { permissions: 'workspace' | 'full' };
-export type Overrides = Partial<Settings>;
 
 function environmentOverrides(): Overrides {
   const { MODEL, AGENT_TIMEOUT } = process.env;
@@ -29,22 +29,24 @@ export function withAgent<Base extends AgentChoice>(
   };
 }
 
+/** `base`, with each of the changes that is set. */
+export function withOverrides<Base extends Overrides>(base: Base, changes: Overrides): Base {
+  const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
+  const { agent, agentCommand, model } = withAgent(base, changes);
+  return { ...base, ...Object.fromEntries(given), agent, agentCommand, model };
+}
+
+/** Adds what the environment sets, where no override does. */
+export function withEnvironment(overrides: Overrides): Overrides {
+  const { model, timeoutSeconds } = environmentOverrides();
+  return {
+    ...overrides,
+    model: overrides.model ?? model,
+    timeoutSeconds: overrides.timeoutSeconds ?? timeoutSeconds,
+  };
+}
+
 /** Flags and editor settings beat the environment, which beats the config. */
 export function resolveSettings(config: Config, overrides: Overrides): Settings {
-  const environment = environmentOverrides();
-  const given = Object.entries<unknown>(overrides).filter(([, value]) => value !== undefined);
-  const { agent, agentCommand, model } = withAgent(config, {
-    ...overrides,
-    model: overrides.model ?? environment.model,
-  });
-  const timeoutSeconds = environment.timeoutSeconds ?? config.timeoutSeconds;
-  return {
-    permissions: 'workspace',
-    ...config,
-    timeoutSeconds,
-    ...Object.fromEntries(given),
-    agent,
-    agentCommand,
-    model,
-  };
+  return withOverrides<Settings>({ ...config, permissions: 'workspace' }, withEnvironment(overrides));
 }

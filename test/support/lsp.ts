@@ -27,6 +27,7 @@ export async function bundleServer(folder: string): Promise<string> {
     bundle: true,
     platform: 'node',
     mainFields: ['module', 'main'],
+    loader: { '.md': 'text' },
   });
   return outfile;
 }

@@ -15,8 +15,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
-import type { JournalEntry } from '../../src/engine/protocol/events';
-import { parseEntries } from '../../src/engine/store/journal';
+import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
 import { listProcesses } from '../../src/process/table';
 
 export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');

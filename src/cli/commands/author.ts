@@ -10,7 +10,7 @@ import { type Interviewer, linkSpec, writeSpec } from '../../authoring/spec';
 import { splitStory } from '../../authoring/split';
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
-import { RunEnd } from '../../engine/protocol/outcome';
+import { RunEnd } from '../../engine/protocol';
 import { isPending } from '../../prd/model';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import { readPrd } from '../../workspace/prdFile';
@@ -48,7 +48,11 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
 }
 
 export async function split(id: string, flags: AgentFlags): Promise<number> {
-  const { project, file, view } = await chooseStory(id, flags);
+  const {
+    ralph: { project },
+    file,
+    view,
+  } = await chooseStory(id, flags);
   assertNotRunning(project, file.path);
   const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
     splitStory(agent, file, view.story, view.record?.reason),

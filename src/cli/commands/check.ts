@@ -1,4 +1,4 @@
-import { RalphError } from '../../base/errors';
+import { hasProblem, RalphError } from '../../base/errors';
 import { TOO_BIG } from '../../prd/limits';
 import { fixAll, lint, type LintOptions } from '../../prd/lint';
 import { formatOf, reparse } from '../../prd/parse';
@@ -13,6 +13,7 @@ import { projectAt } from '../../workspace/project';
 import { twinNameOf } from '../../workspace/twins';
 import { type FileReport, printReports, type Reported } from '../checkReport';
 import { namedPrds, NO_PRD, type PrdFlag } from '../choosePrd';
+import { withHints } from '../hints';
 import { printError, printJson, shownPath } from '../output';
 
 interface CheckFlags extends PrdFlag {
@@ -75,8 +76,8 @@ function checkFile(path: string, options: LintOptions, fix: boolean | undefined)
     };
     return {
       path: shownPath(path),
-      problems: error.message.endsWith(TOO_BIG) ? [tooLarge] : [],
-      error: error.message,
+      problems: hasProblem(error, 'prd-too-large') ? [tooLarge] : [],
+      error: withHints(error),
     };
   }
 }

@@ -1,23 +1,22 @@
 import { count } from '../../base/text';
-import { deleteRefs, spareRefs } from '../../engine/operations/clean';
-import { withSession } from '../../engine/operations/withSession';
-import { pruneTranscripts } from '../../engine/store/retention';
-import { projectAt } from '../../workspace/project';
+import { openProject } from '../../engine';
 import { confirm, interruption } from '../ask';
+import { EXIT_CODES } from '../exitCodes';
 import { print } from '../output';
 
-export function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
-  const project = projectAt('.');
-  return withSession({ project, signal: interruption() }, async ({ journal }) => {
-    const refs = await spareRefs(project.root, journal);
-    const attempts = count(refs.length, 'kept attempt');
-    const deletes = all && refs.length > 0;
-    if (deletes && !(await confirm(`${refs.join('\n')}\nDelete ${attempts} for good?`, yes))) return 3;
-    const freed = pruneTranscripts(journal, { runs: all ? 0 : 1, bytes: 0 });
-    print(`Removed ${Math.ceil(freed / 1024).toLocaleString('en')} KB of transcripts.`);
-    if (deletes) await deleteRefs(project.root, refs);
-    if (refs.length > 0)
-      print(deletes ? `Deleted ${attempts}.` : `Left ${attempts} under refs/ralph/, which --all deletes.`);
-    return 0;
-  });
+export async function clean({ all, yes }: { all?: boolean; yes?: boolean }): Promise<number> {
+  const attempts = (refs: string[]): string => count(refs.length, 'kept attempt');
+  const confirmAll = (refs: string[]): Promise<boolean> =>
+    confirm(`${refs.join('\n')}\nDelete ${attempts(refs)} for good?`, yes);
+  const cleaned = await openProject('.').clean(interruption(), all ? confirmAll : undefined);
+  if (!cleaned) return EXIT_CODES.unfinished;
+  const { freedBytes, spareRefs } = cleaned;
+  print(`Removed ${Math.ceil(freedBytes / 1024).toLocaleString('en')} KB of transcripts.`);
+  if (spareRefs.length > 0)
+    print(
+      all
+        ? `Deleted ${attempts(spareRefs)}.`
+        : `Left ${attempts(spareRefs)} under refs/ralph/, which --all deletes.`,
+    );
+  return 0;
 }

@@ -1,38 +1,24 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
 import { paint } from '../../base/terminalText';
-import { unanswered } from '../../engine/protocol/questions';
-import { checksOf, preflight } from '../../engine/run/start/preflight';
-import { dirtyQuestion, repositoryQuestion } from '../../engine/run/start/repository';
-import { Journal } from '../../engine/store/journal';
-import { BusyError, lockOwner } from '../../engine/store/lock';
+import { openProject } from '../../engine';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
-import { projectAt } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
 import { namedPrds, NO_PRD } from '../choosePrd';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags } from '../flags';
+import { withHints } from '../hints';
 import { print, printJson, shownPath } from '../output';
 
 /** Preflight alone. It starts no agent and runs no check. */
 export async function doctor(paths: string[], flags: RunFlags): Promise<number> {
-  const project = projectAt('.');
+  const ralph = openProject('.');
+  const { project } = ralph;
   const all = withoutTwins(await findPrds(project));
   const named = namedPrds(project, paths, flags);
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
-  const found = await preflight({ project, prds, overrides: overridesOf(flags) });
-  const { agent } = found;
-
-  const journal = Journal.of(project);
-  const owner = journal && lockOwner(journal.dir);
-  const problems = [
-    ...(prds.length === 0 ? [NO_PRD] : []),
-    ...found.problems,
-    ...(found.hasCommit ? [] : [unanswered(repositoryQuestion(found.checkout))]),
-    ...(owner === undefined ? [] : [new BusyError(owner).message]),
-    ...(owner === undefined && found.dirty.length > 0 ? [unanswered(dirtyQuestion(found.dirty))] : []),
-  ];
-  const checks = checksOf(found, project);
+  const { agent, checks, errors } = await ralph.preview({ prds, overrides: overridesOf(flags) });
+  const problems = [...(prds.length === 0 ? [NO_PRD] : []), ...errors.map(withHints)];
   const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
 
   if (flags.json)

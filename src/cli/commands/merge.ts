@@ -1,28 +1,21 @@
 import { RalphError } from '../../base/errors';
-import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
-import { mergeBranches } from '../../engine/operations/merge/merge';
-import { journalOf } from '../../engine/operations/steer';
-import { withSession } from '../../engine/operations/withSession';
+import { openProject } from '../../engine';
+import type { Mergeable } from '../../engine/protocol';
 import { findPrds } from '../../workspace/discover';
 import { readPrd } from '../../workspace/prdFile';
-import { projectAt } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
-import { interruption } from '../ask';
 import { namedPrds, type PrdFlag } from '../choosePrd';
 import { print, printError, shownPath } from '../output';
-import { RunDisplay } from '../runDisplay';
+import { inTerminal } from '../terminalClient';
 
 export async function merge(
   paths: string[],
   flags: PrdFlag & { all?: boolean; check?: string[] },
 ): Promise<number> {
-  const project = projectAt('.');
+  const ralph = openProject('.');
+  const { project } = ralph;
   const named = namedPrds(project, paths, flags).map((path) => ({ path, prd: readPrd(path) }));
-  const found = await mergeable(
-    project,
-    journalOf(project),
-    named.length > 0 ? named : withoutTwins(await findPrds(project)),
-  );
+  const found = await ralph.mergeable(named.length > 0 ? named : withoutTwins(await findPrds(project)));
   if (found.length > 1 && named.length === 0 && !flags.all) {
     throw new RalphError(
       [
@@ -38,15 +31,8 @@ export async function merge(
     print(`${branch} is left out: ${unfinished}.`);
   if (found.length === 0) print('No branch waits for a merge.');
 
-  const display = new RunDisplay();
-  const request = { project, signal: interruption(), onJournal: display.follow };
-  const stop = await withSession(request, (session) =>
-    mergeBranches(
-      session,
-      found.filter((each) => !isHeldBack(each)),
-      flags.check,
-    ),
-  ).finally(() => display.close());
+  const ready = found.filter((each) => !isHeldBack(each));
+  const stop = await inTerminal(ralph, {}, (client) => ralph.merge(ready, client, flags.check));
   if (!stop) return found.some(isHeldBack) ? 3 : 0;
   printError(stop.message);
   if (stop.kind !== 'blocked') {

@@ -1,17 +1,12 @@
-import { RalphError } from '../../base/errors';
 import { paint, plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
-import { progressBar } from '../../engine/present/format';
-import { runStatus } from '../../engine/present/runStatus';
-import { countDone, nextView, STATE_MARKS, storyDetail, storyViews } from '../../engine/present/stories';
-import { Journal } from '../../engine/store/journal';
-import { isLive } from '../../engine/store/lock';
+import { openProject } from '../../engine';
+import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
 import { errorsIn } from '../../prd/lint';
 import { isUnreadable } from '../../prd/readable';
 import { findPrds } from '../../workspace/discover';
 import { relativePath } from '../../workspace/files';
-import { describeProblems } from '../../workspace/problems';
-import { projectAt } from '../../workspace/project';
+import { invalidPrdError } from '../../workspace/problems';
 import { jsonTwinOf } from '../../workspace/twins';
 import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
 import { print, printJson, printTable, shownPath } from '../output';
@@ -30,14 +25,13 @@ export async function status(
   named: string | undefined,
   flags: PrdFlag & { json?: boolean },
 ): Promise<number> {
-  const project = projectAt('.');
+  const ralph = openProject('.');
+  const { project } = ralph;
   const { path, prd } = await choosePrd(project, named, flags);
   // Stories out of a file that could not be read to its end would be a guess.
-  if (isUnreadable(prd))
-    throw new RalphError(describeProblems(shownPath(path), prd, errorsIn(prd)).join('\n'));
-  const journal = Journal.of(project);
+  if (isUnreadable(prd)) throw invalidPrdError(shownPath(path), prd, errorsIn(prd));
   const name = relativePath(project.root, path);
-  const views = storyViews(name, prd, journal);
+  const views = ralph.storiesOf({ path, prd });
   const next = nextView(views)?.story.id ?? null;
   if (flags.json) {
     const stories = views.map((view) => {
@@ -72,17 +66,15 @@ export async function status(
     ]),
   );
   if (prd.instead) print(`It has no stories: Ralph found ${prd.instead.message}.`);
-  if (journal && isLive(journal) && journal.state.run?.start.prds.includes(name))
-    print(runStatus(journal.state, true)?.line);
+  if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) print(runStatus(ralph.state, true)?.line);
   return 0;
 }
 
 export async function list({ json }: { json?: boolean }): Promise<number> {
-  const project = projectAt('.');
-  const files = await findPrds(project);
-  const journal = Journal.of(project);
+  const ralph = openProject('.');
+  const files = await findPrds(ralph.project);
   const prds = files.map((file) => {
-    const views = storyViews(relativePath(project.root, file.path), file.prd, journal);
+    const views = ralph.storiesOf(file);
     const twin = jsonTwinOf(file, files);
     return {
       path: shownPath(file.path),

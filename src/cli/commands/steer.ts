@@ -1,36 +1,44 @@
 import { RalphError } from '../../base/errors';
-import { requestOfRun } from '../../engine/operations/steer';
-import { Journal } from '../../engine/store/journal';
-import { isLive, waitForEnd } from '../../engine/store/lock';
-import { projectAt } from '../../workspace/project';
-import { print } from '../output';
+import { openProject } from '../../engine';
+import { overridesOf, type RunFlags } from '../flags';
+import { print, printError } from '../output';
+import { showRun } from '../showRun';
 
 const STOP_SECONDS = 30;
 
-export function pause(): number {
-  requestOfRun(Journal.of(projectAt('.')), 'pause');
+export async function pause(): Promise<number> {
+  await openProject('.').steer('pause');
   print('The run pauses once the current attempt has ended. "ralph resume" goes on.');
   return 0;
 }
 
-export function resume(): number {
-  requestOfRun(Journal.of(projectAt('.')), 'resume');
+/** With no run at work, it starts the last one again. */
+export async function resume(flags: RunFlags): Promise<number> {
+  const ralph = openProject('.');
+  if (!ralph.isLive) {
+    for (const line of await ralph.recover()) printError(line);
+    return showRun(ralph, flags, (client) => ralph.resume(client, overridesOf(flags)));
+  }
+  if (Object.values<unknown>(overridesOf(flags)).some((value) => value !== undefined))
+    throw new RalphError(
+      'A run that is at work keeps its settings. "ralph stop" it first, then resume with these flags.',
+    );
+  await ralph.steer('resume');
   print('The run goes on.');
   return 0;
 }
 
 export async function stop(): Promise<number> {
-  const journal = Journal.of(projectAt('.'));
-  if (!journal || !isLive(journal)) {
+  const ralph = openProject('.');
+  if (!ralph.isLive) {
     print('No run is working in this checkout.');
     return 0;
   }
-  requestOfRun(journal, 'stop');
-  if (!(await waitForEnd(journal, STOP_SECONDS))) {
+  await ralph.steer('stop');
+  if (!(await ralph.waitForEnd(STOP_SECONDS)))
     throw new RalphError(
       `The run has not stopped in ${STOP_SECONDS} seconds. Kill its process: its agents end with it, and no work is lost.`,
     );
-  }
-  print('Stopped. "ralph run" carries on from here.');
+  print('Stopped. "ralph resume" carries on from here.');
   return 0;
 }

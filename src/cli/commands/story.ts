@@ -1,47 +1,38 @@
 /** The commands that steer one story. */
-import { restoreAttempt } from '../../engine/operations/restore';
-import { revertStory } from '../../engine/operations/revert';
-import { approveStory, journalOf, rejectStory, retryStory, skipStory } from '../../engine/operations/steer';
-import { withSession } from '../../engine/operations/withSession';
-import { isLive } from '../../engine/store/lock';
+import { whenTakenUp } from '../../engine/present';
+import type { Decided } from '../../engine/protocol';
 import { interruption } from '../ask';
 import type { PrdFlag } from '../choosePrd';
-import { chooseStory } from '../chooseStory';
-import { EXIT_CODES } from '../exitCodes';
+import { chooseStory, type ChosenStory } from '../chooseStory';
 import { print } from '../output';
-import { COMPLETE } from '../runDisplay';
-import { runAndShow } from './run';
+import { finishRun } from '../showRun';
+import { inTerminal } from '../terminalClient';
 
 interface NoteFlags extends PrdFlag {
   note?: string;
 }
 
+function whatNext({ ralph, view }: ChosenStory, decided: Decided): string {
+  return decided === 'queued' ? whenTakenUp(ralph.state, view.ref) : '"ralph run" builds it.';
+}
+
 export async function approve(id: string, flags: PrdFlag): Promise<number> {
-  const { project, file, view } = await chooseStory(id, flags);
-  const journal = journalOf(project);
-  approveStory(journal, view);
-  if (isLive(journal) || view.record?.awaits === 'start') {
-    print(
-      `${view.story.id} is approved. ${isLive(journal) ? 'The run takes it from here.' : '"ralph run" builds it.'}`,
-    );
+  const chosen = await chooseStory(id, flags);
+  const { ralph, view } = chosen;
+  const approval = await inTerminal(ralph, {}, (client) => ralph.approve(view.ref, client));
+  if (!('result' in approval)) {
+    print(`${view.story.id} is approved. ${whatNext(chosen, approval.is)}`);
     return 0;
   }
-  const overrides = journal.state.settingsFor(view.ref.prd);
-  const result = await runAndShow(
-    { project, prds: [file.path], story: view.story.id, overrides, settlesOnly: true },
-    {},
-  );
-  if (result.isAllDone) print(COMPLETE);
-  journal.sync();
-  return journal.state.recordOf(view.ref)?.state === 'done' ? 0 : EXIT_CODES[result.outcome];
+  const code = finishRun(ralph, approval.result, {});
+  return approval.is === 'landed' ? 0 : code;
 }
 
 export async function reject(id: string, flags: NoteFlags): Promise<number> {
-  const { project, view } = await chooseStory(id, flags);
-  const isUnstarted = view.record?.awaits === 'start';
-  rejectStory(journalOf(project), view, flags.note ?? '');
+  const { ralph, view } = await chooseStory(id, flags);
+  const decided = await ralph.reject(view.ref, flags.note ?? '');
   print(
-    isUnstarted
+    decided === 'skipped'
       ? `${view.story.id} is skipped. "ralph retry" undoes that.`
       : `${view.story.id} is pending again, and its next attempt gets your note.`,
   );
@@ -49,31 +40,27 @@ export async function reject(id: string, flags: NoteFlags): Promise<number> {
 }
 
 export async function retry(id: string, flags: NoteFlags): Promise<number> {
-  const { project, view } = await chooseStory(id, flags);
-  const journal = journalOf(project);
-  retryStory(journal, view, flags.note);
-  print(
-    `${view.story.id} is pending again. ${isLive(journal) ? 'The run takes it from here.' : '"ralph run" builds it.'}`,
-  );
+  const chosen = await chooseStory(id, flags);
+  const decided = await chosen.ralph.retry(chosen.view.ref, flags.note);
+  print(`${chosen.view.story.id} is pending again. ${whatNext(chosen, decided)}`);
   return 0;
 }
 
 export async function skip(id: string, flags: PrdFlag): Promise<number> {
-  const { project, view } = await chooseStory(id, flags);
-  skipStory(journalOf(project), view);
+  const { ralph, view } = await chooseStory(id, flags);
+  await ralph.skip(view.ref);
   print(`${view.story.id} is skipped. "ralph retry" undoes that.`);
   return 0;
 }
 
-function errandOn(work: typeof revertStory): (id: string, flags: PrdFlag) => Promise<number> {
-  return async (id, flags) => {
-    const past = await chooseStory(id, flags);
-    print(
-      await withSession({ project: past.project, signal: interruption() }, (session) => work(session, past)),
-    );
-    return 0;
-  };
+export async function revert(id: string, flags: PrdFlag): Promise<number> {
+  const { ralph, view } = await chooseStory(id, flags);
+  print(await ralph.revert(view.ref, interruption()));
+  return 0;
 }
 
-export const revert = errandOn(revertStory);
-export const restore = errandOn(restoreAttempt);
+export async function restore(id: string, flags: PrdFlag): Promise<number> {
+  const { ralph, view } = await chooseStory(id, flags);
+  print(await ralph.restore(view.ref, interruption()));
+  return 0;
+}

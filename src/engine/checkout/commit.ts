@@ -9,7 +9,7 @@ import { indexWith, resetIndex } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import type { Story } from '../../prd/model';
 import { fillPlaceholders } from '../../workspace/templates';
-import type { Failure } from '../protocol/events';
+import type { Failure } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
 import { clearStaleIndexLock } from './indexLock';
 import { type RepoSession, runLogged } from './session';
@@ -30,17 +30,17 @@ export interface Subject {
 }
 
 /** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
-function messagesFor(run: RepoSession, story: Story, subject?: Subject): string[] {
+function messagesFor(session: RepoSession, story: Story, subject?: Subject): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
   const trailers = [
     `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
-    `Ralph-Agent: ${run.agent?.name ?? 'none'}`,
-    `Ralph-Run: ${run.id}`,
+    `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
+    `Ralph-Run: ${session.id}`,
   ].join('\n');
   const withTitle = (text: string): string =>
-    `${fillPlaceholders(run.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
+    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
   return [
     ...new Set([
       withTitle(title),
@@ -62,7 +62,7 @@ export function isCommitOf(message: string, runId: string, storyId: string): boo
  * any other refusal throws a `RalphError`, because only a person can mend it.
  */
 export async function commitChanges(
-  run: RepoSession,
+  session: RepoSession,
   story: Story,
   checkout: StoryCheckout,
   changes: Change[],
@@ -73,11 +73,11 @@ export async function commitChanges(
   await clearStaleIndexLock(checkout, record.checkout);
   const messageFile = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
   let refusal = '';
-  for (const message of messagesFor(run, story, subject)) {
+  for (const message of messagesFor(session, story, subject)) {
     const index = await indexWith(root, snapshot, changes, snapshot.head);
     // Git writes this file only once pre-commit has passed, which tells the two refusals apart.
     rmSync(messageFile, { force: true });
-    const { exitCode, output } = await runLogged(run, log, {
+    const { exitCode, output } = await runLogged(session, log, {
       command: ['git', 'commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'],
       cwd: root,
       input: message,

@@ -5,15 +5,14 @@ import { RalphError } from '../../base/errors';
 import type { Checkout } from '../../git/checkout';
 import { folderOf, listProcesses } from '../../process/table';
 import { isInside } from '../../workspace/files';
-import type { Run } from '../run/context';
-import { notice } from '../store/journal';
+import { type Journal, notice } from '../store/journal';
 
 const STALE_AFTER_MS = 1500;
 const PATIENCE_MS = 10_000;
 
 /** A killed git leaves its `index.lock`. Ralph removes one only when it can see that no git works here. */
 export async function clearStaleIndexLock(
-  run: Pick<Run, 'journal'>,
+  run: { journal: Journal },
   { root, gitDir }: Checkout,
 ): Promise<void> {
   const path = join(gitDir, 'index.lock');

@@ -1,50 +1,49 @@
 /** Records verified work: the tick, the progress entry and the commit, all or none. */
 import { resolve } from 'node:path';
-import type { Verdict } from '../../agents/verdict';
 import type { Range } from '../../git/history';
-import { type Change, ignoredMatcher } from '../../git/status';
+import { ignoredMatcher } from '../../git/status';
 import { writeBytes } from '../../workspace/files';
-import type { CheckResult, Failure, LandingEvent, Review } from '../protocol/events';
-import type { StoryRun } from '../run/context';
+import type { LandingEvent } from '../protocol/events';
+import type { CheckResult, Failure } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-import { commitChanges, type Subject } from './commit';
+import { commitChanges } from './commit';
 import { passedChecks, recordChanges, undoRecords, writeRecords, writeWorklog } from './records';
+import type { RepoSession } from './session';
 import type { StoryCheckout } from './storyCheckout';
+import type { VerifiedStory } from './verifiedStory';
 
-/** Work that has passed everything that Ralph can check. */
-export interface Verified {
-  changes: Change[];
+export interface Landed {
+  /** For the journal. */
+  event: LandingEvent & { work: Range };
+  /** The checks that ran on the work as it landed. */
   checks: CheckResult[];
-  review?: Review;
-  verdict: Verdict;
-  /** False while a person still has to approve. */
-  ticks: boolean;
-  subject?: Subject;
 }
 
-export type Landing = { commit?: string; work: Range } | { failure: Failure };
+export type Landing = Landed | { failure: Failure; checks?: CheckResult[] };
 
 export async function land(
-  storyRun: StoryRun,
+  session: RepoSession,
   checkout: StoryCheckout,
-  verified: Verified,
+  verified: VerifiedStory,
+  event: LandingEvent,
   log: Transcript,
 ): Promise<Landing> {
-  const { run } = storyRun.prdRun;
-  checkout.record.landing = landingEvent(storyRun, verified);
-  checkout.save();
+  const { checks } = verified;
+  checkout.enter({ name: 'committing', event });
   let worklog: ReturnType<typeof writeWorklog>;
   let landing: Landing | undefined;
   try {
-    writeRecords(storyRun, checkout, verified);
-    worklog = writeWorklog(storyRun, checkout, verified);
-    if (!run.settings.commit) return (landing = { work: await checkout.keep('kept', verified.changes) });
+    writeRecords(checkout, verified);
+    worklog = writeWorklog(checkout, verified);
+    if (!session.settings.commit)
+      return (landing = { checks, event: { ...event, work: await checkout.keep('kept', verified.changes) } });
     const changes = [...verified.changes, ...recordChanges(checkout)];
     if (worklog && !ignoredMatcher(checkout.snapshot.ignored)(worklog.path))
       changes.push({ path: worklog.path, kind: 'modified' });
-    const result = await commitChanges(run, storyRun.story, checkout, changes, log, verified.subject);
-    return (landing =
-      'commit' in result ? { ...result, work: { from: checkout.snapshot.head, to: result.commit } } : result);
+    const result = await commitChanges(session, verified.story, checkout, changes, log, verified.subject);
+    if ('failure' in result) return (landing = result);
+    const work = { from: checkout.snapshot.head, to: result.commit };
+    return (landing = { checks, event: { ...event, commit: result.commit, work } });
   } finally {
     if (!landing || 'failure' in landing) {
       undoRecords(checkout);
@@ -53,25 +52,29 @@ export async function land(
   }
 }
 
-export function landingEvent({ ref, prdRun }: StoryRun, verified: Verified): LandingEvent {
-  const { summary, patterns, reason } = verified.verdict;
+export function landingEvent(verified: VerifiedStory, isTickedAtHome?: true): LandingEvent {
+  const {
+    ref,
+    kind,
+    verdict: { summary, patterns, reason },
+  } = verified;
   const files = verified.changes.slice(0, 200).map(({ path }) => path);
-  return verified.ticks
+  return kind === 'awaits-review'
     ? {
-        type: 'storyDone',
-        ...ref,
-        files,
-        unchecked: passedChecks(verified).length === 0,
-        isTickedAtHome: prdRun.isolation.ticksBeforeMerge,
-        summary,
-        patterns,
-      }
-    : {
         type: 'storyNeedsReview',
         ...ref,
         reason: reason || 'The story asks for a person to review it.',
         awaits: 'commit',
         files,
+        summary,
+        patterns,
+      }
+    : {
+        type: 'storyDone',
+        ...ref,
+        files,
+        unchecked: passedChecks(verified).length === 0,
+        isTickedAtHome,
         summary,
         patterns,
       };

@@ -1,4 +1,4 @@
-/** Takes a checkout back from an agent, and says what it has done there. */
+/** After an agent: undoes what it may not change, and says what its work is. */
 import { RalphError } from '../../base/errors';
 import { fileAt } from '../../git/history';
 import { absorb, changesSince } from '../../git/snapshot';
@@ -20,6 +20,8 @@ export interface Work {
   /** The agent left the history that it was given, and its changes have been set aside. */
   isRewound: boolean;
 }
+
+export const NO_WORK: Work = { changes: [], shared: [], tampered: [], isRewound: false };
 
 /** Throws a `RalphError`, with nothing touched, where a person has to step in. */
 export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Work> {
@@ -51,7 +53,7 @@ export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Work
   const changes = checkout.workIn(difference.changes);
   if (history === 'rewound') {
     await checkout.setAside('backup', changes);
-    return { changes: [], shared: [], tampered, isRewound: true };
+    return { ...NO_WORK, tampered, isRewound: true };
   }
   return { ...(await withoutUserEdits(checkout, changes)), tampered, isRewound: false };
 }

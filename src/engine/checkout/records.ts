@@ -12,37 +12,33 @@ import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write'
 import { readText, writeText } from '../../workspace/files';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
-import type { StoryRun } from '../run/context';
-import type { Verified } from './land';
 import { isOmp, recordPaths } from './managedPaths';
 import { acceptSaves, putBack } from './restoreManagedFiles';
 import type { StoryCheckout } from './storyCheckout';
+import type { StoryToBuild, VerifiedStory } from './verifiedStory';
 import { wantsWorklog, worklogPath } from './worklog';
 
 const MOST_FILES = 12;
 
-export function writeRecords(storyRun: StoryRun, { root, paths }: StoryCheckout, verified: Verified): void {
+export function writeRecords({ root, paths }: StoryCheckout, verified: VerifiedStory): void {
+  const { prd, kind } = verified;
   const [prdPath, progressPath] = [resolve(root, paths.prd), resolve(root, paths.progress)];
-  if (verified.ticks && !storyRun.isReviewFix) {
+  if (kind === 'done' || kind === 'approved') {
     const text = readText(prdPath) ?? '';
-    writeText(
-      prdPath,
-      withTick(storyRun, text === storyRun.prd.text ? storyRun.prd : prdFrom(prdPath, text), verified),
-    );
+    writeText(prdPath, withTick(text === prd.text ? prd : prdFrom(prdPath, text), verified));
   }
-  writeText(progressPath, withEntry(readText(progressPath), storyRun.prd.title, entryOf(storyRun, verified)));
+  writeText(progressPath, withEntry(readText(progressPath), prd.title, entryOf(verified)));
 }
 
 /** Returns the worklog's path and what it held before, if the project keeps worklogs. */
 export function writeWorklog(
-  storyRun: StoryRun,
   checkout: StoryCheckout,
-  verified: Verified,
+  verified: VerifiedStory,
 ): { path: string; before?: Buffer } | undefined {
-  const path = worklogPath(checkout.paths, storyRun.story.id);
+  const path = worklogPath(checkout.paths, verified.story.id);
   if (!wantsWorklog(checkout.root, checkout.paths)) return undefined;
   const before = checkout.managed.current(path);
-  const { heading, body, patterns = [] } = entryOf(storyRun, verified);
+  const { heading, body, patterns = [] } = entryOf(verified);
   const lines = [...reviewLines(verified), ...patterns.map((pattern) => `Learned: ${pattern}`)];
   const parts = [
     before?.toString().trimEnd(),
@@ -70,7 +66,7 @@ export function undoRecords(checkout: StoryCheckout): void {
 }
 
 /** Adds a final failure to the story's `notes`, where it has that key. */
-export function writeFailureNote(root: string, { story, ref }: StoryRun, note: string): void {
+export function writeFailureNote(root: string, { story, ref }: StoryToBuild, note: string): void {
   const path = resolve(root, ref.prd);
   // The journal has the reason too, so a note that cannot be written stops nothing.
   ifPossible(() => {
@@ -81,11 +77,11 @@ export function writeFailureNote(root: string, { story, ref }: StoryRun, note: s
   });
 }
 
-export function passedChecks({ checks }: Verified): string[] {
+export function passedChecks({ checks }: VerifiedStory): string[] {
   return checks.filter(({ outcome }) => outcome === 'passed').map(({ command }) => command);
 }
 
-function filesOf({ changes }: Verified): string {
+function filesOf({ changes }: VerifiedStory): string {
   const more = changes.length > MOST_FILES ? ` and ${changes.length - MOST_FILES} more` : '';
   return (
     changes
@@ -95,16 +91,16 @@ function filesOf({ changes }: Verified): string {
   );
 }
 
-function reviewLines({ review }: Verified): string[] {
+function reviewLines({ review }: VerifiedStory): string[] {
   return review?.criteria.map(({ criterion, evidence }) => oneLine(`${criterion}: ${evidence}`)) ?? [];
 }
 
-function entryOf({ story, attempt }: StoryRun, verified: Verified): ProgressEntry {
-  const { verdict, ticks, changes } = verified;
+function entryOf(verified: VerifiedStory): ProgressEntry {
+  const { story, verdict, kind, changes } = verified;
   const body = [
     verdict.summary,
-    !ticks && "Waiting for a person's review.",
-    attempt === 0 && 'Approved by a person.',
+    kind === 'awaits-review' && "Waiting for a person's review.",
+    kind === 'approved' && 'Approved by a person.',
     changes.length > 0 && `Files: ${filesOf(verified)}`,
     `Checks: ${passedChecks(verified).join(', ') || 'none (unchecked)'}`,
   ];
@@ -112,21 +108,22 @@ function entryOf({ story, attempt }: StoryRun, verified: Verified): ProgressEntr
   return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
 }
 
-function withTick(storyRun: StoryRun, prd: Prd, verified: Verified): string {
-  const isSameList = !storyRun.story.idSpan && prd.stories.length === storyRun.prd.stories.length;
+/** `prd` is the file as it is now, which the user may have edited since the story began. */
+function withTick(prd: Prd, verified: VerifiedStory): string {
+  const isSameList = !verified.story.idSpan && prd.stories.length === verified.prd.stories.length;
   const story =
-    findAgain(storyRun.story, prd) ??
-    (isSameList ? prd.stories[storyRun.prd.stories.indexOf(storyRun.story)] : undefined);
+    findAgain(verified.story, prd) ??
+    (isSameList ? prd.stories[verified.prd.stories.indexOf(verified.story)] : undefined);
   if (!story || isUnreadable(prd)) {
     throw new RalphError(
-      `${storyRun.story.id} is finished, but Ralph cannot find it in ${storyRun.ref.prd} any more to tick it. Put it back, or mend the file.`,
+      `${verified.story.id} is finished, but Ralph cannot find it in ${verified.ref.prd} any more to tick it. Put it back, or mend the file.`,
     );
   }
-  const proof = recordsProof(prd) || isOmp(storyRun.prdRun.paths) ? proofOf(verified) : undefined;
+  const proof = recordsProof(prd) || isOmp(verified.ref) ? proofOf(verified) : undefined;
   return applyEdits(prd.text, tickEdits(prd, story, proof));
 }
 
-function proofOf(verified: Verified): Proof {
+function proofOf(verified: VerifiedStory): Proof {
   const evidence = [
     ...passedChecks(verified).map((command) => `${command} passed`),
     ...reviewLines(verified),

@@ -30,7 +30,7 @@ export function acceptSaves(checkout: StoryCheckout): void {
 /** Returns the git-ignored settings that the agent had changed. Git shows the others as work. */
 export function restoreManagedFiles(checkout: StoryCheckout): string[] {
   const { managed, paths } = checkout;
-  if (checkout.record.isResting) managed.refresh();
+  if (checkout.phase.name === 'idle') managed.refresh();
   acceptSaves(checkout);
   const deleted: string[] = [];
   const tampered: string[] = [];

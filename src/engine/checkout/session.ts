@@ -4,20 +4,17 @@ import type { Checkout } from '../../git/checkout';
 import { Tail } from '../../process/output';
 import { type CommandOptions, runCommand } from '../../process/run';
 import type { Supervisor } from '../../process/supervisor';
-import type { Project } from '../../workspace/project';
 import type { Settings } from '../../workspace/settings';
-import type { Journal } from '../store/journal';
+import type { ProjectContext } from '../store/journal';
 import type { Transcript } from '../store/transcript';
 
-/** What it takes to run commands in a checkout and to record that, in a run or outside one. */
-export interface RepoSession {
+/** What it takes to run commands in a checkout and record them, in a run or outside one. It holds the lock. */
+export interface RepoSession extends ProjectContext {
   id: string;
-  project: Project;
-  /** The person's checkout. */
+  /** The user's checkout. */
   checkout: Checkout;
   settings: Settings;
-  journal: Journal;
-  control: { signal: AbortSignal };
+  signal: AbortSignal;
   supervisor: Supervisor;
   /** Absent where no agent starts. */
   agent?: Agent;
@@ -25,15 +22,15 @@ export interface RepoSession {
 
 /** Runs a command as a check runs: with `CI=1`, no stdin and a timeout, into the transcript. */
 export async function runLogged(
-  run: RepoSession,
+  session: RepoSession,
   log: Transcript,
   options: Pick<CommandOptions, 'command' | 'cwd'> & Partial<CommandOptions>,
 ): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {
   const tail = new Tail(16_000);
   const { exitCode, endedBy } = await runCommand({
-    supervisor: run.supervisor,
-    signal: run.control.signal,
-    timeoutSeconds: run.settings.checkTimeoutSeconds,
+    supervisor: session.supervisor,
+    signal: session.signal,
+    timeoutSeconds: session.settings.checkTimeoutSeconds,
     onOutput: (text) => {
       log.write(text);
       tail.add(text);
@@ -41,6 +38,12 @@ export async function runLogged(
     ...options,
     env: options.env ?? { CI: '1' },
   });
-  if (endedBy === 'signal') (options.signal ?? run.control.signal).throwIfAborted();
+  if (endedBy === 'signal') (options.signal ?? session.signal).throwIfAborted();
   return { exitCode, output: plainText(tail.text).trim(), timedOut: endedBy === 'timeout' };
+}
+
+/** Where commands run: a checkout, and the project's folder in it. */
+export interface WorkingFolder {
+  root: string;
+  folder: string;
 }

@@ -1,46 +1,23 @@
-import { rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { safeName } from '../../base/text';
 import type { Checkout } from '../../git/checkout';
-import { keepUnder, commitTree, type Range } from '../../git/history';
+import { commitTree, keepUnder, type Range } from '../../git/history';
 import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
 import type { Change } from '../../git/status';
-import { readText, sameBytes, writeBytes, writeState } from '../../workspace/files';
-import type { SyncedPaths } from '../isolation/worktrees/prdSync';
-import type { Kept, LandingEvent, StoryRef } from '../protocol/events';
+import { sameBytes, writeBytes } from '../../workspace/files';
+import type { Kept, StoryRef } from '../protocol/values';
 import type { Journal } from '../store/journal';
 import { type Save, savedBytes, savesSince } from '../store/saves';
-import type { WorkingFolder } from '../verify/checks';
 import { ManagedFiles } from './managedFiles';
 import { isManaged, type ManagedPaths } from './managedPaths';
-
-/** What a later process needs to take up a story that this one did not finish. */
-export interface RecoveryRecord {
-  version: 1;
-  run: string;
-  ref: StoryRef;
-  checkout: Checkout;
-  isWorktree: boolean;
-  paths: ManagedPaths;
-  snapshot: Snapshot;
-  /** When the snapshot was taken. */
-  since: string;
-  ownFiles: string[];
-  /** The branch that the story's commit is to end up on, where that is not the one it is built on. */
-  target?: string;
-  /** The checks that failed before the run and do not count yet. */
-  excused?: string[];
-  /** The work, as a tree, when the run ended in good order. */
-  leftAs?: string;
-  /** No agent has run since Ralph last took the checkout back, so any new edit is a person's. */
-  isResting: boolean;
-  /** What the journal is to say once the story's commit exists. */
-  landing?: LandingEvent;
-  /** The work, while it is being moved onto a newer commit and the tree cannot be trusted. */
-  inTransit?: Range;
-  /** For a worktree: where the PRD really lives. */
-  home?: SyncedPaths;
-}
+import {
+  type Phase,
+  readRecoveryRecord,
+  type RecoveryRecord,
+  removeRecoveryRecord,
+  writeRecoveryRecord,
+} from './recoveryRecord';
+import type { WorkingFolder } from './session';
 
 export interface CheckoutSetup extends Pick<
   RecoveryRecord,
@@ -53,7 +30,7 @@ export interface CheckoutSetup extends Pick<
 /** `kept` is a story's work, which a person can take up. `backup` is what Ralph has undone. */
 type KeptKind = 'kept' | 'backup';
 
-/** A checkout while one story is built in it: how it stood before, and the way back. */
+/** A checkout while one story is built in it: how it stood before, and how to get back there. */
 export class StoryCheckout implements WorkingFolder {
   readonly root: string;
   readonly folder: string;
@@ -77,7 +54,7 @@ export class StoryCheckout implements WorkingFolder {
     const since = new Date().toISOString();
     const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
     return new StoryCheckout(journal, dir, {
-      version: 1,
+      version: 2,
       run,
       ref,
       checkout,
@@ -86,16 +63,15 @@ export class StoryCheckout implements WorkingFolder {
       snapshot,
       since,
       ownFiles: [],
-      isResting: true,
+      phase: { name: 'idle' },
     });
   }
 
-  /** The bench that an earlier process left in this slot. */
+  /** The story that an earlier process left unfinished in this slot. */
   static load(journal: Journal, slot: string, checkout?: Checkout): StoryCheckout | undefined {
     const dir = join(journal.dir, 'work', slot);
-    const text = readText(join(dir, 'bench.json'));
-    if (!text?.endsWith('}')) return undefined;
-    const record = JSON.parse(text) as RecoveryRecord;
+    const record = readRecoveryRecord(dir);
+    if (!record) return undefined;
     // The project may have been moved since.
     record.snapshot.index = join(dir, 'index');
     return new StoryCheckout(journal, dir, { ...record, checkout: checkout ?? record.checkout });
@@ -113,27 +89,42 @@ export class StoryCheckout implements WorkingFolder {
     return this.record.paths;
   }
 
-  /** Takes Ralph's own files as they are now to be right, and records the bench on disk. */
-  beginAgentTurn(): void {
-    Object.assign(this.record, { isResting: false, landing: undefined });
-    this.managed.refresh();
+  get phase(): Phase {
+    return this.record.phase;
+  }
+
+  isAbout(ref: StoryRef): boolean {
+    const { state } = this.journal;
+    const own = this.record.ref;
+    return own.prd === ref.prd && (state.recordOf(own)?.ref ?? own).key === ref.key;
+  }
+
+  /** Hands a story that an earlier run left unfinished to this run. */
+  resume(run: string, paths: ManagedPaths): void {
+    Object.assign(this.record, { run, paths, phase: { name: 'idle' } } satisfies Partial<RecoveryRecord>);
+    this.isResumed = true;
+  }
+
+  /** Saves the phase before its work begins, so that crash recovery knows what was under way. */
+  enter(phase: Phase): void {
+    this.record.phase = phase;
     this.save();
+  }
+
+  /** Copies the managed files as they are now. Any change to them from here on counts as the agent's. */
+  beginAgentTurn(): void {
+    this.managed.refresh();
+    this.enter({ name: 'agent-running' });
   }
 
   save(): void {
     this.record.ownFiles = this.managed.stored;
-    writeState(join(this.dir, 'bench.json'), JSON.stringify(this.record));
-  }
-
-  /** No agent runs until the next checkpoint, so any edit from now on is a person's. */
-  endAgentTurn(): void {
-    this.record.isResting = true;
-    this.save();
+    writeRecoveryRecord(this.dir, this.record);
   }
 
   /** Nothing is left to take up. */
   discard(): void {
-    rmSync(join(this.dir, 'bench.json'), { force: true });
+    removeRecoveryRecord(this.dir);
   }
 
   /** The person's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
@@ -186,7 +177,12 @@ export class StoryCheckout implements WorkingFolder {
     };
   }
 
-  /** Takes the tree as it is now to be how the story began. */
+  /** Leaves the work in the files, where the next run finds it. */
+  async suspend(work: readonly Change[]): Promise<void> {
+    this.enter({ name: 'suspended', tree: await treeWith(this.root, this.snapshot, work) });
+  }
+
+  /** Replaces the snapshot with one of the files as they are now. */
   async snapshotAgain(): Promise<void> {
     const { checkout, snapshot } = this.record;
     this.record.snapshot = await takeSnapshot(checkout, snapshot.index, snapshot.ignored);

@@ -7,7 +7,7 @@ export function temporarySlot(slot: string): string {
   return `${slot}-temporary`;
 }
 
-/** Lends a checkout for work that must leave no trace: whatever it changes is kept under a ref, and undone. */
+/** Uses a checkout for work that must leave no trace: whatever it changes is kept under a ref, and undone. */
 export async function withTemporaryChanges<T>(
   journal: Journal,
   slot: string,
@@ -15,15 +15,15 @@ export async function withTemporaryChanges<T>(
   work: (checkout: StoryCheckout) => Promise<T>,
 ): Promise<T> {
   const checkout = await StoryCheckout.open(journal, temporarySlot(slot), setup);
-  checkout.beginAgentTurn();
-  checkout.endAgentTurn();
+  checkout.managed.refresh();
+  checkout.enter({ name: 'idle' });
   try {
     return await work(checkout);
   } finally {
-    const { isResting } = checkout.record;
+    const hasAgentRun = checkout.phase.name !== 'idle';
     const kept = await checkout.setAside('backup', (await reconcileAfterAgent(checkout)).changes);
     if (kept) await resetIndex(checkout.root, checkout.userPaths());
-    if (kept && !isResting)
+    if (kept && hasAgentRun)
       notice(
         checkout,
         `An agent that should only read changed files. Ralph has undone that; the changes are at ${kept.ref}.`,

@@ -1,41 +1,47 @@
 import { branchTip, checkoutOf, currentBranch, moveBranch } from '../../git/branches';
 import { headOf, isAncestor } from '../../git/history';
+import { featureName, type PrdFile } from '../../workspace/prdFile';
 import type { ManagedPaths } from '../checkout/managedPaths';
+import type { RepoSession } from '../checkout/session';
 import type { StoryCheckout } from '../checkout/storyCheckout';
-import type { Run } from '../run/context';
-import { ownBranchName, type PrdPlan } from '../run/start/plan';
+import type { PrdPlan } from '../protocol/requests';
 import { InPlace } from './inPlace';
 import { InWorktrees } from './inWorktrees';
 import type { Isolation } from './isolation';
 import { OnBranch } from './onBranch';
 import type { WorktreePool } from './worktrees/pool';
-import { syncedPathsOf, PrdSync } from './worktrees/prdSync';
+import { PrdSync, syncedPathsOf } from './worktrees/prdSync';
 import { TargetBranch } from './worktrees/targetBranch';
 
 export async function isolationFor(
-  run: Run,
+  session: RepoSession,
   { file, branch }: PrdPlan,
   paths: ManagedPaths,
   pool: WorktreePool,
   resumed?: StoryCheckout,
 ): Promise<Isolation> {
-  const { root } = run.checkout;
+  const { root } = session.checkout;
   const current = await currentBranch(root);
   if (!branch)
-    return new (run.settings.isolation === 'branch' ? OnBranch : InPlace)(run, paths, current, resumed);
+    return new (session.settings.isolation === 'branch' ? OnBranch : InPlace)(
+      session,
+      paths,
+      current,
+      resumed,
+    );
 
   if (branch !== current) {
     // Before the branch exists, so that no crash leaves one that the next run would not know.
-    run.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
+    session.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
     await pool.worktreeCommands.run(() => startAtHead(root, branch));
   }
-  const prdSync = new PrdSync(run.checkout, await syncedPathsOf(root, paths));
+  const prdSync = new PrdSync(session.checkout, await syncedPathsOf(root, paths));
   return new InWorktrees(
-    run,
+    session,
     paths,
     pool,
     prdSync,
-    new TargetBranch(run, pool, prdSync, branch, branch !== current, ownBranchName(file)),
+    new TargetBranch(session, pool, prdSync, branch, branch !== current, ownBranchName(file)),
   );
 }
 
@@ -44,4 +50,8 @@ async function startAtHead(root: string, branch: string): Promise<void> {
   const tip = await branchTip(root, branch);
   if (tip && (!(await isAncestor(root, tip, 'HEAD')) || (await checkoutOf(root, branch)))) return;
   await moveBranch(root, branch, tip ?? '', await headOf(root));
+}
+
+export function ownBranchName(file: PrdFile): string {
+  return `ralph/${featureName(file)}`;
 }

@@ -1,74 +1,64 @@
 import { resolve } from 'node:path';
 import { headOf } from '../../git/history';
-import { treeWith } from '../../git/snapshot';
 import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { readPrd } from '../../workspace/prdFile';
-import { land, type Landing, type Verified } from '../checkout/land';
+import { land, type Landing, landingEvent } from '../checkout/land';
 import { type ManagedPaths, recordPaths } from '../checkout/managedPaths';
-import { reconcileIfPossible, absorbUserEdits } from '../checkout/reconcile';
+import { absorbUserEdits, reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
-import { StoryCheckout, type CheckoutSetup } from '../checkout/storyCheckout';
+import type { RepoSession } from '../checkout/session';
+import { type CheckoutSetup, StoryCheckout } from '../checkout/storyCheckout';
 import { withTemporaryChanges } from '../checkout/temporaryChanges';
-import type { StoryRef } from '../protocol/events';
-import type { StoryRun, Run } from '../run/context';
+import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
+import type { StoryRef } from '../protocol/values';
 import { notice } from '../store/journal';
 import type { Transcript } from '../store/transcript';
 import type { Isolation } from './isolation';
 
 export const IN_PLACE_SLOT = 'checkout';
 
-/** Builds each story in the person's own checkout, on the branch that it has checked out. */
+/** Builds each story in the user's own checkout, on the branch that it has checked out. */
 export class InPlace implements Isolation {
   readonly awaitsMerge = false;
   private ignored?: string[];
 
   constructor(
-    protected readonly run: Run,
-    protected readonly paths: ManagedPaths,
+    private readonly session: RepoSession,
+    private readonly paths: ManagedPaths,
     readonly branch: string | undefined,
-    /** A story that an earlier run left in the tree. */
+    /** A story that an earlier run left in the files. */
     private leftover?: StoryCheckout,
   ) {}
 
   tip(): Promise<string> {
-    return headOf(this.run.checkout.root);
+    return headOf(this.session.checkout.root);
   }
 
   readPrd(): Promise<Prd> {
-    return Promise.resolve(readPrd(resolve(this.run.checkout.root, this.paths.prd)));
+    return Promise.resolve(readPrd(resolve(this.session.checkout.root, this.paths.prd)));
   }
 
   async withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T> {
-    return withTemporaryChanges(
-      this.run.journal,
-      IN_PLACE_SLOT,
-      await this.setupFor({ prd: this.paths.prd, story: purpose, key: '' }),
-      work,
-    );
+    const setup = await this.setupFor({ prd: this.paths.prd, story: purpose, key: '' });
+    return withTemporaryChanges(this.session.journal, IN_PLACE_SLOT, setup, work);
   }
 
-  async open(storyRun: StoryRun): Promise<StoryCheckout> {
-    const { leftover } = this;
+  async open(ref: StoryRef): Promise<StoryCheckout> {
+    const { leftover, session } = this;
     this.leftover = undefined;
-    if (leftover?.record.ref.key !== storyRun.ref.key)
-      return StoryCheckout.open(this.run.journal, IN_PLACE_SLOT, await this.setupFor(storyRun.ref));
-    Object.assign(leftover.record, {
-      run: this.run.id,
-      leftAs: undefined,
-      paths: this.paths,
-      isResting: true,
-    });
-    leftover.isResumed = true;
+    if (!leftover?.isAbout(ref))
+      return StoryCheckout.open(session.journal, IN_PLACE_SLOT, await this.setupFor(ref));
+    leftover.resume(session.id, this.paths);
     return leftover;
   }
 
-  land(storyRun: StoryRun, checkout: StoryCheckout, verified: Verified, log: Transcript): Promise<Landing> {
-    return land(storyRun, checkout, verified, log);
+  land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing> {
+    return land(this.session, checkout, verified, landingEvent(verified), log);
   }
 
-  noteFailure(storyRun: StoryRun, note: string): void {
-    writeFailureNote(this.run.checkout.root, storyRun, note);
+  noteFailure(story: StoryToBuild, note: string): void {
+    writeFailureNote(this.session.checkout.root, story, note);
   }
 
   finish(checkout: StoryCheckout): Promise<void> {
@@ -80,22 +70,28 @@ export class InPlace implements Isolation {
     this.ignored = checkout.snapshot.ignored;
   }
 
-  /** The work stays in the tree, and the next run knows it by its tree. */
-  async suspend(storyRun: StoryRun, checkout: StoryCheckout): Promise<void> {
+  async suspend(checkout: StoryCheckout): Promise<void> {
+    const { ref } = checkout.record;
     await reconcileIfPossible(checkout);
     await absorbUserEdits(checkout);
     const work = await checkout.work();
-    this.run.journal.append({ type: 'storyInterrupted', ...storyRun.ref });
+    checkout.journal.append({ type: 'storyInterrupted', ...ref });
     if (work.length === 0) return checkout.discard();
-    checkout.record.leftAs = await treeWith(checkout.root, checkout.snapshot, work);
-    checkout.save();
-    notice(this.run, `The unfinished work on ${storyRun.story.id} is still in your files.`);
+    await checkout.suspend(work);
+    notice(checkout, `The unfinished work on ${ref.story} is still in your files.`);
   }
 
-  protected async setupFor(ref: StoryRef): Promise<CheckoutSetup> {
-    const { run, paths } = this;
+  private async setupFor(ref: StoryRef): Promise<CheckoutSetup> {
+    const { session, paths } = this;
     // A progress file that does not exist yet may be one that git will ignore.
-    this.ignored ??= await ignoredAmong(run.checkout.root, recordPaths(paths));
-    return { run: run.id, ref, checkout: run.checkout, isWorktree: false, paths, ignored: this.ignored };
+    this.ignored ??= await ignoredAmong(session.checkout.root, recordPaths(paths));
+    return {
+      run: session.id,
+      ref,
+      checkout: session.checkout,
+      isWorktree: false,
+      paths,
+      ignored: this.ignored,
+    };
   }
 }

@@ -4,18 +4,20 @@ import { restore } from '../../git/snapshot';
 import { resetWorktree } from '../../git/worktrees';
 import type { Prd } from '../../prd/model';
 import { prdFrom } from '../../workspace/prdFile';
-import { land, type Landing, type Verified } from '../checkout/land';
+import { land, type Landed, type Landing, landingEvent } from '../checkout/land';
 import type { ManagedPaths } from '../checkout/managedPaths';
 import { reconcileAfterAgent, reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
-import { StoryCheckout, type CheckoutSetup } from '../checkout/storyCheckout';
+import type { RepoSession } from '../checkout/session';
+import { type CheckoutSetup, StoryCheckout } from '../checkout/storyCheckout';
 import { withTemporaryChanges } from '../checkout/temporaryChanges';
-import type { Failure, StoryRef } from '../protocol/events';
-import type { StoryRun, Run } from '../run/context';
+import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
+import type { StoryRef } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-import type { Isolation } from './isolation';
-import type { Worktree, WorktreePool } from './worktrees/pool';
+import type { Isolation, Recheck } from './isolation';
+import type { WorktreePool } from './worktrees/pool';
 import type { PrdSync } from './worktrees/prdSync';
+import type { Worktree } from './worktrees/prepare';
 import { keepInterrupted } from './worktrees/recover';
 import type { TargetBranch } from './worktrees/targetBranch';
 
@@ -25,7 +27,7 @@ export class InWorktrees implements Isolation {
   private readonly worktrees = new Map<StoryCheckout, Worktree>();
 
   constructor(
-    private readonly run: Run,
+    private readonly session: RepoSession,
     private readonly paths: ManagedPaths,
     private readonly pool: WorktreePool,
     private readonly prdSync: PrdSync,
@@ -40,7 +42,8 @@ export class InWorktrees implements Isolation {
     return this.target.awaitsMerge;
   }
 
-  get ticksBeforeMerge(): true | undefined {
+  /** Git ignores the PRD, so its ticks do not wait for the merge as the commits do. */
+  private get ticksBeforeMerge(): true | undefined {
     return (this.awaitsMerge && !this.prdSync.committedPaths.includes(this.paths.prd)) || undefined;
   }
 
@@ -54,77 +57,91 @@ export class InWorktrees implements Isolation {
     );
   }
 
-  async withTemporaryCheckout<T>(
-    purpose: string,
-    work: (storyCheckout: StoryCheckout) => Promise<T>,
-  ): Promise<T> {
+  async withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T> {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
     const setup = await this.prepareWorktree(worktree, { prd: this.paths.prd, story: purpose, key: '' });
-    const result = await withTemporaryChanges(this.run.journal, worktree.name, setup, work);
+    const result = await withTemporaryChanges(this.session.journal, worktree.name, setup, work);
     this.pool.giveBack(worktree);
     return result;
   }
 
-  async open(storyRun: StoryRun): Promise<StoryCheckout> {
+  async open(ref: StoryRef): Promise<StoryCheckout> {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
-    const storyCheckout = await StoryCheckout.open(
-      this.run.journal,
+    const checkout = await StoryCheckout.open(
+      this.session.journal,
       worktree.name,
-      await this.prepareWorktree(worktree, storyRun.ref),
+      await this.prepareWorktree(worktree, ref),
     );
-    storyCheckout.record.home = this.prdSync.paths;
+    checkout.record.home = this.prdSync.paths;
     // Git keeps an agent off a branch that the person has checked out.
-    if (this.awaitsMerge) storyCheckout.record.target = this.branch;
-    this.worktrees.set(storyCheckout, worktree);
-    return storyCheckout;
+    if (this.awaitsMerge) checkout.record.target = this.branch;
+    this.worktrees.set(checkout, worktree);
+    return checkout;
   }
 
   land(
-    storyRun: StoryRun,
-    storyCheckout: StoryCheckout,
-    verified: Verified,
+    checkout: StoryCheckout,
+    verified: VerifiedStory,
     log: Transcript,
+    recheck: Recheck,
   ): Promise<Landing> {
     return this.landings.run(async () => {
-      for (;;) {
-        this.run.control.signal.throwIfAborted();
+      for (let current = verified; ;) {
+        this.session.signal.throwIfAborted();
         const tip = await this.tip();
-        const failure =
-          tip === storyCheckout.snapshot.head
-            ? undefined
-            : await this.rebase(storyRun, storyCheckout, tip, verified, log);
-        if (failure) return { failure };
+        if (tip !== checkout.snapshot.head) {
+          log.line(`${this.branch} has moved on. Checking the work on top of it`);
+          const rebased = await this.rebase(checkout, tip, current, recheck);
+          if ('failure' in rebased) return rebased;
+          current = rebased;
+        }
         await this.target.betweenMoves((unmergedRef) =>
-          this.prdSync.copyToWorktree(storyCheckout.root, storyCheckout.paths, unmergedRef),
+          this.prdSync.copyToWorktree(checkout.root, checkout.paths, unmergedRef),
         );
-        storyCheckout.beginAgentTurn();
-        const landing = await land(storyRun, storyCheckout, verified, log);
-        if ('failure' in landing || (await this.target.advance(storyCheckout, landing.work))) return landing;
+        checkout.beginAgentTurn();
+        const landing = await land(
+          this.session,
+          checkout,
+          current,
+          landingEvent(current, this.ticksBeforeMerge),
+          log,
+        );
+        if ('failure' in landing) return landing;
+        // The move may have sent the commit to a spare branch, which changes what the event says.
+        if (await this.target.advance(checkout, landing.event.work))
+          return {
+            ...landing,
+            event: {
+              ...landing.event,
+              ...landingEvent(current, this.ticksBeforeMerge),
+              work: landing.event.work,
+            },
+          };
       }
     });
   }
 
-  noteFailure(storyRun: StoryRun, note: string): void {
+  noteFailure(story: StoryToBuild, note: string): void {
     // A run on a branch of its own leaves the person's files alone.
-    if (!this.awaitsMerge) writeFailureNote(this.run.checkout.root, storyRun, note);
+    if (!this.awaitsMerge) writeFailureNote(this.session.checkout.root, story, note);
   }
 
-  finish(storyCheckout: StoryCheckout): Promise<void> {
-    storyCheckout.discard();
+  finish(checkout: StoryCheckout): Promise<void> {
+    checkout.discard();
     return Promise.resolve();
   }
 
-  release(storyCheckout: StoryCheckout): void {
-    const worktree = this.worktrees.get(storyCheckout);
-    this.worktrees.delete(storyCheckout);
+  release(checkout: StoryCheckout): void {
+    const worktree = this.worktrees.get(checkout);
+    this.worktrees.delete(checkout);
     if (worktree) this.pool.giveBack(worktree);
   }
 
-  async suspend(_: StoryRun, storyCheckout: StoryCheckout): Promise<void> {
-    // It tells of a PRD that the agent changed.
-    if (!storyCheckout.record.landing && !storyCheckout.record.inTransit)
-      await reconcileIfPossible(storyCheckout);
-    await keepInterrupted(storyCheckout);
+  async suspend(checkout: StoryCheckout): Promise<void> {
+    const { name } = checkout.phase;
+    // Reconcile first, so that the user is warned if the agent edited the PRD.
+    if (name === 'idle' || name === 'agent-running') await reconcileIfPossible(checkout);
+    await keepInterrupted(checkout);
   }
 
   private async prepareWorktree({ checkout }: Worktree, ref: StoryRef): Promise<CheckoutSetup> {
@@ -132,44 +149,46 @@ export class InWorktrees implements Isolation {
     await this.target.betweenMoves((unmergedRef) =>
       this.prdSync.copyToWorktree(checkout.root, paths, unmergedRef),
     );
-    return { run: this.run.id, ref, checkout, isWorktree: true, paths, ignored: this.prdSync.paths.ignored };
+    return {
+      run: this.session.id,
+      ref,
+      checkout,
+      isWorktree: true,
+      paths,
+      ignored: this.prdSync.paths.ignored,
+    };
   }
 
-  /** Moves the work onto a newer commit and checks it again there. Updates `verified`, or says why not. */
+  /** Moves the work onto a newer commit and checks it again there. */
   private async rebase(
-    storyRun: StoryRun,
-    storyCheckout: StoryCheckout,
+    checkout: StoryCheckout,
     tip: string,
-    verified: Verified,
-    log: Transcript,
-  ): Promise<Failure | undefined> {
-    const { root, record } = storyCheckout;
-    log.line(`${this.branch} has moved on. Checking the work on top of it`);
-    const changes = await storyCheckout.work();
-    const work = await storyCheckout.commitWithoutRef(verified.changes);
-    Object.assign(record, { inTransit: work, landing: undefined });
-    storyCheckout.save();
-    await restore(root, storyCheckout.snapshot, changes);
+    verified: VerifiedStory,
+    recheck: Recheck,
+  ): Promise<VerifiedStory | Exclude<Landing, Landed>> {
+    const { root } = checkout;
+    const changes = await checkout.work();
+    const work = await checkout.commitWithoutRef(verified.changes);
+    checkout.enter({ name: 'rebasing', work });
+    await restore(root, checkout.snapshot, changes);
     await resetWorktree(root, tip);
-    const worktree = this.worktrees.get(storyCheckout);
+    const worktree = this.worktrees.get(checkout);
     if (worktree) await this.pool.setUp(worktree, this.paths.prd);
-    await storyCheckout.snapshotAgain();
-    const conflicts = await applyRanges(root, storyCheckout.snapshot, [work]);
-    const ref = conflicts.length > 0 && (await storyCheckout.keepCommit('backup', work.to));
-    record.inTransit = undefined;
-    storyCheckout.beginAgentTurn();
+    await checkout.snapshotAgain();
+    const conflicts = await applyRanges(root, checkout.snapshot, [work]);
+    const ref = conflicts.length > 0 && (await checkout.keepCommit('backup', work.to));
+
+    checkout.beginAgentTurn();
     if (ref) {
       const detail = `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`;
-      return {
-        reason: `Work that landed meanwhile also changed ${conflicts.join(', ')}, so the story is built again on top of it.`,
-        detail,
-        isConflict: true,
-      };
+      const reason = `Work that landed meanwhile also changed ${conflicts.join(', ')}, so the story is built again on top of it.`;
+      return { failure: { reason, detail, isConflict: true } };
     }
-    if (verified.changes.length === 0) return undefined;
-    const { results, failure } = await storyRun.prdRun.checks.run(this.run, storyCheckout, log, storyRun);
-    verified.checks = results;
-    verified.changes = (await reconcileAfterAgent(storyCheckout)).changes;
-    return failure && { ...failure, reason: `With the work that landed meanwhile: ${failure.reason}` };
+    if (verified.changes.length === 0) return verified;
+    const { results: checks, failure } = await recheck();
+    const rebased = { ...verified, checks, changes: (await reconcileAfterAgent(checkout)).changes };
+    return failure
+      ? { checks, failure: { ...failure, reason: `With the work that landed meanwhile: ${failure.reason}` } }
+      : rebased;
   }
 }

@@ -1,15 +1,15 @@
 import { safeName } from '../../base/text';
 import { enterBranch, freeBranch, leaveBranch } from '../../git/branches';
 import type { StoryCheckout } from '../checkout/storyCheckout';
-import type { StoryRun } from '../run/context';
+import type { StoryRef } from '../protocol/values';
 import { InPlace } from './inPlace';
 
 /** Builds each story in the person's checkout, on a branch of its own that is merged back when it ends. */
 export class OnBranch extends InPlace {
-  override async open(storyRun: StoryRun): Promise<StoryCheckout> {
-    const checkout = await super.open(storyRun);
+  override async open(ref: StoryRef): Promise<StoryCheckout> {
+    const checkout = await super.open(ref);
     if (!this.branch) return checkout;
-    const side = await freeBranch(checkout.root, `ralph/${safeName(storyRun.story.id)}`);
+    const side = await freeBranch(checkout.root, `ralph/${safeName(ref.story)}`);
     checkout.record.target = this.branch;
     checkout.snapshot.branch = side;
     checkout.beginAgentTurn();
@@ -22,10 +22,10 @@ export class OnBranch extends InPlace {
     await super.finish(checkout);
   }
 
-  override async suspend(storyRun: StoryRun, checkout: StoryCheckout): Promise<void> {
-    await super.suspend(storyRun, checkout);
+  override async suspend(checkout: StoryCheckout): Promise<void> {
+    await super.suspend(checkout);
     await leaveStoryBranch(checkout);
-    if (checkout.record.leftAs) checkout.save();
+    if (checkout.phase.name === 'suspended') checkout.save();
   }
 }
 

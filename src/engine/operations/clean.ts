@@ -1,17 +1,37 @@
-/** Old state: transcripts go by themselves, and kept work only when a person says so. */
+/** Old state: transcripts go by themselves, and kept work only when the user says so. */
 import { git } from '../../git/git';
-import type { Journal } from '../store/journal';
+import type { Cleaned } from '../protocol/results';
+import type { Journal, ProjectContext } from '../store/journal';
+import { pruneTranscripts } from '../store/retention';
+import { withSession } from './withSession';
 
-/** The refs of this checkout's runs that hold work which no story is waiting to take up. */
-export async function spareRefs(root: string, { state }: Journal): Promise<string[]> {
-  const waiting = [...state.stories.values()].filter(
-    (story) => story.resumesKept === true || story.awaits === 'work',
-  );
+/**
+ * Removes the transcripts of all runs but the last. With `confirmAll`, it removes those too and deletes the spare
+ * refs, or does nothing at all if the user declines.
+ */
+export function clean(
+  context: ProjectContext,
+  signal: AbortSignal,
+  confirmAll?: (refs: string[]) => Promise<boolean>,
+): Promise<Cleaned | undefined> {
+  return withSession(context, signal, async ({ project: { root }, journal }) => {
+    const spareRefs = await findSpareRefs(root, journal);
+    const deletes = confirmAll && spareRefs.length > 0;
+    if (deletes && !(await confirmAll(spareRefs))) return undefined;
+    const freedBytes = pruneTranscripts(journal, { runs: confirmAll ? 0 : 1, bytes: 0 });
+    if (deletes)
+      await git(root, ['update-ref', '--stdin'], {
+        input: spareRefs.map((ref) => `delete ${ref}\n`).join(''),
+      });
+    return { freedBytes, spareRefs };
+  });
+}
+
+async function findSpareRefs(root: string, { state }: Journal): Promise<string[]> {
+  const waiting = state.stories
+    .all()
+    .filter((story) => story.resumesKept === true || story.awaits === 'work');
   const needed = new Set(waiting.map(({ kept }) => kept?.ref));
   const refs = (await git(root, ['for-each-ref', '--format=%(refname)', 'refs/ralph'])).split('\n');
   return refs.filter((ref) => state.runIds.has(ref.split('/')[3] ?? '') && !needed.has(ref));
-}
-
-export async function deleteRefs(root: string, refs: readonly string[]): Promise<void> {
-  await git(root, ['update-ref', '--stdin'], { input: refs.map((ref) => `delete ${ref}\n`).join('') });
 }

@@ -6,24 +6,16 @@ import { git, unlessRefused } from '../../git/git';
 import { pushBranch } from '../../git/porcelain';
 import { relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
-import type { Project } from '../../workspace/project';
 import { reportOf } from '../present/report/report';
-import type { Journal } from '../store/journal';
-
-export interface PullRequest {
-  remote: string;
-  branch: string;
-  title: string;
-  body: string;
-}
+import type { PullRequest } from '../protocol/results';
+import type { ProjectContext } from '../store/journal';
 
 // GitHub refuses a body of over 65,536 characters.
 const LONGEST_BODY = 60_000;
 
 /** Finds what would be pushed, and pushes nothing. */
 export async function draftPullRequest(
-  project: Project,
-  journal: Journal,
+  { project, journal }: ProjectContext,
   file: PrdFile,
 ): Promise<PullRequest> {
   const { root } = project;
@@ -50,7 +42,7 @@ export async function draftPullRequest(
 
 /** Returns the pull request's address. */
 export async function openPullRequest(
-  { root }: Project,
+  { project: { root } }: ProjectContext,
   { remote, branch, title, body }: PullRequest,
 ): Promise<string> {
   await pushBranch(root, remote, branch);

@@ -1,19 +1,22 @@
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
 import { applyRanges } from '../../git/apply';
-import { treeWith } from '../../git/snapshot';
 import { recordPaths } from '../checkout/managedPaths';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
 import { IN_PLACE_SLOT } from '../isolation/inPlace';
 import { inspectLeftover } from '../run/start/leftover';
-import { type ProjectStory, pathsOf } from './storyChanges';
+import type { ProjectContext } from '../store/journal';
+import { findStory, type ProjectStory, type StoryName } from './findStory';
+import { pathsOf } from './storyChanges';
+import { withSession } from './withSession';
 
 /** Puts a kept attempt into the person's files, uncommitted, as if a run had stopped there. */
-export async function restoreAttempt(
-  { id, journal, checkout }: RepoSession,
-  target: ProjectStory,
-): Promise<string> {
+export function restoreStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
+  return withSession(context, signal, (session) => restoreAttempt(session, findStory(session, name)));
+}
+
+async function restoreAttempt({ id, journal, checkout }: RepoSession, target: ProjectStory): Promise<string> {
   const { story, ref, record, state } = target.view;
   if (!record?.kept || state === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
   const leftover = await inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, checkout));
@@ -42,8 +45,7 @@ export async function restoreAttempt(
     );
   }
   const work = await storyCheckout.work();
-  storyCheckout.record.leftAs = await treeWith(storyCheckout.root, storyCheckout.snapshot, work);
-  storyCheckout.save();
+  await storyCheckout.suspend(work);
   journal.append({ type: 'storyReset', ...ref });
   return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
 }

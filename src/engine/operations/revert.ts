@@ -15,11 +15,18 @@ import { commitChanges } from '../checkout/commit';
 import { recordChanges, undoRecords } from '../checkout/records';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
+import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
-import { landedWork, type ProjectStory, pathsOf, recordsOf } from './storyChanges';
+import { findStory, type ProjectStory, type StoryName } from './findStory';
+import { landedWork, pathsOf, recordsOf } from './storyChanges';
+import { withSession } from './withSession';
 
 /** Returns what to tell the person. Throws a `RalphError` with nothing changed. */
-export async function revertStory(session: RepoSession, target: ProjectStory): Promise<string> {
+export function revertStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
+  return withSession(context, signal, (session) => revert(session, findStory(session, name)));
+}
+
+async function revert(session: RepoSession, target: ProjectStory): Promise<string> {
   const { view } = target;
   const { story, ref } = view;
   const work = await revertible(session, target);

@@ -2,21 +2,16 @@
 import { RalphError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
-import { changesIn, fileAt, isAncestor, type Range } from '../../git/history';
-import type { Change } from '../../git/status';
+import { changesIn, fileAt, isAncestor, patchOf, type Range } from '../../git/history';
 import { findAgain } from '../../prd/ids';
 import { findPrds } from '../../workspace/discover';
-import { type PrdFile, prdFrom } from '../../workspace/prdFile';
-import type { Project } from '../../workspace/project';
+import { prdFrom } from '../../workspace/prdFile';
 import { isInCheckout, isManaged, type ManagedPaths, managedPathsOf } from '../checkout/managedPaths';
 import { worklogPath } from '../checkout/worklog';
 import type { StoryView } from '../present/stories';
-
-export interface ProjectStory {
-  project: Project;
-  file: PrdFile;
-  view: StoryView;
-}
+import type { FileChange } from '../protocol/results';
+import type { ProjectContext } from '../store/journal';
+import { findStory, type ProjectStory, type StoryName } from './findStory';
 
 export async function pathsOf({ project, file }: ProjectStory): Promise<ManagedPaths> {
   return managedPathsOf(project, file, await findPrds(project));
@@ -63,7 +58,7 @@ async function workByTrailer({ project: { root }, view: { story, ref } }: Projec
 }
 
 /** Kept work where there is some to look at, else what has landed. */
-export async function shownWork(target: ProjectStory): Promise<Range[]> {
+async function shownWork(target: ProjectStory): Promise<Range[]> {
   const { record, state, story } = target.view;
   const kept = state !== 'done' && record?.awaits !== 'commit' && record?.kept;
   const work = kept
@@ -76,10 +71,11 @@ export async function shownWork(target: ProjectStory): Promise<Range[]> {
 }
 
 /** Each changed file once, from before the first change to it until after the last. */
-export async function changedFiles(target: ProjectStory): Promise<(Change & Range)[]> {
+export async function changedFiles(context: ProjectContext, name: StoryName): Promise<FileChange[]> {
+  const target = findStory(context, name);
   const paths = await pathsOf(target);
   const records = recordsOf(paths, target.view);
-  const files = new Map<string, Change & Range>();
+  const files = new Map<string, FileChange>();
   for (const { from, to } of await shownWork(target)) {
     for (const { path, kind } of await changesIn(target.project.root, { from, to })) {
       const first = files.get(path);
@@ -93,4 +89,14 @@ export async function changedFiles(target: ProjectStory): Promise<(Change & Rang
     }
   }
   return [...files.values()];
+}
+
+/** A patch for each piece of the story's work, without Ralph's own records. */
+export async function storyPatches(context: ProjectContext, name: StoryName): Promise<string[]> {
+  const target = findStory(context, name);
+  const records = recordsOf(await pathsOf(target), target.view);
+  const patches = await Promise.all(
+    (await shownWork(target)).map((work) => patchOf(context.project.root, work, records)),
+  );
+  return patches.filter(Boolean);
 }

@@ -1,33 +1,31 @@
 /** What a person can read about a story: its transcripts, and the prompt that it would get. */
 import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
-import { joinParts } from '../../base/text';
-import { formatDuration, secondsBetween } from '../../base/time';
 import { readConfig } from '../../workspace/config';
-import { type Overrides, resolveSettings } from '../../workspace/settings';
+import type { Overrides } from '../../workspace/overrides';
+import { resolveSettings } from '../../workspace/settings';
 import { locateSpec } from '../../workspace/specs';
 import { readTemplates } from '../../workspace/templates';
+import { attemptLabel } from '../present/stories';
 import type { AttemptRecord } from '../protocol/storyRecord';
 import { buildPrompt } from '../run/story/prompt';
-import type { Journal } from '../store/journal';
+import type { ProjectContext } from '../store/journal';
 import { readTranscript } from '../store/transcript';
 import { CheckList } from '../verify/checks';
-import { type ProjectStory, pathsOf } from './storyChanges';
+import { findStory, type StoryName } from './findStory';
+import { pathsOf } from './storyChanges';
 
-export function attemptLabel({ start, end }: AttemptRecord): string {
-  return joinParts([
-    `${start.story}, ${start.attempt === 0 ? 'approval' : `attempt ${start.attempt}`}`,
-    new Date(start.time).toLocaleString(),
-    end && formatDuration(secondsBetween(start, end)),
-  ]);
-}
-
-export function attemptText({ dir }: Journal, attempt: AttemptRecord): string {
+export function attemptText({ journal: { dir } }: ProjectContext, attempt: AttemptRecord): string {
   const failure = attempt.end?.failure;
   return `=== ${attemptLabel(attempt)}\n${readTranscript(dir, attempt.start.log)}${failure ? `\n✗ ${failure.reason}\n` : ''}`;
 }
 
-export async function nextPrompt(target: ProjectStory, overrides: Overrides): Promise<string> {
+export async function nextPrompt(
+  context: ProjectContext,
+  name: StoryName,
+  overrides: Overrides,
+): Promise<string> {
+  const target = findStory(context, name);
   const { project, file, view } = target;
   const { story, record } = view;
   if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {

@@ -1,15 +1,5 @@
-/** What a person can do with a story. The tree, its quick pick and CodeLens all offer these. */
+/** What the user can do with a story. The tree, its quick pick and CodeLens all offer these. */
 import type { StoryView } from './stories';
-
-export interface StoryAction {
-  command: `ralph.${string}`;
-  title: string;
-  /** A VS Code icon's name. */
-  icon: string;
-  /** Shown above the story in its PRD too. */
-  isLens?: boolean;
-  applies(view: StoryView): boolean;
-}
 
 const isOpen = ({ state }: StoryView): boolean => state !== 'done' && state !== 'running';
 const isStuck = ({ state, record }: StoryView): boolean =>
@@ -17,77 +7,24 @@ const isStuck = ({ state, record }: StoryView): boolean =>
 const hasLanded = ({ record }: StoryView): boolean => (record?.landed.length ?? 0) > 0;
 const hasKept = (view: StoryView): boolean => isOpen(view) && view.record?.kept !== undefined;
 
-/** The likeliest first. */
-export const STORY_ACTIONS: readonly StoryAction[] = [
-  {
-    command: 'ralph.runStory',
-    title: 'Run',
-    icon: 'play',
-    isLens: true,
-    applies: ({ state }) => state === 'pending',
-  },
-  {
-    command: 'ralph.approveStory',
-    title: 'Approve',
-    icon: 'check',
-    isLens: true,
-    applies: ({ state }) => state === 'needs-review',
-  },
-  {
-    command: 'ralph.rejectStory',
-    title: 'Reject with a Note',
-    icon: 'close',
-    isLens: true,
-    applies: ({ state, record }) => state === 'needs-review' && record?.awaits !== 'start',
-  },
-  {
-    command: 'ralph.retryStory',
-    title: 'Retry',
-    icon: 'debug-restart',
-    isLens: true,
-    applies: (view) => isStuck(view) || (view.state === 'skipped' && !view.story.skipped),
-  },
-  {
-    command: 'ralph.retryWithNote',
-    title: 'Retry with a Note',
-    icon: 'comment',
-    applies: ({ state }) => state === 'failed',
-  },
-  {
-    command: 'ralph.showChanges',
-    title: 'Show Changes',
-    icon: 'diff-multiple',
-    isLens: true,
-    applies: (view) => hasLanded(view) || hasKept(view),
-  },
-  {
-    command: 'ralph.showTranscript',
-    title: 'Show Transcript',
-    icon: 'output',
-    applies: ({ record }) => (record?.attempts.length ?? 0) > 0,
-  },
-  { command: 'ralph.showPrompt', title: 'Show Prompt', icon: 'preview', applies: isOpen },
-  {
-    command: 'ralph.splitStory',
-    title: 'Split',
-    icon: 'split-vertical',
-    applies: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
-  },
-  { command: 'ralph.restoreAttempt', title: 'Restore Attempt', icon: 'history', applies: hasKept },
-  {
-    command: 'ralph.skipStory',
-    title: 'Skip',
-    icon: 'debug-step-over',
-    applies: (view) => isOpen(view) && view.state !== 'skipped',
-  },
-  {
-    command: 'ralph.revertStory',
-    title: 'Revert',
-    icon: 'discard',
-    applies: (view) => view.state !== 'running' && !view.doneOn && hasLanded(view),
-  },
-];
+/** When each action applies, the likeliest action first. */
+const ACTIONS = {
+  run: ({ state, isQueued }) => state === 'pending' && !isQueued,
+  approve: ({ state }) => state === 'needs-review',
+  reject: ({ state, record }) => state === 'needs-review' && record?.awaits !== 'start',
+  retry: (view) => isStuck(view) || (view.state === 'skipped' && !view.story.skipped),
+  'retry-with-note': ({ state }) => state === 'failed',
+  'show-changes': (view) => hasLanded(view) || hasKept(view),
+  'show-transcript': ({ record }) => (record?.attempts.length ?? 0) > 0,
+  'show-prompt': isOpen,
+  split: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
+  restore: hasKept,
+  skip: (view) => isOpen(view) && view.state !== 'skipped',
+  revert: (view) => view.state !== 'running' && !view.doneOn && hasLanded(view),
+} satisfies Record<string, (view: StoryView) => boolean>;
+
+export type StoryAction = keyof typeof ACTIONS;
 
 export function actionsFor(view: StoryView): StoryAction[] {
-  return STORY_ACTIONS.filter((action) => action.applies(view));
+  return (Object.keys(ACTIONS) as StoryAction[]).filter((action) => ACTIONS[action](view));
 }

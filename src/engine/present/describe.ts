@@ -1,19 +1,25 @@
 /** Each event as the line that a terminal shows for it. */
+import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
-import type { EventOf, JournalEntry } from '../protocol/events';
+import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from '../protocol/events';
 import type { JournalState } from '../protocol/state';
 import { formatUsage } from './format';
 import { secondsSpent } from './stories';
 
 function attemptLine({ story, title, attempt }: EventOf<'attemptStarted'>): string {
-  const round = attempt === 0 ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
+  const round = attempt === APPROVAL_ATTEMPT ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
   return `\n${paint('bold', `▶ ${story} ${oneLine(title)}${round}`)}`;
 }
 
+/** A client's own advice on what to do about some problems. */
+export type Hints = (problems: readonly Problem[]) => string[];
+
 // No default case: a new type of event does not compile until it has its line.
-export function describeEvent(event: JournalEntry, state: JournalState): string | undefined {
+export function describeEvent(event: JournalEntry, state: JournalState, hints: Hints): string | undefined {
+  const explain = (message: string, problems: readonly Problem[] = []): string =>
+    [message, ...hints(problems)].join('\n');
   switch (event.type) {
     case 'workstreamStarted':
       return paint(
@@ -30,7 +36,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'attemptStarted':
       return attemptLine(event);
     case 'attemptEnded':
-      return event.failure && paint('yellow', `✗ ${event.failure.reason}`);
+      return event.failure && paint('yellow', explain(`✗ ${event.failure.reason}`, event.failure.problems));
     case 'storyDone': {
       const record = state.recordOf(event);
       const facts = [
@@ -60,7 +66,7 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
     case 'merged':
       return paint('green', `✓ Merged ${event.branch} into ${event.into}.`);
     case 'notice':
-      return paint('yellow', event.message);
+      return paint('yellow', explain(event.message, event.problems));
     case 'paused':
       return paint(
         'yellow',
@@ -85,8 +91,14 @@ export function describeEvent(event: JournalEntry, state: JournalState): string 
           : event.outcome === 'failed' || event.outcome === 'not-started'
             ? 'red'
             : 'yellow';
-      return `\n${paint(colour, event.message)} ${paint('dim', `(${facts ?? ''})`)}`;
+      return `\n${paint(colour, explain(event.message, event.problems))} ${paint('dim', `(${facts ?? ''})`)}`;
     }
+    case 'storyQueued':
+      return paint('dim', `${event.story} is queued.`);
+    case 'queueCleared':
+    case 'questionAsked':
+    case 'questionAnswered':
+    case 'questionClosed':
     case 'runStarted':
     case 'progress':
     case 'stepEnded':

@@ -3,9 +3,10 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { colouredText, colours, paint, plainText } from '../../base/terminalText';
+import { readRange } from '../../workspace/files';
 import type { JournalEntry } from '../protocol/events';
-import { type Journal, readRange } from '../store/journal';
-import { describeEvent } from './describe';
+import type { Journal } from '../store/journal';
+import { describeEvent, type Hints } from './describe';
 
 /** More than this between two looks is more than anyone can read, and would stall a terminal. */
 const MOST_PER_LOOK = 24 * 1024;
@@ -29,13 +30,12 @@ export class Feed {
   constructor(
     private readonly journal: Journal,
     private readonly show: (lines: string, prd?: string) => void,
+    private readonly hints: Hints = () => [],
   ) {
     this.unlisten = journal.listen((event) => this.onEvent(event));
-  }
-
-  /** Shows the attempts that were under way before this feed began. */
-  catchUp(): void {
-    for (const attempt of this.journal.state.run?.running.values() ?? []) this.onEvent(attempt);
+    // Attempts may be under way already.
+    if (journal.isLive)
+      for (const attempt of journal.state.run?.running.values() ?? []) this.onEvent(attempt);
   }
 
   dispose(): void {
@@ -48,7 +48,7 @@ export class Feed {
     if (event.type === 'attemptEnded' || event.type === 'stepEnded') this.unfollow(event.log);
     if (event.type === 'runEnded' || event.type === 'runStarted')
       for (const log of this.followed.keys()) this.unfollow(log);
-    const line = describeEvent(event, this.journal.state);
+    const line = describeEvent(event, this.journal.state, this.hints);
     if (line) this.show(`${line}\n`, 'prd' in event ? event.prd : undefined);
     if (event.type === 'attemptStarted' || event.type === 'stepStarted') {
       const label = event.type === 'attemptStarted' ? plainText(event.story) : '';

@@ -3,6 +3,7 @@ import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { formatDuration } from '../../base/time';
 import type { JournalState } from '../protocol/state';
+import type { StoryRef } from '../protocol/values';
 import { progressBar } from './format';
 
 export type RunPhase = 'Running' | 'Paused' | 'Waiting' | 'Completed' | 'Error' | 'Stopped';
@@ -43,7 +44,8 @@ export function runStatus(state: JournalState, isLive: boolean, now = Date.now()
   if (!isLive) return status('Error', 'The last run broke off. Run the loop to carry on.', tally);
   const running = [...run.running.values()];
   const titles = running.map(({ story, title }) => oneLine(plainText(`${story} ${title}`)));
-  if (run.held) return status('Paused', run.held, tally, 'needs you');
+  const held = run.held ?? [...state.questions.values()][0]?.question.message;
+  if (held) return status('Paused', held, tally, 'needs you');
   if (run.waiting) {
     const until = new Date(run.waiting.until);
     return status(
@@ -66,4 +68,12 @@ export function runStatus(state: JournalState, isLive: boolean, now = Date.now()
     elapsed,
     run.isPaused ? 'pausing' : '',
   );
+}
+
+/** When the run that is at work will get to a story that the user has queued. */
+export function whenTakenUp({ run }: JournalState, { prd }: StoryRef): string {
+  const others = run && !run.end && !run.start.prds.includes(prd) ? run.start.prds : [];
+  return others.length > 0
+    ? `The run takes it up once it has finished ${others.join(', ')}.`
+    : 'The run takes it from here.';
 }

@@ -4,11 +4,14 @@ import { formatDuration, secondsBetween } from '../../base/time';
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
 import { bareWord } from '../../prd/vocabulary';
-import type { Review, StoryRef } from '../protocol/events';
-import { storyRef } from '../protocol/state';
-import type { StoryRecord } from '../protocol/storyRecord';
-import type { Journal } from '../store/journal';
-import { isLive } from '../store/lock';
+import { JournalState, type JournalView } from '../protocol/state';
+import {
+  type AttemptRecord,
+  awaitsLanding,
+  lastBuildResult,
+  type StoryRecord,
+} from '../protocol/storyRecord';
+import type { Review, StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
 
 export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
@@ -22,6 +25,8 @@ export interface StoryView {
   waitsFor: string[];
   /** It is done on this branch, which has not been merged yet. */
   doneOn?: string;
+  /** The run that is at work takes it up next. */
+  isQueued: boolean;
 }
 
 export const STATE_MARKS: Record<StoryState, string> = {
@@ -34,16 +39,16 @@ export const STATE_MARKS: Record<StoryState, string> = {
   skipped: '–',
 };
 
-export function storyViews(name: string, prd: Prd, journal: Journal | undefined): StoryView[] {
-  const liveRun = isLive(journal) ? journal?.state.run?.start.run : undefined;
-  const prdRecord = journal?.state.prds.get(name);
-  const waitsOn =
-    journal && prdRecord?.awaitsMerge && prdRecord.branch && journal.hasBranch(prdRecord.branch)
-      ? prdRecord.branch
-      : undefined;
+const NO_JOURNAL: JournalView = { state: new JournalState(), isLive: false, hasBranch: () => false };
+
+export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryView[] {
+  const liveRun = journal.isLive ? journal.state.run?.start.run : undefined;
+  const { awaitsMerge, branch } = journal.state.prds.get(name) ?? {};
+  const waitsOn = awaitsMerge && branch && journal.hasBranch(branch) ? branch : undefined;
   const views = prd.stories.map((story): StoryView => {
-    const ref = storyRef(name, story);
-    const record = journal?.state.recordOf(ref);
+    const ref = journal.state.refOf(name, prd, story);
+    const record = journal.state.recordOf(ref);
+    const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
     // A tick on a story that is still running is the agent's own, and proves nothing.
     const isRunning = record?.state === 'running' && record.run === liveRun;
     // A PRD that git ignores gets its ticks at once, wherever the commits are.
@@ -54,8 +59,15 @@ export function storyViews(name: string, prd: Prd, journal: Journal | undefined)
       ref,
       record,
       doneOn,
+      isQueued,
       waitsFor: [],
-      state: isRunning ? 'running' : story.done || doneOn ? 'done' : openState(story, record),
+      state: isRunning
+        ? 'running'
+        : story.done || doneOn
+          ? 'done'
+          : isQueued
+            ? 'pending'
+            : openState(story, record),
     };
   });
   const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
@@ -70,7 +82,7 @@ export function storyViews(name: string, prd: Prd, journal: Journal | undefined)
 function openState(story: Story, record: StoryRecord | undefined): StoryState {
   if (story.skipped || record?.state === 'skipped') return 'skipped';
   if (record?.state === 'failed' || record?.state === 'needs-review') return record.state;
-  return record?.state === 'approved' && record.awaits !== 'start' ? 'needs-review' : 'pending';
+  return awaitsLanding(record) ? 'needs-review' : 'pending';
 }
 
 export function countDone(views: readonly StoryView[]): number {
@@ -85,7 +97,7 @@ export function nextView(views: readonly StoryView[]): StoryView | undefined {
       .map((view) => [view.story, view]),
   );
   const [first] = byPriority([...open.keys()]);
-  return first && open.get(first);
+  return views.find(({ state, isQueued }) => state === 'pending' && isQueued) ?? (first && open.get(first));
 }
 
 export function secondsSpent({ attempts }: StoryRecord): number {
@@ -98,7 +110,8 @@ export function storyName({ id, idSpan, title }: Story): string {
 }
 
 /** What there is to say about a story beyond its state. */
-export function storyDetail({ state, record, waitsFor, doneOn }: StoryView): string {
+export function storyDetail({ state, record, waitsFor, doneOn, isQueued }: StoryView): string {
+  if (state === 'pending' && isQueued) return record?.state === 'approved' ? 'approved and queued' : 'queued';
   if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
   if (state === 'failed' || state === 'needs-review') return record?.reason ?? '';
   const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
@@ -113,12 +126,19 @@ export function evidenceFor(
   { record, story }: StoryView,
   index: number,
 ): Review['criteria'][number] | undefined {
-  const judged =
-    record?.attempts.findLast(({ start, end }) => end && start.attempt > 0)?.end?.review?.criteria ?? [];
+  const judged = lastBuildResult(record)?.review?.criteria ?? [];
   const wanted = bareWord(story.criteria[index]?.text ?? '');
   // A reviewer may reword the criteria, but is asked to keep their order.
   return (
     judged.find(({ criterion }) => bareWord(criterion) === wanted) ??
     (judged.length === story.criteria.length ? judged[index] : undefined)
   );
+}
+
+export function attemptLabel({ kind, start, end }: AttemptRecord): string {
+  return joinParts([
+    `${start.story}, ${kind === 'approval' ? 'approval' : `attempt ${start.attempt}`}`,
+    new Date(start.time).toLocaleString(),
+    end && formatDuration(secondsBetween(start, end)),
+  ]);
 }

@@ -3,122 +3,142 @@
  * them, so types and fields may be added but never changed. Paths start at the top of the checkout;
  * `log` and `copy` start at the journal's folder.
  */
-import type { Usage } from '../../agents/adapter';
-import type { Range } from '../../git/history';
-import type { Config } from '../../workspace/configSchema';
+import * as z from 'zod';
+import { tryParseJson } from '../../base/json';
+import { overridesSchema } from '../../workspace/overrides';
+import { questionSchema } from './questions';
+import { recordedRequestSchema } from './requests';
+import {
+  checkResultSchema,
+  failureSchema,
+  keptSchema,
+  outcomeSchema,
+  problemsSchema,
+  rangeSchema,
+  reviewSchema,
+  storyRefSchema,
+  usageSchema,
+} from './values';
 
 export const JOURNAL_VERSION = 1;
 
-export interface StoryRef {
-  prd: string;
-  story: string;
-  /** Tells this story from a later one that reuses its ID. */
-  key: string;
+/** The `attempt` of work that lands on the user's approval, with no agent. */
+export const APPROVAL_ATTEMPT = 0;
+
+const text = z.string();
+const texts = z.array(text);
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; time: z.ZodString } & Shape> {
+  return z.object({ type: z.literal(type), time: text, ...shape });
 }
 
-export interface CheckResult {
-  command: string;
-  outcome: 'passed' | 'failed' | 'ignored';
-  seconds: number;
-}
+const story = storyRefSchema.shape;
+const landed = { ...story, commit: text.optional(), work: rangeSchema.optional() };
 
-export interface Review {
-  approved: boolean;
-  criteria: { criterion: string; met: boolean; evidence: string }[];
-  feedback: string;
-}
+const storyDone = event('storyDone', {
+  ...landed,
+  files: texts,
+  unchecked: z.boolean(),
+  /** The tick went to the user's file, and the commit to a branch that waits for a merge. */
+  isTickedAtHome: z.boolean().optional(),
+  summary: text,
+  patterns: texts,
+});
 
-export interface Failure {
-  reason: string;
-  /** What the next attempt needs to see, such as a check's output. */
-  detail?: string;
-  /** The work was sound, but other work landed first. Building it again costs no attempt. */
-  isConflict?: boolean;
-}
+const storyNeedsReview = event('storyNeedsReview', {
+  ...landed,
+  reason: text,
+  kept: keptSchema.optional(),
+  /** What an approval would let go ahead: the agent, kept work, or the tick for work that is committed. */
+  awaits: z.enum(['start', 'work', 'commit']),
+  files: texts.optional(),
+  summary: text.optional(),
+  patterns: texts.optional(),
+});
 
-/** Work that is on no branch. */
-export interface Kept extends Range {
-  ref: string;
-}
+export const landingEventSchema = z.discriminatedUnion('type', [
+  storyDone.omit({ time: true }),
+  storyNeedsReview.omit({ time: true }),
+]);
 
-export type RunOutcome = 'complete' | 'failed' | 'not-started' | 'unfinished' | 'stopped';
+export const entrySchema = z.discriminatedUnion('type', [
+  event('runStarted', {
+    version: z.number(),
+    run: text,
+    prds: texts,
+    /** Absent where the run only lands an approved story. */
+    agent: text.optional(),
+    /** The choices that a later `approve` or `merge` has to repeat. */
+    settings: overridesSchema.catch({}),
+    /** The rest of the request, for Resume. Older journals lack it. */
+    request: recordedRequestSchema.optional().catch(undefined),
+  }),
+  // A workstream is the work on one PRD. It is detached where its commits wait for a merge.
+  event('workstreamStarted', {
+    prd: text,
+    title: text.optional(),
+    branch: text.optional(),
+    base: text,
+    isDetached: z.boolean(),
+    checks: texts,
+  }),
+  event('progress', { prd: text, done: z.number(), total: z.number() }),
+  event('stepStarted', { prd: text, step: text, log: text }),
+  event('stepEnded', { prd: text, log: text }),
+  event('attemptStarted', { ...story, title: text, attempt: z.number(), log: text }),
+  event('attemptEnded', {
+    ...story,
+    log: text,
+    failure: failureSchema.optional(),
+    checks: z.array(checkResultSchema),
+    review: reviewSchema.optional(),
+  }),
+  event('usage', { prd: text, key: text.optional(), usage: usageSchema }),
+  storyDone,
+  storyNeedsReview,
+  event('storyFailed', { ...story, reason: text, kept: keptSchema.optional() }),
+  event('storyInterrupted', { ...story, kept: keptSchema.optional(), isSetAside: z.boolean().optional() }),
+  event('storyApproved', story),
+  event('storyReset', { ...story, note: text.optional() }),
+  event('storySkipped', story),
+  event('storyReverted', { ...story, commit: text.optional() }),
+  // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
+  event('storyQueued', { ...story, overrides: overridesSchema.optional() }),
+  event('queueCleared', {}),
+  event('finalReview', { prd: text, review: reviewSchema }),
+  event('workstreamEnded', {
+    prd: text,
+    outcome: outcomeSchema,
+    branch: text.optional(),
+    unmerged: z.boolean(),
+  }),
+  event('branchChanged', { prd: text, branch: text, unmerged: z.boolean() }),
+  event('merged', { prd: text, branch: text, into: text, commit: text }),
+  event('notice', { message: text, problems: problemsSchema }),
+  event('fileSaved', { path: text, copy: text, before: text.optional() }),
+  event('requested', { action: z.enum(['pause', 'resume', 'stop']) }),
+  event('paused', {}),
+  event('held', { message: text }),
+  event('questionAsked', { id: text, pid: z.number(), holdsRun: z.boolean(), question: questionSchema }),
+  // Without a choice, the user has dismissed the question.
+  event('questionAnswered', { id: text, choice: text.optional() }),
+  event('questionClosed', { id: text }),
+  event('waiting', { until: text, reason: text }),
+  event('resumed', {}),
+  event('runEnded', { outcome: outcomeSchema, message: text, problems: problemsSchema }),
+]);
 
-/** The choices of a run that a later `approve` or `merge` has to repeat. */
-export type LastingSettings = Partial<
-  Pick<Config, 'checks' | 'commit' | 'baseline' | 'isolation' | 'parallel' | 'review'>
->;
+type WithoutTime<Entry> = Entry extends unknown ? Omit<Entry, 'time'> : never;
 
-export type RunEvent =
-  | {
-      type: 'runStarted';
-      version: number;
-      run: string;
-      prds: string[];
-      agent?: string;
-      settings: LastingSettings;
-    }
-  | {
-      type: 'workstreamStarted';
-      prd: string;
-      branch?: string;
-      base: string;
-      isDetached: boolean;
-      checks: string[];
-    }
-  | { type: 'progress'; prd: string; done: number; total: number }
-  | { type: 'stepStarted'; prd: string; step: string; log: string }
-  | { type: 'stepEnded'; prd: string; log: string }
-  | ({ type: 'attemptStarted'; title: string; attempt: number; log: string } & StoryRef)
-  | ({
-      type: 'attemptEnded';
-      log: string;
-      failure?: Failure;
-      checks: CheckResult[];
-      review?: Review;
-    } & StoryRef)
-  | { type: 'usage'; prd: string; key?: string; usage: Usage }
-  | ({
-      type: 'storyDone';
-      commit?: string;
-      work?: Range;
-      files: string[];
-      unchecked: boolean;
-      /** The tick went to the person's file, and the commit to a branch that waits for a merge. */
-      isTickedAtHome?: boolean;
-      summary: string;
-      patterns: string[];
-    } & StoryRef)
-  | ({ type: 'storyFailed'; reason: string; kept?: Kept } & StoryRef)
-  | ({
-      type: 'storyNeedsReview';
-      reason: string;
-      kept?: Kept;
-      commit?: string;
-      work?: Range;
-      awaits: 'start' | 'work' | 'commit';
-      files?: string[];
-      summary?: string;
-      patterns?: string[];
-    } & StoryRef)
-  | ({ type: 'storyInterrupted'; kept?: Kept; isSetAside?: boolean } & StoryRef)
-  | ({ type: 'storyApproved' } & StoryRef)
-  | ({ type: 'storyReset'; note?: string } & StoryRef)
-  | ({ type: 'storySkipped' } & StoryRef)
-  | ({ type: 'storyReverted'; commit?: string } & StoryRef)
-  | { type: 'finalReview'; prd: string; review: Review }
-  | { type: 'workstreamEnded'; prd: string; outcome: RunOutcome; branch?: string; unmerged: boolean }
-  | { type: 'branchChanged'; prd: string; branch: string; unmerged: boolean }
-  | { type: 'merged'; prd: string; branch: string; into: string; commit: string }
-  | { type: 'notice'; message: string }
-  | { type: 'fileSaved'; path: string; copy: string; before?: string }
-  | { type: 'requested'; action: 'pause' | 'resume' | 'stop' }
-  | { type: 'paused' }
-  | { type: 'held'; message: string }
-  | { type: 'waiting'; until: string; reason: string }
-  | { type: 'resumed' }
-  | { type: 'runEnded'; outcome: RunOutcome; message: string };
-
-export type JournalEntry = RunEvent & { time: string };
+export type JournalEntry = z.output<typeof entrySchema>;
+export type RunEvent = WithoutTime<JournalEntry>;
 export type EventOf<Type extends RunEvent['type']> = Extract<JournalEntry, { type: Type }>;
+export type LandingEvent = z.output<typeof landingEventSchema>;
 
-export type LandingEvent = Extract<RunEvent, { type: 'storyDone' | 'storyNeedsReview' }>;
+/** Passes over a line that is cut short, damaged, or of a type that only a later version knows. */
+export function parseEntries(lines: string): JournalEntry[] {
+  return lines.split('\n').flatMap((line) => (line && entrySchema.safeParse(tryParseJson(line)).data) || []);
+}

@@ -1,7 +1,10 @@
-import type { JournalEntry, LastingSettings, Review, RunOutcome } from './events';
+import type { Overrides } from '../../workspace/overrides';
+import type { EventOf, JournalEntry } from './events';
+import type { Review, RunOutcome } from './values';
 
 export interface PrdRecord {
   prd: string;
+  title?: string;
   run?: string;
   branch?: string;
   /** Where the work on this PRD began. */
@@ -15,7 +18,9 @@ export interface PrdRecord {
   total: number;
   finalReview?: Review;
   /** Of the last run that worked on it. */
-  settings?: LastingSettings;
+  settings?: Overrides;
+  /** The start of the last run in which an agent worked on it. */
+  lastBuild?: EventOf<'runStarted'>;
   /** The PRDs that were last built beside it. */
   batch?: string[];
 }
@@ -27,6 +32,7 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
         record.branch === event.branch &&
         !(record.outcome === 'complete' && record.finalReview?.approved !== false);
       record.base = (isCarriedOn && record.base) || event.base;
+      record.title = event.title;
       record.run = run;
       record.branch = event.branch;
       record.hasOwnBranch = event.isDetached;

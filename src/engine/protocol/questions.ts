@@ -1,36 +1,23 @@
-/** What a run needs from the editor or the terminal that started it. */
-import type { StoryRef } from './events';
+import * as z from 'zod';
+import { RalphError } from '../../base/errors';
+import { problemSchema } from '../../base/problem';
 
-export interface Question<Choice extends string = string> {
-  kind: 'repository' | 'dirty' | 'leftover' | 'twin' | 'baseline' | 'setup' | 'held' | 'review';
-  message: string;
+export const questionSchema = z.object({
+  /** What the question is about. */
+  problem: problemSchema,
+  message: z.string(),
   /** Files, or output. */
-  details?: string[];
-  choices: readonly Choice[];
-  /** What `--yes` and `ralph resume` answer. Absent where only a person may decide. */
-  defaultChoice?: Choice;
-  /** What to tell a person who could not be asked. */
-  hint: string;
-  /** What a `review` is about. */
-  review?: { story: StoryRef; criteria: string[]; hasChanges: boolean };
-}
+  details: z.array(z.string()).optional(),
+  choices: z.array(z.object({ id: z.string(), label: z.string(), takesNote: z.boolean().optional() })),
+  /** The ID that a confirmation in advance, or Resume, chooses. Absent where only the user may decide. */
+  defaultChoice: z.string().optional(),
+  /** What to tell a user who could not be asked. */
+  hint: z.string().optional(),
+});
 
-export interface Answer<Choice extends string = string> {
-  choice: Choice;
-  note?: string;
-}
-
-export interface RunHost {
-  /** Whether a person can answer. Without one, a hold ends the run. */
-  isAttended: boolean;
-  /** Undefined means that nobody answered. `signal` says that the answer is no longer needed. */
-  ask<Choice extends string>(
-    question: Question<Choice>,
-    signal?: AbortSignal,
-  ): Promise<Answer<Choice> | undefined>;
-  /** Stops the run. A reason that is a string becomes its last message. */
-  signal: AbortSignal;
-}
+export type Question<ChoiceId extends string = string> = z.output<typeof questionSchema> & {
+  choices: { id: ChoiceId }[];
+};
 
 const MOST_DETAILS = 15;
 
@@ -39,6 +26,8 @@ export function detailLines({ details = [] }: Pick<Question, 'details'>): string
   return more > 1 ? [...details.slice(0, MOST_DETAILS), `and ${more} more`] : details;
 }
 
-export function unanswered(question: Question): string {
-  return [question.message, ...detailLines(question).map((line) => `  ${line}`), question.hint].join('\n');
+/** The question as an error, for when nobody has answered it. */
+export function unanswered(question: Question): RalphError {
+  const lines = [question.message, ...detailLines(question).map((line) => `  ${line}`), question.hint];
+  return new RalphError(lines.filter(Boolean).join('\n'), question.problem);
 }

@@ -1,17 +1,49 @@
-import type { Project } from '../../workspace/project';
-import type { Overrides } from '../../workspace/settings';
+import * as z from 'zod';
+import type { Agent } from '../../agents/choose';
+import type { RalphError } from '../../base/errors';
+import { overridesSchema } from '../../workspace/overrides';
+import type { PrdFile } from '../../workspace/prdFile';
+import type { Settings } from '../../workspace/settings';
+import type { Question } from './questions';
 
-export interface RunRequest {
-  project: Project;
+export const recordedRequestSchema = z.object({
+  /** Only this story. */
+  story: z.string().optional(),
+  overrides: overridesSchema,
+  /** Each PRD gets a worktree and a branch of its own, as several always do. */
+  onOwnBranches: z.boolean().optional(),
+  /** Sets unmerged work on these PRDs aside, and builds them again. Resume does not repeat that. */
+  startsAfresh: z.boolean().optional(),
+});
+
+export interface RunRequest extends z.output<typeof recordedRequestSchema> {
   /** Absolute paths. */
   prds: string[];
-  /** Only this story. */
-  story?: string;
-  overrides: Overrides;
-  /** Starts no agent: only finishes stories that a person has approved. */
-  settlesOnly?: boolean;
-  /** Each PRD gets a worktree and a branch of its own, as several always do. */
-  onOwnBranches?: boolean;
-  /** Sets unmerged work on these PRDs aside, and builds them again. */
-  startsAfresh?: boolean;
+}
+
+export interface PrdPlan {
+  file: PrdFile;
+  /** Absent where the PRD is built in the user's own checkout. */
+  branch?: string;
+}
+
+/** What a run would do, and what stands in its way. */
+export interface RunPreview {
+  agent?: Agent;
+  permissions: Settings['permissions'];
+  plans: PrdPlan[];
+  checks: string[];
+  errors: RalphError[];
+}
+
+/** The editor or the terminal that has asked for some work. Questions reach it as events. */
+export interface RunClient {
+  /** Stops the work. */
+  signal: AbortSignal;
+  /** Whether somebody is there to answer this. If not, the work ends instead. */
+  canAsk(question: Question): boolean;
+  /** Before a run starts, a question that has a default choice takes it unasked. */
+  acceptsDefaults?: boolean;
+  /** Called before a run starts its first process. False calls it off. */
+  confirm?(preview: RunPreview): Promise<boolean>;
 }

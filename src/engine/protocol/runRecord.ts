@@ -17,6 +17,19 @@ export interface RunRecord {
   retries: number;
 }
 
+export function newRunRecord(start: EventOf<'runStarted'>): RunRecord {
+  return {
+    start,
+    isPaused: false,
+    usage: {},
+    running: new Map(),
+    saves: [],
+    notices: [],
+    userActions: 0,
+    retries: 0,
+  };
+}
+
 export function applyToRun(run: RunRecord, event: JournalEntry): void {
   switch (event.type) {
     case 'attemptStarted':

@@ -1,80 +1,104 @@
 /** The fold over a journal. Every view, the report and recovery read this. */
-import { createHash } from 'node:crypto';
 import { addUsage } from '../../agents/adapter';
-import type { Story } from '../../prd/model';
-import type { JournalEntry, LastingSettings, StoryRef } from './events';
+import type { Prd, Story } from '../../prd/model';
+import type { EventOf, JournalEntry } from './events';
 import { applyToPrd, type PrdRecord } from './prdRecord';
-import { applyToRun, type RunRecord } from './runRecord';
+import { applyToRun, newRunRecord, type RunRecord } from './runRecord';
+import { newStoryKey } from './storyKey';
 import { applyToStory, type StoryRecord } from './storyRecord';
+import { StoryRecords } from './storyRecords';
+import type { StoryRef } from './values';
 
-export function storyKey(story: Story): string {
-  // Without an ID, a story is known by its text, wherever it moves.
-  const identity = story.idSpan
-    ? [story.id, story.title]
-    : [story.title, story.description, story.criteria[0]?.text];
-  return createHash('sha1').update(identity.join('\n')).digest('hex').slice(0, 12);
+/** What a view needs of a journal. */
+export interface JournalView {
+  readonly state: JournalState;
+  /** The latest run has not ended, and its process is alive. */
+  readonly isLive: boolean;
+  hasBranch(branch: string): boolean;
 }
 
-export function storyRef(prd: string, story: Story): StoryRef {
-  return { prd, story: story.id, key: storyKey(story) };
-}
+export type AskedQuestion = EventOf<'questionAsked'> & { answer?: EventOf<'questionAnswered'> };
 
 export class JournalState {
   /** The latest run. */
   run?: RunRecord;
+  /** The latest run that had an agent, which is the one that Resume carries on. */
+  lastBuild?: RunRecord;
   readonly runIds = new Set<string>();
   readonly prds = new Map<string, PrdRecord>();
-  readonly stories = new Map<string, StoryRecord>();
+  readonly stories = new StoryRecords();
+  /** The stories that the user has asked a run for, oldest first. Each stays until it is settled. */
+  readonly queue = new Map<StoryRecord, EventOf<'storyQueued'>>();
+  /** By ID, until they are closed. */
+  readonly questions = new Map<string, AskedQuestion>();
 
-  recordOf({ prd, key }: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
-    return this.stories.get(`${key} ${prd}`);
+  recordOf(ref: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
+    return this.stories.get(ref);
   }
 
-  settingsFor(prd: string): LastingSettings {
-    return this.prds.get(prd)?.settings ?? {};
+  /** How the journal knows this story of the PRD at `name`. */
+  refOf(name: string, prd: Pick<Prd, 'title'>, story: Story): StoryRef {
+    const ref = { prd: name, story: story.id, key: newStoryKey(story) };
+    const sameId = story.idSpan && this.stories.latestWithId(ref);
+    const record =
+      this.recordOf(ref) ?? (sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined);
+    return { ...ref, key: record?.ref.key ?? ref.key };
   }
 
   apply(event: JournalEntry): void {
-    if (event.type === 'runStarted') {
-      this.runIds.add(event.run);
-      for (const record of event.prds.map((prd) => this.prdRecord(prd))) {
-        record.settings = event.settings;
-        if (event.prds.length > 1) record.batch = event.prds;
-      }
-      this.run = {
-        start: event,
-        isPaused: false,
-        usage: {},
-        running: new Map(),
-        saves: [],
-        notices: [],
-        userActions: 0,
-        retries: 0,
-      };
-    }
+    if (event.type === 'runStarted') this.startRun(event);
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
-    if ('story' in event) applyToStory(this.story(event), event, this.run?.start.run ?? '');
+    if ('story' in event) this.applyStoryEvent(event);
+    if (event.type === 'queueCleared') this.queue.clear();
     const spender =
       event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;
     if (spender && event.type === 'usage') spender.usage = addUsage(spender.usage, event.usage);
+    this.applyQuestionEvent(event);
+  }
+
+  /** A new title alone is a rewording. It is another story if the PRD has a new title too, or the old one's tick is gone. */
+  private isIdReused(record: StoryRecord, prd: Pick<Prd, 'title'>, story: Story): boolean {
+    if (record.attempts.at(-1)?.start.title === story.title) return false;
+    if (record.prdTitle !== undefined && record.prdTitle !== prd.title) return true;
+    const isTickUnderWay =
+      (!this.run?.end && record.run === this.run?.start.run) || this.prds.get(record.ref.prd)?.awaitsMerge;
+    return record.state === 'done' && !story.done && !isTickUnderWay;
+  }
+
+  private startRun(start: EventOf<'runStarted'>): void {
+    this.runIds.add(start.run);
+    this.run = newRunRecord(start);
+    if (start.agent) this.lastBuild = this.run;
+    for (const record of start.prds.map((prd) => this.prdRecord(prd))) {
+      record.settings = start.settings;
+      if (start.agent) record.lastBuild = start;
+      if (start.prds.length > 1) record.batch = start.prds;
+    }
+  }
+
+  private applyStoryEvent(event: JournalEntry & StoryRef): void {
+    // Runs that recorded no request also gave a story a new key whenever its title changed.
+    if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
+    const record = this.stories.open(event);
+    record.prdTitle = this.prdRecord(event.prd).title;
+    applyToStory(record, event, this.run?.start.run ?? '');
+    if (event.type === 'storyQueued') this.queue.set(record, event);
+    else if (!['pending', 'running', 'approved'].includes(record.state)) this.queue.delete(record);
+  }
+
+  private applyQuestionEvent(event: JournalEntry): void {
+    if (event.type === 'runStarted') this.questions.clear();
+    if (event.type === 'questionAsked') this.questions.set(event.id, { ...event });
+    if (event.type === 'questionClosed') this.questions.delete(event.id);
+    const asked = event.type === 'questionAnswered' && this.questions.get(event.id);
+    // The first answer counts.
+    if (asked) asked.answer ??= event;
   }
 
   private prdRecord(prd: string): PrdRecord {
     const record = this.prds.get(prd) ?? { prd, done: 0, total: 0 };
     this.prds.set(prd, record);
-    return record;
-  }
-
-  private story({ prd, story, key }: StoryRef): StoryRecord {
-    const record = this.recordOf({ prd, key }) ?? {
-      ref: { prd, story, key },
-      state: 'pending',
-      attempts: [],
-      usage: {},
-      landed: [],
-    };
-    this.stories.set(`${key} ${prd}`, record);
     return record;
   }
 }

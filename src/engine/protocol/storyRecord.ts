@@ -1,8 +1,11 @@
 import type { Usage } from '../../agents/adapter';
 import type { Range } from '../../git/history';
-import type { EventOf, JournalEntry, Kept, LandingEvent, StoryRef } from './events';
+import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry, type LandingEvent } from './events';
+import type { Kept, StoryRef } from './values';
 
 export interface AttemptRecord {
+  /** An approval lands work that is there already, with no agent. */
+  kind: 'build' | 'approval';
   run: string;
   start: EventOf<'attemptStarted'>;
   end?: EventOf<'attemptEnded'>;
@@ -11,6 +14,8 @@ export interface AttemptRecord {
 export interface StoryRecord {
   ref: StoryRef;
   state: 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'approved' | 'skipped';
+  /** The PRD's title when the story last changed. */
+  prdTitle?: string;
   /** The last run that touched the story. */
   run?: string;
   attempts: AttemptRecord[];
@@ -38,9 +43,11 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
     record.landed.push({ work: event.work, commit: event.commit });
   }
   switch (event.type) {
-    case 'attemptStarted':
-      record.attempts.push({ run, start: event });
-      return become('running', { run, awaits: event.attempt === 0 ? record.awaits : undefined });
+    case 'attemptStarted': {
+      const kind = event.attempt === APPROVAL_ATTEMPT ? 'approval' : 'build';
+      record.attempts.push({ kind, run, start: event });
+      return become('running', { run, awaits: kind === 'approval' ? record.awaits : undefined });
+    }
     case 'attemptEnded': {
       const attempt = record.attempts.findLast(({ start }) => start.log === event.log);
       if (attempt) attempt.end = event;
@@ -74,11 +81,24 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
       return become('approved', { reason: record.reason, awaits: record.awaits });
     case 'storyReset':
       return become('pending', { note: event.note ?? record.note });
+    case 'storyQueued':
+      // Asking for a story overrides whatever it was waiting for.
+      return record.state === 'approved' || record.state === 'running' ? undefined : become('pending');
     case 'storySkipped':
       return become('skipped');
     case 'storyReverted':
       return become('pending', { landed: [], done: undefined, unapproved: undefined });
   }
+}
+
+/** The user has approved work that is kept or committed, and it has not landed yet. */
+export function awaitsLanding(record: StoryRecord | undefined): boolean {
+  return record?.state === 'approved' && record.awaits !== 'start';
+}
+
+/** How the last attempt by an agent ended. */
+export function lastBuildResult(record: StoryRecord | undefined): AttemptRecord['end'] {
+  return record?.attempts.findLast(({ kind, end }) => kind === 'build' && end)?.end;
 }
 
 function withUnapproved(

@@ -1,39 +1,42 @@
+/** The checks run once before any story, so that an agent is never blamed for what was broken already. */
 import type { StoryCheckout } from '../checkout/storyCheckout';
-import { RunEnd } from '../protocol/outcome';
-import { type Question, unanswered } from '../protocol/questions';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
-import type { PrdRun } from './context';
+import type { CheckRun } from '../verify/checks';
+import type { PrdRun, Run } from './context';
 
-/** Runs the checks once before any story, so that an agent is never blamed for what was broken already. */
-export async function runBaseline(
-  { run, name, isolation, checks }: PrdRun,
-  resumed: StoryCheckout | undefined,
-): Promise<void> {
-  // Half a story is in the tree, so a red check proves nothing. The run that began it has settled this.
-  if (resumed) return checks.excuse(resumed.record.excused ?? []);
-  const { results, failure } = await isolation.withTemporaryCheckout('checks', (checkout) =>
+export function runChecksFirst({ run, name, isolation, checks }: PrdRun<Run>): Promise<CheckRun> {
+  return isolation.withTemporaryCheckout('checks', (checkout) =>
     inStep(run, name, 'Running the checks first', (log) =>
       checks.run(run, checkout, log, { findsAll: true }),
     ),
   );
+}
+
+export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undefined): Promise<void> {
+  const { run, checks } = prdRun;
+  // Half a story is in the files, so a failing check proves nothing. The run that began it has settled this.
+  if (resumed) return checks.excuse(resumed.record.excused ?? []);
+  const { results, failure } = await runChecksFirst(prdRun);
   if (!failure) return;
-  const question: Question<'Have It Fixed First' | 'Ignore It'> = {
-    kind: 'baseline',
-    message: `${failure.reason.replace(/\.$/, '')} before any story was started.`,
-    choices: ['Have It Fixed First', 'Ignore It'],
-    hint: 'Fix it; or run with --baseline require to have the first story fix it, or --baseline ignore to count it once it passes.',
-  };
-  let policy = run.settings.baseline;
-  if (policy === 'stop') {
-    const answer = await (run.baselineAnswer ??= run.host.ask(question, run.control.signal));
-    if (!answer) throw new RunEnd('not-started', unanswered(question));
-    policy = answer.choice === 'Ignore It' ? 'ignore' : 'require';
-  }
+  const message = `${failure.reason.replace(/\.$/, '')} before any story was started.`;
+  const { baseline } = run.settings;
+  const policy =
+    baseline !== 'stop'
+      ? baseline
+      : await run.askBaselinePolicy({
+          problem: { code: 'checks-fail-already' },
+          message,
+          choices: [
+            { id: 'require', label: 'Have It Fixed First' },
+            { id: 'ignore', label: 'Ignore It' },
+          ],
+          hint: 'Fix it, or choose another baseline policy.',
+        });
   if (policy === 'require') checks.inherited = failure;
   else checks.excuseFailed(results);
   notice(
     run,
-    `${question.message} ${policy === 'require' ? 'The first story has to fix it.' : 'It counts from the first time that it passes.'}`,
+    `${message} ${policy === 'require' ? 'The first story has to fix it.' : 'It counts from the first time that it passes.'}`,
   );
 }

@@ -1,17 +1,17 @@
 import { count } from '../../base/text';
 import type { Settings } from '../../workspace/settings';
 import { RunEnd } from '../protocol/outcome';
-import type { Journal } from '../store/journal';
+import type { JournalView } from '../protocol/state';
 
-/** What a run may spend, over all of its workstreams. */
+/** What a run may spend, over all of its PRDs. */
 export class Budget {
   private readonly started = Date.now();
   private attempts = 0;
   private cap = 0;
 
   constructor(
-    private readonly settings: Settings,
-    private readonly journal: Journal,
+    private readonly settings: Pick<Settings, 'maxAttempts' | 'maxIterations' | 'maxCostUsd' | 'maxMinutes'>,
+    private readonly journal: Pick<JournalView, 'state'>,
   ) {}
 
   /** Called for the stories pending at the start, and then only for what a person adds. */
@@ -43,7 +43,7 @@ export class Budget {
     this.assertLeft();
   }
 
-  /** It leaves a limit that the person has set as it is. */
+  /** Raises the default cap by one. Has no effect where `maxIterations` is set. */
   refundAttempt(): void {
     this.cap++;
   }
@@ -58,5 +58,6 @@ export function limitReached(limit: string): RunEnd {
   return new RunEnd(
     'unfinished',
     `This run has reached its limit of ${limit}. The next run carries on from here.`,
+    { code: 'limit-reached' },
   );
 }

@@ -3,13 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from '../../base/queue';
 import type { JournalEntry } from '../protocol/events';
 import { RunEnd } from '../protocol/outcome';
-import { type Answer, type Question, type RunHost, unanswered } from '../protocol/questions';
+import { type Question, unanswered } from '../protocol/questions';
+import type { RunClient } from '../protocol/requests';
 import type { Journal } from '../store/journal';
+import { postQuestion } from './ask';
 
 const STOPPED = 'Stopped. The next run carries on from here.';
 const POLL_MS = 100;
 
-/** Pause, resume, stop, holds and waits, for all of a run's workstreams at once. */
+/** Pause, resume, stop, holds and waits, for all of a run's PRDs at once. */
 export class RunControl {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
@@ -19,20 +21,26 @@ export class RunControl {
   private isHeld = false;
   private resumeRequests = 0;
   private waitsUntil = 0;
+  private queued?: { promise: Promise<void>; resolve: () => void };
 
   constructor(
     private readonly journal: Journal,
-    private readonly host: RunHost,
+    private readonly client: RunClient,
   ) {
     setMaxListeners(0, this.signal);
-    const stop = (): void =>
-      this.end(new RunEnd('stopped', typeof host.signal.reason === 'string' ? host.signal.reason : STOPPED));
+    const stop = (): void => {
+      // A client that gives a code has its own words for why it stopped the run.
+      const reason: unknown = client.signal.reason;
+      this.end(
+        reason instanceof RunEnd && reason.problems.length > 0 ? reason : new RunEnd('stopped', STOPPED),
+      );
+    };
     const poll = setInterval(() => journal.sync(), POLL_MS);
-    host.signal.addEventListener('abort', stop);
-    if (host.signal.aborted) stop();
+    client.signal.addEventListener('abort', stop);
+    if (client.signal.aborted) stop();
     this.cleanUps = [
       () => clearInterval(poll),
-      () => host.signal.removeEventListener('abort', stop),
+      () => client.signal.removeEventListener('abort', stop),
       // Later, so that every listener has seen the request before it sees the answer.
       journal.listen((event) => queueMicrotask(() => this.obey(event, stop))),
     ];
@@ -62,67 +70,74 @@ export class RunControl {
     this.journal.append({ type: 'waiting', until: new Date(time).toISOString(), reason });
   }
 
+  /** Resolves when the user next queues a story. */
+  nextQueued(): Promise<void> {
+    if (!this.queued) {
+      let resolve = (): void => undefined;
+      const promise = new Promise<void>((done) => (resolve = done));
+      this.queued = { promise, resolve };
+    }
+    return this.queued.promise;
+  }
+
   /**
-   * Keeps all work and asks the person. Gives no answer when `isSettled` turns true first, because they
-   * have decided somewhere else.
+   * Keeps all work, starts no attempt and asks the user. Gives no choice when `isSettled` turns true first,
+   * because they have decided somewhere else.
    */
-  hold<Choice extends string>(
-    question: Question<Choice>,
+  hold<ChoiceId extends string>(
+    question: Question<ChoiceId>,
     isSettled = (): boolean => false,
-  ): Promise<Answer<Choice> | undefined> {
+  ): Promise<ChoiceId | undefined> {
     return this.holds.run(async () => {
       this.signal.throwIfAborted();
-      if (!this.host.isAttended) throw new RunEnd('unfinished', unanswered(question));
+      if (!this.client.canAsk(question)) {
+        const { message, problems } = unanswered(question);
+        throw new RunEnd('unfinished', message, ...problems);
+      }
       this.isHeld = true;
       this.journal.append({ type: 'held', message: question.message });
-      const answer = await this.answerTo(question, isSettled).finally(() => (this.isHeld = false));
+      const choice = await this.askUntilAnswered(question, isSettled).finally(() => (this.isHeld = false));
       this.isPaused = false;
       this.journal.append({ type: 'resumed' });
-      return answer;
+      return choice;
     });
   }
 
-  /** A hold for something that the person has to mend before Ralph tries again. */
+  /** A hold for something that the user has to fix before Ralph tries again. */
   async holdFor(message: string, details?: string[]): Promise<void> {
-    const hint = 'All work is kept. Run Ralph again once that is mended.';
-    const { choice } =
-      (await this.hold({
-        kind: 'held',
-        message,
-        details,
-        choices: ['Try Again', 'Stop'],
-        defaultChoice: 'Try Again',
-        hint,
-      })) ?? {};
-    if (choice === 'Stop') throw new RunEnd('unfinished', `${message} ${hint}`);
+    const hint = 'All work is kept. Run Ralph again once that is fixed.';
+    const choice = await this.hold({
+      problem: { code: 'blocked' },
+      message,
+      details,
+      choices: [
+        { id: 'retry', label: 'Try Again' },
+        { id: 'stop', label: 'Stop' },
+      ],
+      defaultChoice: 'retry',
+      hint,
+    });
+    if (choice === 'stop') throw new RunEnd('unfinished', `${message} ${hint}`);
   }
 
   dispose(): void {
     for (const cleanUp of this.cleanUps) cleanUp();
   }
 
-  private async answerTo<Choice extends string>(
-    question: Question<Choice>,
+  /** Resume takes the default choice. Where there is none, it has the question asked again. */
+  private async askUntilAnswered<ChoiceId extends string>(
+    question: Question<ChoiceId>,
     isSettled: () => boolean,
-  ): Promise<Answer<Choice> | undefined> {
+  ): Promise<ChoiceId | undefined> {
+    const { journal, client, signal } = this;
     for (;;) {
-      const asking = new AbortController();
-      const resumeRequests = this.resumeRequests;
-      const given: { answer?: Answer<Choice> } = {};
-      // A question that is dismissed leaves the run held.
-      this.host.ask(question, asking.signal).then(
-        (answer) => (given.answer = answer),
-        () => undefined,
-      );
-      try {
-        await this.until(
-          () => given.answer !== undefined || isSettled() || this.resumeRequests > resumeRequests,
-        );
-      } finally {
-        asking.abort();
-      }
-      if (given.answer !== undefined || isSettled()) return given.answer;
-      if (question.defaultChoice) return { choice: question.defaultChoice };
+      const { resumeRequests } = this;
+      const isMoot = (): boolean => isSettled() || this.resumeRequests > resumeRequests;
+      const answer = await postQuestion({ journal, client, signal }, question, { holdsRun: true, isMoot });
+      if (answer?.choice) return answer.choice;
+      await this.until(isMoot);
+      if (isSettled()) return undefined;
+      if (question.defaultChoice) return question.defaultChoice as ChoiceId;
     }
   }
 
@@ -132,6 +147,10 @@ export class RunControl {
   }
 
   private obey(event: JournalEntry, stop: () => void): void {
+    if (event.type === 'storyQueued') {
+      this.queued?.resolve();
+      this.queued = undefined;
+    }
     if (event.type !== 'requested') return;
     if (event.action === 'stop') return stop();
     if (event.action === 'pause') {

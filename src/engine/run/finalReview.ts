@@ -1,33 +1,33 @@
-/** When every story passes, an architect reviews the whole branch. A rejection gets bounded rounds of fixes. */
+/** When every story passes, an agent reviews the whole branch. A rejection gets bounded rounds of fixes. */
 import finalTemplate from '../../../prompts/final-review.md';
 import { firstBytes } from '../../agents/promptText';
 import { oneLine, shorten } from '../../base/text';
 import { blankStory, type Prd, type Story } from '../../prd/model';
-import type { Review } from '../protocol/events';
 import type { RunEnding } from '../protocol/outcome';
-import { storyRef } from '../protocol/state';
+import { newStoryKey } from '../protocol/storyKey';
+import type { Review } from '../protocol/values';
 import { inStep } from '../store/step';
 import { askReviewer, reviews } from '../verify/review/askReviewer';
 import { feedbackOf } from '../verify/review/verdict';
-import type { PrdRun } from './context';
-import { workOnStory } from './story/story';
+import type { PrdRun, Run } from './context';
+import { callAgent } from './story/callAgent';
+import { buildStory } from './story/story';
 
 const FIX_ROUNDS = 2;
 const LONGEST_PRD = 100_000;
 
+/** The commit from which the branch is to be reviewed, if a final review is due. */
+export async function finalReviewBase({ run, name, isolation }: PrdRun<Run>): Promise<string | undefined> {
+  const { base, finalReview } = run.journal.state.prds.get(name) ?? {};
+  if (!reviews(run.settings, name, 'final') || finalReview?.approved) return undefined;
+  return run.settings.commit && base === (await isolation.tip()) ? undefined : base;
+}
+
 /** Returns how the run ends instead, unless the review approves or none is due. */
 export async function reviewWholeBranch(prdRun: PrdRun, prd: Prd): Promise<RunEnding | undefined> {
-  const { run, name, isolation, paths } = prdRun;
-  const { base, finalReview } = run.journal.state.prds.get(name) ?? {};
-  if (
-    !reviews(run.settings, paths.prd, 'final') ||
-    !base ||
-    finalReview?.approved ||
-    (run.settings.commit && base === (await isolation.tip()))
-  )
-    return undefined;
-  if (run.request.settlesOnly)
-    return { outcome: 'unfinished', message: 'The final review is still to come: run Ralph again.' };
+  const { run, name } = prdRun;
+  const base = await finalReviewBase(prdRun);
+  if (!base) return undefined;
 
   for (let round = 0; ; round++) {
     await run.control.waitWhilePaused();
@@ -66,7 +66,15 @@ async function ask(
     inStep(run, name, 'Final review', (log) => {
       // Without commits, the work is in the tree.
       const range = run.settings.commit ? work : { from: base, to: checkout.snapshot.tree };
-      return askReviewer(run, checkout, { template, values, work: range, log });
+      return askReviewer(checkout, {
+        template,
+        values,
+        work: range,
+        log,
+        hasCriteria: false,
+        callReviewer: (prompt, agentLog) =>
+          callAgent(run, checkout, { role: 'review', prompt, log: agentLog }),
+      });
     }),
   );
 }
@@ -82,8 +90,8 @@ async function fix(prdRun: PrdRun, prd: Prd, review: Review): Promise<boolean> {
     description: feedbackOf(review),
     type: 'fix',
   };
-  const ref = storyRef(prdRun.name, story);
+  const ref = { prd: prdRun.name, story: story.id, key: newStoryKey(story) };
   prdRun.run.budget.allowStories(1);
-  await workOnStory({ prdRun, prd, story, ref, attempt: 0, isReviewFix: true });
+  await buildStory({ ...prdRun, prd, story, ref, isReviewFix: true });
   return prdRun.run.journal.state.recordOf(ref)?.state === 'done';
 }

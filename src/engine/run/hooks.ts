@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import which from 'which';
 import { runLogged } from '../checkout/session';
-import type { RunOutcome } from '../protocol/events';
+import type { RunOutcome } from '../protocol/values';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
 import type { Transcript } from '../store/transcript';
@@ -32,7 +32,7 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
       command: [findShell(shell), path],
       cwd,
       env,
-      signal: signal ?? run.control.signal,
+      signal: signal ?? run.signal,
     });
     if (exitCode !== 0)
       notice(

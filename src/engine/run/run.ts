@@ -1,118 +1,111 @@
 /** A run, from preflight to its last event. */
-import { RalphError } from '../../base/errors';
-import { newRunId, Supervisor } from '../../process/supervisor';
-import { relativePath } from '../../workspace/files';
-import { readTemplates } from '../../workspace/templates';
-import { suggestSetup } from '../isolation/worktrees/prepare';
-import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
-import { writeReport } from '../present/report/report';
-import { JOURNAL_VERSION } from '../protocol/events';
-import { type RunEnding, RunEnd } from '../protocol/outcome';
-import type { RunHost } from '../protocol/questions';
-import type { RunRequest } from '../protocol/requests';
-import { heartbeatPath, type Journal, notice } from '../store/journal';
-import { pruneTranscripts, DEFAULT_RETENTION } from '../store/retention';
+import { resolve } from 'node:path';
+import { combineErrors, RalphError } from '../../base/errors';
+import { WorktreePool } from '../isolation/worktrees/pool';
+import { RunEnd, type RunResult } from '../protocol/outcome';
+import type { PrdPlan, RunClient } from '../protocol/requests';
+import type { StoryRef } from '../protocol/values';
+import { notice, type ProjectContext } from '../store/journal';
+import { confirmRecorded, requireChoice } from './ask';
 import { Budget } from './budget';
-import type { Run } from './context';
-import { RunControl } from './control';
-import { runFinishHook } from './hooks';
-import { runPrds } from './runPrds';
-import { ensureRepository, prepare, type Prepared } from './start/prepare';
+import type { BaselinePolicy, BuildRun, Run } from './context';
+import { landApproval } from './landApproval';
+import { withPrdRun } from './openPrd';
+import { recordRun } from './recordRun';
+import { buildPrds } from './runPrds';
+import { preflight, type Preflight, previewOf } from './start/preflight';
+import { ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
 import { recoverFromCrash } from './start/recover';
-import { withLockedCheckout } from './start/withLockedCheckout';
-import { summarize } from './summary';
+import { suggestWorktreeSetup } from './start/worktreeSetup';
 
-export interface RunResult extends RunEnding {
-  /** Whether the journal has the run. If not, only the caller can tell the person why. */
-  hasStarted: boolean;
+export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }): Promise<RunResult> {
+  const { journal } = start;
+  return orRefusal(async () => {
+    await confirmStart(start);
+    await ensureRepository(start);
+    return journal.withLock('run', async () => {
+      await recoverFromCrash(journal);
+      if (clearsQueue && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
+      const prepared = await prepareBuild(start);
+      const { plans, resumed, agents } = prepared;
+      if (!agents) throw combineErrors(prepared.agentErrors);
+      return recordRun(start, prepared, agents.agent, async (run) =>
+        buildPrds(await withAgents(run, agents, plans), plans, resumed),
+      );
+    });
+  });
 }
 
-/** `onJournal` is called before the first event, for a host that wants to show them all. */
-export async function runLoop(
-  request: RunRequest,
-  host: RunHost,
-  onJournal?: (journal: Journal) => void,
-): Promise<RunResult> {
-  try {
-    await ensureRepository(request, host);
-    return await withLockedCheckout(request.project, async (checkout, journal) => {
-      onJournal?.(journal);
-      await recoverFromCrash(checkout, journal);
-      const prepared = await prepare(request, host, checkout, journal);
-      pruneTranscripts(journal, DEFAULT_RETENTION);
-      const run = openRun({ request, host, checkout, journal }, prepared);
-      const ending = await carryOut(run, prepared).finally(() => closeRun(run));
-      return { ...ending, hasStarted: true };
+/** Lands one approved story, in a run that starts no agent. */
+export function runApproval(context: ProjectContext, client: RunClient, ref: StoryRef): Promise<RunResult> {
+  const { project, journal } = context;
+  return orRefusal(async () => {
+    const overrides = await confirmRecorded({ journal, client }, journal.state.prds.get(ref.prd)?.settings);
+    const start = {
+      project,
+      journal,
+      client,
+      request: { prds: [resolve(project.root, ref.prd)], story: ref.story, overrides },
+    };
+    return journal.withLock('run', async () => {
+      await recoverFromCrash(journal);
+      const prepared = await prepareApproval(start, journal.state.recordOf(ref));
+      return recordRun(start, prepared, undefined, async (plain) => {
+        const run = await withWorktreeSetup(plain, prepared.plans);
+        const ending = await withPrdRun(
+          run,
+          prepared.plans[0] as PrdPlan,
+          { pool: new WorktreePool(run) },
+          landApproval,
+        );
+        return new Map([[ref.prd, ending]]);
+      });
     });
+  });
+}
+
+/** Turns whatever keeps a run from starting into its result. */
+export async function orRefusal(work: () => Promise<RunResult>): Promise<RunResult> {
+  try {
+    return await work();
   } catch (error) {
     if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
     const outcome = error instanceof RunEnd ? error.outcome : 'not-started';
-    return { outcome, message: error.message, hasStarted: false };
+    return { outcome, message: error.message, problems: error.problems, hasStarted: false };
   }
 }
 
-function openRun(
-  given: Pick<Run, 'request' | 'host' | 'checkout' | 'journal'>,
-  { settings, agent, reviewer, allPrds }: Prepared,
-): Run {
-  const { request, host, journal } = given;
-  const { project } = request;
-  const id = newRunId();
+async function confirmStart(start: Start): Promise<void> {
+  const { client, project, request } = start;
+  if (!client.confirm) return;
+  const preview = previewOf(project, await preflight(start, request));
+  // With errors nothing will run, and the next step names them.
+  if (preview.errors.length === 0 && !(await client.confirm(preview)))
+    throw new RunEnd('not-started', 'Nothing was run.', { code: 'dismissed' });
+}
+
+async function withAgents(
+  run: Run,
+  agents: NonNullable<Preflight['agents']>,
+  plans: readonly PrdPlan[],
+): Promise<BuildRun> {
+  const { agent } = agents;
+  if (run.settings.maxCostUsd && !agent.adapter?.reportsCost)
+    notice(
+      run,
+      `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Limit its attempts or its minutes instead.`,
+      { code: 'cost-unknown' },
+    );
+  let baselinePolicy: Promise<BaselinePolicy> | undefined;
   return {
-    ...given,
-    id,
-    project,
-    settings,
-    agent,
-    reviewer,
-    allPrds,
-    templates: readTemplates(project),
-    control: new RunControl(journal, host),
-    budget: new Budget(settings, journal),
-    supervisor: new Supervisor(id, heartbeatPath(journal)),
+    ...(await withWorktreeSetup(run, plans)),
+    ...agents,
+    budget: new Budget(run.settings, run.journal),
+    askBaselinePolicy: (question) => (baselinePolicy ??= requireChoice(run, question)),
   };
 }
 
-function closeRun({ control, supervisor }: Run): void {
-  control.dispose();
-  supervisor.close();
-}
-
-async function carryOut(run: Run, { plans, resumed }: Prepared): Promise<RunEnding> {
-  const { journal, project, checkout } = run;
-  const prds = plans.map(({ file }) => relativePath(project.root, file.path));
-  announce(run, prds);
-  if (plans.some(({ branch }) => branch)) await suggestSetup(run);
-
-  const endings = await runPrds(run, plans, resumed);
-  await recoverAndRemoveWorktrees(checkout, journal);
-  const ending = summarize(
-    new Map(prds.map((prd, index) => [prd, endings[index] as RunEnding])),
-    journal.state,
-  );
-
-  await runFinishHook(run, prds[0] ?? '', ending.outcome);
-  journal.append({ type: 'runEnded', outcome: ending.outcome, message: ending.message });
-  writeReport(project, journal);
-  return ending;
-}
-
-function announce(run: Run, prds: string[]): void {
-  const { id, agent, settings, request } = run;
-  const { checks, commit, baseline, parallel, review } = request.overrides;
-  const lasting = { checks, commit, baseline, parallel, review, isolation: settings.isolation };
-  run.journal.append({
-    type: 'runStarted',
-    version: JOURNAL_VERSION,
-    run: id,
-    prds,
-    agent: agent?.name,
-    settings: lasting,
-  });
-  if (settings.maxCostUsd && agent && !agent.adapter?.reportsCost) {
-    notice(
-      run,
-      `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Use --max-iterations or --max-minutes.`,
-    );
-  }
+async function withWorktreeSetup(run: Run, plans: readonly PrdPlan[]): Promise<Run> {
+  if (plans.every(({ branch }) => !branch)) return run;
+  return { ...run, settings: { ...run.settings, worktree: await suggestWorktreeSetup(run) } };
 }

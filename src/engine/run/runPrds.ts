@@ -1,65 +1,51 @@
-/** Gives each PRD of a run its site and its workstream. */
-import { messageOf } from '../../base/errors';
-import { managedPathsOf } from '../checkout/managedPaths';
+import { relativePath } from '../../workspace/files';
 import type { StoryCheckout } from '../checkout/storyCheckout';
-import { isolationFor } from '../isolation/choose';
-import type { Isolation } from '../isolation/isolation';
 import { WorktreePool } from '../isolation/worktrees/pool';
-import { type RunEnding, RunEnd } from '../protocol/outcome';
-import { CheckList } from '../verify/checks';
-import type { Run } from './context';
-import { runStories } from './prdRun';
-import type { PrdPlan } from './start/plan';
+import type { EventOf } from '../protocol/events';
+import type { RunEnding } from '../protocol/outcome';
+import type { PrdPlan } from '../protocol/requests';
+import type { BuildRun } from './context';
+import { withPrdRun } from './openPrd';
+import { buildPrd } from './prdRun';
 
 const PRDS_AT_ONCE = 3;
 
-/** Among several PRDs, `parallel` counts PRDs. Within a single one, it counts stories. */
-export async function runPrds(
-  run: Run,
+/**
+ * Builds each PRD, and returns the endings by name. Among several PRDs, `parallel` counts PRDs. Within a
+ * single one, it counts stories. A PRD that has ended starts again when the user queues one of its stories.
+ */
+export async function buildPrds(
+  run: BuildRun,
   plans: readonly PrdPlan[],
-  resumed: StoryCheckout | undefined,
-): Promise<RunEnding[]> {
-  const pool = new WorktreePool(run);
+  leftover: StoryCheckout | undefined,
+): Promise<Map<string, RunEnding>> {
   const { parallel } = run.settings;
-  const endings: RunEnding[] = [];
-  const queue = plans.entries();
-  const lanes = Array.from({ length: parallel ?? PRDS_AT_ONCE }, async () => {
-    for (const [index, plan] of queue)
-      endings[index] = await runPrd(run, plan, pool, plans.length > 1 ? 1 : (parallel ?? 1), resumed);
-  });
-  await Promise.all(lanes);
-  return endings;
-}
+  const storiesAtOnce = plans.length > 1 ? 1 : (parallel ?? 1);
+  const pool = new WorktreePool(run);
+  const byName = new Map(plans.map((plan) => [relativePath(run.project.root, plan.file.path), plan]));
+  const endings = new Map<string, RunEnding>();
+  const active = new Map<string, Promise<unknown>>();
+  const offered = new Set<EventOf<'storyQueued'>>();
+  const newlyQueued = (name: string): EventOf<'storyQueued'>[] =>
+    [...run.journal.state.queue.values()].filter((entry) => entry.prd === name && !offered.has(entry));
 
-/** Never throws: whatever ends a workstream becomes its ending. */
-async function runPrd(
-  run: Run,
-  plan: PrdPlan,
-  pool: WorktreePool,
-  parallel: number,
-  resumed: StoryCheckout | undefined,
-): Promise<RunEnding> {
-  const paths = managedPathsOf(run.project, plan.file, run.allPrds);
-  let isolation: Isolation | undefined;
-  let ending: RunEnding;
-  try {
-    run.control.signal.throwIfAborted();
-    isolation = await isolationFor(run, plan, paths, pool, resumed);
-    const checks = new CheckList(run.settings, await isolation.readPrd(), run.project);
-    ending = await runStories({ run, name: paths.prd, paths, isolation, checks }, parallel, resumed);
-  } catch (error) {
-    ending =
-      error instanceof RunEnd
-        ? error
-        : { outcome: 'failed', message: `The run broke off: ${messageOf(error)}` };
+  for (;;) {
+    const queued = run.control.nextQueued();
+    for (const [name, plan] of byName) {
+      const isDue = !endings.has(name) || (!run.signal.aborted && newlyQueued(name).length > 0);
+      if (!isDue || active.has(name) || active.size >= (parallel ?? PRDS_AT_ONCE)) continue;
+      for (const entry of newlyQueued(name)) offered.add(entry);
+      const resumed = endings.has(name) ? undefined : leftover;
+      const ended = withPrdRun(run, plan, { pool, resumed }, (prdRun) =>
+        buildPrd(prdRun, storiesAtOnce, resumed),
+      );
+      active.set(
+        name,
+        ended.then((ending) => endings.set(name, ending)).finally(() => active.delete(name)),
+      );
+    }
+    if (active.size === 0)
+      return new Map([...byName.keys()].map((name) => [name, endings.get(name) as RunEnding]));
+    await Promise.race([...active.values(), queued]);
   }
-  if (isolation)
-    run.journal.append({
-      type: 'workstreamEnded',
-      prd: paths.prd,
-      outcome: ending.outcome,
-      branch: isolation.branch,
-      unmerged: isolation.awaitsMerge,
-    });
-  return ending;
 }

@@ -1,7 +1,7 @@
 import { oneLine } from '../../base/text';
-import type { RunOutcome } from '../protocol/events';
 import type { RunEnding } from '../protocol/outcome';
 import type { JournalState } from '../protocol/state';
+import type { RunOutcome } from '../protocol/values';
 
 const WORST_FIRST: RunOutcome[] = ['stopped', 'failed', 'not-started', 'unfinished', 'complete'];
 
@@ -13,7 +13,7 @@ export function summarize(endings: ReadonlyMap<string, RunEnding>, state: Journa
     worst === 'not-started' && all.some((ending) => ending.outcome !== worst) ? 'failed' : worst;
   const waiting = [...endings.keys()].flatMap((prd) => {
     const { awaitsMerge, branch, done } = state.prds.get(prd) ?? {};
-    return awaitsMerge && branch && done ? branch : [];
+    return awaitsMerge && branch && done ? { prd, branch } : [];
   });
   const isDone = ({ outcome }: RunEnding): boolean => outcome === 'complete';
   const others = [...endings]
@@ -23,12 +23,14 @@ export function summarize(endings: ReadonlyMap<string, RunEnding>, state: Journa
     all.length > 1
       ? [`${all.filter(isDone).length} of ${all.length} PRDs done.`, ...others]
       : all.map(({ message }) => message);
-  if (waiting.length > 0)
-    lines.push(
-      `The work waits on ${waiting.join(', ')}. "ralph merge${all.length > 1 ? ' --all' : ''}" brings it in.`,
-    );
+  const problems = all.flatMap((ending) => ending.problems ?? []);
+  if (waiting.length > 0) {
+    lines.push(`The work waits on ${waiting.map(({ branch }) => branch).join(', ')} for a merge.`);
+    problems.push({ code: 'awaits-merge', prds: waiting.map(({ prd }) => prd) });
+  }
   return {
     outcome,
+    problems: problems.length > 0 ? problems : undefined,
     message: lines.join(all.length > 1 ? '\n' : ' '),
     isAllDone: all.every(({ isAllDone }) => isAllDone),
   };

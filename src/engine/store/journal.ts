@@ -1,50 +1,86 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RalphError } from '../../base/errors';
-import { type Checkout, checkoutAt, mayHaveBranch } from '../../git/checkout';
+import type { Problem } from '../../base/problem';
+import { type Checkout, mayHaveBranch } from '../../git/checkout';
+import { birthOf } from '../../process/table';
+import { readRange } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
-import { JOURNAL_VERSION, type JournalEntry, type RunEvent } from '../protocol/events';
-import { JournalState } from '../protocol/state';
-import type { Run } from '../run/context';
-
-/** Where a checkout's runs keep their state. Inside git's own folder, no clean-up of the tree reaches it. */
-export function stateDirOf({ gitDir, commonDir }: Checkout): string {
-  return join(commonDir, 'ralph', gitDir === commonDir ? 'main' : `linked-${basename(gitDir)}`);
-}
-
-export function heartbeatPath({ dir }: Journal): string {
-  return join(dir, 'heartbeat');
-}
-
-export function readRange(path: string, start: number, end: number): Buffer {
-  const file = openSync(path, 'r');
-  try {
-    const bytes = Buffer.alloc(end - start);
-    return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start));
-  } finally {
-    closeSync(file);
-  }
-}
+import { JOURNAL_VERSION, type JournalEntry, parseEntries, type RunEvent } from '../protocol/events';
+import { type AskedQuestion, JournalState, type JournalView } from '../protocol/state';
+import { acquireLock, type LockOwner, lockOwnerOf, type LockPurpose } from './lock';
 
 /**
- * One append-only file per checkout. The run writes to it, and so does whoever steers the run, from any
- * process; each reader keeps its own fold.
+ * One append-only file for each checkout. The run writes to it, and so does whoever steers the run, from any
+ * process; each reader keeps its own fold. Until the project is a git repository, events stay in memory.
  */
-export class Journal {
+export class Journal implements JournalView {
   state = new JournalState();
-  readonly path: string;
+  /** This journal's own process holds the checkout's lock. */
+  isLockedHere = false;
+  private found?: Checkout;
   private readonly listeners = new Set<(event: JournalEntry) => void>();
   private read = { inode: 0, offset: 0, size: 0 };
+  private isSyncing = false;
 
-  constructor(readonly dir: string) {
-    this.path = join(dir, 'journal.jsonl');
+  constructor(private readonly findCheckout: () => Checkout | undefined) {
     this.sync();
   }
 
-  /** Undefined outside git. */
-  static of(project: Project): Journal | undefined {
-    const checkout = checkoutAt(project.root);
-    return checkout && new Journal(stateDirOf(checkout));
+  get isInRepository(): boolean {
+    return (this.found ??= this.findCheckout()) !== undefined;
+  }
+
+  /** The user's checkout. */
+  get checkout(): Checkout {
+    return this.assertInRepository();
+  }
+
+  /** Where Ralph keeps its state. Inside git's own folder, no clean-up of the working tree reaches it. */
+  get dir(): string {
+    const { gitDir, commonDir } = this.checkout;
+    return join(commonDir, 'ralph', gitDir === commonDir ? 'main' : `linked-${basename(gitDir)}`);
+  }
+
+  get lockOwner(): LockOwner | undefined {
+    return this.isInRepository ? lockOwnerOf(this.dir) : undefined;
+  }
+
+  get isLive(): boolean {
+    this.sync();
+    if (!this.state.run || this.state.run.end) return false;
+    if (this.lockOwner) return true;
+    // The run may have ended since the first look, and must not pass for one that crashed.
+    this.sync();
+    return false;
+  }
+
+  /** The questions that a living process is waiting on. */
+  get openQuestions(): AskedQuestion[] {
+    this.sync();
+    return [...this.state.questions.values()].filter(
+      ({ answer, pid }) => !answer && birthOf(pid) !== undefined,
+    );
+  }
+
+  assertInRepository(): Checkout {
+    if (this.isInRepository && this.found) return this.found;
+    throw new RalphError('This folder is not a git repository, so Ralph has not run here.');
+  }
+
+  /** Throws if another process is working in the checkout. */
+  async withLock<T>(purpose: LockPurpose, work: () => Promise<T>): Promise<T> {
+    const release = await acquireLock(this.dir, purpose);
+    try {
+      this.sync();
+      if ((this.state.run?.start.version ?? 0) > JOURNAL_VERSION)
+        throw new RalphError('A newer Ralph has run in this checkout. Update this one to carry on.');
+      this.isLockedHere = true;
+      return await work();
+    } finally {
+      this.isLockedHere = false;
+      release();
+    }
   }
 
   /** Returns the function that stops listening. */
@@ -54,58 +90,71 @@ export class Journal {
   }
 
   append(event: RunEvent): void {
+    const { type, ...fields } = event;
+    const entry = { type, time: new Date().toISOString(), ...fields } as JournalEntry;
+    if (!this.isInRepository) return this.deliver(entry);
     this.sync();
     mkdirSync(this.dir, { recursive: true });
     // A crash can cut the last line short. It must not swallow this one.
     const lead = this.read.offset < this.read.size ? '\n' : '';
-    const { type, ...fields } = event;
-    appendFileSync(
-      this.path,
-      `${lead}${JSON.stringify({ type, time: new Date().toISOString(), ...fields })}\n`,
-    );
+    appendFileSync(this.path, `${lead}${JSON.stringify(entry)}\n`);
     this.sync();
   }
 
-  /** Takes in what has been appended since the last call. */
+  /** Takes in what has been appended since the last call. A listener sees the state as of its event. */
   sync(): void {
+    if (this.isSyncing || !this.isInRepository) return;
+    this.isSyncing = true;
+    try {
+      while (this.readMore());
+    } finally {
+      this.isSyncing = false;
+    }
+  }
+
+  hasBranch(branch: string): boolean {
+    return mayHaveBranch(this.checkout.commonDir, branch);
+  }
+
+  private get path(): string {
+    return join(this.dir, 'journal.jsonl');
+  }
+
+  private readMore(): boolean {
     const { ino: inode = 0, size = 0 } = statSync(this.path, { throwIfNoEntry: false }) ?? {};
-    // A clean-up has rewritten the file: its events are old news.
+    // The file has been replaced, so its events are old news to the listeners.
     const isRewritten = this.read.inode !== 0 && (inode !== this.read.inode || size < this.read.size);
     if (isRewritten) {
       this.state = new JournalState();
       this.read = { inode, offset: 0, size: 0 };
     }
-    if (size === this.read.size) return;
+    if (size === this.read.size) return false;
     const bytes = readRange(this.path, this.read.offset, size);
     const whole = bytes.lastIndexOf(0x0a) + 1;
     this.read = { inode, offset: this.read.offset + whole, size };
     for (const event of parseEntries(bytes.toString('utf8', 0, whole))) {
-      this.state.apply(event);
-      if (!isRewritten) for (const listener of this.listeners) listener(event);
+      if (isRewritten) this.state.apply(event);
+      else this.deliver(event);
     }
+    return true;
   }
 
-  hasBranch(branch: string): boolean {
-    return mayHaveBranch(join(this.dir, '../..'), branch);
-  }
-
-  /** Reading a later version's journal is harmless; running on it may not be. */
-  assertWritable(): void {
-    if ((this.state.run?.start.version ?? 0) <= JOURNAL_VERSION) return;
-    throw new RalphError('A newer Ralph has run in this checkout. Update this one to carry on.');
+  private deliver(event: JournalEntry): void {
+    this.state.apply(event);
+    for (const listener of this.listeners) listener(event);
   }
 }
 
-export function parseEntries(text: string): JournalEntry[] {
-  return text.split('\n').flatMap((line) => {
-    try {
-      return line.startsWith('{"type"') ? (JSON.parse(line) as JournalEntry) : [];
-    } catch {
-      return [];
-    }
-  });
+/** A project and its journal: what every operation starts from. */
+export interface ProjectContext {
+  project: Project;
+  journal: Journal;
 }
 
-export function notice(run: Pick<Run, 'journal'>, message: string): void {
-  run.journal.append({ type: 'notice', message });
+export function notice({ journal }: { journal: Journal }, message: string, ...problems: Problem[]): void {
+  journal.append({ type: 'notice', message, problems: problems.length > 0 ? problems : undefined });
+}
+
+export function heartbeatPath({ dir }: Journal): string {
+  return join(dir, 'heartbeat');
 }

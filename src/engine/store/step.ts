@@ -1,9 +1,9 @@
-import type { Run } from '../run/context';
+import type { Journal } from './journal';
 import { Transcript } from './transcript';
 
 /** Work outside any story, with a transcript of its own that the terminal shows. */
 export async function inStep<T>(
-  run: Pick<Run, 'id' | 'journal'>,
+  run: { id: string; journal: Journal },
   prd: string,
   step: string,
   work: (log: Transcript) => Promise<T>,

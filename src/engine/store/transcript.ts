@@ -2,8 +2,7 @@ import { closeSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { paint, plainText } from '../../base/terminalText';
 import { numbered, safeName } from '../../base/text';
-import { freePath, relativePath } from '../../workspace/files';
-import { readRange } from './journal';
+import { freePath, readRange, relativePath } from '../../workspace/files';
 
 /** A path under the run's folder that nothing has yet, relative to the journal. */
 export function freeRunFile(stateDir: string, runId: string, name: string, extension: string): string {
@@ -53,3 +52,5 @@ export function readTranscript(stateDir: string, name: string): string {
   const text = plainText(readRange(path, start, size).toString());
   return start > 0 ? `[This is the last 4 MB. All of it is in ${path}]\n${text}` : text;
 }
+
+export type AgentLog = Pick<Transcript, 'write' | 'line'>;

@@ -1,22 +1,16 @@
 import type { Prd, Story } from '../../prd/model';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
-import { type RepoSession, runLogged } from '../checkout/session';
-import type { CheckResult, Failure } from '../protocol/events';
+import { type RepoSession, runLogged, type WorkingFolder } from '../checkout/session';
+import type { CheckResult, Failure } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-
-/** Where commands run: a checkout, and the project's folder in it. */
-export interface WorkingFolder {
-  root: string;
-  folder: string;
-}
 
 export interface CheckRun {
   results: CheckResult[];
   failure?: Failure;
 }
 
-/** The checks of one workstream. */
+/** The checks of one PRD. */
 export class CheckList {
   private readonly known: Set<string>;
   private readonly isDetected: boolean;
@@ -56,7 +50,7 @@ export class CheckList {
 
   /** Stops at the first failure, unless it is to find them all. */
   async run(
-    run: RepoSession,
+    session: RepoSession,
     place: WorkingFolder,
     log: Transcript,
     { story, findsAll }: { story?: Pick<Story, 'checks'>; findsAll?: boolean } = {},
@@ -66,12 +60,12 @@ export class CheckList {
     for (const command of this.commands(place, story)) {
       log.line(`$ ${command}`);
       const started = performance.now();
-      const { exitCode, output, timedOut } = await runLogged(run, log, { command, cwd: place.folder });
+      const { exitCode, output, timedOut } = await runLogged(session, log, { command, cwd: place.folder });
       if (ranNoTests(command, exitCode)) continue;
       const isExcused = this.excused.has(command) && !story?.checks.includes(command);
       const outcome = exitCode === 0 ? 'passed' : isExcused ? 'ignored' : 'failed';
       results.push({ command, outcome, seconds: Math.round(performance.now() - started) / 1000 });
-      const how = timedOut ? `timed out after ${run.settings.checkTimeoutSeconds} seconds` : 'failed';
+      const how = timedOut ? `timed out after ${session.settings.checkTimeoutSeconds} seconds` : 'failed';
       log.line(
         outcome === 'passed'
           ? `✓ ${command} passed`

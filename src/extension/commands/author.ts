@@ -8,7 +8,7 @@ import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { splitStory as split } from '../../authoring/split';
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
-import { storyName } from '../../engine/present/stories';
+import { storyName } from '../../engine/present';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import type { Folder } from '../folder';
@@ -56,7 +56,7 @@ async function whatToPlan(folder: Folder, argument: unknown): Promise<PlanReques
   return wish ? { file, wish } : undefined;
 }
 
-export const splitStory = storyCommand('splitStory', async (_, { folder, file: saved, view }) => {
+export const splitStory = storyCommand('split', async (_, { folder, file: saved, view }) => {
   const file = await inEditor(folder, saved.path);
   const story = findAgain(view.story, file.prd);
   if (!story || view.state === 'running')

@@ -1,78 +1,72 @@
-/** The commands with which a person settles a story. */
-import { restoreAttempt as restore } from '../../engine/operations/restore';
-import { revertStory as revert } from '../../engine/operations/revert';
-import {
-  approveStory as approve,
-  journalOf,
-  rejectStory as reject,
-  skipStory as skip,
-} from '../../engine/operations/steer';
-import { withSession } from '../../engine/operations/withSession';
-import { storyName } from '../../engine/present/stories';
-import { askText, confirm } from '../inputs';
+/** The commands with which the user decides about a story. */
+import { storyName, whenTakenUp } from '../../engine/present';
+import type { Decided } from '../../engine/protocol';
+import { askForNote, confirm } from '../inputs';
 import { tell } from '../messages';
+import { announce } from '../runs/announce';
 import { offerSaveAll } from '../runs/saveAll';
-import { assertIdle, startRun } from '../runs/startRun';
+import { assertIdle, hostRun } from '../runs/startRun';
 import type { Ralph } from './command';
-import { buildStory, retry, storyCommand } from './story';
-import { pastOf, type StoryTarget } from './targets';
+import { buildStory, storyCommand } from './story';
+import type { StoryTarget } from './targets';
 
-function askForNote({ view }: StoryTarget, given: unknown): Thenable<string | undefined> {
-  if (typeof given === 'string') return Promise.resolve(given);
-  return askText(
-    `A note for the next attempt at ${storyName(view.story)}`,
-    'Say what is wrong, or what to do differently.',
-  );
+function noteFor({ view }: StoryTarget, given: unknown): Promise<string | undefined> {
+  return typeof given === 'string' ? Promise.resolve(given) : askForNote(storyName(view.story));
 }
 
-export const approveStory = storyCommand('approveStory', async (ralph, target) => {
-  const { folder, file, view } = target;
-  const journal = journalOf(folder.project);
-  approve(journal, view);
-  folder.sync();
-  if (folder.isLive) return undefined;
-  if (view.record?.awaits === 'start') return buildStory(ralph, target);
-  const overrides = journal.state.settingsFor(view.ref.prd);
-  return (
-    await startRun(ralph, folder, { prds: [file.path], story: view.story.id, overrides, settlesOnly: true })
-  )?.outcome;
+/** A story that is pending again is built at once, unless a run has taken it into its queue. */
+function goOn(ralph: Ralph, target: StoryTarget, decided: Decided): unknown {
+  const { folder, view } = target;
+  if (decided === 'queued') tell(`${view.story.id} is queued. ${whenTakenUp(folder.engine.state, view.ref)}`);
+  return decided === 'pending' ? buildStory(ralph, target) : undefined;
+}
+
+export const approveStory = storyCommand('approve', async (ralph, target) => {
+  const { folder, view } = target;
+  const approval = await hostRun(ralph, folder, (client) => folder.engine.approve(view.ref, client));
+  if (!approval) return undefined;
+  if (!('result' in approval)) return goOn(ralph, target, approval.is);
+  // The tick shows that it went well.
+  if (approval.result.outcome !== 'complete') void announce(folder, approval.result);
+  return approval.result.outcome;
 });
 
-export const rejectStory = storyCommand('rejectStory', async (ralph, target, given) => {
-  const note = await askForNote(target, given);
-  if (note === undefined) return undefined;
-  reject(journalOf(target.folder.project), target.view, note);
-  return buildStory(ralph, target);
+export const rejectStory = storyCommand('reject', async (ralph, target, given) => {
+  const note = await noteFor(target, given);
+  return note === undefined
+    ? undefined
+    : goOn(ralph, target, await target.folder.engine.reject(target.view.ref, note));
 });
 
-export const retryWithNote = storyCommand('retryWithNote', async (ralph, target, given) => {
-  const note = await askForNote(target, given);
-  return note === undefined ? undefined : retry(ralph, target, note);
+export const retryStory = storyCommand('retry', async (ralph, target) =>
+  goOn(ralph, target, await target.folder.engine.retry(target.view.ref)),
+);
+
+export const retryWithNote = storyCommand('retry-with-note', async (ralph, target, given) => {
+  const note = await noteFor(target, given);
+  return note === undefined
+    ? undefined
+    : goOn(ralph, target, await target.folder.engine.retry(target.view.ref, note));
 });
 
-export const skipStory = storyCommand('skipStory', (_, { folder, view }) => {
-  skip(journalOf(folder.project), view);
-  folder.sync();
-});
+export const skipStory = storyCommand('skip', (_, { folder, view }) => folder.engine.skip(view.ref));
 
-async function errandOn(ralph: Ralph, target: StoryTarget, work: typeof revert): Promise<void> {
-  const { folder } = target;
+async function changeFiles(
+  ralph: Ralph,
+  { folder, view }: StoryTarget,
+  operation: 'revert' | 'restore',
+): Promise<void> {
   assertIdle(folder);
-  if (!(await offerSaveAll(ralph, folder))) return;
-  const said = await withSession(
-    { project: folder.project, signal: new AbortController().signal },
-    (session) => work(session, pastOf(target)),
-  );
-  folder.sync();
-  tell(said);
+  if (await offerSaveAll(ralph, folder))
+    tell(await folder.engine[operation](view.ref, new AbortController().signal));
 }
 
-export const revertStory = storyCommand('revertStory', async (ralph, target) => {
+export const revertStory = storyCommand('revert', async (ralph, target) => {
   const detail = 'A new commit takes its code back, and the story is pending again. History stays as it is.';
   if (await confirm(`Revert ${storyName(target.view.story)}?`, 'Revert', detail))
-    await errandOn(ralph, target, revert);
+    await changeFiles(ralph, target, 'revert');
 });
 
-export const restoreAttempt = storyCommand('restoreAttempt', (ralph, target) =>
-  errandOn(ralph, target, restore),
+export const restoreAttempt = storyCommand('restore', (ralph, target) =>
+  changeFiles(ralph, target, 'restore'),
 );

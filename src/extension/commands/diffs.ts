@@ -1,16 +1,11 @@
 import * as vscode from 'vscode';
-import type { Range } from '../../git/history';
-import type { Change } from '../../git/status';
+import type { FileChange } from '../../engine/protocol';
 import type { Folder } from '../folder';
 import { plainLabel } from '../plain';
 import { revisionUri } from '../virtualDocuments';
 
 /** Opens VS Code's multi-file diff. */
-export async function showDiffs(
-  folder: Folder,
-  title: string,
-  files: readonly (Change & Range)[],
-): Promise<void> {
+export async function showDiffs(folder: Folder, title: string, files: readonly FileChange[]): Promise<void> {
   const { root } = folder.project;
   const resources = files.map(({ path, kind, from, to }) => [
     folder.uriOf(folder.pathOf(path)),

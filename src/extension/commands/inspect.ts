@@ -1,11 +1,7 @@
 /** The commands that show what a run has done. */
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
-import { draftPullRequest, openPullRequest } from '../../engine/operations/pullRequest';
-import { journalOf } from '../../engine/operations/steer';
-import { changedFiles } from '../../engine/operations/storyChanges';
-import { attemptLabel, attemptText, nextPrompt } from '../../engine/operations/storyTexts';
-import { writeReport } from '../../engine/present/report/report';
+import { attemptLabel } from '../../engine/present';
 import { confirm } from '../inputs';
 import { plainLabel } from '../plain';
 import { userOverrides } from '../settings';
@@ -13,36 +9,36 @@ import { textUri } from '../virtualDocuments';
 import type { Command } from './command';
 import { showDiffs } from './diffs';
 import { storyCommand } from './story';
-import { chooseFolder, choosePrd, pastOf, pickOne } from './targets';
+import { chooseFolder, choosePrd, pickOne } from './targets';
 
-export const showChanges = storyCommand('showChanges', async (_, target) => {
+export const showChanges = storyCommand('show-changes', async (_, target) => {
   const { story } = target.view;
-  const files = await changedFiles(pastOf(target));
+  const files = await target.folder.engine.changesOf(target.view.ref);
   if (files.length === 0) throw new RalphError(`${story.id} changed no file.`);
   await showDiffs(target.folder, `${story.id} ${story.title}`, files);
 });
 
-export const showTranscript = storyCommand('showTranscript', async (_, { folder, view }) => {
+export const showTranscript = storyCommand('show-transcript', async (_, { folder, view }) => {
   const attempt = await pickOne(view.record?.attempts.toReversed() ?? [], 'Which attempt?', (each) => ({
     label: plainLabel(attemptLabel(each)),
     detail: plainLabel(each.end?.failure?.reason ?? ''),
   }));
   if (!attempt) return;
   const name = `${view.story.id} attempt ${attempt.start.attempt}.log`;
-  await vscode.window.showTextDocument(textUri(name, attemptText(journalOf(folder.project), attempt)));
+  await vscode.window.showTextDocument(textUri(name, await folder.engine.transcriptOf(attempt)));
 });
 
-export const showPrompt = storyCommand('showPrompt', async (_, target) => {
-  const prompt = await nextPrompt(pastOf(target), userOverrides());
+export const showPrompt = storyCommand('show-prompt', async (_, target) => {
+  const prompt = await target.folder.engine.promptFor(target.view.ref, userOverrides());
   await vscode.window.showTextDocument(textUri(`${target.view.story.id} prompt.md`, prompt));
 });
 
 export const showReport: Command = async ({ folders }, argument) => {
-  const folder = await chooseFolder(folders, argument, ({ journal }) => journal?.state.run !== undefined);
+  const folder = await chooseFolder(folders, argument, ({ run }) => run !== undefined);
   if (!folder) return;
   await vscode.commands.executeCommand(
     'markdown.showPreview',
-    vscode.Uri.file(writeReport(folder.project, journalOf(folder.project))),
+    vscode.Uri.file(await folder.engine.writeReport()),
   );
   // The preview keeps the picture that it has loaded before.
   await vscode.commands.executeCommand('markdown.preview.refresh');
@@ -51,13 +47,13 @@ export const showReport: Command = async ({ folders }, argument) => {
 export const createPullRequest: Command = async ({ folders }, argument) => {
   const target = await choosePrd(folders, argument);
   if (!target) return;
-  const { project } = target.folder;
-  const draft = await draftPullRequest(project, journalOf(project), target.file);
+  const { engine } = target.folder;
+  const draft = await engine.draftPullRequest(target.file);
   const question = `Push ${draft.branch} to ${draft.remote}, and open a pull request?`;
   if (!(await confirm(question, 'Push and Create', 'The report becomes its description.'))) return;
   const address = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: 'Creating the pull request' },
-    () => openPullRequest(project, draft),
+    () => engine.openPullRequest(draft),
   );
   if (
     /^https:/.test(address) &&

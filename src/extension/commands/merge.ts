@@ -2,27 +2,21 @@
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
-import { type Mergeable, mergeable } from '../../engine/operations/merge/branches';
-import { mergeBranches, type MergeStop } from '../../engine/operations/merge/merge';
-import { journalOf } from '../../engine/operations/steer';
-import { withSession } from '../../engine/operations/withSession';
-import { git } from '../../git/git';
-import { changesIn } from '../../git/history';
-import { beginMerge, unmergedPaths } from '../../git/merge';
+import type { Mergeable, MergeStop } from '../../engine/protocol';
 import { withoutTwins } from '../../workspace/twins';
 import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';
 import { confirm } from '../inputs';
-import { tell } from '../messages';
-import { plainLabel, plainMessage } from '../plain';
+import { offer, tell } from '../messages';
+import { plainLabel } from '../plain';
 import { offerSaveAll } from '../runs/saveAll';
-import { assertIdle, startRun } from '../runs/startRun';
+import { assertIdle, editorClient, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { showDiffs } from './diffs';
 import { chooseFolder, isRow, pickOne } from './targets';
 
-async function waitingIn(folder: Folder): Promise<Mergeable[]> {
-  return mergeable(folder.project, journalOf(folder.project), withoutTwins(folder.prds));
+function waitingIn(folder: Folder): Promise<Mergeable[]> {
+  return folder.engine.mergeable(withoutTwins(folder.prds));
 }
 
 async function branchFrom(
@@ -69,25 +63,27 @@ async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Pro
     cancellable: true,
   };
   const stop = await vscode.window.withProgress(options, (_, token) =>
-    withSession({ project: folder.project, signal: signalOf(token) }, (session) =>
-      mergeBranches(session, branches),
-    ),
+    folder.engine.merge(branches, editorClient(ralph, folder, signalOf(token))),
   );
   folder.sync();
   folder.reread();
-  if (stop) await offerWaysOut(ralph, folder, stop);
+  if (stop) await offerFixes(ralph, folder, stop);
   else tell(`Merged ${count(branches.length, 'branch', 'branches')}`);
 }
 
-async function offerWaysOut(ralph: Ralph, folder: Folder, { at, kind, message }: MergeStop): Promise<void> {
-  const choices = kind === 'blocked' ? [] : ['Resolve in the Editor', 'Run It Again on Top'];
-  const choice = await vscode.window.showWarningMessage(plainMessage(message), ...choices);
-  if (choice === 'Run It Again on Top')
-    await startRun(ralph, folder, { prds: [at.file.path], onOwnBranches: true, startsAfresh: true });
-  if (choice !== 'Resolve in the Editor') return;
-  const { root } = folder.project;
-  await beginMerge(root, at.branch);
-  const [first] = await unmergedPaths(root);
+function offerFixes(ralph: Ralph, folder: Folder, { at, kind, message }: MergeStop): Promise<unknown> {
+  const buttons = [
+    { title: 'Resolve in the Editor', run: () => resolveInEditor(folder, at.branch) },
+    {
+      title: 'Run It Again on Top',
+      run: () => startRun(ralph, folder, { prds: [at.file.path], onOwnBranches: true, startsAfresh: true }),
+    },
+  ];
+  return offer('showWarningMessage', message, ...(kind === 'blocked' ? [] : buttons));
+}
+
+async function resolveInEditor(folder: Folder, branch: string): Promise<void> {
+  const [first] = await folder.engine.beginManualMerge(branch);
   await vscode.commands.executeCommand('workbench.view.scm');
   if (first) await vscode.window.showTextDocument(folder.uriOf(folder.pathOf(first)));
 }
@@ -95,12 +91,5 @@ async function offerWaysOut(ralph: Ralph, folder: Folder, { at, kind, message }:
 export const reviewBranch: Command = async (ralph, argument) => {
   const { folder, branch } = (await branchFrom(ralph, argument)) ?? {};
   if (!folder || !branch) return;
-  const { root } = folder.project;
-  const to = await git(root, ['rev-parse', `refs/heads/${branch.branch}`]);
-  const range = { from: await git(root, ['merge-base', 'HEAD', to]), to };
-  await showDiffs(
-    folder,
-    branch.branch,
-    (await changesIn(root, range)).map((change) => ({ ...change, ...range })),
-  );
+  await showDiffs(folder, branch.branch, await folder.engine.changesOn(branch.branch));
 };

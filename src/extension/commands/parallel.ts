@@ -3,13 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
-import { requestOfRun } from '../../engine/operations/steer';
-import { preflight } from '../../engine/run/start/preflight';
-import { waitForEnd } from '../../engine/store/lock';
 import type { Folder } from '../folder';
 import { tell } from '../messages';
 import { plainLabel } from '../plain';
-import { startRun } from '../runs/startRun';
+import { resumeRun, startRun } from '../runs/startRun';
 import type { Command } from './command';
 import { chooseFolder, describePrd, type PrdTarget } from './targets';
 
@@ -37,12 +34,11 @@ export const runInParallel: Command = async (ralph) => {
 
 async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTarget)[]> {
   const request = {
-    project: folder.project,
     prds: folder.openPrds.map(({ path }) => path),
     overrides: {},
     onOwnBranches: true,
   };
-  const { plans } = await preflight(request);
+  const { plans } = await folder.engine.preview(request);
   return plans.map(({ file, branch }) => {
     const item = describePrd({ folder, file });
     return {
@@ -58,12 +54,11 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
 /** Stops the run, and carries it on in a worktree with the story's work so far. */
 export const moveToWorktree: Command = async (ralph, argument) => {
   const folder = await chooseFolder(ralph.folders, argument, ({ isLive }) => isLive);
-  const last = folder?.journal?.state.run?.start;
+
   // The offer to move stays on the screen after the run has ended.
-  if (!folder?.journal || !last || !folder.isLive) return tell('No run is working here any more.');
-  requestOfRun(folder.journal, 'stop');
-  await waitForEnd(folder.journal, 30);
+  if (!folder?.isLive) return tell('No run is working here any more.');
+  await folder.engine.steer('stop');
+  await folder.engine.waitForEnd(30);
   while (folder.ownRun) await sleep(20);
-  const prds = last.prds.map((name) => folder.pathOf(name));
-  await startRun(ralph, folder, { prds, overrides: { ...last.settings, isolation: 'worktree' } });
+  await resumeRun(ralph, folder, { isolation: 'worktree' });
 };

@@ -1,7 +1,7 @@
 /** Every command. Its code loads when it is first called, which keeps the editor's start quick. */
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
-import { RunEnd } from '../../engine/protocol/outcome';
+import { RunEnd } from '../../engine/protocol';
 import { showError } from '../messages';
 import type { Command, Ralph } from './command';
 
@@ -14,10 +14,18 @@ function from<Module>(
 
 const COMMANDS = [
   ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
-  ...from(() => import('./story'), ['runStory', 'retryStory', 'openStory', 'clickStory', 'storyActions']),
+  ...from(() => import('./story'), ['runStory', 'openStory', 'clickStory', 'storyActions']),
   ...from(
     () => import('./decide'),
-    ['approveStory', 'rejectStory', 'retryWithNote', 'skipStory', 'revertStory', 'restoreAttempt'],
+    [
+      'approveStory',
+      'rejectStory',
+      'retryStory',
+      'retryWithNote',
+      'skipStory',
+      'revertStory',
+      'restoreAttempt',
+    ],
   ),
   ...from(
     () => import('./inspect'),
@@ -57,7 +65,7 @@ export function registerCommands(ralph: Ralph): vscode.Disposable[] {
       } catch (error) {
         if (error instanceof RunEnd && error.outcome === 'stopped') return undefined;
         if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
-        return void showError(error.message);
+        return void showError(error);
       }
     }),
   );

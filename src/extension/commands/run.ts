@@ -1,5 +1,5 @@
-import { requestOfRun } from '../../engine/operations/steer';
-import { startRun } from '../runs/startRun';
+import { RunEnd } from '../../engine/protocol';
+import { resumeRun, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { chooseFolder, choosePrd } from './targets';
 
@@ -19,8 +19,8 @@ async function steer(
     ({ isLive, ownRun }) => isLive || ownRun !== undefined,
   );
   // A run of this window can be stopped even before it has a journal.
-  if (action === 'stop' && folder?.ownRun) folder.ownRun.abort();
-  else if (folder) requestOfRun(folder.journal, action);
+  if (action === 'stop' && folder?.ownRun) folder.ownRun.abort(new RunEnd('stopped', 'Stopped.'));
+  else await folder?.engine.steer(action);
 }
 
 export const pause: Command = (ralph, argument) => steer(ralph, argument, 'pause');
@@ -29,15 +29,9 @@ export const stop: Command = (ralph, argument) => steer(ralph, argument, 'stop')
 /** With no run alive, it carries on the last one. */
 export const resume: Command = async (ralph, argument) => {
   if (ralph.folders.all.some(({ isLive }) => isLive)) return steer(ralph, argument, 'resume');
-  const folder = await chooseFolder(
-    ralph.folders,
-    argument,
-    ({ journal }) => journal?.state.run !== undefined,
-  );
-  const last = folder?.journal?.state.run?.start;
-  if (!folder || !last) return runLoop(ralph, argument);
-  const prds = last.prds.map((name) => folder.pathOf(name));
-  return (await startRun(ralph, folder, { prds, overrides: last.settings }))?.outcome;
+  const folder = await chooseFolder(ralph.folders, argument, ({ run }) => run !== undefined);
+  if (!folder?.engine.state.lastBuild) return runLoop(ralph, argument);
+  return (await resumeRun(ralph, folder))?.outcome;
 };
 
 export const showTerminal: Command = async ({ folders, terminals }, argument) => {
@@ -45,6 +39,6 @@ export const showTerminal: Command = async ({ folders, terminals }, argument) =>
   const folder = await chooseFolder(folders, argument, ({ isLive, hasSeenRun }) =>
     isAnyLive ? isLive : hasSeenRun,
   );
-  const [working] = folder?.journal?.state.run?.running.values() ?? [];
+  const [working] = folder?.run?.running.values() ?? [];
   if (folder) terminals.show(folder, working?.prd);
 };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
-import { RunEnd } from '../../engine/protocol/outcome';
+import { RunEnd } from '../../engine/protocol';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { withoutTwins } from '../../workspace/twins';
@@ -11,30 +11,29 @@ import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../pr
 import type { Command } from './command';
 import { chooseFolder } from './targets';
 
-const OWN_WORDS = '$(edit) Something else…';
+const OWN_WORDS = { label: '$(edit) Something else…', option: undefined };
 
 const interview: Interviewer = async ({ text, options }, position) => {
-  const title = `Question ${position}`;
-  const items = [
-    ...options.map((option, index) => ({
-      label: plainLabel(option),
-      description: index === 0 ? 'recommended' : '',
-    })),
-    { label: OWN_WORDS },
-  ];
+  const items = options.map((option, index) => ({
+    label: plainLabel(option),
+    description: index === 0 ? 'recommended' : '',
+    option,
+  }));
   const picked =
     options.length > 0
-      ? (
-          await vscode.window.showQuickPick(items, {
-            title: plainLabel(`${text} (${position})`, 300),
-            ignoreFocusOut: true,
-          })
-        )?.label
+      ? await vscode.window.showQuickPick([...items, OWN_WORDS], {
+          title: plainLabel(`${text} (${position})`, 300),
+          ignoreFocusOut: true,
+        })
       : OWN_WORDS;
   const answer =
-    picked === OWN_WORDS
-      ? await vscode.window.showInputBox({ title, prompt: plainMessage(text), ignoreFocusOut: true })
-      : picked;
+    picked &&
+    (picked.option ??
+      (await vscode.window.showInputBox({
+        title: `Question ${position}`,
+        prompt: plainMessage(text),
+        ignoreFocusOut: true,
+      })));
   if (answer === undefined) throw new RunEnd('stopped', 'Cancelled.');
   return answer;
 };

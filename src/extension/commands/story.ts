@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
-import { retryStory as makePending } from '../../engine/operations/steer';
-import { actionsFor, STORY_ACTIONS } from '../../engine/present/actions';
-import { storyDetail } from '../../engine/present/stories';
+import { commandsFor, STORY_COMMANDS } from '../../editor/storyCommands';
+import { actionsFor, type StoryAction, storyDetail } from '../../engine/present';
 import { revealStory } from '../documents';
-import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
 import { storyClick } from '../settings';
@@ -14,33 +12,25 @@ import { chooseStory, isRow, type StoryTarget } from './targets';
 
 /** A command about one story. From the palette it offers the stories to which its action applies. */
 export function storyCommand(
-  id: string,
+  action: StoryAction | undefined,
   act: (ralph: Ralph, target: StoryTarget, more: unknown) => unknown,
 ): Command {
   return async (ralph, ...args) => {
-    const action = STORY_ACTIONS.find(({ command }) => command === `ralph.${id}`);
-    const target = await chooseStory(ralph.folders, args, (view) => action?.applies(view) ?? true);
+    const target = await chooseStory(
+      ralph.folders,
+      args,
+      (view) => !action || actionsFor(view).includes(action),
+    );
     return target && act(ralph, target, args[2]);
   };
 }
 
-/** A run that is at work on this PRD takes the story up by itself. */
+/** A run that is at work takes the story into its queue. */
 export async function buildStory(ralph: Ralph, { folder, file, view }: StoryTarget): Promise<unknown> {
-  const { start } = folder.journal?.state.run ?? {};
-  if (folder.isLive && start?.prds.includes(view.ref.prd)) {
-    tell(`${view.story.id} waits for the current run.`);
-    return undefined;
-  }
   return (await startRun(ralph, folder, { prds: [file.path], story: view.story.id }))?.outcome;
 }
 
-export function retry(ralph: Ralph, target: StoryTarget, note?: string): Promise<unknown> {
-  if (target.folder.journal) makePending(target.folder.journal, target.view, note);
-  return buildStory(ralph, target);
-}
-
-export const runStory = storyCommand('runStory', buildStory);
-export const retryStory = storyCommand('retryStory', (ralph, target) => retry(ralph, target));
+export const runStory = storyCommand('run', buildStory);
 
 /** The row that a command was given, or else the one that was clicked. */
 async function storyRow(tree: StoryTree, argument: unknown): Promise<StoryTarget | undefined> {
@@ -65,20 +55,18 @@ export const clickStory: Command = async ({ folders, tree }, argument) => {
   const actions = vscode.workspace.isTrusted && storyClick() !== 'open' ? actionsFor(view) : [];
   // A tree that has the focus takes it back after each refresh, which would close a quick pick as it opens.
   await revealStory(folder.uriOf(file.path), view.story, { preserveFocus: actions.length === 0 });
-  const starts = actions.find(
-    ({ command }) => command === 'ralph.runStory' || command === 'ralph.retryStory',
-  );
+  const starts = actions.find((action) => action === 'run' || action === 'retry');
   if (storyClick() === 'run' && starts && view.state !== 'needs-review')
-    return vscode.commands.executeCommand(starts.command, target);
+    return vscode.commands.executeCommand(STORY_COMMANDS[starts].command, target);
   return actions.length > 0 ? offerActions(target) : undefined;
 };
 
-export const storyActions = storyCommand('storyActions', (_, target) => offerActions(target));
+export const storyActions = storyCommand(undefined, (_, target) => offerActions(target));
 
 async function offerActions(target: StoryTarget): Promise<unknown> {
   const { view } = target;
   const picked = await vscode.window.showQuickPick(
-    actionsFor(view).map(({ icon, title, command }) => ({ label: `$(${icon}) ${title}`, command })),
+    commandsFor(view).map(({ icon, title, command }) => ({ label: `$(${icon}) ${title}`, command })),
     {
       title: plainLabel(`${view.story.id} ${view.story.title}`, 80),
       placeHolder: plainLabel(storyDetail(view)) || 'What would you like to do?',

@@ -2,8 +2,7 @@
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
-import type { ProjectStory } from '../../engine/operations/storyChanges';
-import { countDone, storyDetail, type StoryView } from '../../engine/present/stories';
+import { countDone, storyDetail, type StoryView } from '../../engine/present';
 import { storyFinder } from '../../prd/ids';
 import { obviousPrd } from '../../workspace/discover';
 import { realPath } from '../../workspace/files';
@@ -138,8 +137,4 @@ export async function chooseStory(
     ignoreFocusOut: true,
   });
   return picked && { ...target, view: picked.view };
-}
-
-export function pastOf({ folder, file, view }: StoryTarget): ProjectStory {
-  return { project: folder.project, file, view };
 }

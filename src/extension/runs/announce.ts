@@ -1,46 +1,30 @@
-/** The one notification with which a run ends. */
-import * as vscode from 'vscode';
+/** The notification with which a run ends. */
 import { canReconcile } from '../../authoring/reconcile';
-import type { RunRequest } from '../../engine/protocol/requests';
-import type { RunResult } from '../../engine/run/run';
+import { hasProblem } from '../../base/errors';
+import type { RunResult } from '../../engine/protocol';
 import type { Folder } from '../folder';
-import { showError } from '../messages';
-import { plainMessage } from '../plain';
+import { commandButton, offer, showError, tell } from '../messages';
 import { notificationLevel } from '../settings';
 
-export async function announce(
-  folder: Folder,
-  { prds, settlesOnly }: RunRequest,
-  { outcome, message, hasStarted }: RunResult,
-): Promise<void> {
-  const text = plainMessage(message);
-  if (!hasStarted || outcome === 'not-started') return announceRefusal(folder, prds, text);
+export async function announce(folder: Folder, result: RunResult): Promise<unknown> {
+  const { outcome, message, hasStarted } = result;
+  if (outcome === 'stopped' || hasProblem(result, 'dismissed')) return undefined;
+  if (!hasStarted && (outcome === 'complete' || hasProblem(result, 'queued'))) return tell(message);
+  if (!hasStarted || outcome === 'not-started') return showError(result, folder);
   const level = notificationLevel();
-  if (
-    outcome === 'stopped' ||
-    (settlesOnly && outcome === 'complete') ||
-    level === 'off' ||
-    (level === 'problems' && outcome === 'complete')
-  )
-    return;
-  const show =
-    outcome === 'complete' ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-  const actions: Record<string, string> = {
-    ...(folder.hasUnmerged && { [prds.length > 1 ? 'Merge All' : 'Merge']: 'ralph.mergeAll' }),
-    'Show Report': 'ralph.showReport',
-    ...(prds.length === 1 &&
-      folder.prds.some((file) => file.path === prds[0] && canReconcile(file)) && {
-        'Update Design Document': 'ralph.reconcile',
-      }),
-  };
-  const choice = await show(text.replace(/\s"ralph merge.*/, ''), ...Object.keys(actions));
-  if (choice)
-    await vscode.commands.executeCommand(actions[choice] ?? '', folder.uriOf(prds[0] ?? folder.project.root));
-}
+  if (level === 'off' || (level === 'problems' && outcome === 'complete')) return undefined;
 
-async function announceRefusal(folder: Folder, prds: string[], text: string): Promise<void> {
-  const broken = prds.find((path) => text.includes(`${folder.nameOf(path)}:`));
-  if (!(await showError(text, ...(broken ? ['Show Problems'] : []))) || !broken) return;
-  await vscode.window.showTextDocument(folder.uriOf(broken));
-  await vscode.commands.executeCommand('workbench.actions.view.problems');
+  const prds = folder.run?.start.prds ?? [];
+  const uri = folder.uriOf(folder.pathOf(prds[0] ?? ''));
+  const file = prds.length === 1 ? folder.prdNamed(prds[0] ?? '') : undefined;
+  const buttons = [
+    folder.hasUnmerged && commandButton(prds.length > 1 ? 'Merge All' : 'Merge', 'ralph.mergeAll', uri),
+    commandButton('Show Report', 'ralph.showReport', uri),
+    file && canReconcile(file) && commandButton('Update Design Document', 'ralph.reconcile', uri),
+  ];
+  return offer(
+    outcome === 'complete' ? 'showInformationMessage' : 'showWarningMessage',
+    message,
+    ...buttons.filter((button) => !!button),
+  );
 }

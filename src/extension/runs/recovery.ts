@@ -1,18 +1,17 @@
 import * as vscode from 'vscode';
-import { isLive } from '../../engine/store/lock';
-import { WINDOW_CLOSED } from '../folder';
+import { hasProblem } from '../../base/errors';
 import type { Folders } from '../folders';
 
 /** Offers Resume, once, for a run that was killed or whose window was closed. */
 export function offerRecovery(folders: Folders, memory: vscode.Memento): vscode.Disposable {
   return folders.onChange(() => {
-    for (const { journal, ownRun, project, workspaceFolder } of folders.all) {
+    for (const { engine, ownRun, project, workspaceFolder } of folders.all) {
       // Asked afresh: the folder's own flag may be older than a run that has just begun.
-      if (!journal || ownRun || !vscode.workspace.isTrusted || isLive(journal)) continue;
-      const { run } = journal.state;
+      if (ownRun || !vscode.workspace.isTrusted || engine.isLive) continue;
+      const { run } = engine.state;
       const key = `offered ${project.root}`;
       if (!run || memory.get(key) === run.start.run) continue;
-      if (run.end && run.end.message !== WINDOW_CLOSED) continue;
+      if (run.end && !hasProblem(run.end, 'window-closed')) continue;
       void memory.update(key, run.start.run);
       void vscode.window
         .showWarningMessage('The last Ralph run was cut short. Its work is kept.', 'Resume')

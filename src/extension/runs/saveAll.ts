@@ -12,10 +12,9 @@ export async function offerSaveAll(ralph: Ralph, folder: Folder): Promise<boolea
   const choice = await vscode.window.showWarningMessage(
     'Ralph sees only what is saved. Save these files first?',
     { modal: true, detail },
-    'Save All',
-    'Go On Without',
+    { title: 'Save All', saves: true },
+    { title: 'Go On Without', saves: false },
   );
-  if (choice === 'Save All')
-    return (await Promise.all(unsaved.map((document) => document.save()))).every(Boolean);
+  if (choice?.saves) return (await Promise.all(unsaved.map((document) => document.save()))).every(Boolean);
   return choice !== undefined;
 }

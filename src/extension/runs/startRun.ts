@@ -1,58 +1,82 @@
-/** Starts a run in this window. */
-import { RalphError } from '../../base/errors';
-import type { RunRequest } from '../../engine/protocol/requests';
-import { runLoop, type RunResult } from '../../engine/run/run';
+/** Hosts a run in this window. */
+import { hasProblem, RalphError } from '../../base/errors';
+import type { RunClient, RunRequest, RunResult } from '../../engine/protocol';
+import type { Overrides } from '../../workspace/overrides';
 import type { Ralph } from '../commands/command';
 import type { Folder } from '../folder';
 import { userOverrides } from '../settings';
 import { announce } from './announce';
 import { confirmAgent } from './confirmAgent';
-import { editorHost } from './editorHost';
 import { offerSaveAll } from './saveAll';
 
-export type RunOptions = Omit<RunRequest, 'project' | 'overrides'> & Partial<Pick<RunRequest, 'overrides'>>;
+export type RunOptions = Omit<RunRequest, 'overrides'> & Partial<Pick<RunRequest, 'overrides'>>;
+
+export function isBusy(folder: Folder): boolean {
+  folder.sync();
+  return folder.isLive || folder.ownRun !== undefined;
+}
 
 export function assertIdle(folder: Folder): void {
-  folder.sync();
-  if (folder.isLive || folder.ownRun)
+  if (isBusy(folder))
     throw new RalphError('A run is working in this folder already. Wait for it, or stop it first.');
 }
 
-/** Resolves when the run has ended. Undefined means that the person called it off before it began. */
+export function editorClient(ralph: Ralph, folder: Folder, signal: AbortSignal): RunClient {
+  return {
+    signal,
+    canAsk: () => true,
+    confirm: async (preview) => folder.isDemo || confirmAgent(ralph, folder.project, preview),
+  };
+}
+
+/** Gives `work` a client that Stop and a closing window reach. Undefined means that the user called it off. */
+export async function hostRun<T>(
+  ralph: Ralph,
+  folder: Folder,
+  work: (client: RunClient) => Promise<T>,
+): Promise<T | undefined> {
+  // With a run at work, the engine only hands the story to that one.
+  if (isBusy(folder))
+    return work(editorClient(ralph, folder, (folder.ownRun ?? new AbortController()).signal));
+  const ownRun = (folder.ownRun = new AbortController());
+  try {
+    return (await offerSaveAll(ralph, folder))
+      ? await work(editorClient(ralph, folder, ownRun.signal))
+      : undefined;
+  } finally {
+    folder.ownRun = undefined;
+    folder.sync();
+    folder.reread();
+  }
+}
+
+/** Resolves when the run has ended. Undefined means that the user called it off before it began. */
 export async function startRun(
   ralph: Ralph,
   folder: Folder,
   options: RunOptions,
 ): Promise<RunResult | undefined> {
-  assertIdle(folder);
-  const request = {
-    ...options,
-    project: folder.project,
-    // The demo must never start a paid agent.
-    overrides: { ...(folder.isDemo ? {} : userOverrides()), ...options.overrides },
-  };
-  folder.ownRun = new AbortController();
-  const result = await confirmAndRun(ralph, folder, request, folder.ownRun.signal).finally(() => {
-    folder.ownRun = undefined;
-    folder.sync();
-    folder.reread();
-  });
-  if (result) void announce(folder, request, result);
-  return result;
+  if (options.story === undefined) assertIdle(folder);
+  // The demo must never start a paid agent.
+  const overrides = { ...(folder.isDemo ? {} : userOverrides()), ...options.overrides };
+  return announced(
+    folder,
+    await hostRun(ralph, folder, (client) => folder.engine.start({ ...options, overrides }, client)),
+  );
 }
 
-async function confirmAndRun(
+/** Starts the last run again, with its own stories, limits and agent. */
+export async function resumeRun(
   ralph: Ralph,
   folder: Folder,
-  request: RunRequest,
-  signal: AbortSignal,
+  changes?: Overrides,
 ): Promise<RunResult | undefined> {
-  if (!(await offerSaveAll(ralph, folder))) return undefined;
-  if (!folder.isDemo && !(await confirmAgent(ralph, request))) return undefined;
-  const host = editorHost(folder, signal);
-  const result = await runLoop(request, host, (journal) =>
-    journal.listen(() => queueMicrotask(() => folder.sync())),
-  );
-  const isCalledOff = host.wasCancelled && (!result.hasStarted || result.outcome === 'not-started');
-  return isCalledOff ? undefined : result;
+  assertIdle(folder);
+  return announced(folder, await hostRun(ralph, folder, (client) => folder.engine.resume(client, changes)));
+}
+
+function announced(folder: Folder, result: RunResult | undefined): RunResult | undefined {
+  if (!result || hasProblem(result, 'dismissed')) return undefined;
+  void announce(folder, result);
+  return result;
 }

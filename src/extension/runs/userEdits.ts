@@ -1,6 +1,5 @@
 /** Keeps a run and the person's typing out of each other's way. */
 import * as vscode from 'vscode';
-import { fingerprint, recordSave } from '../../engine/store/saves';
 import { findAgain } from '../../prd/ids';
 import { tickEdits } from '../../prd/write';
 import { readBytes, realPath } from '../../workspace/files';
@@ -11,7 +10,7 @@ import type { Folders } from '../folders';
 import { plainMessage } from '../plain';
 
 export function watchUserEdits(folders: Folders): vscode.Disposable {
-  const replaced = new Map<string, string | undefined>();
+  const replaced = new Map<string, Buffer | undefined>();
   const offeredInRuns = new Set<string | undefined>();
   const liveFolder = (uri: vscode.Uri): Folder | undefined => {
     const folder = folders.containing(uri);
@@ -20,15 +19,16 @@ export function watchUserEdits(folders: Folders): vscode.Disposable {
   };
   return vscode.Disposable.from(
     vscode.workspace.onWillSaveTextDocument(({ document: { uri } }) => {
-      if (liveFolder(uri)) replaced.set(uri.fsPath, fingerprint(readBytes(uri.fsPath)));
+      if (liveFolder(uri)) replaced.set(uri.fsPath, readBytes(uri.fsPath));
     }),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => {
       const folder = liveFolder(uri);
       const saved = folder && readBytes(uri.fsPath);
-      if (!folder?.journal || !saved) return;
+      if (!folder || !saved) return;
       const name = folder.nameOf(realPath(uri.fsPath));
-      recordSave(folder.journal, name, replaced.get(uri.fsPath), saved);
-      const { start } = folder.journal.state.run ?? {};
+      folder.engine.noteSave(realPath(uri.fsPath), replaced.get(uri.fsPath), saved);
+      replaced.delete(uri.fsPath);
+      const { start } = folder.run ?? {};
       if (start?.settings.isolation === 'worktree' || folder.prdNamed(name) || offeredInRuns.has(start?.run))
         return;
       offeredInRuns.add(start?.run);

@@ -7,13 +7,13 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
   const published = new Map<string, string>();
   return folders.onChange(() => {
     const { all } = folders;
-    const live = all.filter(({ isLive }) => isLive).flatMap(({ journal }) => journal?.state.run ?? []);
+    const live = all.filter(({ isLive }) => isLive).flatMap(({ run }) => run ?? []);
     const keys = {
       ready: true,
       hasPrds: all.some(({ prds }) => prds.length > 0),
       severalPrds: all.some(({ prds }) => prds.length > 1),
       prdPaths: all.flatMap((folder) => folder.prds.map(({ path }) => folder.uriOf(path).fsPath)),
-      hasRun: all.some(({ journal }) => journal?.state.run),
+      hasRun: all.some(({ run }) => run),
       canRun: all.some(({ isLive, prds }) => !isLive && prds.length > 0),
       hasWork: all.some(({ openPrds }) => openPrds.length > 0),
       hasDemo: all.some(({ isDemo }) => isDemo),

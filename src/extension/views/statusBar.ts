@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
-import { type RunPhase, runStatus } from '../../engine/present/runStatus';
+import { type RunPhase, runStatus } from '../../engine/present';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { plainLabel } from '../plain';
@@ -42,13 +42,13 @@ export class StatusBar implements vscode.Disposable {
   private draw(): void {
     clearTimeout(this.clock);
     const { all } = this.folders;
-    const startOf = (folder: Folder): string => folder.journal?.state.run?.start.time ?? '';
+    const startOf = (folder: Folder): string => folder.run?.start.time ?? '';
     // Last week's run is no news.
     const seen = all
       .filter(({ hasSeenRun }) => hasSeenRun)
       .sort((a, b) => Number(b.isLive) - Number(a.isLive) || startOf(b).localeCompare(startOf(a)));
     const [folder] = seen;
-    const status = folder?.journal && runStatus(folder.journal.state, folder.isLive);
+    const status = folder && runStatus(folder.engine.state, folder.isLive);
     const [main, pause, stop] = this.items;
     for (const item of status && folder.isLive ? [] : status ? [pause, stop] : this.items) item.hide();
     if (!status) return;
@@ -70,7 +70,7 @@ export class StatusBar implements vscode.Disposable {
       'showTerminal',
     );
     if (!folder.isLive) return;
-    const isHalted = status.phase !== 'Running' || folder.journal?.state.run?.isPaused === true;
+    const isHalted = status.phase !== 'Running' || folder.run?.isPaused === true;
     show(
       pause,
       isHalted ? '$(debug-continue)' : '$(debug-pause)',

@@ -112,7 +112,7 @@ export class Terminals implements vscode.Disposable {
 
   private terminalFor(folder: Folder, prd: string | undefined): RunTerminal {
     const reporters = this.folders.all.filter(({ project }) => project.root === folder.project.root);
-    const run = folder.journal?.state.run;
+    const run = folder.run;
     const isOneOfSeveral = run && !run.end && run.start.prds.length > 1;
     const file = isOneOfSeveral && prd ? folder.prdNamed(prd) : undefined;
     const parts = [

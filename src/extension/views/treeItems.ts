@@ -2,9 +2,8 @@
 import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
-import { actionsFor } from '../../engine/present/actions';
-import { runStatus } from '../../engine/present/runStatus';
-import { countDone, evidenceFor, storyDetail, type StoryState } from '../../engine/present/stories';
+import { commandsFor } from '../../editor/storyCommands';
+import { countDone, evidenceFor, runStatus, storyDetail, type StoryState } from '../../engine/present';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
@@ -36,10 +35,9 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const views = folder.storiesOf(file);
   const done = countDone(views);
   const twin = jsonTwinOf(file, folder.prds);
-  const prdRecord = folder.journal?.state.prds.get(folder.nameOf(file.path));
-  const isWorking =
-    folder.isLive && prdRecord?.run === folder.journal?.state.run?.start.run && !prdRecord?.outcome;
-  const isHalted = folder.journal && runStatus(folder.journal.state, folder.isLive)?.phase !== 'Running';
+  const prdRecord = folder.engine.state.prds.get(folder.nameOf(file.path));
+  const isWorking = folder.isLive && prdRecord?.run === folder.run?.start.run && !prdRecord?.outcome;
+  const isHalted = runStatus(folder.engine.state, folder.isLive)?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
   const item = new vscode.TreeItem(
@@ -102,7 +100,7 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
     [label, joinParts([word, detail]), shorten(story.description, 500)].filter(Boolean).join('\n\n'),
   );
   item.accessibilityInformation = { label: `${label}, ${word}. ${rowText(detail)}` };
-  item.contextValue = ['story', state, ...actionsFor(view).map(({ command }) => `[${command}]`)].join(' ');
+  item.contextValue = ['story', state, ...commandsFor(view).map(({ command }) => `[${command}]`)].join(' ');
   // Arguments would not outlast a refresh, so the command asks the view for its selection.
   item.command = { command: 'ralph.clickStory', title: 'Open Story' };
   return item;

@@ -1,6 +1,6 @@
 import { type CodeLens, CodeLensRefreshRequest } from 'vscode-languageserver/node';
-import { actionsFor } from '../../engine/present/actions';
-import { storyDetail } from '../../engine/present/stories';
+import { commandsFor } from '../../editor/storyCommands';
+import { storyDetail } from '../../engine/present';
 import type { Feature } from './feature';
 
 export const codeLens: Feature = {
@@ -14,7 +14,7 @@ export const codeLens: Feature = {
       return document.views().flatMap((view): CodeLens[] => {
         const { start } = document.rangeOf(view.story.span);
         const range = { start, end: start };
-        const lenses = actionsFor(view)
+        const lenses = commandsFor(view)
           .filter(({ isLens }) => isLens)
           .map(({ title, command }) => ({
             range,
@@ -26,10 +26,10 @@ export const codeLens: Feature = {
           'needs-review': 'Needs review',
           skipped: 'Skipped',
           blocked: `Waits for ${view.waitsFor.slice(0, 5).join(', ').replaceAll('$(', '$ (')}`,
-          pending: '',
+          pending: view.isQueued ? 'Queued' : '',
           done: view.doneOn ? 'Done, not merged yet' : storyDetail(view) && `Done · ${storyDetail(view)}`,
         }[view.state];
-        if (actionsFor(view).length > lenses.length)
+        if (commandsFor(view).length > lenses.length)
           lenses.push({
             range,
             command: {
@@ -46,7 +46,7 @@ export const codeLens: Feature = {
         connection.sendRequest(CodeLensRefreshRequest.type).catch(() => undefined);
     };
     // The editor asks again only after an edit, but a run or a twin changes the lenses too.
-    workspace.journals.onDidChange(refresh);
+    workspace.projects.onDidChange(refresh);
     workspace.onDidChange(refresh);
   },
 };

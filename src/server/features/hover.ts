@@ -1,7 +1,6 @@
 import { MarkupKind } from 'vscode-languageserver/node';
 import { joinParts } from '../../base/text';
-import { markdownText } from '../../engine/present/markdown';
-import { evidenceFor, storyDetail, type StoryView } from '../../engine/present/stories';
+import { evidenceFor, markdownText, storyDetail, type StoryView } from '../../engine/present';
 import { contains } from '../../prd/text';
 import type { Feature } from './feature';
 

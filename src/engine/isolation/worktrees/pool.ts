@@ -11,15 +11,7 @@ import { readText, realPath } from '../../../workspace/files';
 import type { RepoSession } from '../../checkout/session';
 import { temporarySlot } from '../../checkout/temporaryChanges';
 import type { Journal } from '../../store/journal';
-import { copyLocalFiles, runSetup } from './prepare';
-
-export interface Worktree {
-  /** Also the slot of its bench. */
-  name: string;
-  checkout: Checkout;
-  /** The lockfiles for which set-up last ran. */
-  setUpFor?: string;
-}
+import { copyLocalFiles, runSetup, type Worktree } from './prepare';
 
 function cacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;

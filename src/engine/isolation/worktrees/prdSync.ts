@@ -10,15 +10,8 @@ import { encode, encodingOf } from '../../../workspace/encoding';
 import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
 import { prdFrom, readPrdBytes } from '../../../workspace/prdFile';
 import { isInCheckout, type ManagedPaths, recordPaths } from '../../checkout/managedPaths';
+import type { SyncedPaths } from '../../checkout/recoveryRecord';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-
-/** Plain data, so that a bench can record it. */
-export interface SyncedPaths {
-  prd: string;
-  progress: string;
-  /** Those of the two that git ignores. They live in the person's checkout alone, like one outside it. */
-  ignored: string[];
-}
 
 export async function syncedPathsOf(root: string, paths: ManagedPaths): Promise<SyncedPaths> {
   return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };

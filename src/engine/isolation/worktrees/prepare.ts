@@ -2,16 +2,14 @@
 import { cpSync, existsSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
+import type { Checkout } from '../../../git/checkout';
 import { git, unlessRefused } from '../../../git/git';
 import { readStatus } from '../../../git/status';
-import { installCommand, lockfilesText } from '../../../workspace/checks';
+import { lockfilesText } from '../../../workspace/checks';
 import { isInside, relativePath } from '../../../workspace/files';
 import { type RepoSession, runLogged } from '../../checkout/session';
 import { RunEnd } from '../../protocol/outcome';
-import type { Run } from '../../run/context';
-import { notice } from '../../store/journal';
 import { inStep } from '../../store/step';
-import type { Worktree } from './pool';
 
 function folderIn({ project }: RepoSession, { checkout }: Worktree): string {
   return join(checkout.root, relative(project.root, project.folder));
@@ -72,30 +70,10 @@ export async function runSetup(session: RepoSession, worktree: Worktree, prd: st
   worktree.setUpFor = lockfiles();
 }
 
-/** Offers the set-up that the lockfile suggests, where the config names none. */
-export async function suggestSetup(run: Run): Promise<void> {
-  const { project, settings, host } = run;
-  const { copy, setup } = settings.worktree;
-  if (copy.length === 0 && existsSync(join(project.folder, '.env'))) {
-    notice(
-      run,
-      'A worktree lacks your .env. If the checks need it, add "worktree": {"copy": [".env"]} to the config.',
-    );
-  }
-  const command =
-    setup.length === 0 && !copy.includes('node_modules') ? installCommand(project.folder) : undefined;
-  if (!command) return;
-  const hint = `A worktree starts without installed packages. To have them, add "worktree": {"setup": ["${command}"]} to the config.`;
-  const answer = await host.ask(
-    {
-      kind: 'setup',
-      message: `Run "${command}" in each worktree?`,
-      details: [hint],
-      choices: ['Run It', 'Go On Without'],
-      hint,
-    },
-    run.control.signal,
-  );
-  if (answer?.choice === 'Run It') settings.worktree = { copy, setup: [command] };
-  else notice(run, hint);
+export interface Worktree {
+  /** Also the slot of its recovery record. */
+  name: string;
+  checkout: Checkout;
+  /** The lockfiles for which set-up last ran. */
+  setUpFor?: string;
 }

@@ -7,12 +7,12 @@ import { repairGitLink } from '../../../git/worktrees';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
 import { StoryCheckout } from '../../checkout/storyCheckout';
 import { temporarySlot } from '../../checkout/temporaryChanges';
-import type { Kept } from '../../protocol/events';
+import type { Kept } from '../../protocol/values';
 import { type Journal, notice } from '../../store/journal';
 import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
 import { PrdSync } from './prdSync';
 
-/** Keeps a bench's work under a ref, from which the story's next attempt starts. */
+/** Keeps a story's work under a ref, from which the story's next attempt starts. */
 export async function keepInterrupted(storyCheckout: StoryCheckout): Promise<void> {
   storyCheckout.journal.append({
     type: 'storyInterrupted',
@@ -22,8 +22,9 @@ export async function keepInterrupted(storyCheckout: StoryCheckout): Promise<voi
 }
 
 async function keepWork(storyCheckout: StoryCheckout): Promise<Kept | undefined> {
-  const { inTransit } = storyCheckout.record;
-  if (inTransit) return { ...inTransit, ref: await storyCheckout.keepCommit('kept', inTransit.to) };
+  const { phase } = storyCheckout;
+  if (phase.name === 'rebasing')
+    return { ...phase.work, ref: await storyCheckout.keepCommit('kept', phase.work.to) };
   const changes = await storyCheckout.work();
   return changes.length > 0 ? storyCheckout.keep('kept', changes) : undefined;
 }
@@ -47,16 +48,18 @@ export async function recoverAndRemoveWorktrees(checkout: Checkout, journal: Jou
 }
 
 async function recoverWorktree(checkout: Checkout, storyCheckout: StoryCheckout): Promise<void> {
-  const { journal, record } = storyCheckout;
+  const { journal, record, phase } = storyCheckout;
   repairGitLink(record.checkout);
-  const { branch } = journal.state.prds.get(record.ref.prd) ?? {};
-  const prdSync = record.home && new PrdSync(checkout, record.home);
-  const commit = branch && (await landedCommit(storyCheckout, `refs/heads/${branch}`));
-  if (commit) {
-    await prdSync?.copyFromWorktree(storyCheckout, branch);
-    return completeLanding(storyCheckout, commit);
+  if (phase.name === 'committing') {
+    const { branch } = journal.state.prds.get(record.ref.prd) ?? {};
+    const prdSync = record.home && new PrdSync(checkout, record.home);
+    const commit = branch && (await landedCommit(storyCheckout, `refs/heads/${branch}`));
+    if (commit) {
+      await prdSync?.copyFromWorktree(storyCheckout, branch);
+      return completeLanding(storyCheckout, phase.event, commit);
+    }
+    if (prdSync) await stageFrom(checkout.root, 'HEAD', prdSync.committedPaths);
   }
-  if (record.landing && prdSync) await stageFrom(checkout.root, 'HEAD', prdSync.committedPaths);
   if (journal.state.recordOf(record.ref)?.state !== 'running') return;
   const reviewers = StoryCheckout.load(journal, temporarySlot(storyCheckout.slot));
   await reviewers?.setAside('backup', await reviewers.work());

@@ -11,8 +11,8 @@ import {
 } from '../../../git/branches';
 import type { Range } from '../../../git/history';
 import { realPath } from '../../../workspace/files';
+import type { RepoSession } from '../../checkout/session';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-import type { Run } from '../../run/context';
 import { notice } from '../../store/journal';
 import type { WorktreePool } from './pool';
 import type { PrdSync } from './prdSync';
@@ -22,7 +22,7 @@ export class TargetBranch {
   private readonly moves = new Queue();
 
   constructor(
-    private readonly run: Run,
+    private readonly session: RepoSession,
     private readonly pool: WorktreePool,
     private readonly prdSync: PrdSync,
     public name: string,
@@ -33,7 +33,7 @@ export class TargetBranch {
   ) {}
 
   async tip(): Promise<string> {
-    const tip = await branchTip(this.run.checkout.root, this.name);
+    const tip = await branchTip(this.session.checkout.root, this.name);
     if (!tip) throw new RalphError(`The branch ${this.name} is gone. Create it again.`);
     return tip;
   }
@@ -53,7 +53,7 @@ export class TargetBranch {
   }
 
   private async move({ from, to }: Range): Promise<boolean> {
-    const { root } = this.run.checkout;
+    const { root } = this.session.checkout;
     const holder = await this.pool.worktreeCommands.run(() => checkoutOf(root, this.name));
     const isHere = holder !== undefined && realPath(holder) === root;
     this.become(this.name, !isHere);
@@ -73,7 +73,7 @@ export class TargetBranch {
     await moveBranch(root, spare, '', from);
     this.become(spare, true);
     notice(
-      this.run,
+      this.session,
       `${blocking.length > 0 ? `Your edits to ${blocking.join(', ')} keep` : 'The state of your checkout keeps'} ${blocked} from moving, so the commits wait on ${spare}.`,
     );
     return moveBranch(root, spare, from, to);
@@ -83,7 +83,7 @@ export class TargetBranch {
     if (name === this.name && awaitsMerge === this.awaitsMerge) return;
     this.name = name;
     this.awaitsMerge = awaitsMerge;
-    this.run.journal.append({
+    this.session.journal.append({
       type: 'branchChanged',
       prd: this.prdSync.paths.prd,
       branch: name,

@@ -1,28 +1,19 @@
 import { branchTip } from '../../../git/branches';
-import { isAncestor } from '../../../git/history';
+import { git } from '../../../git/git';
+import { changesIn, isAncestor } from '../../../git/history';
+import { beginMerge, unmergedPaths } from '../../../git/merge';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
-import type { Project } from '../../../workspace/project';
 import { storyViews } from '../../present/stories';
+import type { FileChange, Mergeable } from '../../protocol/results';
 import { waitingBranch } from '../../run/start/plan';
-import type { Journal } from '../../store/journal';
-
-/** A PRD whose branch has commits that the person's branch lacks. */
-export interface Mergeable {
-  file: PrdFile;
-  name: string;
-  branch: string;
-  /** Why it is not finished, if it is not. */
-  unfinished?: string;
-  /** The branch holds a commit that no person has approved yet. */
-  awaitsReview: boolean;
-}
+import type { ProjectContext } from '../../store/journal';
 
 export async function mergeable(
-  { root }: Project,
-  journal: Journal,
+  { project: { root }, journal }: ProjectContext,
   files: readonly PrdFile[],
 ): Promise<Mergeable[]> {
+  journal.assertInRepository();
   const found: Mergeable[] = [];
   for (const file of files) {
     const name = relativePath(root, file.path);
@@ -50,4 +41,23 @@ export async function mergeable(
     });
   }
   return found;
+}
+
+/** What the branch would bring in. */
+export async function branchChanges(
+  { project: { root } }: ProjectContext,
+  branch: string,
+): Promise<FileChange[]> {
+  const to = await git(root, ['rev-parse', `refs/heads/${branch}`]);
+  const range = { from: await git(root, ['merge-base', 'HEAD', to]), to };
+  return (await changesIn(root, range)).map((change) => ({ ...change, ...range }));
+}
+
+/** Begins the merge in the user's checkout, for them to finish. Returns the files that conflict. */
+export async function beginManualMerge(
+  { project: { root } }: ProjectContext,
+  branch: string,
+): Promise<string[]> {
+  await beginMerge(root, branch);
+  return unmergedPaths(root);
 }

@@ -6,25 +6,37 @@ import { assertNoOperation } from '../../../git/checkout';
 import { headOf } from '../../../git/history';
 import { findPrds } from '../../../workspace/discover';
 import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
+import { withOverrides } from '../../../workspace/settings';
 import { type ManagedPaths, managedPathsOf } from '../../checkout/managedPaths';
-import type { RepoSession } from '../../checkout/session';
+import type { RepoSession, WorkingFolder } from '../../checkout/session';
 import { WorktreePool } from '../../isolation/worktrees/pool';
 import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
+import type { RunClient } from '../../protocol/requests';
+import type { Mergeable, MergeStop } from '../../protocol/results';
+import { confirmRecorded } from '../../run/ask';
+import type { ProjectContext } from '../../store/journal';
 import { inStep } from '../../store/step';
 import type { Transcript } from '../../store/transcript';
-import { CheckList, type WorkingFolder } from '../../verify/checks';
-import type { Mergeable } from './branches';
+import { CheckList } from '../../verify/checks';
+import { withSession } from '../withSession';
 import { commitMerge, mergeInWorktree } from './inWorktree';
 import { moveTo } from './moveTo';
 
-export interface MergeStop {
-  at: Mergeable;
-  kind: 'conflict' | 'check' | 'blocked';
-  message: string;
+/** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
+export async function merge(
+  context: ProjectContext,
+  branches: readonly Mergeable[],
+  client: RunClient,
+  given?: string[],
+): Promise<MergeStop | undefined> {
+  const { journal } = context;
+  if (!given)
+    for (const { name } of branches)
+      await confirmRecorded({ journal, client }, journal.state.prds.get(name)?.settings);
+  return withSession(context, client.signal, (session) => mergeBranches(session, branches, given));
 }
 
-/** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
-export async function mergeBranches(
+async function mergeBranches(
   session: RepoSession,
   branches: readonly Mergeable[],
   given?: string[],
@@ -65,17 +77,14 @@ interface Merge {
   given?: string[];
 }
 
-async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
-  const { session, pool, at, into, paths, log, given } = merge;
+async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
+  const { session, pool, at, into, paths, log, given } = step;
   const { root } = session.checkout;
   const before = await headOf(root);
   const worktree = await pool.take(before, at.name);
   const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
-  const settings = {
-    ...session.settings,
-    ...session.journal.state.settingsFor(at.name),
-    ...(given && { checks: given }),
-  };
+  const recorded = withOverrides(session.settings, session.journal.state.prds.get(at.name)?.settings ?? {});
+  const settings = withOverrides(recorded, { checks: given });
   const checks = new CheckList(settings, at.file.prd, place);
   if (settings.baseline === 'ignore') {
     const { results } = await checks.run(session, place, log, { findsAll: true });
@@ -86,7 +95,7 @@ async function mergeOne(merge: Merge): Promise<Omit<MergeStop, 'at'> | undefined
   if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
   await pool.setUp(worktree, at.name);
   const { failure } = await checks.run(session, place, log, {
-    story: { checks: checksOfDoneStories(merge, place) },
+    story: { checks: checksOfDoneStories(step, place) },
   });
   const refusal = failure?.reason ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
   if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };

@@ -8,7 +8,6 @@ import { readPrdIfPossible } from '../../../workspace/prdFile';
 import type { Project } from '../../../workspace/project';
 import type { RunRecord } from '../../protocol/runRecord';
 import type { Journal } from '../../store/journal';
-import { isLive } from '../../store/lock';
 import { formatUsage } from '../format';
 import { markdownText } from '../markdown';
 import { storyViews } from '../stories';
@@ -44,7 +43,7 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
   ];
   const parts = [
     '# Ralph report',
-    `**${markdownText(end?.message ?? (isLive(journal) ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
+    `**${markdownText(end?.message ?? (journal.isLive ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
     markdownText(joinParts(facts)),
     ...prds.map(({ summary }) => summary),
     timeline.length > 0 &&

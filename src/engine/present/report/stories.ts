@@ -22,7 +22,7 @@ export function overview(views: readonly StoryView[]): string {
     `| ${cells.filter((cell) => cell !== false).join(' | ')} |`;
   const rows = views.map((view) => {
     const { state, record } = view;
-    const attempts = record?.attempts.filter(({ start }) => start.attempt > 0).length;
+    const attempts = record?.attempts.filter(({ kind }) => kind === 'build').length;
     return row([
       nameOf(view),
       `${STATE_MARKS[state]} ${state}${state === 'done' && record?.done?.unchecked ? ', unchecked' : ''}`,
@@ -62,7 +62,7 @@ export function evidence(views: readonly StoryView[]): string {
           end?.failure ? `Attempt ${start.attempt} failed: ${end.failure.reason}` : [],
         ),
         `Checks: ${checks.map(({ command, outcome }) => `${command} (${outcome})`).join(', ') || 'none ran'}`,
-        ...(state === 'done' && attempts.at(-1)?.start.attempt === 0 ? ['A person approved it.'] : []),
+        ...(state === 'done' && attempts.at(-1)?.kind === 'approval' ? ['A person approved it.'] : []),
         ...story.criteria.flatMap(({ text }, index) => {
           const judged = evidenceFor(view, index);
           if (judged) return `${judged.met ? '✓' : '✗'} ${text} — ${judged.evidence}`;

@@ -14,10 +14,10 @@ const MOST_LANES = 60;
 
 /** Of the latest run in which an agent worked on these PRDs. */
 export function timelineOf({ stories }: JournalState, prds: readonly string[]): Lane[] {
-  const records = [...stories.values()].filter(({ ref }) => prds.includes(ref.prd));
+  const records = stories.all().filter(({ ref }) => prds.includes(ref.prd));
   const all = records
     .flatMap(({ attempts }) => attempts)
-    .filter(({ start }) => start.attempt > 0)
+    .filter(({ kind }) => kind === 'build')
     .sort((a, b) => a.start.time.localeCompare(b.start.time));
   const attempts = new Set(all.filter(({ run }) => run === all.at(-1)?.run));
   const zero = Date.parse([...attempts][0]?.start.time ?? '');

@@ -5,9 +5,9 @@ import { headOf } from '../../../git/history';
 import { changesSince, treeWith } from '../../../git/snapshot';
 import type { Change } from '../../../git/status';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-import { RunEnd } from '../../protocol/outcome';
-import { type Question, type RunHost, unanswered } from '../../protocol/questions';
+import type { Question } from '../../protocol/questions';
 import { notice } from '../../store/journal';
+import { type Asker, requireChoice } from '../ask';
 
 export interface Leftover {
   checkout: StoryCheckout;
@@ -18,7 +18,7 @@ export interface Leftover {
 
 export async function inspectLeftover(checkout: StoryCheckout | undefined): Promise<Leftover | undefined> {
   if (!checkout) return undefined;
-  const { root, snapshot, record } = checkout;
+  const { root, snapshot, phase } = checkout;
   const head = await headOf(root);
   const hasMoved = head !== snapshot.head;
   if (hasMoved) {
@@ -35,41 +35,43 @@ export async function inspectLeftover(checkout: StoryCheckout | undefined): Prom
   return {
     checkout,
     changes,
-    isUntouched: !hasMoved && record.leftAs === (await treeWith(root, snapshot, changes)),
+    isUntouched:
+      !hasMoved && phase.name === 'suspended' && phase.tree === (await treeWith(root, snapshot, changes)),
   };
 }
 
-/** Returns the bench if the run is to carry on with it; otherwise its work has been kept and taken out. */
+/** Returns the checkout if the run is to carry on with it; otherwise its work has been kept and taken out. */
 export async function resumeOrSetAside(
   { checkout, changes, isUntouched }: Leftover,
   isNext: boolean,
-  host: RunHost,
+  asker: Asker,
 ): Promise<StoryCheckout | undefined> {
   const { ref } = checkout.record;
-  const question: Question<'Resume' | 'Set Aside'> = {
-    kind: 'leftover',
-    message: `The last run ${checkout.record.leftAs ? 'stopped' : 'broke off'} during ${ref.story}, and these files have changed since that story began:`,
+  const question: Question<'resume' | 'set-aside'> = {
+    problem: { code: 'unfinished-work' },
+    message: `The last run ${checkout.phase.name === 'suspended' ? 'stopped' : 'broke off'} during ${ref.story}, and these files have changed since that story began:`,
     details: changes.map(({ path }) => path),
-    choices: ['Resume', 'Set Aside'],
-    defaultChoice: 'Resume',
-    hint: 'Run again with --yes to resume from them, or in a terminal to choose.',
+    choices: [
+      { id: 'resume', label: 'Resume' },
+      { id: 'set-aside', label: 'Set Aside' },
+    ],
+    defaultChoice: 'resume',
   };
-  const choice = isUntouched ? 'Resume' : (await host.ask(question))?.choice;
-  if (!choice) throw new RunEnd('unfinished', unanswered(question));
-  if (choice === 'Resume' && isNext) return checkout;
+  const choice = isUntouched ? 'resume' : await requireChoice(asker, question, 'unfinished');
+  if (choice === 'resume' && isNext) return checkout;
 
   const kept = await checkout.setAside('kept', changes, (work) => {
     checkout.journal.append({
       type: 'storyInterrupted',
       ...ref,
       kept: work,
-      isSetAside: choice === 'Set Aside',
+      isSetAside: choice === 'set-aside',
     });
   });
   checkout.discard();
   notice(
     checkout,
-    `The unfinished work on ${ref.story} is kept at ${kept?.ref ?? ''}${choice === 'Resume' ? ', for when its turn comes' : ''}.`,
+    `The unfinished work on ${ref.story} is kept at ${kept?.ref ?? ''}${choice === 'resume' ? ', for when its turn comes' : ''}.`,
   );
   return undefined;
 }

@@ -2,16 +2,11 @@
 import { branchTip, currentBranch, freeBranch } from '../../../git/branches';
 import { isAncestor } from '../../../git/history';
 import { relativePath } from '../../../workspace/files';
-import { featureName, type PrdFile } from '../../../workspace/prdFile';
+import type { PrdFile } from '../../../workspace/prdFile';
 import type { Settings } from '../../../workspace/settings';
-import type { RunRequest } from '../../protocol/requests';
-import type { Journal } from '../../store/journal';
-
-export interface PrdPlan {
-  file: PrdFile;
-  /** Absent where the PRD is built in the person's own checkout. */
-  branch?: string;
-}
+import { ownBranchName } from '../../isolation/choose';
+import type { PrdPlan, RunRequest } from '../../protocol/requests';
+import type { Journal, ProjectContext } from '../../store/journal';
 
 export function isBatch({ prds, onOwnBranches }: Pick<RunRequest, 'prds' | 'onOwnBranches'>): boolean {
   return prds.length > 1 || onOwnBranches === true;
@@ -24,22 +19,22 @@ export function usesWorktrees({ isolation, parallel = 1 }: Settings): boolean {
 /** The branch, other than the person's, on which earlier work on this PRD waits for a merge. */
 export async function waitingBranch(
   root: string,
-  journal: Journal | undefined,
+  journal: Journal,
   prd: string,
 ): Promise<string | undefined> {
-  const { branch, awaitsMerge } = journal?.state.prds.get(prd) ?? {};
+  const { branch, awaitsMerge } = journal.state.prds.get(prd) ?? {};
   if (!branch || !awaitsMerge) return undefined;
   const tip = await branchTip(root, branch);
   return tip && !(await isAncestor(root, tip, 'HEAD')) ? branch : undefined;
 }
 
 export async function planRun(
+  { project, journal }: ProjectContext,
   request: RunRequest,
   settings: Settings,
   files: readonly PrdFile[],
-  journal: Journal | undefined,
 ): Promise<PrdPlan[]> {
-  const { root } = request.project;
+  const { root } = project;
   const asksForWorktrees = usesWorktrees(settings) || isBatch(request);
   const current = await currentBranch(root);
   const plans: PrdPlan[] = [];
@@ -53,7 +48,7 @@ export async function planRun(
     const taken = [...plans.map(({ branch }) => branch), isBatch(request) ? current : undefined].filter(
       (each) => each !== undefined,
     );
-    const earlier = journal?.state.prds.get(name);
+    const earlier = journal.state.prds.get(name);
     // A branch that Ralph made for this PRD and that holds nothing unmerged can serve again.
     const isReusable =
       earlier?.hasOwnBranch && earlier.branch !== current && !file.prd.branch && isBatch(request);
@@ -67,8 +62,4 @@ export async function planRun(
     plans.push({ file, branch: branch ?? (await freeBranch(root, ownBranchName(file), taken)) });
   }
   return plans;
-}
-
-export function ownBranchName(file: PrdFile): string {
-  return `ralph/${featureName(file)}`;
 }

@@ -1,7 +1,6 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
-import { type Agent, usableAgent } from '../../../agents/choose';
+import { usableAgent } from '../../../agents/choose';
 import { RalphError } from '../../../base/errors';
-import { type Checkout, checkoutAt } from '../../../git/checkout';
 import { readStatus, uncommittedPaths } from '../../../git/status';
 import { storyFinder } from '../../../prd/ids';
 import { errorsIn } from '../../../prd/lint';
@@ -9,131 +8,154 @@ import { parseConfig, readConfig } from '../../../workspace/config';
 import { findPrds } from '../../../workspace/discover';
 import { relativePath } from '../../../workspace/files';
 import { type PrdFile, readPrd } from '../../../workspace/prdFile';
-import { describeProblems, lintOptionsFor } from '../../../workspace/problems';
+import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
 import type { Project } from '../../../workspace/project';
 import { resolveSettings, type Settings, withAgent } from '../../../workspace/settings';
 import { storyViews } from '../../present/stories';
-import type { RunRequest } from '../../protocol/requests';
-import { Journal } from '../../store/journal';
+import { unanswered } from '../../protocol/questions';
+import type { PrdPlan, RunPreview, RunRequest } from '../../protocol/requests';
+import type { ProjectContext } from '../../store/journal';
+import { busyError } from '../../store/lock';
 import { CheckList } from '../../verify/checks';
 import { reviews } from '../../verify/review/askReviewer';
-import { planRun, type PrdPlan } from './plan';
+import type { BuildRun } from '../context';
+import { planRun, usesWorktrees } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
-import { branchProblems, hasCommit, repositoryProblems } from './repository';
+import { branchFault, dirtyQuestion, hasCommit, repositoryErrors, repositoryQuestion } from './repository';
 
 export interface Preflight {
   settings: Settings;
   files: PrdFile[];
   plans: PrdPlan[];
   allPrds: PrdFile[];
-  agent?: Agent;
-  reviewer?: Agent;
-  checkout?: Checkout;
   hasCommit: boolean;
   /** Whether a path is Ralph's own, or a spec: neither has to be committed before a run. */
   isRalphs: (path: string) => boolean;
   /** Uncommitted changes that are in the run's way. */
   dirty: string[];
-  /** Each with its way out. */
-  problems: string[];
+  errors: RalphError[];
+  /** Absent where one cannot be used, which matters only to a run that needs them. */
+  agents?: Pick<BuildRun, 'agent' | 'reviewer'>;
+  agentErrors: RalphError[];
 }
 
-export async function preflight(request: RunRequest, journal?: Journal): Promise<Preflight> {
-  const { project } = request;
-  const problems: string[] = [];
-  const noting = <T>(step: () => T): T | undefined => {
-    try {
-      return step();
-    } catch (error) {
-      if (!(error instanceof RalphError)) throw error;
-      return void problems.push(error.message);
-    }
-  };
+/** Runs a step, and adds a `RalphError` from it to the list. */
+function collecting<T>(errors: RalphError[], step: () => T): T | undefined {
+  try {
+    return step();
+  } catch (error) {
+    if (!(error instanceof RalphError)) throw error;
+    return void errors.push(error);
+  }
+}
+
+export async function preflight(context: ProjectContext, request: RunRequest): Promise<Preflight> {
+  const { project, journal } = context;
+  const [errors, agentErrors]: [RalphError[], RalphError[]] = [[], []];
   const defaults = parseConfig('');
-  const config = noting(() => readConfig(project));
-  const settings = noting(() => resolveSettings(config ?? defaults, request.overrides)) ?? {
+  const config = collecting(errors, () => readConfig(project));
+  const settings = collecting(errors, () => resolveSettings(config ?? defaults, request.overrides)) ?? {
     ...defaults,
     permissions: 'workspace',
   };
-  const files = request.prds.flatMap((path) => noting(() => ({ path, prd: readPrd(path) })) ?? []);
-  const known = journal ?? Journal.of(project);
-  for (const file of files) problems.push(...prdProblems(request, settings, file, known));
-  // A config that cannot be read may well name the agent.
-  const agent = request.settlesOnly === true || !config ? undefined : noting(() => usableAgent(settings));
-  const isReviewed = request.prds.some((path) =>
-    (['story', 'final'] as const).some((what) => reviews(settings, relativePath(project.root, path), what)),
+  const files = request.prds.flatMap(
+    (path) => collecting(errors, () => ({ path, prd: readPrd(path) })) ?? [],
   );
-  const reviewer =
-    agent && isReviewed ? noting(() => usableAgent(withAgent(settings, settings.reviewer ?? {}))) : undefined;
+  for (const file of files) collecting(errors, () => assertRunnable(context, request, settings, file));
+  // A config that cannot be read may well name the agent.
+  const agents = config && collecting(agentErrors, () => agentsFor(project, request, settings));
 
-  const found = await findPrds(project);
-  const allPrds = [...files, ...found.filter(({ path }) => !request.prds.includes(path))];
-  const checkout = checkoutAt(project.root);
-  const result = {
+  const allPrds = [...files, ...(await findPrds(project)).filter(({ path }) => !request.prds.includes(path))];
+  const found = {
     settings,
     files,
     allPrds,
-    agent,
-    reviewer,
-    checkout,
-    problems,
-    isRalphs: ralphsMatcher(request, files, allPrds),
+    errors,
+    agents,
+    agentErrors,
+    isRalphs: ralphsMatcher(project, files, allPrds),
   };
-  if (!checkout || !(await hasCommit(checkout)))
-    return { ...result, hasCommit: false, dirty: [], plans: files.map((file) => ({ file })) };
+  if (!(await hasCommit(journal)))
+    return { ...found, hasCommit: false, dirty: [], plans: files.map((file) => ({ file })) };
 
-  const plans = await planRun(request, settings, files, known);
-  const isInPlace = plans.every(({ branch }) => !branch);
+  const plans = await planRun(context, request, settings, files);
+  const isInPlace = !usesWorktrees(settings) && plans.every(({ branch }) => !branch);
   const status = await readStatus(project.root);
-  problems.push(...(await repositoryProblems(checkout, settings.commit)));
-  if (!settings.commit && (!isInPlace || settings.isolation === 'branch')) {
-    problems.push(
-      'Work on another branch or in a worktree can only come back as commits. Drop --no-commit, or run one PRD in place.',
+  errors.push(...(await repositoryErrors(journal.checkout, settings.commit)));
+  if (!settings.commit && (!isInPlace || settings.isolation === 'branch'))
+    errors.push(
+      new RalphError(
+        'Work on another branch or in a worktree can only come back as commits. Let Ralph commit, or run one PRD in place.',
+        { code: 'needs-commits' },
+      ),
     );
-  }
   for (const { path, prd } of files) {
-    if (prd.branch)
-      problems.push(
-        ...(await branchProblems(
-          project.root,
-          status,
-          prd.branch.value,
-          relativePath(project.root, path),
-          isInPlace,
-        )),
-      );
+    const fault =
+      prd.branch &&
+      (await branchFault(
+        project.root,
+        status,
+        prd.branch.value,
+        relativePath(project.root, path),
+        isInPlace,
+      ));
+    if (fault) errors.push(new RalphError(fault));
   }
   return {
-    ...result,
+    ...found,
     hasCommit: true,
     plans,
-    dirty: isInPlace ? uncommittedPaths(status).filter((path) => !result.isRalphs(path)) : [],
+    dirty: isInPlace ? uncommittedPaths(status).filter((path) => !found.isRalphs(path)) : [],
   };
 }
 
-function prdProblems(
-  { project, story: wanted }: RunRequest,
+function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings): Preflight['agents'] {
+  const agent = usableAgent(settings);
+  const isReviewed = prds.some((path) =>
+    (['story', 'final'] as const).some((what) => reviews(settings, relativePath(root, path), what)),
+  );
+  return { agent, reviewer: isReviewed ? usableAgent(withAgent(settings, settings.reviewer ?? {})) : agent };
+}
+
+function assertRunnable(
+  { project, journal }: ProjectContext,
+  { story: wanted }: RunRequest,
   settings: Settings,
   { path, prd }: PrdFile,
-  journal: Journal | undefined,
-): string[] {
+): void {
   const name = relativePath(project.root, path);
   const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
-  if (errors.length > 0 || wanted === undefined) return describeProblems(name, prd, errors);
+  if (errors.length > 0) throw invalidPrdError(name, prd, errors);
+  if (wanted === undefined) return;
   const story = storyFinder(prd.stories)(wanted);
-  if (!story) return [`${name} has no story ${wanted}. "ralph status" lists its stories.`];
+  if (!story) throw new RalphError(`${name} has no story ${wanted}.`, { code: 'story-missing' });
   const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
-  return unmet.length > 0 ? [`${story.id} depends on ${unmet.join(', ')}, which must be done first.`] : [];
+  if (unmet.length > 0)
+    throw new RalphError(`${story.id} depends on ${unmet.join(', ')}, which must be done first.`);
 }
 
-/** Every check that the surveyed run would begin with. */
-export function checksOf({ files, settings }: Preflight, project: Project): string[] {
-  return [...new Set(files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project)))];
+export function previewOf(
+  project: Project,
+  { agents, settings, plans, files, errors, agentErrors }: Preflight,
+): RunPreview {
+  const checks = files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project));
+  return {
+    agent: agents?.agent,
+    permissions: settings.permissions,
+    plans,
+    checks: [...new Set(checks)],
+    errors: [...errors, ...agentErrors],
+  };
 }
 
-export function describeAll(problems: readonly string[]): string {
-  if (problems.length === 1) return problems.join();
-  return ['Ralph cannot start:', ...problems.map((problem) => `- ${problem.replaceAll('\n', '\n  ')}`)].join(
-    '\n',
-  );
+/** Preflight alone. Its errors include what a run would ask about. */
+export async function previewRun(context: ProjectContext, request: RunRequest): Promise<RunPreview> {
+  const { project, journal } = context;
+  const found = await preflight(context, request);
+  const preview = previewOf(project, found);
+  const owner = journal.lockOwner;
+  if (!found.hasCommit) preview.errors.push(unanswered(repositoryQuestion(journal)));
+  if (owner) preview.errors.push(busyError(owner));
+  else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
+  return preview;
 }

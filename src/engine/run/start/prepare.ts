@@ -1,153 +1,172 @@
-/** From a request to a checkout that a run may work in, asking the person where preflight offers a way. */
-import { RalphError } from '../../../base/errors';
+/** From a request to a checkout that a run may work in, asking the user where preflight offers a choice. */
+import { combineErrors, type RalphError } from '../../../base/errors';
 import { switchBranch } from '../../../git/branches';
-import { type Checkout, checkoutAt } from '../../../git/checkout';
 import { storyFinder } from '../../../prd/ids';
 import { countTicked, isPending } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
+import type { PrdFile } from '../../../workspace/prdFile';
 import { jsonTwinOf } from '../../../workspace/twins';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
 import { StoryCheckout } from '../../checkout/storyCheckout';
 import { IN_PLACE_SLOT } from '../../isolation/inPlace';
-import { type Question, type RunHost, unanswered } from '../../protocol/questions';
-import type { RunRequest } from '../../protocol/requests';
-import { storyKey } from '../../protocol/state';
-import type { Journal } from '../../store/journal';
+import { unanswered } from '../../protocol/questions';
+import type { RunClient, RunRequest } from '../../protocol/requests';
+import type { StoryRecord } from '../../protocol/storyRecord';
+import type { Journal, ProjectContext } from '../../store/journal';
+import { requireChoice } from '../ask';
 import { startAfresh } from './afresh';
 import { inspectLeftover, type Leftover, resumeOrSetAside } from './leftover';
-import { describeAll, type Preflight, preflight } from './preflight';
+import { type Preflight, preflight } from './preflight';
 import {
+  askAboutDirtyTree,
   createRepository,
   dirtyQuestion,
   hasCommit,
   repositoryQuestion,
-  askAboutDirtyTree,
 } from './repository';
 
+export interface Start extends ProjectContext {
+  client: RunClient;
+  request: RunRequest;
+}
+
 export interface Prepared extends Preflight {
-  /** The story to carry on with, whose work is in the tree. */
+  /** With what the user has chosen meanwhile. */
+  request: RunRequest;
+  /** The story to carry on with, whose work is in the files. */
   resumed?: StoryCheckout;
 }
 
 /** Offers to make the repository, or its first commit, where one is missing. */
-export async function ensureRepository(request: RunRequest, host: RunHost): Promise<void> {
-  if (await hasCommit(checkoutAt(request.project.root))) return;
-  const { problems, checkout, isRalphs } = await preflight(request);
-  if (problems.length > 0)
-    throw new RalphError(describeAll([...problems, unanswered(repositoryQuestion(checkout))]));
-  await createRepository(request.project, host, isRalphs);
+export async function ensureRepository(start: Start): Promise<void> {
+  if (await hasCommit(start.journal)) return;
+  const { errors, agentErrors, isRalphs } = await preflight(start, start.request);
+  if (errors.length + agentErrors.length > 0)
+    throw combineErrors([...errors, ...agentErrors, unanswered(repositoryQuestion(start.journal))]);
+  await createRepository(start.project, start, isRalphs);
 }
 
-/** The caller holds the checkout's lock. */
-export async function prepare(
-  request: RunRequest,
-  host: RunHost,
-  checkout: Checkout,
-  journal: Journal,
-): Promise<Prepared> {
-  let found = await preflight(request, journal);
-  if (request.startsAfresh && found.problems.length === 0) {
-    for (const file of found.files) await startAfresh(checkout.root, journal, file);
-    found = await preflight(request, journal);
+/** The caller holds the lock. */
+export async function prepareBuild(start: Start): Promise<Prepared> {
+  const { project, journal, request } = start;
+  let found = await preflight(start, request);
+  if (request.startsAfresh && found.errors.length + found.agentErrors.length === 0) {
+    for (const file of found.files) await startAfresh(project.root, journal, file);
+    found = await preflight(start, request);
   }
-  const leftover = await inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, checkout));
-  // An approval that only adds a tick commits none of the person's files.
-  const onlyTicks =
-    request.settlesOnly &&
-    ![...journal.state.stories.values()].some(({ state, kept }) => state === 'approved' && kept);
-  const dirty = onlyTicks ? [] : found.dirty.filter((path) => !isLeftByRalph(path, found, leftover, journal));
-  if (found.problems.length > 0) {
-    throw new RalphError(
-      describeAll([...found.problems, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]),
-    );
-  }
-  await confirmTwins(request, found, host);
-  if (dirty.length > 0 && (await askAboutDirtyTree(checkout.root, dirty, host))) {
-    return prepare(
-      { ...request, overrides: { ...request.overrides, isolation: 'worktree' } },
-      host,
-      checkout,
-      journal,
-    );
-  }
-  if (found.plans.some(({ branch }) => branch)) {
-    // A story that was begun in place goes on in a worktree, from its kept work.
-    const isOurs = request.prds.some(
-      (path) => relativePath(checkout.root, path) === leftover?.checkout.record.ref.prd,
-    );
-    if (leftover && isOurs && !request.settlesOnly) await resumeOrSetAside(leftover, false, host);
-    return found;
-  }
+  const leftover = await findLeftover(journal);
+  const dirty = usersChanges(found, leftover, journal);
+  assertNoErrors([...found.errors, ...found.agentErrors], dirty);
+  await confirmTwins(start, found);
+  if (dirty.length > 0 && (await askAboutDirtyTree(project.root, dirty, start)))
+    return prepareBuild(inWorktree(start));
 
-  const resumed =
-    leftover && (await resumeOrSetAside(leftover, isNext(request, found, leftover, journal), host));
-  const branch = found.files[0]?.prd.branch?.value;
-  await clearStaleIndexLock({ journal }, checkout);
-  if (branch && !resumed) await switchBranch(checkout.root, branch);
-  return { ...found, resumed };
-}
-
-function isLeftByRalph(
-  path: string,
-  { settings }: Preflight,
-  leftover: Leftover | undefined,
-  journal: Journal,
-): boolean {
-  if (
-    leftover?.changes.some((change) => change.path === path) ||
-    leftover?.checkout.snapshot.uncommitted.includes(path)
-  )
-    return true;
-  // Without commits, the work of earlier stories is uncommitted by design.
-  return (
-    !settings.commit &&
-    [...journal.state.stories.values()].some(({ done }) => done && !done.commit && done.files.includes(path))
+  if (found.plans.every(({ branch }) => !branch))
+    return {
+      ...found,
+      request,
+      resumed: await prepareInPlace(start, found, leftover, isNext(start, found, leftover)),
+    };
+  // A story that was begun in place goes on in a worktree, from its kept work.
+  const isOurs = request.prds.some(
+    (path) => relativePath(project.root, path) === leftover?.checkout.record.ref.prd,
   );
+  if (leftover && isOurs) await resumeOrSetAside(leftover, false, start);
+  return { ...found, request };
+}
+
+/** The caller holds the lock. */
+export async function prepareApproval(start: Start, record: StoryRecord | undefined): Promise<Prepared> {
+  const { project, journal, request } = start;
+  const found = await preflight(start, request);
+  const leftover = await findLeftover(journal);
+  // An approval that only adds a tick commits none of the user's files.
+  const dirty = record?.kept ? usersChanges(found, leftover, journal) : [];
+  assertNoErrors(found.errors, dirty);
+  if (dirty.length > 0 && (await askAboutDirtyTree(project.root, dirty, start)))
+    return prepareApproval(inWorktree(start), record);
+  if (found.plans.every(({ branch }) => !branch)) await prepareInPlace(start, found, leftover, false);
+  return { ...found, request };
+}
+
+function findLeftover(journal: Journal): Promise<Leftover | undefined> {
+  return inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, journal.checkout));
+}
+
+function assertNoErrors(errors: readonly RalphError[], dirty: string[]): void {
+  if (errors.length > 0)
+    throw combineErrors([...errors, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]);
+}
+
+function inWorktree(start: Start): Start {
+  const { request } = start;
+  return { ...start, request: { ...request, overrides: { ...request.overrides, isolation: 'worktree' } } };
+}
+
+/** Returns the leftover story if the run carries on with it. */
+async function prepareInPlace(
+  start: Start,
+  { files }: Preflight,
+  leftover: Leftover | undefined,
+  isNext: boolean,
+): Promise<StoryCheckout | undefined> {
+  const resumed = leftover && (await resumeOrSetAside(leftover, isNext, start));
+  const branch = files[0]?.prd.branch?.value;
+  await clearStaleIndexLock(start, start.journal.checkout);
+  if (branch && !resumed) await switchBranch(start.project.root, branch);
+  return resumed;
+}
+
+/** The uncommitted changes that Ralph did not leave there itself. */
+function usersChanges(
+  { dirty, settings }: Preflight,
+  leftover: Leftover | undefined,
+  { state }: Journal,
+): string[] {
+  // Without commits, the work of earlier stories is uncommitted by design.
+  const uncommittedWork = settings.commit
+    ? []
+    : state.stories.all().flatMap(({ done }) => (done && !done.commit ? done.files : []));
+  const leftByRalph = new Set([
+    ...uncommittedWork,
+    ...(leftover?.changes.map(({ path }) => path) ?? []),
+    ...(leftover?.checkout.snapshot.uncommitted ?? []),
+  ]);
+  return dirty.filter((path) => !leftByRalph.has(path));
 }
 
 /** Whether the leftover's story is one that this run will work on, on the branch that is checked out. */
 function isNext(
-  request: RunRequest,
-  { files }: Preflight,
-  { checkout }: Leftover,
-  journal: Journal,
+  { project, journal: { state }, request }: Start,
+  { files: [file] }: Preflight,
+  leftover: Leftover | undefined,
 ): boolean {
-  const { ref, snapshot, target } = checkout.record;
-  const [file] = files;
-  if (!file || request.settlesOnly === true || relativePath(request.project.root, file.path) !== ref.prd)
-    return false;
-  const story = file.prd.stories.find((each) => storyKey(each) === ref.key);
-  const isAskedFor = request.story === undefined || storyFinder(file.prd.stories)(request.story) === story;
-  const isOnBranch = !target && (file.prd.branch?.value ?? snapshot.branch) === snapshot.branch;
-  return (
-    !!story &&
-    isPending(story) &&
-    isAskedFor &&
-    isOnBranch &&
-    journal.state.recordOf(ref)?.state !== 'skipped'
+  if (!file || !leftover) return false;
+  const { ref, snapshot, target } = leftover.checkout.record;
+  const { prd } = file;
+  const story = prd.stories.find((each) =>
+    leftover.checkout.isAbout(state.refOf(relativePath(project.root, file.path), prd, each)),
   );
+  const record = state.recordOf(ref);
+  const isAskedFor =
+    request.story === undefined ||
+    storyFinder(prd.stories)(request.story) === story ||
+    (record !== undefined && state.queue.has(record));
+  const isOnBranch = !target && (prd.branch?.value ?? snapshot.branch) === snapshot.branch;
+  return !!story && isPending(story) && isAskedFor && isOnBranch && record?.state !== 'skipped';
 }
 
-async function confirmTwins(
-  { project, settlesOnly }: RunRequest,
-  { files, allPrds }: Preflight,
-  host: RunHost,
-): Promise<void> {
-  for (const file of settlesOnly ? [] : files) {
+async function confirmTwins(start: Start, { files, allPrds }: Preflight): Promise<void> {
+  const nameOf = ({ path }: PrdFile): string => relativePath(start.project.root, path);
+  for (const file of files) {
     const twin = jsonTwinOf(file, allPrds);
     if (!twin) continue;
-    const [name, twinName] = [file.path, twin.path].map((path) => relativePath(project.root, path)) as [
-      string,
-      string,
-    ];
-    const done = countTicked(twin.prd);
-    const question: Question = {
-      kind: 'twin',
-      message: `${twinName} has the same stories as ${name} and holds their state (${done} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
-      choices: ['Run the Markdown Anyway'],
-      defaultChoice: 'Run the Markdown Anyway',
-      hint: `Run ${twinName} instead, or confirm with --yes.`,
-    };
-    if (!(await host.ask(question))) throw new RalphError(unanswered(question));
+    await requireChoice(start, {
+      problem: { code: 'json-twin' },
+      message: `${nameOf(twin)} has the same stories as ${nameOf(file)} and holds their state (${countTicked(twin.prd)} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
+      choices: [{ id: 'run', label: 'Run the Markdown Anyway' }],
+      defaultChoice: 'run',
+      hint: `Run ${nameOf(twin)} instead.`,
+    });
   }
 }

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { relativePath } from '../../../workspace/files';
 import { isNamedLikePrd } from '../../../workspace/locations';
 import type { PrdFile } from '../../../workspace/prdFile';
+import type { Project } from '../../../workspace/project';
 import { locateSpec } from '../../../workspace/specs';
 import { isManaged, isSetting, managedPathsOf } from '../../checkout/managedPaths';
-import type { RunRequest } from '../../protocol/requests';
 
 export function ralphsMatcher(
-  { project }: RunRequest,
+  project: Project,
   files: PrdFile[],
   allPrds: PrdFile[],
 ): (path: string) => boolean {

@@ -1,8 +1,7 @@
-/** Puts right what a run that was killed has left: processes, ticks without commits, commits without records. */
+/** Cleans up what a run that was killed has left: processes, ticks without commits, commits without records. */
 import { rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { unlessMissing } from '../../../base/errors';
-import { type Checkout, checkoutAt } from '../../../git/checkout';
 import { changesSince, resetIndex } from '../../../git/snapshot';
 import { findAgain } from '../../../prd/ids';
 import { withoutTicks } from '../../../prd/write';
@@ -10,7 +9,6 @@ import { quietSince } from '../../../process/heartbeat';
 import { endLeftovers } from '../../../process/supervisor';
 import { tempPathOf, writeText } from '../../../workspace/files';
 import { prdFrom } from '../../../workspace/prdFile';
-import type { Project } from '../../../workspace/project';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
 import { absorbUserEdits } from '../../checkout/reconcile';
@@ -21,25 +19,22 @@ import { undoAgentCommits } from '../../checkout/undoAgentCommits';
 import { IN_PLACE_SLOT } from '../../isolation/inPlace';
 import { leaveStoryBranch } from '../../isolation/onBranch';
 import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
-import { heartbeatPath, Journal, notice, stateDirOf } from '../../store/journal';
-import { lockOwner, withLock } from '../../store/lock';
+import type { LandingEvent } from '../../protocol/events';
+import { heartbeatPath, type Journal, notice, type ProjectContext } from '../../store/journal';
 import { removeOmpState } from '../ompState';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */
-export async function recoverIfCrashed(project: Project): Promise<string[]> {
-  const checkout = checkoutAt(project.root);
-  const journal = checkout && new Journal(stateDirOf(checkout));
-  const run = journal?.state.run;
-  if (!checkout || !journal || !run || run.end || lockOwner(journal.dir) !== undefined) return [];
+export async function recoverIfCrashed({ journal }: ProjectContext): Promise<string[]> {
+  const { run } = journal.state;
+  if (!run || run.end || journal.lockOwner) return [];
   const told = run.notices.length;
-  await withLock(journal.dir, () => recoverFromCrash(checkout, journal));
+  await journal.withLock('operation', () => recoverFromCrash(journal));
   return run.notices.slice(told);
 }
 
 /** The caller holds the lock. Each step may be cut short by another crash, and done again. */
-export async function recoverFromCrash(checkout: Checkout, journal: Journal): Promise<void> {
-  journal.sync();
-  journal.assertWritable();
+export async function recoverFromCrash(journal: Journal): Promise<void> {
+  const { checkout } = journal;
   const { run } = journal.state;
   // A merge that was killed leaves worktrees, but no run.
   if (!run || run.end) return recoverAndRemoveWorktrees(checkout, journal);
@@ -55,33 +50,55 @@ export async function recoverFromCrash(checkout: Checkout, journal: Journal): Pr
   temporary?.discard();
 
   const storyCheckout = StoryCheckout.load(journal, IN_PLACE_SLOT, checkout);
-  if (storyCheckout?.record.run === run.start.run && !storyCheckout.record.leftAs)
-    await recoverStory(storyCheckout, quiet);
-  else if (storyCheckout?.record.target)
-    await leaveStoryBranch(storyCheckout).then(() => storyCheckout.save());
+  if (storyCheckout) await recoverStory(storyCheckout, run.start.run, quiet);
   await recoverAndRemoveWorktrees(checkout, journal);
-  for (const { ref, state } of journal.state.stories.values()) {
+  for (const { ref, state } of journal.state.stories.all()) {
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
   }
   for (const prd of run.start.prds) removeOmpState(checkout.root, prd);
   journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run broke off.' });
 }
 
-async function recoverStory(storyCheckout: StoryCheckout, quiet: number): Promise<void> {
-  const { journal, record, root, snapshot } = storyCheckout;
-  for (const path of storyCheckout.managed.guarded())
-    rmSync(tempPathOf(resolve(root, path)), { force: true });
+async function recoverStory(storyCheckout: StoryCheckout, crashedRun: string, quiet: number): Promise<void> {
+  const { phase, record, managed, root } = storyCheckout;
+  for (const path of managed.guarded()) rmSync(tempPathOf(resolve(root, path)), { force: true });
   await leaveStoryBranch(storyCheckout);
+  // It was recovered after an earlier crash, and has waited since.
+  if (record.run !== crashedRun) return storyCheckout.save();
+  switch (phase.name) {
+    case 'suspended':
+      return storyCheckout.save();
+    case 'committing':
+      return (await finishCommit(storyCheckout, phase.event))
+        ? undefined
+        : keepUnfinishedWork(storyCheckout, quiet);
+    case 'idle':
+    case 'agent-running':
+    case 'rebasing':
+      return keepUnfinishedWork(storyCheckout, quiet);
+  }
+}
+
+/** False if the crash came before the commit. */
+async function finishCommit(storyCheckout: StoryCheckout, event: LandingEvent): Promise<boolean> {
+  const { journal, root, snapshot, paths } = storyCheckout;
   const commit = await landedCommit(storyCheckout, 'HEAD');
-  // Without commits, only the journal can say that the story landed.
-  const isRecorded =
-    record.landing && ['done', 'needs-review'].includes(journal.state.recordOf(record.ref)?.state ?? '');
-  if (commit)
+  if (commit) {
     await resetIndex(
       root,
-      snapshot.uncommitted.filter((path) => path !== record.paths.prd && path !== record.paths.progress),
+      snapshot.uncommitted.filter((path) => path !== paths.prd && path !== paths.progress),
     );
-  if (commit ?? isRecorded) return completeLanding(storyCheckout, commit);
+    await completeLanding(storyCheckout, event, commit);
+    return true;
+  }
+  // Without commits, only the journal can say that the story landed.
+  const isRecorded = ['done', 'needs-review'].includes(journal.state.recordOf(event)?.state ?? '');
+  if (isRecorded) storyCheckout.discard();
+  return isRecorded;
+}
+
+/** The work stays in the files, and the next run offers to resume it. */
+async function keepUnfinishedWork(storyCheckout: StoryCheckout, quiet: number): Promise<void> {
   await undoAgentChanges(storyCheckout, quiet);
   // The agent may have been on yet another branch until now.
   await leaveStoryBranch(storyCheckout);

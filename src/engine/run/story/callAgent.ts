@@ -2,29 +2,33 @@
 import { resolve } from 'node:path';
 import type { Access } from '../../../agents/adapter';
 import type { AgentResult } from '../../../agents/call';
-import type { Agent } from '../../../agents/choose';
-import { fatalErrorMessage } from '../../../agents/fatalError';
+import { fatalError } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
+import { RalphError } from '../../../base/errors';
 import { count } from '../../../base/text';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import type { RepoSession } from '../../checkout/session';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { AGENT_GIT_ENVIRONMENT } from '../../checkout/undoAgentCommits';
 import { RunEnd } from '../../protocol/outcome';
-import type { Transcript } from '../../store/transcript';
+import type { StoryRef } from '../../protocol/values';
+import type { AgentLog } from '../../store/transcript';
 import { limitReached } from '../budget';
-import type { StoryRun, Run } from '../context';
+import type { BuildRun, Run } from '../context';
 import { nextTry } from './backoff';
 
-export type AgentLog = Pick<Transcript, 'write' | 'line'>;
+/** Which attempt at which story. */
+export interface AttemptId {
+  ref: StoryRef;
+  number: number;
+}
 
 export interface AgentCall {
-  agent: Agent;
   role: 'build' | 'review';
   prompt: string;
   log: AgentLog;
   /** Absent where the call is about no single story. */
-  storyRun?: StoryRun;
+  attempt?: AttemptId;
 }
 
 /** What agents and hooks are told. */
@@ -32,11 +36,11 @@ export function agentEnvironment(
   run: RepoSession,
   checkout: StoryCheckout,
   role: string,
-  storyRun?: StoryRun,
+  attempt?: AttemptId,
 ): NodeJS.ProcessEnv {
   return {
-    RALPH_STORY_ID: storyRun?.story.id ?? '',
-    RALPH_ATTEMPT: String(Math.max(1, storyRun?.attempt ?? 1)),
+    RALPH_STORY_ID: attempt?.ref.story ?? '',
+    RALPH_ATTEMPT: String(attempt?.number ?? 1),
     RALPH_PRD_PATH: resolve(checkout.root, checkout.paths.prd),
     RALPH_ROLE: role,
     RALPH_RUN_ID: run.id,
@@ -45,21 +49,22 @@ export function agentEnvironment(
 
 /** A usage limit or an outage is waited out here, so it costs no attempt. */
 export async function callAgent(
-  run: Run,
+  run: BuildRun,
   checkout: StoryCheckout,
-  { agent, role, prompt, log, storyRun }: AgentCall,
+  { role, prompt, log, attempt }: AgentCall,
 ): Promise<AgentResult> {
   const { settings, control, budget } = run;
+  const agent = role === 'build' ? run.agent : run.reviewer;
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
   const trouble = { since: 0, tries: 0 };
   for (;;) {
-    if (checkout.record.isResting) checkout.beginAgentTurn();
+    if (checkout.phase.name === 'idle') checkout.beginAgentTurn();
     const result = await runAgent({
       agent,
       prompt,
       access,
       cwd: checkout.folder,
-      env: { ...agentEnvironment(run, checkout, role, storyRun), ...AGENT_GIT_ENVIRONMENT },
+      env: { ...agentEnvironment(run, checkout, role, attempt), ...AGENT_GIT_ENVIRONMENT },
       maxCostUsd: budget.costLeft,
       timeoutSeconds: settings.timeoutSeconds,
       idleSeconds: settings.idleSeconds,
@@ -69,12 +74,11 @@ export async function callAgent(
     });
     const { usage, error } = result;
     if (Object.values<unknown>({ ...usage }).some(Boolean))
-      run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: storyRun?.ref.key, usage });
+      run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: attempt?.ref.key, usage });
     control.signal.throwIfAborted();
     if (!error || error.class === 'other' || error.class === 'context') return result;
     if (error.class === 'budget') throw limitReached(`$${settings.maxCostUsd ?? 0}`);
-    if (error.class !== 'usage-limit' && error.class !== 'outage')
-      endRun(run, fatalErrorMessage(agent, error));
+    if (error.class !== 'usage-limit' && error.class !== 'outage') endRun(run, fatalError(agent, error));
 
     trouble.since ||= Date.now();
     const reason =
@@ -82,25 +86,29 @@ export async function callAgent(
         ? `${agent.label} cannot reach its model`
         : `${agent.label} has reached a usage limit`;
     const until =
-      nextTry(run, error, trouble.since, trouble.tries++) ??
+      nextTry(settings, error, trouble.since, trouble.tries++) ??
       endRun(
         run,
-        `${reason}, and that has not changed in ${count(trouble.tries, 'try', 'tries')}: ${error.message} Run Ralph again later.`,
+        new RalphError(
+          `${reason}, and that has not changed in ${count(trouble.tries, 'try', 'tries')}: ${error.message} Run Ralph again later.`,
+        ),
       );
     if (until > budget.deadline)
-      throw new RunEnd('unfinished', `${reason} until after this run's time is up. Run Ralph again later.`);
+      throw new RunEnd('unfinished', `${reason} until after this run's time is up. Run Ralph again later.`, {
+        code: 'limit-reached',
+      });
     log.line(`${reason}: ${error.message}`);
     // The wait may take hours, in which the person is free to edit the PRD.
     restoreManagedFiles(checkout);
-    checkout.endAgentTurn();
+    checkout.enter({ name: 'idle' });
     control.waitUntil(until, reason);
     await control.waitWhilePaused();
     budget.assertLeft();
   }
 }
 
-function endRun(run: Run, message: string): never {
-  const end = new RunEnd('failed', message);
+function endRun(run: Run, { message, problems }: RalphError): never {
+  const end = new RunEnd('failed', message, { code: 'fatal-agent-error' }, ...problems);
   run.control.end(end);
   throw end;
 }

@@ -9,11 +9,11 @@ import { readText } from '../../../workspace/files';
 import { memoryOf } from '../../../workspace/progress';
 import type { Project } from '../../../workspace/project';
 import { locateSpec } from '../../../workspace/specs';
-import { type ProjectTemplates, fillPlaceholders } from '../../../workspace/templates';
+import { fillPlaceholders, type ProjectTemplates } from '../../../workspace/templates';
 import type { ManagedPaths } from '../../checkout/managedPaths';
+import type { WorkingFolder } from '../../checkout/session';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-import type { Failure } from '../../protocol/events';
-import type { WorkingFolder } from '../../verify/checks';
+import type { Failure } from '../../protocol/values';
 import type { StoryRun } from '../context';
 
 export interface PromptInput {
@@ -49,20 +49,24 @@ const GUIDANCE = new Map(
   }),
 );
 
-export function promptInput(storyRun: StoryRun, checkout: StoryCheckout, lastFailure?: Failure): PromptInput {
-  const { run, checks } = storyRun.prdRun;
+export function promptInput(
+  { run, prd, story, ref, checks }: StoryRun,
+  checkout: StoryCheckout,
+  lastFailure?: Failure,
+): PromptInput {
   const { project, templates, agent } = run;
   return {
-    ...storyRun,
     project,
     templates,
     agent,
+    prd,
+    story,
     lastFailure,
     place: checkout,
     paths: checkout.paths,
-    checks: checks.commands(checkout, storyRun.story),
+    checks: checks.commands(checkout, story),
     inherited: checks.inherited,
-    note: run.journal.state.recordOf(storyRun.ref)?.note,
+    note: run.journal.state.recordOf(ref)?.note,
   };
 }
 

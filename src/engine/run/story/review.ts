@@ -1,32 +1,38 @@
 import reviewTemplate from '../../../../prompts/review.md';
 import { treeWith } from '../../../git/snapshot';
-import type { Change } from '../../../git/status';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { withTemporaryChanges } from '../../checkout/temporaryChanges';
-import type { Review } from '../../protocol/events';
 import type { Transcript } from '../../store/transcript';
-import { askReviewer } from '../../verify/review/askReviewer';
+import type { Submission } from '../../verify/gates';
+import { askReviewer, reviews } from '../../verify/review/askReviewer';
 import type { StoryRun } from '../context';
+import { type AttemptId, callAgent } from './callAgent';
 import { promptInput, promptValues } from './prompt';
 
-/** A fresh, read-only agent judges the work against each criterion. */
-export async function reviewStory(
+/** Has a fresh, read-only agent judge the work against each criterion. Undefined where stories are not reviewed. */
+export function storyReviewer(
   storyRun: StoryRun,
   checkout: StoryCheckout,
-  changes: Change[],
+  attempt: AttemptId,
   log: Transcript,
-): Promise<Review | undefined> {
-  const { run } = storyRun.prdRun;
-  const work = {
-    from: checkout.snapshot.tree,
-    to: await treeWith(checkout.root, checkout.snapshot, changes),
+): Submission['review'] {
+  const { run, story, name, isReviewFix } = storyRun;
+  if (isReviewFix || !reviews(run.settings, name, 'story')) return undefined;
+  return async (changes) => {
+    const { root, snapshot, record, slot } = checkout;
+    const request = {
+      template: run.templates.prompts.get('review') ?? reviewTemplate,
+      values: promptValues(promptInput(storyRun, checkout)),
+      work: { from: snapshot.tree, to: await treeWith(root, snapshot, changes) },
+      hasCriteria: story.criteria.length > 0,
+      log,
+    };
+    return withTemporaryChanges(run.journal, slot, { ...record, ignored: snapshot.ignored }, (temporary) =>
+      askReviewer(temporary, {
+        ...request,
+        callReviewer: (prompt, agentLog) =>
+          callAgent(run, temporary, { role: 'review', prompt, log: agentLog, attempt }),
+      }),
+    );
   };
-  const template = run.templates.prompts.get('review') ?? reviewTemplate;
-  const values = promptValues(promptInput(storyRun, checkout));
-  return withTemporaryChanges(
-    run.journal,
-    checkout.slot,
-    { ...checkout.record, ignored: checkout.snapshot.ignored },
-    (temporary) => askReviewer(run, temporary, { template, values, work, log, storyRun }),
-  );
 }

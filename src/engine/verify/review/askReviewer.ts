@@ -1,14 +1,12 @@
+import type { AgentResult } from '../../../agents/call';
 import { fenced, firstBytes } from '../../../agents/promptText';
 import { changesIn, patchOf, type Range } from '../../../git/history';
 import type { Settings } from '../../../workspace/settings';
 import { fillPlaceholders, withPlaceholders } from '../../../workspace/templates';
 import { isOmp, recordPaths } from '../../checkout/managedPaths';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-import type { Review } from '../../protocol/events';
-import { RunEnd } from '../../protocol/outcome';
-import type { StoryRun, Run } from '../../run/context';
-import { type AgentCall, callAgent } from '../../run/story/callAgent';
-import type { Transcript } from '../../store/transcript';
+import type { Review } from '../../protocol/values';
+import type { AgentLog, Transcript } from '../../store/transcript';
 import { ReviewLog } from './reviewLog';
 import { readReview, VERDICT_FORMAT } from './verdict';
 
@@ -17,8 +15,9 @@ export interface ReviewRequest {
   values: Record<string, string | (() => string)>;
   work: Range;
   log: Transcript;
-  /** Absent in a final review. */
-  storyRun?: StoryRun;
+  /** An approval has to judge each criterion. */
+  hasCriteria: boolean;
+  callReviewer: (prompt: string, log: AgentLog) => Promise<AgentResult>;
 }
 
 const ROOM = { files: 2500, patch: 16_000 };
@@ -26,13 +25,10 @@ const NOISE = ['**/*.lock', '**/*-lock.*', '**/go.sum'];
 
 /** Undefined when the reviewer has twice given no verdict that Ralph can read. */
 export async function askReviewer(
-  run: Run,
   checkout: StoryCheckout,
   request: ReviewRequest,
 ): Promise<Review | undefined> {
-  const { template, values, work, log, storyRun } = request;
-  const agent = run.reviewer;
-  if (!agent) throw new RunEnd('unfinished', 'The review needs an agent. Run Ralph to go on.');
+  const { template, values, work, log } = request;
   // A project's own template still has to show the work, and ask for a verdict that Ralph can read.
   const whole = withPlaceholders(template, ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT']);
   let prompt = fillPlaceholders(whole, {
@@ -42,12 +38,7 @@ export async function askReviewer(
   });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');
-    const review = await askOnce(
-      run,
-      checkout,
-      { agent, role: 'review', prompt, storyRun },
-      new ReviewLog(log),
-    );
+    const review = await askOnce(request, prompt);
     if (review) return review;
     prompt += `\n\nAn earlier answer did not end in a verdict that could be read. ${VERDICT_FORMAT}\n`;
   }
@@ -55,19 +46,17 @@ export async function askReviewer(
 }
 
 async function askOnce(
-  run: Run,
-  checkout: StoryCheckout,
-  call: Omit<AgentCall, 'log'>,
-  log: ReviewLog,
+  { callReviewer, hasCriteria, log }: ReviewRequest,
+  prompt: string,
 ): Promise<Review | undefined> {
+  const reviewLog = new ReviewLog(log);
   let review: Review | undefined;
   try {
-    const { finalText, error } = await callAgent(run, checkout, { ...call, log });
-    const needsCriteria = (call.storyRun?.story.criteria.length ?? 0) > 0;
-    review = error ? undefined : readReview(finalText.replace(call.prompt.trim(), ''), needsCriteria);
+    const { finalText, error } = await callReviewer(prompt, reviewLog);
+    review = error ? undefined : readReview(finalText.replace(prompt.trim(), ''), hasCriteria);
     return review;
   } finally {
-    log.end(review);
+    reviewLog.end(review);
   }
 }
 

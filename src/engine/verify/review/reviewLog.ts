@@ -1,7 +1,6 @@
 import { oneLine } from '../../../base/text';
-import type { Review } from '../../protocol/events';
-import type { AgentLog } from '../../run/story/callAgent';
-import type { Transcript } from '../../store/transcript';
+import type { Review } from '../../protocol/values';
+import type { AgentLog, Transcript } from '../../store/transcript';
 import { withoutVerdict } from './verdict';
 
 const MOST_HELD = 64 * 1024;

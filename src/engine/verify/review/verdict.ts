@@ -4,7 +4,7 @@ import { tryParseJson } from '../../../base/json';
 import { plainText } from '../../../base/terminalText';
 import { shorten } from '../../../base/text';
 import type { Span } from '../../../prd/model';
-import type { Review } from '../../protocol/events';
+import type { Review } from '../../protocol/values';
 
 export const VERDICT_FORMAT = `End with one JSON object and nothing after it. It has "approved" (true or false); "criteria", a list with one object for each acceptance criterion, in order, holding "criterion" (its text), "met" (true or false) and "evidence" (one sentence); and "feedback" (what to change, if anything).`;
 
@@ -14,7 +14,7 @@ const text = (longest: number): z.ZodType<string> =>
     .nullish()
     .transform((value) => shorten(plainText([value ?? ''].flat().join('; ')).trim(), longest));
 
-const reviewSchema = z.object({
+const verdictSchema = z.object({
   approved: z.boolean(),
   criteria: z
     .array(z.object({ criterion: text(300), met: z.boolean(), evidence: text(500) }))
@@ -27,7 +27,7 @@ const MOST_TRIES = 200;
 
 /** Undefined unless the last object that speaks of approval is a whole verdict. */
 export function readReview(finalText: string, needsCriteria: boolean): Review | undefined {
-  const review = reviewSchema.safeParse(lastVerdictIn(finalText)?.value).data;
+  const review = verdictSchema.safeParse(lastVerdictIn(finalText)?.value).data;
   if (!review || (review.approved && needsCriteria && review.criteria.length === 0)) return undefined;
   return { ...review, approved: review.approved && review.criteria.every(({ met }) => met) };
 }

@@ -1,0 +1,49 @@
+/** What went wrong, as data. The CLI turns a code into a command to try, and the editor into a button. */
+import * as z from 'zod';
+
+const codeOnly = z.object({
+  code: z.enum([
+    'agent-missing',
+    'unknown-model',
+    'cost-unknown',
+    'permissions-in-config',
+    'prd-missing',
+    'prd-too-large',
+    'story-missing',
+    'needs-commits',
+    'no-run',
+    'queued',
+    'limit-reached',
+    'fatal-agent-error',
+    'window-closed',
+    // The user closed a question without choosing.
+    'dismissed',
+    // Each of the rest is the subject of a question.
+    'no-repository',
+    'dirty-tree',
+    'unfinished-work',
+    'json-twin',
+    'checks-fail-already',
+    'no-worktree-setup',
+    'unknown-commands',
+    'shared-edits',
+    'blocked',
+  ]),
+});
+
+export const problemSchema = z.discriminatedUnion('code', [
+  codeOnly,
+  z.object({ code: z.literal('busy'), pid: z.number() }),
+  z.object({ code: z.literal('prd-invalid'), path: z.string(), isCutShort: z.boolean() }),
+  z.object({ code: z.literal('awaits-merge'), prds: z.array(z.string()) }),
+  z.object({ code: z.literal('story-too-large'), story: z.string() }),
+  z.object({
+    code: z.enum(['needs-review', 'needs-go-ahead']),
+    prd: z.string(),
+    story: z.string(),
+    criteria: z.array(z.string()),
+    hasChanges: z.boolean(),
+  }),
+]);
+
+export type Problem = z.output<typeof problemSchema>;

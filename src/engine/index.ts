@@ -1,0 +1,232 @@
+/** The engine's one entry point. Reading a project's state is quick; whatever runs git loads on demand. */
+import { checkoutAt } from '../git/checkout';
+import { relativePath } from '../workspace/files';
+import type { Overrides } from '../workspace/overrides';
+import type { PrdFile } from '../workspace/prdFile';
+import { type Project, projectAt } from '../workspace/project';
+import type * as Operations from './operations';
+import type { Hints } from './present/describe';
+import { Feed } from './present/feed';
+import { type StoryView, storyViews } from './present/stories';
+import type { JournalEntry } from './protocol/events';
+import type { Approval, Decided, RunResult } from './protocol/outcome';
+import type { RunClient, RunPreview, RunRequest } from './protocol/requests';
+import type { Cleaned, FileChange, Mergeable, MergeStop, PullRequest } from './protocol/results';
+import type { AskedQuestion, JournalState } from './protocol/state';
+import type { AttemptRecord } from './protocol/storyRecord';
+import type { StoryRef } from './protocol/values';
+import { Journal, type ProjectContext } from './store/journal';
+import { fingerprint, recordSave } from './store/saves';
+
+const POLL_MS = 200;
+
+export interface Disposable {
+  dispose(): void;
+}
+
+const operations = (): Promise<typeof Operations> => import('./operations');
+
+/** Opens the project around a folder. It starts no process. */
+export function openProject(folder: string): RalphProject {
+  return new RalphProject(folder);
+}
+
+export class RalphProject {
+  project: Project;
+  private readonly journal: Journal;
+
+  constructor(private readonly folder: string) {
+    this.project = projectAt(folder);
+    this.journal = new Journal(() => checkoutAt(this.project.root));
+  }
+
+  /** Finds the project's folders again, as after `.ralph/` has been made. */
+  relocate(): void {
+    this.project = projectAt(this.folder);
+  }
+
+  // What there is to show.
+
+  /** What the journal said when it was last read. */
+  get state(): JournalState {
+    return this.journal.state;
+  }
+
+  /** Reads the journal, and says whether a run is under way in any process. */
+  get isLive(): boolean {
+    return this.journal.isLive;
+  }
+
+  /** This very object is running or changing something in the checkout. */
+  get isWorking(): boolean {
+    return this.journal.isLockedHere;
+  }
+
+  get openQuestions(): AskedQuestion[] {
+    return this.journal.openQuestions;
+  }
+
+  storiesOf({ path, prd }: PrdFile): StoryView[] {
+    return storyViews(relativePath(this.project.root, path), prd, this.journal);
+  }
+
+  /** Reports each new event, whichever process records it. */
+  watch(onEvent: (event: JournalEntry) => void): Disposable {
+    const unlisten = this.journal.listen(onEvent);
+    const poll = setInterval(() => this.journal.sync(), POLL_MS).unref();
+    return {
+      dispose() {
+        unlisten();
+        clearInterval(poll);
+      },
+    };
+  }
+
+  /** Reports the events and the transcripts as lines for a terminal. */
+  follow(show: (lines: string, prd?: string) => void, hints?: Hints): Disposable {
+    return new Feed(this.journal, show, hints);
+  }
+
+  // Runs.
+
+  async preview(request: RunRequest): Promise<RunPreview> {
+    return (await operations()).previewRun(this.context, request);
+  }
+
+  /** Cleans up after a run that was killed, and returns what there is to tell. */
+  async recover(): Promise<string[]> {
+    return (await operations()).recoverIfCrashed(this.context);
+  }
+
+  /** Resolves when the run has ended. While another run is at work, a request for one story joins its queue. */
+  async start(request: RunRequest, client: RunClient): Promise<RunResult> {
+    return (await operations()).start(this.context, request, client);
+  }
+
+  /** Starts the last run again, with its own request and these changes. */
+  async resume(client: RunClient, changes?: Overrides): Promise<RunResult> {
+    return (await operations()).resume(this.context, client, changes);
+  }
+
+  /** Steers the run that is under way, in any process. */
+  async steer(action: 'pause' | 'resume' | 'stop'): Promise<void> {
+    (await operations()).signalRun(this.context, action);
+  }
+
+  async waitForEnd(seconds: number): Promise<boolean> {
+    return (await operations()).waitForEnd(this.context, seconds);
+  }
+
+  /** Without a choice, it dismisses the question. False if the question is no longer open. */
+  async answer(questionId: string, choiceId: string | undefined, note?: string): Promise<boolean> {
+    return (await operations()).answer(this.context, questionId, choiceId, note);
+  }
+
+  /** Tells a run that the user has saved this file, whose bytes were `before`. */
+  noteSave(path: string, before: Buffer | undefined, saved: Buffer): void {
+    recordSave(this.journal, relativePath(this.project.root, path), fingerprint(before), saved);
+  }
+
+  // One story.
+
+  async approve(story: StoryRef, client: RunClient): Promise<Approval> {
+    return (await operations()).approve(this.context, story, client);
+  }
+
+  async reject(story: StoryRef, note: string): Promise<Decided> {
+    return (await operations()).reject(this.context, story, note);
+  }
+
+  async retry(story: StoryRef, note?: string): Promise<Decided> {
+    return (await operations()).retry(this.context, story, note);
+  }
+
+  async skip(story: StoryRef): Promise<void> {
+    (await operations()).skip(this.context, story);
+  }
+
+  /** Returns what to tell the user. */
+  async revert(story: StoryRef, signal: AbortSignal): Promise<string> {
+    return (await operations()).revertStory(this.context, story, signal);
+  }
+
+  /** Returns what to tell the user. */
+  async restore(story: StoryRef, signal: AbortSignal): Promise<string> {
+    return (await operations()).restoreStory(this.context, story, signal);
+  }
+
+  async changesOf(story: StoryRef): Promise<FileChange[]> {
+    return (await operations()).changedFiles(this.context, story);
+  }
+
+  async patchesOf(story: StoryRef): Promise<string[]> {
+    return (await operations()).storyPatches(this.context, story);
+  }
+
+  async promptFor(story: StoryRef, overrides: Overrides): Promise<string> {
+    return (await operations()).nextPrompt(this.context, story, overrides);
+  }
+
+  async transcriptOf(attempt: AttemptRecord): Promise<string> {
+    return (await operations()).attemptText(this.context, attempt);
+  }
+
+  // Finished work.
+
+  async fileAt(revision: string, path: string): Promise<Buffer | undefined> {
+    return (await operations()).fileAt(this.project.root, revision, path);
+  }
+
+  /** The report as Markdown. `prd` narrows it to the PRD at that path. */
+  async report(prd?: string): Promise<string> {
+    const name = prd && relativePath(this.project.root, prd);
+    return (await operations()).reportOf(this.project, this.journal, { prd: name });
+  }
+
+  /** Writes the report with its picture, and returns its path. */
+  async writeReport(): Promise<string> {
+    return (await operations()).writeReport(this.project, this.journal);
+  }
+
+  async mergeable(files: readonly PrdFile[]): Promise<Mergeable[]> {
+    return (await operations()).mergeable(this.context, files);
+  }
+
+  async changesOn(branch: string): Promise<FileChange[]> {
+    return (await operations()).branchChanges(this.context, branch);
+  }
+
+  async merge(
+    branches: readonly Mergeable[],
+    client: RunClient,
+    checks?: string[],
+  ): Promise<MergeStop | undefined> {
+    return (await operations()).merge(this.context, branches, client, checks);
+  }
+
+  /** Returns the files that conflict. */
+  async beginManualMerge(branch: string): Promise<string[]> {
+    return (await operations()).beginManualMerge(this.context, branch);
+  }
+
+  async draftPullRequest(file: PrdFile): Promise<PullRequest> {
+    return (await operations()).draftPullRequest(this.context, file);
+  }
+
+  /** Returns the pull request's address. */
+  async openPullRequest(draft: PullRequest): Promise<string> {
+    return (await operations()).openPullRequest(this.context, draft);
+  }
+
+  async clean(
+    signal: AbortSignal,
+    confirmAll?: (refs: string[]) => Promise<boolean>,
+  ): Promise<Cleaned | undefined> {
+    return (await operations()).clean(this.context, signal, confirmAll);
+  }
+
+  private get context(): ProjectContext {
+    this.journal.sync();
+    return { project: this.project, journal: this.journal };
+  }
+}

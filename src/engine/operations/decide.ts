@@ -1,0 +1,103 @@
+/** What the user decides about a story, and their answers to a run's questions. */
+import { RalphError } from '../../base/errors';
+import type { StoryView } from '../present/stories';
+import type { Approval, Decided } from '../protocol/outcome';
+import type { RunClient } from '../protocol/requests';
+import { awaitsLanding } from '../protocol/storyRecord';
+import { runApproval } from '../run/run';
+import type { Journal, ProjectContext } from '../store/journal';
+import { findStory, type StoryName } from './findStory';
+import { thenQueued } from './start';
+import { assertAskedByUser, isRunAtWork } from './steer';
+
+export async function approve(
+  context: ProjectContext,
+  name: StoryName,
+  client: RunClient,
+): Promise<Approval> {
+  const { journal } = context;
+  const view = recordApproval(context, name);
+  if (queueIfAtWork(journal, view)) return { is: 'queued' };
+  if (!awaitsLanding(view.record)) return { is: 'pending' };
+  const result = await thenQueued(
+    context,
+    client,
+    () => runApproval(context, client, view.ref),
+    journal.state.queue.values(),
+  );
+  return { is: journal.state.recordOf(view.ref)?.state === 'done' ? 'landed' : 'not-landed', result };
+}
+
+function recordApproval(context: ProjectContext, name: StoryName): StoryView {
+  const view = findWaiting(context, name);
+  context.journal.append({ type: 'storyApproved', ...view.ref });
+  return view;
+}
+
+/** A story that has not started has no work to send back, so it is skipped. */
+export function reject(context: ProjectContext, name: StoryName, note: string): Decided {
+  const view = findWaiting(context, name);
+  const isUnstarted = view.record?.awaits === 'start';
+  context.journal.append({ type: 'storyReset', ...view.ref, note });
+  if (isUnstarted) return skip(context, name);
+  return queueIfAtWork(context.journal, view) ? 'queued' : 'pending';
+}
+
+/** Makes a story pending again. The note goes into its next prompt. */
+export function retry(context: ProjectContext, name: StoryName, note?: string): Decided {
+  const view = findOpen(context, name);
+  if (view.story.skipped)
+    throw new RalphError(`The PRD itself marks ${view.story.id} as skipped. Change it there.`);
+  context.journal.append({ type: 'storyReset', ...view.ref, note });
+  return queueIfAtWork(context.journal, view) ? 'queued' : 'pending';
+}
+
+export function skip(context: ProjectContext, name: StoryName): Decided {
+  context.journal.append({ type: 'storySkipped', ...findOpen(context, name).ref });
+  return 'skipped';
+}
+
+/** Without a choice, it dismisses the question. False if the question is no longer open. */
+export function answer(context: ProjectContext, id: string, choice: string | undefined, note = ''): boolean {
+  const { journal } = context;
+  const question = journal.openQuestions.find((asked) => asked.id === id)?.question;
+  if (!question) return false;
+  if (choice !== undefined && !question.choices.some((each) => each.id === choice))
+    throw new RangeError(`"${choice}" is no choice of this question.`);
+  assertAskedByUser(journal);
+  const { problem } = question;
+  if (choice === undefined || (problem.code !== 'needs-review' && problem.code !== 'needs-go-ahead'))
+    journal.append({ type: 'questionAnswered', id, choice });
+  else if (choice === 'approve') queueIfAtWork(journal, recordApproval(context, problem));
+  else if (choice === 'reject') reject(context, problem, note);
+  else skip(context, problem);
+  return true;
+}
+
+function queueIfAtWork(journal: Journal, { ref }: StoryView): boolean {
+  if (!isRunAtWork(journal)) return false;
+  journal.append({ type: 'storyQueued', ...ref });
+  // The run may have ended just then, without seeing the story.
+  return isRunAtWork(journal);
+}
+
+function findToDecide(context: ProjectContext, name: StoryName): StoryView {
+  context.journal.assertInRepository();
+  assertAskedByUser(context.journal);
+  return findStory(context, name).view;
+}
+
+function findOpen(context: ProjectContext, name: StoryName): StoryView {
+  const view = findToDecide(context, name);
+  const { story, state } = view;
+  if (state === 'running') throw new RalphError(`${story.id} is being built right now. Stop the run first.`);
+  if (state === 'done') throw new RalphError(`${story.id} is done. To have it built again, revert it first.`);
+  return view;
+}
+
+function findWaiting(context: ProjectContext, name: StoryName): StoryView {
+  const view = findToDecide(context, name);
+  if (view.state !== 'needs-review' && !awaitsLanding(view.record))
+    throw new RalphError(`${view.story.id} is ${view.state}, and waits for no review.`);
+  return view;
+}

@@ -1,0 +1,16 @@
+/** Everything that `openProject` loads on demand. */
+export { fileAt } from '../../git/history';
+export { reportOf, writeReport } from '../present/report/report';
+export { previewRun } from '../run/start/preflight';
+export { recoverIfCrashed } from '../run/start/recover';
+export { clean } from './clean';
+export { answer, approve, reject, retry, skip } from './decide';
+export { beginManualMerge, branchChanges, mergeable } from './merge/branches';
+export { merge } from './merge/merge';
+export { draftPullRequest, openPullRequest } from './pullRequest';
+export { restoreStory } from './restore';
+export { revertStory } from './revert';
+export { resume, start } from './start';
+export { signalRun, waitForEnd } from './steer';
+export { changedFiles, storyPatches } from './storyChanges';
+export { attemptText, nextPrompt } from './storyTexts';

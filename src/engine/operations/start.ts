@@ -1,0 +1,169 @@
+/** Starts and resumes runs, and afterwards takes up the stories that were queued meanwhile. */
+import { resolve } from 'node:path';
+import { hasProblem, RalphError } from '../../base/errors';
+import { AGENT_NAMES } from '../../workspace/agentNames';
+import { readConfig } from '../../workspace/config';
+import { relativePath } from '../../workspace/files';
+import type { Overrides } from '../../workspace/overrides';
+import { readPrdIfPossible } from '../../workspace/prdFile';
+import type { Project } from '../../workspace/project';
+import { withOverrides } from '../../workspace/settings';
+import { whenTakenUp } from '../present/runStatus';
+import { storyViews } from '../present/stories';
+import type { EventOf } from '../protocol/events';
+import type { RunResult } from '../protocol/outcome';
+import type { RunClient, RunRequest } from '../protocol/requests';
+import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
+import type { StoryRef } from '../protocol/values';
+import { confirmRecorded } from '../run/ask';
+import { orRefusal, runApproval, runBuild } from '../run/run';
+import { notice, type ProjectContext } from '../store/journal';
+import { rememberCommands } from '../store/knownCommands';
+import { findStory, type StoryName } from './findStory';
+import { assertAskedByUser, isRunAtWork } from './steer';
+
+export async function start(
+  context: ProjectContext,
+  request: RunRequest,
+  client: RunClient,
+): Promise<RunResult> {
+  const { project, journal } = context;
+  const [path] = request.prds;
+  if (path && request.story !== undefined && isRunAtWork(journal)) {
+    const story = request.story;
+    const result = await orRefusal(() =>
+      Promise.resolve(queueForRun(context, { prd: relativePath(project.root, path), story }, request)),
+    );
+    // The run may have ended just then, without seeing the story.
+    if (isRunAtWork(journal)) return result;
+  }
+  return thenQueued(context, client, () => runBuild({ ...context, client, request }, { clearsQueue: true }));
+}
+
+function queueForRun(context: ProjectContext, ref: StoryName, { overrides }: RunRequest): RunResult {
+  const { view } = findStory(context, ref);
+  const { id } = view.story;
+  if (view.state === 'done')
+    return { outcome: 'complete', message: `${id} is done already.`, hasStarted: false };
+  assertAskedByUser(context.journal);
+  rememberCommands(context.journal, overrides);
+  if (view.state !== 'running') context.journal.append({ type: 'storyQueued', ...view.ref, overrides });
+  const message =
+    view.state === 'running'
+      ? `${id} is being built right now.`
+      : `${id} is queued. ${whenTakenUp(context.journal.state, view.ref)}`;
+  return { outcome: 'unfinished', message, problems: [{ code: 'queued' }], hasStarted: false };
+}
+
+/** Carries on the last run with its own request. `changes` beat what it recorded. */
+export function resume(
+  context: ProjectContext,
+  client: RunClient,
+  changes: Overrides = {},
+): Promise<RunResult> {
+  const { project, journal } = context;
+  return orRefusal(async () => {
+    journal.sync();
+    const last = journal.state.lastBuild;
+    if (!last || (last.end?.outcome === 'complete' && journal.state.queue.size === 0))
+      throw new RalphError(
+        `No run is working in this checkout, and ${last ? 'the last one finished' : 'none has'}.`,
+        { code: 'no-run' },
+      );
+    const recorded = requestOf(project, last.start);
+    rememberCommands(journal, changes);
+    const overrides = await confirmRecorded({ journal, client }, withOverrides(recorded.overrides, changes));
+    if (
+      last.start.agent === 'command' &&
+      !(overrides.agentCommand ?? overrides.agent ?? readConfig(project).agentCommand)
+    )
+      throw new RalphError(
+        'The last run did not record its agent command. Start a new run, which carries on from its work.',
+        { code: 'no-run' },
+      );
+    return thenQueued(context, client, () =>
+      runBuild({ ...context, client, request: { ...recorded, overrides } }, { clearsQueue: false }),
+    );
+  });
+}
+
+function requestOf({ root }: Project, { prds, request, settings, agent }: EventOf<'runStarted'>): RunRequest {
+  // An older journal has only a part of the request.
+  const older = { overrides: { ...settings, agent: AGENT_NAMES.find((name) => name === agent) } };
+  return { ...(request ?? older), prds: prds.map((name) => resolve(root, name)), startsAfresh: false };
+}
+
+/**
+ * Does `first`, and then gives each story that is still queued a run of its own. It looks at the queue after the
+ * lock is released, so whoever queued a story while the lock was held can rely on it.
+ */
+export async function thenQueued(
+  context: ProjectContext,
+  client: RunClient,
+  first: () => Promise<RunResult>,
+  leftAlone: Iterable<EventOf<'storyQueued'>> = [],
+): Promise<RunResult> {
+  const { journal } = context;
+  const tried = new Set(leftAlone);
+  const result = await first();
+  let mayBuild = !hasProblem(result, 'limit-reached', 'fatal-agent-error');
+  for (let last = result; result.hasStarted && last.outcome !== 'stopped';) {
+    journal.sync();
+    const [record, entry] = [...journal.state.queue].find(([, each]) => !tried.has(each)) ?? [];
+    if (!record || !entry) break;
+    tried.add(entry);
+    const isApproved = awaitsLanding(record);
+    if (isApproved) last = tellIfRefused(context, entry, await runApproval(context, client, record.ref));
+    const request =
+      mayBuild &&
+      last.outcome !== 'stopped' &&
+      (isApproved ? restOfPrd(context, record) : storyRequest(context, entry));
+    if (!request) continue;
+    last = tellIfRefused(
+      context,
+      entry,
+      await orRefusal(async () => {
+        const overrides = await confirmRecorded({ journal, client }, request.overrides);
+        return runBuild({ ...context, client, request: { ...request, overrides } }, { clearsQueue: false });
+      }),
+    );
+    mayBuild = !hasProblem(last, 'limit-reached', 'fatal-agent-error');
+  }
+  return result;
+}
+
+function tellIfRefused(context: ProjectContext, { story }: StoryRef, result: RunResult): RunResult {
+  if (!result.hasStarted)
+    notice(context, `Ralph could not go on with ${story}. ${result.message}`, ...(result.problems ?? []));
+  return result;
+}
+
+/** The last request for this PRD, narrowed to it. */
+function lastRequestFor({ project, journal }: ProjectContext, prd: string): RunRequest | undefined {
+  const last = journal.state.prds.get(prd)?.lastBuild;
+  if (!last?.request) return undefined;
+  const request = requestOf(project, last);
+  // Among several PRDs, `parallel` counted PRDs and not stories.
+  const parallel = last.prds.length > 1 ? undefined : request.overrides.parallel;
+  return { ...request, prds: [resolve(project.root, prd)], overrides: { ...request.overrides, parallel } };
+}
+
+function storyRequest(
+  context: ProjectContext,
+  { prd, story, overrides }: EventOf<'storyQueued'>,
+): RunRequest {
+  return {
+    prds: [resolve(context.project.root, prd)],
+    story,
+    overrides: overrides ?? lastRequestFor(context, prd)?.overrides ?? {},
+  };
+}
+
+/** After an approval, a PRD that was being built as a whole goes on. */
+function restOfPrd(context: ProjectContext, { ref, state }: StoryRecord): RunRequest | undefined {
+  const request = lastRequestFor(context, ref.prd);
+  const file = readPrdIfPossible(resolve(context.project.root, ref.prd));
+  const hasWork =
+    file && storyViews(ref.prd, file.prd, context.journal).some((view) => view.state === 'pending');
+  return state === 'done' && request?.story === undefined && hasWork ? request : undefined;
+}

@@ -1,0 +1,37 @@
+/** What the operations on finished work give back. */
+import type { Range } from '../../git/history';
+import type { Change } from '../../git/status';
+import type { PrdFile } from '../../workspace/prdFile';
+
+/** A file that differs between two revisions. */
+export type FileChange = Change & Range;
+
+/** A PRD whose branch has commits that the person's branch lacks. */
+export interface Mergeable {
+  file: PrdFile;
+  name: string;
+  branch: string;
+  /** Why it is not finished, if it is not. */
+  unfinished?: string;
+  /** The branch holds a commit that no person has approved yet. */
+  awaitsReview: boolean;
+}
+
+export interface MergeStop {
+  at: Mergeable;
+  kind: 'conflict' | 'check' | 'blocked';
+  message: string;
+}
+
+export interface PullRequest {
+  remote: string;
+  branch: string;
+  title: string;
+  body: string;
+}
+
+export interface Cleaned {
+  freedBytes: number;
+  /** The refs that hold work which no story is waiting to take up. */
+  spareRefs: string[];
+}

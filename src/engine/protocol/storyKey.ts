@@ -1,0 +1,18 @@
+import { createHash } from 'node:crypto';
+import type { Story } from '../../prd/model';
+
+/** The key of a story that the journal has not seen before. */
+export function newStoryKey(story: Story): string {
+  // Without an ID, a story is known by its text, wherever it moves.
+  return story.idSpan
+    ? keyOfId(story.id, story.title)
+    : hashOf([story.title, story.description, story.criteria[0]?.text]);
+}
+
+export function keyOfId(id: string, title: string): string {
+  return hashOf([id, title]);
+}
+
+function hashOf(parts: readonly (string | undefined)[]): string {
+  return createHash('sha1').update(parts.join('\n')).digest('hex').slice(0, 12);
+}

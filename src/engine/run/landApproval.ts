@@ -1,0 +1,29 @@
+import type { RunEnding } from '../protocol/outcome';
+import { runChecksFirst } from './baseline';
+import type { PrdRun, Run } from './context';
+import { finalReviewBase } from './finalReview';
+import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
+import { Schedule } from './schedule';
+import { landApprovedStory } from './story/approved';
+
+/** The work on a PRD in a run that only lands its one approved story. */
+export async function landApproval(prdRun: PrdRun<Run>): Promise<RunEnding> {
+  const { run, name, checks } = prdRun;
+  const { journal, settings, request } = run;
+  const prd = await announcePrd(prdRun);
+  const schedule = new Schedule({ journal, runId: run.id, name, story: request.story, ignoresQueue: true });
+  const story = schedule.nextToLand(prd, new Set());
+  if (story) {
+    if (settings.baseline === 'ignore') checks.excuseFailed((await runChecksFirst(prdRun)).results);
+    await landApprovedStory({ ...prdRun, prd, story, ref: schedule.refOf(prd, story) });
+  }
+  const latest = await readRunnablePrd(prdRun);
+  reportProgress(prdRun, latest);
+  const ending = schedule.ending(latest);
+  if (ending.outcome !== 'complete' || !schedule.isFinished(latest) || !(await finalReviewBase(prdRun)))
+    return ending;
+  return {
+    outcome: 'unfinished',
+    message: `${ending.message} The final review is still to come: run Ralph again.`,
+  };
+}

@@ -1,0 +1,87 @@
+import type { Agent } from '../../agents/choose';
+import { newRunId, Supervisor } from '../../process/supervisor';
+import { relativePath } from '../../workspace/files';
+import { withEnvironment } from '../../workspace/settings';
+import { readTemplates } from '../../workspace/templates';
+import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
+import { writeReport } from '../present/report/report';
+import { JOURNAL_VERSION } from '../protocol/events';
+import { RunEnd, type RunEnding, type RunResult } from '../protocol/outcome';
+import { heartbeatPath } from '../store/journal';
+import { rememberCommands } from '../store/knownCommands';
+import { DEFAULT_RETENTION, pruneTranscripts } from '../store/retention';
+import type { Run } from './context';
+import { RunControl } from './control';
+import { runFinishHook } from './hooks';
+import type { Prepared, Start } from './start/prepare';
+import { summarize } from './summary';
+
+/** Records a run's start and end around `work`, which returns an ending for each PRD. The caller holds the lock. */
+export async function recordRun(
+  { project, journal, client }: Start,
+  { request, settings, allPrds }: Prepared,
+  agent: Agent | undefined,
+  work: (run: Run) => Promise<Map<string, RunEnding>>,
+): Promise<RunResult> {
+  pruneTranscripts(journal, DEFAULT_RETENTION);
+  const id = newRunId();
+  const { checkout } = journal;
+  const templates = readTemplates(project);
+  const control = new RunControl(journal, client);
+  const supervisor = new Supervisor(id, heartbeatPath(journal));
+  const run: Run = {
+    id,
+    project,
+    journal,
+    checkout,
+    settings,
+    agent,
+    request,
+    templates,
+    allPrds,
+    client,
+    control,
+    signal: control.signal,
+    supervisor,
+  };
+  try {
+    const prds = announceRun(run);
+    const endings = await work(run).catch((error: unknown) => {
+      if (!(error instanceof RunEnd)) throw error;
+      return new Map(prds.map((prd) => [prd, error]));
+    });
+    await recoverAndRemoveWorktrees(checkout, journal);
+    const ending = summarize(endings, journal.state);
+    await runFinishHook(run, prds[0] ?? '', ending.outcome);
+    journal.append({
+      type: 'runEnded',
+      outcome: ending.outcome,
+      message: ending.message,
+      problems: ending.problems,
+    });
+    writeReport(project, journal);
+    return { ...ending, hasStarted: true };
+  } finally {
+    control.dispose();
+    supervisor.close();
+  }
+}
+
+/** Returns the names of the run's PRDs. */
+function announceRun({ id, project, journal, agent, settings, request }: Run): string[] {
+  const { story, onOwnBranches, startsAfresh } = request;
+  const overrides = withEnvironment(request.overrides);
+  const { checks, commit, baseline, parallel, review } = overrides;
+  const prds = request.prds.map((path) => relativePath(project.root, path));
+  rememberCommands(journal, overrides);
+  journal.append({
+    type: 'runStarted',
+    version: JOURNAL_VERSION,
+    run: id,
+    prds,
+    agent: agent?.name,
+    settings: { checks, commit, baseline, parallel, review, isolation: settings.isolation },
+    request: { story, overrides, onOwnBranches, startsAfresh },
+  });
+  return prds;
+}

@@ -1,0 +1,120 @@
+/** What surrounds the work on any story, whether an agent builds it or the user has approved it. */
+import { RalphError } from '../../../base/errors';
+import { today } from '../../../base/time';
+import { applyRanges } from '../../../git/apply';
+import { resetIndex } from '../../../git/snapshot';
+import { recordPaths } from '../../checkout/managedPaths';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
+import type { Kept } from '../../protocol/values';
+import { Transcript } from '../../store/transcript';
+import type { Run, StoryRun } from '../context';
+import type { Outcome } from './commitStory';
+
+/**
+ * Opens a checkout for the story, and records how `work` ends. `afterwards` runs once the story is settled,
+ * so a crash or a stop during it leaves nothing to take up.
+ */
+export async function withStoryCheckout(
+  storyRun: StoryRun<Run>,
+  work: (checkout: StoryCheckout) => Promise<Outcome>,
+  afterwards?: (checkout: StoryCheckout) => Promise<void>,
+): Promise<void> {
+  const { isolation, checks, ref } = storyRun;
+  const checkout = await isolation.open(ref);
+  checkout.record.excused = [...checks.excused];
+  try {
+    await recordOutcome(storyRun, checkout, await work(checkout));
+  } catch (error) {
+    await isolation.suspend(checkout);
+    throw error;
+  }
+  await isolation.finish(checkout);
+  await afterwards?.(checkout);
+  isolation.release(checkout);
+}
+
+async function recordOutcome(
+  storyRun: StoryRun<Run>,
+  checkout: StoryCheckout,
+  outcome: Outcome,
+): Promise<void> {
+  const {
+    run: { journal },
+    ref,
+    story,
+    checks,
+    isolation,
+  } = storyRun;
+  if (outcome.is === 'landed') {
+    checks.noteLanded(outcome.checks, story);
+    return journal.append(outcome.event);
+  }
+  const kept = await checkout.setAside('kept', await checkout.work());
+  // The agent may have staged what has just been taken out of the files.
+  await resetIndex(checkout.root, checkout.userPaths());
+  if (outcome.is === 'needs-review')
+    return journal.append({ type: 'storyNeedsReview', ...ref, reason: outcome.reason, kept, awaits: 'work' });
+  journal.append({ type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept });
+  isolation.noteFailure(storyRun, `Ralph: failed on ${today()}. ${outcome.failure.reason}`);
+}
+
+/** Gives `work` a transcript, and records the attempt's start and end, however it ends. */
+export async function recordAttempt(
+  { run, story, ref }: StoryRun<Run>,
+  checkout: StoryCheckout,
+  attempt: number,
+  work: (log: Transcript) => Promise<Outcome>,
+): Promise<Outcome> {
+  const log = new Transcript(run.journal.dir, run.id, `${story.id}-${attempt}`);
+  checkout.beginAgentTurn();
+  run.journal.append({ type: 'attemptStarted', ...ref, title: story.title, attempt, log: log.name });
+  let outcome: Outcome | undefined;
+  try {
+    return (outcome = await work(log));
+  } finally {
+    log.close();
+    const failure =
+      outcome?.is === 'failed'
+        ? { ...outcome.failure, detail: outcome.failure.detail?.slice(-5000) }
+        : undefined;
+    run.journal.append({
+      type: 'attemptEnded',
+      ...ref,
+      log: log.name,
+      failure,
+      checks: [],
+      ...outcome?.evidence,
+    });
+  }
+}
+
+/** Puts kept work back into the files. Returns why it cannot, if so. */
+export async function applyKeptWork(checkout: StoryCheckout, kept: Kept): Promise<string | undefined> {
+  // A resumed story has its work in the files already.
+  if (checkout.isResumed) return undefined;
+  checkout.beginAgentTurn();
+  const conflicts = await applyRanges(checkout.root, checkout.snapshot, [kept], recordPaths(checkout.paths));
+  return conflicts.length > 0
+    ? `The work at ${kept.ref} no longer applies to ${conflicts.join(', ')}.`
+    : undefined;
+}
+
+/** Holds the run for what only the user can fix, and then does the step again from its start. */
+export async function withHolds<T>(
+  { control }: Run,
+  { managed }: StoryCheckout,
+  step: () => Promise<T>,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await step();
+    } catch (error) {
+      if (!(error instanceof RalphError)) throw error;
+      const changedByAgent = new Set(managed.changed());
+      await control.holdFor(error.message);
+      // What has changed during the hold is the user's doing.
+      for (const path of managed.changed())
+        if (!changedByAgent.has(path)) managed.accept(path, managed.current(path));
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { AGENT_NAMES } from './agentNames';
+
+const positive = z.number().positive();
+
+/** What a flag or an editor setting may change for one run. The journal records them with this schema. */
+export const overridesSchema = z
+  .object({
+    agent: z.enum(AGENT_NAMES),
+    agentCommand: z.string(),
+    model: z.string(),
+    permissions: z.enum(['workspace', 'full']),
+    checks: z.array(z.string()),
+    baseline: z.enum(['stop', 'require', 'ignore']),
+    maxAttempts: positive,
+    timeoutSeconds: positive,
+    maxIterations: positive,
+    maxCostUsd: positive,
+    maxMinutes: positive,
+    onFailure: z.enum(['continue', 'stop']),
+    commit: z.boolean(),
+    review: z.enum(['off', 'story', 'final', 'both']),
+    isolation: z.enum(['none', 'branch', 'worktree']),
+    parallel: positive,
+  })
+  .partial();
+
+export type Overrides = z.output<typeof overridesSchema>;
