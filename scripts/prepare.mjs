@@ -7,7 +7,7 @@ import { ROOT, run, runNpm } from './run.mjs';
  * For a global install from git, npm passes --global on to its temporary clone. So it installs none of the
  * build tools there, and links the clone, which it is about to delete, where the package should go.
  */
-function mendGlobalGitInstall() {
+function repairGlobalGitInstall() {
   const prefix = process.env.npm_config_global_prefix ?? '';
   const home = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'ralph-loop');
   if (
@@ -23,5 +23,5 @@ function mendGlobalGitInstall() {
   }
 }
 
-mendGlobalGitInstall();
+repairGlobalGitInstall();
 run(process.execPath, ['esbuild.mjs']);

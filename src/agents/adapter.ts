@@ -41,13 +41,13 @@ export interface Report {
   giveUp(error: AgentError): void;
 }
 
-/** All that Ralph knows about one agent CLI. `Event` is a line of its JSON stream. */
+/** Everything that Ralph knows about one agent CLI. `Event` is a line of its JSON stream. */
 export interface Adapter<Event = unknown> {
   name: AgentName;
   label: string;
   program: string;
   install: string;
-  /** The way out of a refused login. */
+  /** What to do about a refused login. */
   login: string;
   /** What it may do under `workspace` permissions. */
   workspaceAccess: string;

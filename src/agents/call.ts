@@ -1,4 +1,4 @@
-/** One call of an agent, and the words for how it can end. */
+/** One call of an agent, and the messages for how it can end. */
 import { plainText } from '../base/terminalText';
 import type { CommandOptions, CommandResult } from '../process/run';
 import type { LaunchRequest, Usage } from './adapter';

@@ -1,4 +1,4 @@
-/** Ends an agent that has said all it will, or that the person has stopped. */
+/** Ends an agent that has said all it will, or that the user has stopped. */
 export class KillTimer {
   private readonly controller = new AbortController();
   private timer?: NodeJS.Timeout;

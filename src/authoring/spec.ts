@@ -18,7 +18,7 @@ export interface SpecQuestion {
   options: string[];
 }
 
-/** Gives the person's answer. An empty one takes the default. */
+/** Gives the user's answer. An empty one takes the default. */
 export type Interviewer = (question: SpecQuestion, position: string) => Promise<string>;
 
 const MOST_QUESTIONS = 7;

@@ -6,7 +6,7 @@ export function formatDuration(seconds: number): string {
   return `${Math.floor(whole / 3600)}h ${Math.floor((whole % 3600) / 60)}m`;
 }
 
-/** The person's own date, not Greenwich's, as in `2031-04-09`. */
+/** The user's own date, not UTC's, as in `2031-04-09`. */
 export function today(): string {
   const now = new Date();
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);

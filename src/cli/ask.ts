@@ -8,7 +8,7 @@ export function hasTerminal(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;
 }
 
-/** One line from the person. Undefined after Ctrl+C or Ctrl+D, or once `signal` has aborted. */
+/** One line from the user. Undefined after Ctrl+C or Ctrl+D, or once `signal` has aborted. */
 export async function askLine(prompt: string, signal = interrupted): Promise<string | undefined> {
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<undefined>((resolve) => reader.once('close', () => resolve(undefined)));

@@ -1,4 +1,4 @@
-/** What `ralph check` has found, as lines for a person or for GitHub. */
+/** What `ralph check` has found, as lines for the user or for GitHub. */
 import { paint } from '../base/terminalText';
 import { count } from '../base/text';
 import type { Severity } from '../prd/model';
@@ -52,7 +52,7 @@ export function printReports(
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   const hint =
     !isFixing && problems.some(({ fixable }) => fixable)
-      ? ' "ralph check --fix" mends those that are safe to.'
+      ? ' "ralph check --fix" fixes those that are safe to.'
       : '';
   const tally =
     problems.length > 0

@@ -36,7 +36,7 @@ export function namedPrds(
 
 export const NO_PRD = 'There is no PRD here. "ralph init" starts one; or name a file.';
 
-/** The PRD that is named, else the obvious one, else the one that the person picks. */
+/** The PRD that is named, else the obvious one, else the one that the user picks. */
 export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<PrdFile> {
   const [named] = namedPrds(project, [path], flag);
   return named ? { path: named, prd: readPrd(named) } : chooseAmong(await findPrds(project));

@@ -4,7 +4,7 @@ import type { RunRequest } from '../engine/protocol';
 import { askLine, hasTerminal } from './ask';
 import { printError, printTable, shownPath } from './output';
 
-/** Shows what a run of several PRDs would do. On a terminal the person may pick some, or none. */
+/** Shows what a run of several PRDs would do. On a terminal the user may pick some, or none. */
 export async function confirmPlan(
   ralph: RalphProject,
   request: RunRequest,

@@ -36,7 +36,7 @@ export function printTable(rows: readonly (readonly string[])[]): void {
   print(lines.map((cells) => cells.join('  ').trimEnd()).join('\n'));
 }
 
-/** A path as the person would type it from here. */
+/** A path as the user would type it from here. */
 export function shownPath(path: string): string {
   return relativePath(realPath(process.cwd()), path);
 }

@@ -27,7 +27,7 @@ export function printDiff(proposal: Proposal): void {
   print(patch.replace(/^[+-].*/gm, (line) => paint(line.startsWith('+') ? 'green' : 'red', line)));
 }
 
-/** Shows the changes, and writes them if the person agrees. */
+/** Shows the changes, and writes them if the user agrees. */
 export async function propose(proposals: Proposal[], yes: boolean | undefined): Promise<boolean> {
   proposals.forEach(printDiff);
   if (!(await confirm('Apply this?', yes))) return false;

@@ -37,7 +37,7 @@ export class Folder implements vscode.Disposable {
   private readonly following: Disposable;
   private feed?: Disposable;
   private readonly views = new Map<PrdFile, StoryView[]>();
-  /** PRDs in no usual place, which the person has opened. */
+  /** PRDs in no usual place, which the user has opened. */
   private readonly opened = new Set<string>();
   private readonly poll = setInterval(() => this.sync(), POLL_MS);
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { realPath } from '../workspace/files';
 import { plainLabel, plainMessage } from './plain';
 
-/** Undefined when the person cancels. */
+/** Undefined when the user cancels. */
 export async function askText(title: string, prompt: string): Promise<string | undefined> {
   const validateInput = (text: string): string | undefined =>
     text.trim() ? undefined : 'Write a few words, or press Escape.';

@@ -39,7 +39,7 @@ export function withAgentProgress<T>(
   );
 }
 
-/** Shows a diff, and says whether the person agrees. The question is not modal, so that they can read on. */
+/** Shows a diff, and says whether the user agrees. The question is not modal, so that they can read on. */
 export async function offerProposal(
   proposal: Proposal,
   question: string,

@@ -1,4 +1,4 @@
-/** Finds, makes and moves branches, without losing what a person has in the checkout that holds one. */
+/** Finds, makes and moves branches, without losing what the user has in the checkout that holds one. */
 import { numbered } from '../base/text';
 import { git, GitError, NO_HOOKS, unlessRefused } from './git';
 import { changesIn, isAncestor, resolveCommit } from './history';

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { RalphError } from '../base/errors';
 import { readText, realPath } from '../workspace/files';
 
-/** A working tree: the person's own, or one of Ralph's worktrees. */
+/** A working tree: the user's own, or one of Ralph's worktrees. */
 export interface Checkout {
   root: string;
   gitDir: string;

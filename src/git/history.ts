@@ -79,7 +79,7 @@ export function fileAt(root: string, revision: string, path: string): Promise<Bu
   return unlessRefused(gitBytes(root, ['cat-file', '--filters', `${revision}:${path}`]));
 }
 
-// Kept work must not depend on the person's identity or signing key being at hand.
+// Kept work must not depend on the user's identity or signing key being at hand.
 const KEEPER = {
   GIT_AUTHOR_NAME: 'Ralph',
   GIT_AUTHOR_EMAIL: 'ralph@ralph.invalid',

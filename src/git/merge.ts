@@ -5,7 +5,7 @@ export async function unmergedPaths(root: string): Promise<string[]> {
   return nulSplit(await git(root, ['diff', '--name-only', '-z', '--diff-filter=U']));
 }
 
-/** Begins a merge for a person to finish. Conflicts are expected, so only one that did not begin is an error. */
+/** Begins a merge for the user to finish. Conflicts are expected, so only one that did not begin is an error. */
 export async function beginMerge(root: string, branch: string): Promise<void> {
   try {
     await git(root, ['merge', '--no-ff', '--no-commit', '--no-autostash', branch]);

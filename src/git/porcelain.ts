@@ -1,4 +1,4 @@
-/** The everyday commands that Ralph runs for the person, through simple-git. */
+/** The everyday commands that Ralph runs for the user, through simple-git. */
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { git, gitEnvironment, GitError, nulJoined, unlessRefused } from './git';
 
@@ -6,7 +6,7 @@ function porcelain(root: string, command: string): SimpleGit {
   const env = gitEnvironment();
   return simpleGit({
     baseDir: root,
-    // It would drop the person's own GIT_* settings, and pass a silent refusal as success.
+    // It would drop the user's own GIT_* settings, and pass a silent refusal as success.
     allowEnvironment: Object.keys(env),
     unsafe: { allowAbbreviatedOptions: true, allowUnsafeConfigEnvCount: true },
     errors: (error, { exitCode, stdErr, stdOut }) =>

@@ -1,4 +1,4 @@
-/** Records a working tree in a private index, so that the person's own index and HEAD are not touched. */
+/** Records a working tree in a private index, so that the user's own index and HEAD are not touched. */
 import { copyFileSync, mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { RalphError, unlessSystemError } from '../base/errors';
@@ -153,7 +153,7 @@ export async function advance(
   snapshot.uncommitted = snapshot.uncommitted.filter((path) => !paths.includes(path));
 }
 
-/** Resets the checkout's own index to HEAD, but for what the person may have staged in `except`. */
+/** Resets the checkout's own index to HEAD, but for what the user may have staged in `except`. */
 export async function resetIndex(root: string, except: readonly string[]): Promise<void> {
   if (except.length === 0) {
     await git(root, ['reset', '-q']);

@@ -61,7 +61,7 @@ export function booleanOf(text: string): boolean | undefined {
   return meaning && meaning === 'yes';
 }
 
-/** Anything but a plain no asks for a person: a review too many costs less than one that is missed. */
+/** Anything but a plain no asks for the user: a review too many costs less than one that is missed. */
 export function humanReviewOf(text: string): 'before' | 'after' | undefined {
   if (bareWord(text) === 'before') return 'before';
   return booleanOf(text) === false ? undefined : 'after';

@@ -10,7 +10,7 @@ export function beat(path: string, isLast = false): void {
   unlessSystemError(() => writeFileSync(path, isLast ? LAST_BEAT : 'alive'));
 }
 
-/** A file that is newer than this was written by a person. */
+/** A file that is newer than this was written by the user. */
 export function quietSince(path: string): number {
   const time = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   if (time === undefined) return Infinity;

@@ -50,7 +50,7 @@ export function parseConfig(text: string): Config {
   throw new RalphError(issues.flatMap(explain).join(' '), ...problems);
 }
 
-/** Reads what a person plainly meant: any letter case, "3" for 3, one command for a list, null for unset. */
+/** Reads what the user plainly meant: any letter case, "3" for 3, one command for a list, null for unset. */
 function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   if (value === null) return undefined;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {

@@ -12,7 +12,7 @@ import { withoutTwins } from './twins';
 const DEEPEST = 8;
 const FOLDERS_PER_TURN = 100;
 
-/** Matches the extra locations that a person has set, as globs. */
+/** Matches the extra locations that the user has set, as globs. */
 export function locationMatcher(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.filter(Boolean);
   return patterns.length > 0 ? picomatch(patterns, { dot: true, nocase: true }) : () => false;

@@ -10,17 +10,17 @@ const STORED = join(import.meta.dirname, 'stored/0.1');
 const stored = (name: string) => JSON.parse(readFileSync(join(STORED, name), 'utf8'));
 
 /** Its stories: done, failed, stopped by a guard, skipped, waiting for a person, and stopped halfway. */
-function storedProject() {
+function storedProject(folder = STORED, story = 'US-006') {
   const box = sandbox();
   box.git('init', '-q');
   execFileSync('git', ['fast-import', '--quiet'], {
     cwd: box.root,
     env: box.env,
-    input: readFileSync(join(STORED, 'repository.export')),
+    input: readFileSync(join(folder, 'repository.export')),
   });
   box.git('reset', '-q', '--hard', 'main');
-  cpSync(join(STORED, 'state'), join(box.root, '.git/ralph/main'), { recursive: true });
-  box.write('US-006.txt', 'half\n');
+  cpSync(join(folder, 'state'), join(box.root, '.git/ralph/main'), { recursive: true });
+  box.write(`${story}.txt`, 'half\n');
   return box;
 }
 
@@ -76,4 +76,23 @@ test('a prompt and a hook that were written for it get their values', async () =
   expect(types).toEqual(
     expect.arrayContaining(['runStarted', 'attemptStarted', 'attemptEnded', 'storyDone', 'runEnded']),
   );
+});
+
+test('a run of it that was killed in the middle of a story resumes', async () => {
+  const box = storedProject(`${STORED}-killed`, 'US-002');
+  // The agent had ticked its own story.
+  box.write('prd.md', box.read('prd.md').replace('[ ] US-002', '[x] US-002'));
+  box.agent('echo more >> "$RALPH_STORY_ID.txt"');
+  await exits(0, box.ralph('resume', '--yes', '--agent-command', box.agentCommand));
+  expect(box.calls()).toEqual(['build US-002', 'build US-003']);
+  expect([box.read('US-002.txt'), box.subjects().length, box.status()]).toEqual(['half\nmore\n', 3, '']);
+});
+
+test('its stories keep their records when they are reworded', async () => {
+  const box = storedProject();
+  box.write('prd.md', box.read('prd.md').replace(/^###.*/gm, '$& at last'));
+  expect(await box.states()).toEqual(
+    stored('status.json').stories.map(({ state }: { state: string }) => state),
+  );
+  expect(await exits(0, box.ralph('log', 'US-002'))).toContain('FAILURE: no luck');
 });

@@ -6,6 +6,7 @@ import { parallel } from './scenarios/parallel';
 import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
+import { steering } from './scenarios/steering';
 import { storyActions } from './scenarios/storyActions';
 import { recovery } from './scenarios/recovery';
 import { writing } from './scenarios/writing';
@@ -16,6 +17,7 @@ describe('in a trusted workspace', () => {
   describe('writing a PRD', () => writing(window));
   describe('running', () => running(window));
   describe('after a stop or a crash', () => recovery(window));
+  describe('steering a run', () => steering(window));
   describe('reviewing', () => reviewing(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));

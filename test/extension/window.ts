@@ -12,7 +12,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
-import { CLI } from '../support/sandbox';
+import { CLI, onPseudoterminal } from '../support/sandbox';
 
 /** A window on a repository that each scenario fills anew, since a start takes many seconds. */
 export class Window {
@@ -32,6 +32,7 @@ export class Window {
   }
 
   read = (path: string) => readFileSync(join(this.root, path), 'utf8');
+  remove = (path: string) => rmSync(join(this.root, path), { recursive: true });
   exists = (path: string) => existsSync(join(this.root, path));
 
   /** Agents leave marks in `$SCRATCH`, and wait there with `gate NAME` until a test opens it. */
@@ -61,6 +62,17 @@ export class Window {
   /** Runs `ralph` beside the editor, as a terminal would. */
   ralph(...args: string[]) {
     const child = spawn(process.execPath, [CLI, ...args], { cwd: this.root, env: this.env, stdio: 'ignore' });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    return child;
+  }
+
+  /** The same on a pseudoterminal, where it asks its questions. */
+  ralphInTerminal(...args: string[]) {
+    const child = spawn('script', onPseudoterminal(args), {
+      cwd: this.root,
+      env: { ...this.env, SHELL: '/bin/sh' },
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
     onTestFinished(() => void child.kill('SIGKILL'));
     return child;
   }

@@ -1,7 +1,7 @@
 /** The ways in which a stranger gets Ralph, outside this checkout. */
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { prd, type Sandbox, sandbox } from '../support/sandbox';
 
@@ -33,12 +33,20 @@ function expectRuns(box: Sandbox, ralph: string) {
   expect(box.subjects()).toHaveLength(2);
 }
 
-test('from npm pack, it runs a PRD to the end', () => {
+/** RALPH_TEST_NODES lists more Node programs, as PATH lists folders. The package is built by this one. */
+const NODES = [process.execPath, ...(process.env.RALPH_TEST_NODES?.split(delimiter) ?? [])].map((node) => [
+  execFileSync(node, ['--version'], { encoding: 'utf8' }).trim(),
+  node,
+]);
+
+test.each(NODES)('from npm pack, it runs a PRD to the end on Node %s', (_, node) => {
   const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
   const folder = source(box);
   box.link(join(process.cwd(), 'node_modules'), '../source/node_modules');
   const tarball = npm(folder, 'pack', '--silent').trim().split('\n').at(-1)!;
   npm(box.scratch, 'install', '--global', '--prefix', 'installed', join(folder, tarball));
+  box.remove('../bin/node');
+  box.link(node, '../bin/node');
   expectRuns(box, join(box.scratch, 'installed/bin/ralph'));
 });
 

@@ -18,6 +18,8 @@ import which from 'which';
 import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
 import { listProcesses } from '../../src/process/table';
 
+export { jsonPrd, prd } from './prds';
+
 export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');
 
 // Named one by one, so that no agent CLI on this machine can be found.
@@ -37,6 +39,15 @@ export interface Running {
   child: ChildProcess;
   result: Promise<Result>;
   output(): string;
+}
+
+/** The arguments with which `script` runs `ralph` on a pseudoterminal. */
+export function onPseudoterminal(args: string[]) {
+  const words = [process.execPath, CLI, ...args];
+  const line = words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+  return process.platform === 'linux'
+    ? ['-qefc', `exec ${line}`, '/dev/null']
+    : ['-q', '/dev/null', ...words];
 }
 
 export class Sandbox {
@@ -84,6 +95,7 @@ export class Sandbox {
   bytes = (path: string) => readFileSync(resolve(this.root, path));
   read = (path: string) => this.bytes(path).toString();
   exists = (path: string) => existsSync(join(this.root, path));
+  remove = (path: string) => rmSync(join(this.root, path), { recursive: true });
   link = (target: string, path: string) => symlinkSync(target, join(this.root, path));
   hook = (name: string, script: string) => this.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
 
@@ -121,12 +133,8 @@ export class Sandbox {
 
   /** Runs `ralph` on a pseudoterminal, where it asks its questions. Write the answers to `child.stdin`. */
   startInTerminal(args: string[]): Running {
-    const words = [process.execPath, CLI, ...args];
-    const line = words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
-    const scriptArgs =
-      process.platform === 'linux' ? ['-qefc', `exec ${line}`, '/dev/null'] : ['-q', '/dev/null', ...words];
     return this.follow(
-      spawn('script', scriptArgs, { cwd: this.root, env: { ...this.env, SHELL: '/bin/sh' } }),
+      spawn('script', onPseudoterminal(args), { cwd: this.root, env: { ...this.env, SHELL: '/bin/sh' } }),
     );
   }
 
@@ -205,29 +213,5 @@ export async function exits(code: number, running: Promise<Result>): Promise<str
 }
 
 export const WRITES_FILE = 'echo "$RALPH_ATTEMPT" > "$RALPH_STORY_ID.txt"';
-
-const idAt = (index: number, prefix = 'US') => `${prefix}-${String(index + 1).padStart(3, '0')}`;
-
-/** A PRD with one story for each title. Text after a line break in a title goes under its heading. */
-export function prd(...titles: string[]) {
-  const stories = titles.map(
-    (title, index) => `### [ ] ${idAt(index)}: ${title}\n\n- [ ] It writes its own file\n`,
-  );
-  return `# Shop\n\n${stories.join('\n')}`;
-}
-
-export function jsonPrd(
-  stories: (string | object)[],
-  { prefix, ...top }: { prefix?: string; [key: string]: unknown } = {},
-) {
-  const userStories = stories.map((story, index) => ({
-    id: idAt(index, prefix),
-    title: 'A story',
-    acceptanceCriteria: ['It writes its own file'],
-    passes: false,
-    ...(typeof story === 'string' ? { title: story } : story),
-  }));
-  return `${JSON.stringify({ project: 'Shop', ...top, userStories }, null, 2)}\n`;
-}
 
 export const config = (settings: object) => ({ '.ralph/config.json': JSON.stringify(settings) });

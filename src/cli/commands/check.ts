@@ -43,7 +43,7 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
   return problems.some(({ severity }) => severity !== 'info') ? 1 : 0;
 }
 
-/** Prose beside real PRDs is left alone. Where there is only prose, that is what the person means. */
+/** Prose beside real PRDs is left alone. Where there is only prose, that is what the user means. */
 function everyPrd(files: readonly PrdFile[]): string[] {
   if (files.length === 0) throw new RalphError(NO_PRD);
   const withStories = files.filter(({ prd }) => holdsStories(prd));

@@ -59,7 +59,7 @@ export function isCommitOf(message: string, runId: string, storyId: string): boo
 
 /**
  * Commits exactly these changes, through a private index. A `pre-commit` refusal is the story's failure;
- * any other refusal throws a `RalphError`, because only a person can mend it.
+ * any other refusal throws a `RalphError`, because only the user can fix it.
  */
 export async function commitChanges(
   session: RepoSession,
@@ -92,7 +92,7 @@ export async function commitChanges(
     if (exitCode !== 1) break;
   }
   throw new RalphError(
-    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Mend the hook or the signing, or set "commitMessage" in the config.`,
+    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
   );
 }
 

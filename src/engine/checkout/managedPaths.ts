@@ -4,7 +4,7 @@ import type { PrdFile } from '../../workspace/prdFile';
 import { progressPathFor } from '../../workspace/progress';
 import type { Project } from '../../workspace/project';
 
-/** The files that are Ralph's and not a story's work. Each path starts at the top of a checkout. */
+/** The files that Ralph manages, which are never a story's work. Each path starts at the top of a checkout. */
 export interface ManagedPaths {
   prd: string;
   progress: string;

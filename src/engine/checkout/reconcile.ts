@@ -11,9 +11,9 @@ import type { StoryCheckout } from './storyCheckout';
 import { undoAgentCommits, undoAgentCommitsOnTarget } from './undoAgentCommits';
 
 export interface Work {
-  /** The story's changes: not Ralph's own files, nor files that only the person has saved. */
+  /** The story's changes: not Ralph's own files, nor files that only the user has saved. */
   changes: Change[];
-  /** Paths among them that the person has edited too. */
+  /** Paths among them that the user has edited too. */
   shared: string[];
   /** Git-ignored settings that the agent changed, and Ralph has restored. */
   tampered: string[];
@@ -23,7 +23,7 @@ export interface Work {
 
 export const NO_WORK: Work = { changes: [], shared: [], tampered: [], isRewound: false };
 
-/** Throws a `RalphError`, with nothing touched, where a person has to step in. */
+/** Throws a `RalphError`, with nothing touched, where the user has to step in. */
 export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Work> {
   const { root, snapshot } = checkout;
   if (checkout.record.isWorktree) repairGitLink(checkout.record.checkout);
@@ -58,7 +58,7 @@ export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Work
   return { ...(await withoutUserEdits(checkout, changes)), tampered, isRewound: false };
 }
 
-/** For a run that is ending, and so cannot wait for a person. Whatever is refused, the work stays. */
+/** For a run that is ending and cannot wait for the user. If reconciling fails, the work stays as it is. */
 export async function reconcileIfPossible(checkout: StoryCheckout): Promise<void> {
   try {
     await reconcileAfterAgent(checkout);
@@ -67,7 +67,7 @@ export async function reconcileIfPossible(checkout: StoryCheckout): Promise<void
   }
 }
 
-/** The next run will not know of this one's saves, so files that only the person has edited join the snapshot. */
+/** The next run will not know of this one's saves, so files that only the user has edited join the snapshot. */
 export async function absorbUserEdits(checkout: StoryCheckout): Promise<void> {
   const all = await checkout.work();
   const { changes } = await withoutUserEdits(checkout, all);

@@ -116,7 +116,7 @@ function withTick(prd: Prd, verified: VerifiedStory): string {
     (isSameList ? prd.stories[verified.prd.stories.indexOf(verified.story)] : undefined);
   if (!story || isUnreadable(prd)) {
     throw new RalphError(
-      `${verified.story.id} is finished, but Ralph cannot find it in ${verified.ref.prd} any more to tick it. Put it back, or mend the file.`,
+      `${verified.story.id} is finished, but Ralph cannot find it in ${verified.ref.prd} any more to tick it. Put it back, or fix the file.`,
     );
   }
   const proof = recordsProof(prd) || isOmp(verified.ref) ? proofOf(verified) : undefined;

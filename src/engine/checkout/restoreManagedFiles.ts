@@ -1,4 +1,4 @@
-/** Ralph owns the ticks: after an agent, its own files go back to what Ralph or the person last wrote. */
+/** Ralph owns the ticks: after an agent, its own files go back to what Ralph or the user last wrote. */
 import { rmSync, statSync } from 'node:fs';
 import { basename, extname, join, resolve } from 'node:path';
 import { unlessMissing } from '../../base/errors';

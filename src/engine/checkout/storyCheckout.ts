@@ -27,7 +27,7 @@ export interface CheckoutSetup extends Pick<
   ignored?: readonly string[];
 }
 
-/** `kept` is a story's work, which a person can take up. `backup` is what Ralph has undone. */
+/** `kept` is a story's work, which the user can take up. `backup` is what Ralph has undone. */
 type KeptKind = 'kept' | 'backup';
 
 /** A checkout while one story is built in it: how it stood before, and how to get back there. */
@@ -127,12 +127,12 @@ export class StoryCheckout implements WorkingFolder {
     removeRecoveryRecord(this.dir);
   }
 
-  /** The person's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
+  /** The user's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
   saves(): Save[] {
     return this.record.isWorktree ? [] : savesSince(this.journal, this.record.since);
   }
 
-  /** What the person may have staged, which a reset of the index has to leave alone. */
+  /** What the user may have staged, which a reset of the index has to leave alone. */
   userPaths(): string[] {
     return [...this.snapshot.uncommitted, ...this.saves().map(({ path }) => path)];
   }
@@ -188,7 +188,7 @@ export class StoryCheckout implements WorkingFolder {
     this.record.snapshot = await takeSnapshot(checkout, snapshot.index, snapshot.ignored);
   }
 
-  /** Keeps the changes, then takes them out of the tree. What the person saved stays as they saved it. */
+  /** Keeps the changes, then takes them out of the tree. What the user saved stays as they saved it. */
   async setAside(
     kind: KeptKind,
     changes: readonly Change[],

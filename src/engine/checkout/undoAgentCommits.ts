@@ -1,4 +1,4 @@
-/** Undoes what an agent did to commits and branches, and leaves what a person did. */
+/** Undoes what an agent did to commits and branches, and leaves what the user did. */
 import { branchTip, moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor } from '../../git/history';
@@ -16,7 +16,7 @@ export const AGENT_GIT_ENVIRONMENT = {
 
 /**
  * `intact`: HEAD is back in place and the tree holds the work. `rewound`: the agent left the history that
- * it was given, so its tree is no longer work on top of that. `left`: a person moved HEAD elsewhere.
+ * it was given, so its tree is no longer work on top of that. `left`: the user moved HEAD elsewhere.
  */
 export type History = 'intact' | 'rewound' | 'left';
 
@@ -33,7 +33,7 @@ export async function undoAgentCommits(
   if (!isInPlace && !checkout.record.isWorktree && (await wasMovedByUser(root))) return 'left';
 
   const isIntact = isInPlace || (isOnTop && byUser.length === 0);
-  // An agent's commit beneath a person's stays: folding it would rewrite theirs.
+  // An agent's commit beneath the user's stays: folding it would rewrite theirs.
   const base = (isInPlace ? byUser[0]?.id : await lastUserCommit(checkout)) ?? snapshot.head;
   if (base !== head || !isInPlace) {
     const tip = snapshot.branch && (await branchTip(root, snapshot.branch));
@@ -90,7 +90,7 @@ async function wasMovedByUser(root: string): Promise<boolean> {
   return !!mover && mover !== AGENT_EMAIL;
 }
 
-/** The last commit that a person made on the story's branch during the attempt, even if the agent dropped it. */
+/** The last commit that the user made on the story's branch during the attempt, even if the agent dropped it. */
 async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string | undefined> {
   const args = [
     'log',
@@ -106,7 +106,7 @@ async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string
   return id && (await isAncestor(root, snapshot.head, id)) ? id : undefined;
 }
 
-/** What a person has committed is no part of the story's work. */
+/** What the user has committed is no part of the story's work. */
 async function adoptCommits(checkout: StoryCheckout, head: string): Promise<void> {
   const { root, snapshot, managed } = checkout;
   const commits = await commitsIn(root, { from: snapshot.head, to: head });

@@ -73,7 +73,7 @@ export class InWorktrees implements Isolation {
       await this.prepareWorktree(worktree, ref),
     );
     checkout.record.home = this.prdSync.paths;
-    // Git keeps an agent off a branch that the person has checked out.
+    // Git keeps an agent off a branch that the user has checked out.
     if (this.awaitsMerge) checkout.record.target = this.branch;
     this.worktrees.set(checkout, worktree);
     return checkout;
@@ -122,7 +122,7 @@ export class InWorktrees implements Isolation {
   }
 
   noteFailure(story: StoryToBuild, note: string): void {
-    // A run on a branch of its own leaves the person's files alone.
+    // A run on a branch of its own leaves the user's files alone.
     if (!this.awaitsMerge) writeFailureNote(this.session.checkout.root, story, note);
   }
 

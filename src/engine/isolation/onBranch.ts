@@ -4,7 +4,7 @@ import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { StoryRef } from '../protocol/values';
 import { InPlace } from './inPlace';
 
-/** Builds each story in the person's checkout, on a branch of its own that is merged back when it ends. */
+/** Builds each story in the user's checkout, on a branch of its own that is merged back when it ends. */
 export class OnBranch extends InPlace {
   override async open(ref: StoryRef): Promise<StoryCheckout> {
     const checkout = await super.open(ref);

@@ -11,7 +11,7 @@ import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { pathsOf } from './storyChanges';
 import { withSession } from './withSession';
 
-/** Puts a kept attempt into the person's files, uncommitted, as if a run had stopped there. */
+/** Puts a kept attempt into the user's files, uncommitted, as if a run had stopped there. */
 export function restoreStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
   return withSession(context, signal, (session) => restoreAttempt(session, findStory(session, name)));
 }

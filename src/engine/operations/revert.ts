@@ -21,7 +21,7 @@ import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { landedWork, pathsOf, recordsOf } from './storyChanges';
 import { withSession } from './withSession';
 
-/** Returns what to tell the person. Throws a `RalphError` with nothing changed. */
+/** Returns what to tell the user. Throws a `RalphError` with nothing changed. */
 export function revertStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
   return withSession(context, signal, (session) => revert(session, findStory(session, name)));
 }

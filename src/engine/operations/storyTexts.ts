@@ -1,4 +1,4 @@
-/** What a person can read about a story: its transcripts, and the prompt that it would get. */
+/** What the user can read about a story: its transcripts, and the prompt that it would get. */
 import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
 import { readConfig } from '../../workspace/config';

@@ -10,7 +10,7 @@ export interface PrdRecord {
   /** Where the work on this PRD began. */
   base?: string;
   hasOwnBranch?: boolean;
-  /** Its commits wait on `branch`, which is not the person's. */
+  /** Its commits wait on `branch`, which is not the user's. */
   awaitsMerge?: boolean;
   outcome?: RunOutcome;
   step?: string;

@@ -6,14 +6,14 @@ import type { PrdFile } from '../../workspace/prdFile';
 /** A file that differs between two revisions. */
 export type FileChange = Change & Range;
 
-/** A PRD whose branch has commits that the person's branch lacks. */
+/** A PRD whose branch has commits that the user's branch lacks. */
 export interface Mergeable {
   file: PrdFile;
   name: string;
   branch: string;
   /** Why it is not finished, if it is not. */
   unfinished?: string;
-  /** The branch holds a commit that no person has approved yet. */
+  /** The branch holds a commit that the user has not approved yet. */
   awaitsReview: boolean;
 }
 

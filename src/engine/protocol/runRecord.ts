@@ -11,9 +11,9 @@ export interface RunRecord {
   running: Map<string, EventOf<'attemptStarted'>>;
   saves: EventOf<'fileSaved'>[];
   notices: string[];
-  /** How often a person has saved a file or resumed the run. */
+  /** How often the user has saved a file or resumed the run. */
   userActions: number;
-  /** How many stories a person has sent back. */
+  /** How many stories the user has sent back. */
   retries: number;
 }
 

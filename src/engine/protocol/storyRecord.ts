@@ -21,9 +21,9 @@ export interface StoryRecord {
   attempts: AttemptRecord[];
   usage: Usage;
   reason?: string;
-  /** What a person's approval would let go ahead. */
+  /** What the user's approval would let go ahead. */
   awaits?: EventOf<'storyNeedsReview'>['awaits'];
-  /** From a person, for the next attempt. */
+  /** From the user, for the next attempt. */
   note?: string;
   kept?: Kept;
   /** The next attempt starts from `kept`. */
@@ -31,7 +31,7 @@ export interface StoryRecord {
   /** Its work on the branch, oldest first. */
   landed: { work: Range; commit?: string }[];
   done?: EventOf<'storyDone'>;
-  /** What was committed for a person to review, which the approval's own commit does not repeat. */
+  /** What was committed for the user to review, which the approval's own commit does not repeat. */
   unapproved?: Pick<EventOf<'storyDone'>, 'files' | 'summary' | 'patterns'>;
 }
 

@@ -14,7 +14,7 @@ export class Budget {
     private readonly journal: Pick<JournalView, 'state'>,
   ) {}
 
-  /** Called for the stories pending at the start, and then only for what a person adds. */
+  /** Called for the stories pending at the start, and then only for what the user adds. */
   allowStories(amount: number): void {
     this.cap += amount * this.settings.maxAttempts;
   }

@@ -1,4 +1,4 @@
-/** Files that the person saves in the editor during a run. The journal tells the run which they are. */
+/** Files that the user saves in the editor during a run. The journal tells the run which they are. */
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { readBytes, writeBytes } from '../../workspace/files';

@@ -16,7 +16,7 @@ export class CheckList {
   private readonly isDetected: boolean;
   /** Failing before the first story; each counts from the first time that it passes. */
   readonly excused = new Set<string>();
-  /** Failing before the first story, which has to mend it. */
+  /** Failing before the first story, which has to fix it. */
   inherited?: Failure;
 
   constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: WorkingFolder) {

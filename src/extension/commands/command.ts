@@ -11,5 +11,5 @@ export interface Ralph {
   tree: StoryTree;
 }
 
-/** A `RalphError` that it throws is shown to the person. */
+/** A `RalphError` that it throws is shown to the user. */
 export type Command = (ralph: Ralph, ...args: unknown[]) => unknown;

@@ -19,7 +19,7 @@ import { planAndOffer } from './author';
 import type { Command, Ralph } from './command';
 import { chooseFolder } from './targets';
 
-/** A run that the person calls off takes its new PRD with it. */
+/** A run that the user calls off takes its new PRD with it. */
 async function saveAndRun(
   ralph: Ralph,
   folder: Folder,

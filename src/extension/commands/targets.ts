@@ -118,7 +118,7 @@ export async function chooseStory(
   const wanted = shown?.id ?? id;
   if (typeof wanted === 'string') {
     const { stories } = target.file.prd;
-    // Two stories may share an ID until the PRD is mended, and a row means its own.
+    // Two stories may share an ID until the PRD is fixed, and a row means its own.
     const story =
       stories.find(({ id, span }) => id === wanted && span.start === shown?.span.start) ??
       storyFinder(stories)(wanted);

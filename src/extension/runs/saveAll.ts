@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Ralph } from '../commands/command';
 import type { Folder } from '../folder';
 
-/** Returns false if the person would rather not go on. */
+/** Returns false if the user would rather not go on. */
 export async function offerSaveAll(ralph: Ralph, folder: Folder): Promise<boolean> {
   const unsaved = vscode.workspace.textDocuments.filter(
     ({ isDirty, uri }) => isDirty && ralph.folders.containing(uri) === folder,

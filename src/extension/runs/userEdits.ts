@@ -1,4 +1,4 @@
-/** Keeps a run and the person's typing out of each other's way. */
+/** Keeps a run and the user's typing out of each other's way. */
 import * as vscode from 'vscode';
 import { findAgain } from '../../prd/ids';
 import { tickEdits } from '../../prd/write';

@@ -26,7 +26,7 @@ export const duplicateId: Rule = {
         span: story.idSpan,
         message: `An earlier story is already ${shorten(story.id, 40)}. Each story needs its own ID.`,
         related: { span: first.idSpan ?? first.headSpan, message: 'The earlier story' },
-        // A dependency on the shared ID may mean either story, and only a person knows which.
+        // A dependency on the shared ID may mean either story, and only the user knows which.
         fix: {
           title: `Renumber to ${id}`,
           isSafe: !references.has(first),

@@ -1,4 +1,4 @@
-/** Ralph's worktrees: made outside the person's tree when they are needed, and used again and again. */
+/** Ralph's worktrees: made outside the user's tree when they are needed, and used again and again. */
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';

@@ -1,4 +1,4 @@
-/** Keeps the PRD and its progress file in step between the person's checkout, a branch and the worktrees. */
+/** Keeps the PRD and its progress file in step between the user's checkout, a branch and the worktrees. */
 import { basename, join, resolve } from 'node:path';
 import { currentBranch } from '../../../git/branches';
 import type { Checkout } from '../../../git/checkout';
@@ -44,7 +44,7 @@ export class PrdSync {
     };
   }
 
-  /** The person's text, with the ticks of a branch that they do not have checked out. */
+  /** The user's text, with the ticks of a branch that they do not have checked out. */
   async prdBytes(unmergedRef: string | undefined): Promise<Buffer> {
     const { root } = this.checkout;
     const { prd } = this.paths;
@@ -67,7 +67,7 @@ export class PrdSync {
     if (!hasOwn) writeIfChanged(progress, readBytes(resolve(this.checkout.root, this.paths.progress)));
   }
 
-  /** Once a story's commit is on its branch, brings its tick and its progress entry to the person's files. */
+  /** Once a story's commit is on its branch, brings its tick and its progress entry to the user's files. */
   async copyFromWorktree(checkout: StoryCheckout, branch: string): Promise<void> {
     const { root } = this.checkout;
     const isHere = (await currentBranch(root)) === branch;
@@ -76,7 +76,7 @@ export class PrdSync {
       const path = resolve(root, this.paths[file]);
       const [mine, landed] = [readBytes(path), checkout.managed.current(checkout.paths[file])];
       if (!landed) continue;
-      // The person may have saved since the worktree got its copy.
+      // The user may have saved since the worktree got its copy.
       if (!mine || sameBytes(mine, checkout.managed.expected(checkout.paths[file])) || mine.equals(landed))
         writeIfChanged(path, landed);
       else if (file === 'prd') writeIfChanged(path, withTicks(path, mine, landed));

@@ -62,7 +62,7 @@ export async function runSetup(session: RepoSession, worktree: Worktree, prd: st
       if ((await runLogged(session, log, { command, cwd })).exitCode !== 0) {
         throw new RunEnd(
           'failed',
-          `"${command}" failed in a worktree. Mend it, or change "worktree.setup" in the config.`,
+          `"${command}" failed in a worktree. Fix it, or change "worktree.setup" in the config.`,
         );
       }
     }

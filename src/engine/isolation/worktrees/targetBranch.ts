@@ -17,7 +17,7 @@ import { notice } from '../../store/journal';
 import type { WorktreePool } from './pool';
 import type { PrdSync } from './prdSync';
 
-/** The branch on which a PRD's stories land, whether the person has it checked out or not. */
+/** The branch on which a PRD's stories land, whether the user has it checked out or not. */
 export class TargetBranch {
   private readonly moves = new Queue();
 
@@ -26,9 +26,9 @@ export class TargetBranch {
     private readonly pool: WorktreePool,
     private readonly prdSync: PrdSync,
     public name: string,
-    /** It is not the person's current branch. */
+    /** It is not the user's current branch. */
     public awaitsMerge: boolean,
-    /** Where commits wait if the person's edits keep them from landing. */
+    /** Where commits wait if the user's edits keep them from landing. */
     private readonly spare: string,
   ) {}
 

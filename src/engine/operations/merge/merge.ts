@@ -1,4 +1,4 @@
-/** Merges finished branches. Each result is made and checked in a worktree before the person's branch moves. */
+/** Merges finished branches. Each result is made and checked in a worktree before the user's branch moves. */
 import { join, resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { currentBranch } from '../../../git/branches';

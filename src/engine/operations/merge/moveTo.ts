@@ -6,7 +6,7 @@ import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
 import type { ManagedPaths } from '../../checkout/managedPaths';
 import { syncedPathsOf, PrdSync, withTicks } from '../../isolation/worktrees/prdSync';
 
-/** Returns what keeps the person's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
+/** Returns what keeps the user's branch from moving. Their own edits to the PRD stay, and gain the ticks. */
 export async function moveTo(
   checkout: Checkout,
   into: string,

@@ -1,4 +1,4 @@
-/** Work that a stopped or crashed run left in the person's checkout. */
+/** Work that a stopped or crashed run left in the user's checkout. */
 import { currentBranch } from '../../../git/branches';
 import { git } from '../../../git/git';
 import { headOf } from '../../../git/history';
@@ -22,7 +22,7 @@ export async function inspectLeftover(checkout: StoryCheckout | undefined): Prom
   const head = await headOf(root);
   const hasMoved = head !== snapshot.head;
   if (hasMoved) {
-    // The person has committed or switched since, so the work is whatever is uncommitted now.
+    // The user has committed or switched since, so the work is whatever is uncommitted now.
     await git(root, ['read-tree', '--reset', head], { index: snapshot.index });
     Object.assign(snapshot, { head, tree: head, uncommitted: [] });
   }

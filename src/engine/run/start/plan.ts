@@ -16,7 +16,7 @@ export function usesWorktrees({ isolation, parallel = 1 }: Settings): boolean {
   return isolation === 'worktree' || parallel > 1;
 }
 
-/** The branch, other than the person's, on which earlier work on this PRD waits for a merge. */
+/** The branch, other than the user's, on which earlier work on this PRD waits for a merge. */
 export async function waitingBranch(
   root: string,
   journal: Journal,

@@ -12,7 +12,7 @@ export function ralphsMatcher(
   files: PrdFile[],
   allPrds: PrdFile[],
 ): (path: string) => boolean {
-  // Archiving moves a PRD and its progress file, and leaves the commit to the person.
+  // Archiving moves a PRD and its progress file, and leaves the commit to the user.
   const isArchived = (path: string): boolean =>
     /(?:^|\/)\.claude\/archive\//.test(path) ||
     ((isNamedLikePrd(path) || /(?:^|\/)(?:prd-)?progress[^/]*\.txt$/.test(path)) &&

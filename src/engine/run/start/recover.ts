@@ -106,7 +106,7 @@ async function keepUnfinishedWork(storyCheckout: StoryCheckout, quiet: number): 
   storyCheckout.save();
 }
 
-/** Undoes what the agent did to history and to Ralph's files. False if a person has moved the checkout since. */
+/** Undoes what the agent did to history and to Ralph's files. False if the user has moved the checkout since. */
 async function undoAgentChanges(storyCheckout: StoryCheckout, quiet: number): Promise<boolean> {
   if (
     (await undoAgentCommits(
@@ -129,7 +129,7 @@ function isNewer({ root }: StoryCheckout, path: string, time: number): boolean {
   return (unlessMissing(() => statSync(resolve(root, path)))?.mtimeMs ?? 0) > time;
 }
 
-/** The person has edited the PRD since the crash. Their text stays, but a tick in it may be the agent's. */
+/** The user has edited the PRD since the crash. Their text stays, but a tick in it may be the agent's. */
 function untickUnverified(storyCheckout: StoryCheckout): void {
   const { managed, paths, root } = storyCheckout;
   const before = prdFrom(paths.prd, managed.expected(paths.prd) ?? '');

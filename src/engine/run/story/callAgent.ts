@@ -98,7 +98,7 @@ export async function callAgent(
         code: 'limit-reached',
       });
     log.line(`${reason}: ${error.message}`);
-    // The wait may take hours, in which the person is free to edit the PRD.
+    // The wait may take hours, in which the user is free to edit the PRD.
     restoreManagedFiles(checkout);
     checkout.enter({ name: 'idle' });
     control.waitUntil(until, reason);

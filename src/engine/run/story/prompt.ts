@@ -28,7 +28,7 @@ export interface PromptInput {
   lastFailure?: Failure;
   /** A check that failed before the first story. */
   inherited?: Failure;
-  /** From a person. */
+  /** From the user. */
   note?: string;
 }
 
@@ -154,7 +154,7 @@ function feedback({ lastFailure, inherited, note }: PromptInput): string {
   const failure = lastFailure ?? inherited;
   const heading = lastFailure
     ? '# The last attempt failed'
-    : '# A check fails already, and this story has to mend it too';
+    : '# A check fails already, and this story has to fix it too';
   const output = failure?.detail ? fenced(lastBytes(failure.detail, ROOM.failure)) : '';
   return [
     ...(note ? ['# A note from the person who wrote the story', firstBytes(note, ROOM.note)] : []),

@@ -18,7 +18,7 @@ export interface Guarded {
 
 const MOST_NAMED = 3;
 
-/** Why a person has to look at this work, if they do. */
+/** Why the user has to look at this work, if they do. */
 export async function guardReason(
   story: Story,
   checkout: StoryCheckout,

@@ -72,7 +72,7 @@ async function describeWork({ root, paths }: StoryCheckout, work: Range): Promis
   ].join('\n\n');
 }
 
-/** A PRD of the family that records evidence is reviewed unless the settings say otherwise. */
+/** `.omp/prd.json` is reviewed unless the settings say otherwise. */
 export function reviews({ review }: Settings, prd: string, what: 'story' | 'final'): boolean {
   return review ? review === what || review === 'both' : isOmp({ prd });
 }
