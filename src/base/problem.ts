@@ -1,5 +1,5 @@
 /** What went wrong, as data. The CLI turns a code into a command to try, and the editor into a button. */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 
 const codeOnly = z.object({
   code: z.enum([

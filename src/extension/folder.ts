@@ -5,6 +5,7 @@ import { type Disposable, openProject, type RalphProject } from '../engine';
 import type { StoryView } from '../engine/present';
 import { type JournalEntry, type JournalState, RunEnd } from '../engine/protocol';
 import { findPrds } from '../workspace/discover';
+import { locationMatcher } from '../workspace/extraLocations';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
@@ -68,7 +69,7 @@ export class Folder implements vscode.Disposable {
   /** Looks for PRDs afresh. */
   async search(): Promise<void> {
     this.engine.relocate();
-    const found = await findPrds(this.project, prdLocations());
+    const found = await findPrds(this.project, locationMatcher(prdLocations()));
     const others = [...this.opened].filter((path) => !found.some((file) => file.path === path));
     this.prds = [...found, ...others.flatMap((path) => readPrdIfPossible(path) ?? [])];
     this.sync();

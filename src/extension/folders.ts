@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { JournalEntry } from '../engine/protocol';
-import { locationMatcher } from '../workspace/discover';
+import { locationMatcher } from '../workspace/extraLocations';
 import { isInside, realPath, relativePath } from '../workspace/files';
 import { locationOf } from '../workspace/locations';
 import { Folder } from './folder';

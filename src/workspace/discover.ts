@@ -1,6 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import picomatch from 'picomatch';
 import { unlessSystemError } from '../base/errors';
 import { isPending } from '../prd/model';
 import { isInside, relativePath } from './files';
@@ -12,12 +11,6 @@ import { withoutTwins } from './twins';
 const DEEPEST = 8;
 const FOLDERS_PER_TURN = 100;
 
-/** Matches the extra locations that the user has set, as globs. */
-export function locationMatcher(globs: readonly string[]): (path: string) => boolean {
-  const patterns = globs.filter(Boolean);
-  return patterns.length > 0 ? picomatch(patterns, { dot: true, nocase: true }) : () => false;
-}
-
 /** A file's path as the locations name it: from the project, with `.ralph/` for what stands in its place. */
 export function locationName(project: Project, path: string): string {
   const isRalphs = project.ralphDir !== project.folder && isInside(project.ralphDir, path);
@@ -25,8 +18,10 @@ export function locationName(project: Project, path: string): string {
 }
 
 /** Every PRD of the project, the usual places first. Hidden and git-ignored folders are searched too. */
-export async function findPrds(project: Project, extraLocations: readonly string[] = []): Promise<PrdFile[]> {
-  const isExtra = locationMatcher(extraLocations);
+export async function findPrds(
+  project: Project,
+  isExtra: (path: string) => boolean = () => false,
+): Promise<PrdFile[]> {
   const folders = isInside(project.folder, project.ralphDir)
     ? [project.folder]
     : [project.folder, project.ralphDir];

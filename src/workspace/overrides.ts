@@ -1,11 +1,11 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { AGENT_NAMES } from './agentNames';
 
-const positive = z.number().positive();
+const positive = z.number().check(z.positive());
 
 /** What a flag or an editor setting may change for one run. The journal records them with this schema. */
-export const overridesSchema = z
-  .object({
+export const overridesSchema = z.partial(
+  z.object({
     agent: z.enum(AGENT_NAMES),
     agentCommand: z.string(),
     model: z.string(),
@@ -22,7 +22,7 @@ export const overridesSchema = z
     review: z.enum(['off', 'story', 'final', 'both']),
     isolation: z.enum(['none', 'branch', 'worktree']),
     parallel: positive,
-  })
-  .partial();
+  }),
+);
 
 export type Overrides = z.output<typeof overridesSchema>;

@@ -1,5 +1,5 @@
 import { RalphError } from '../base/errors';
-import type { LintOptions, Problem } from '../prd/lint';
+import { errorsIn, type LintOptions, type Problem } from '../prd/lint';
 import type { Prd } from '../prd/model';
 import { positionFinder } from '../prd/text';
 import type { Config } from './configSchema';
@@ -35,4 +35,8 @@ export function invalidPrdError(name: string, prd: Prd, errors: readonly Problem
     path: name,
     isCutShort,
   });
+}
+
+export function unreadablePrdError(name: string, prd: Prd): RalphError {
+  return invalidPrdError(name, prd, errorsIn(prd));
 }

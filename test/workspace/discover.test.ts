@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { findPrds, obviousPrd } from '../../src/workspace/discover';
+import { locationMatcher } from '../../src/workspace/extraLocations';
 import { relativePath } from '../../src/workspace/files';
 import { projectAt } from '../../src/workspace/project';
 import { type Files, folderWith } from './folder';
@@ -10,7 +11,9 @@ const OPEN_AS_DONE_JSON = '{"userStories": [{"id": "US-001", "title": "Search", 
 
 async function namesIn(files: Files, extra: string[] = []): Promise<string[]> {
   const root = folderWith(files);
-  return (await findPrds(projectAt(root), extra)).map(({ path }) => relativePath(root, path));
+  return (await findPrds(projectAt(root), locationMatcher(extra ?? []))).map(({ path }) =>
+    relativePath(root, path),
+  );
 }
 
 test('finds the usual places first, then other files that hold stories', async () => {

@@ -2,11 +2,9 @@ import { paint, plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { openProject } from '../../engine';
 import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
-import { errorsIn } from '../../prd/lint';
 import { isUnreadable } from '../../prd/readable';
 import { findPrds } from '../../workspace/discover';
 import { relativePath } from '../../workspace/files';
-import { invalidPrdError } from '../../workspace/problems';
 import { jsonTwinOf } from '../../workspace/twins';
 import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
 import { print, printJson, printTable, shownPath } from '../output';
@@ -29,7 +27,8 @@ export async function status(
   const { project } = ralph;
   const { path, prd } = await choosePrd(project, named, flags);
   // Stories out of a file that could not be read to its end would be a guess.
-  if (isUnreadable(prd)) throw invalidPrdError(shownPath(path), prd, errorsIn(prd));
+  if (isUnreadable(prd))
+    throw (await import('../../workspace/problems')).unreadablePrdError(shownPath(path), prd);
   const name = relativePath(project.root, path);
   const views = ralph.storiesOf({ path, prd });
   const next = nextView(views)?.story.id ?? null;

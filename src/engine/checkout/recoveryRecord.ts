@@ -65,8 +65,8 @@ const version1 = z
     ...sharedFields,
     isResting: z.boolean(),
     leftAs: text.optional(),
-    landing: landingEventSchema.optional(),
-    inTransit: rangeSchema.optional(),
+    landing: z.optional(landingEventSchema),
+    inTransit: z.optional(rangeSchema),
   })
   .transform(({ isResting, leftAs, landing, inTransit, ...shared }): RecoveryRecord => {
     const phaseOf = (): Phase => {

@@ -3,7 +3,7 @@
  * them, so types and fields may be added but never changed. Paths start at the top of the checkout;
  * `log` and `copy` start at the journal's folder.
  */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { tryParseJson } from '../../base/json';
 import { overridesSchema } from '../../workspace/overrides';
 import { questionSchema } from './questions';
@@ -28,22 +28,22 @@ export const APPROVAL_ATTEMPT = 0;
 const text = z.string();
 const texts = z.array(text);
 
-function event<Type extends string, Shape extends z.ZodRawShape>(
+function event<Type extends string, Shape extends z.core.$ZodShape>(
   type: Type,
   shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type>; time: z.ZodString } & Shape> {
+): z.ZodMiniObject<{ type: z.ZodMiniLiteral<Type>; time: z.ZodMiniString } & Shape> {
   return z.object({ type: z.literal(type), time: text, ...shape });
 }
 
 const story = storyRefSchema.shape;
-const landed = { ...story, commit: text.optional(), work: rangeSchema.optional() };
+const landed = { ...story, commit: z.optional(text), work: z.optional(rangeSchema) };
 
 const storyDone = event('storyDone', {
   ...landed,
   files: texts,
   unchecked: z.boolean(),
   /** The tick went to the user's file, and the commit to a branch that waits for a merge. */
-  isTickedAtHome: z.boolean().optional(),
+  isTickedAtHome: z.optional(z.boolean()),
   summary: text,
   patterns: texts,
 });
@@ -51,17 +51,17 @@ const storyDone = event('storyDone', {
 const storyNeedsReview = event('storyNeedsReview', {
   ...landed,
   reason: text,
-  kept: keptSchema.optional(),
+  kept: z.optional(keptSchema),
   /** What an approval would let go ahead: the agent, kept work, or the tick for work that is committed. */
   awaits: z.enum(['start', 'work', 'commit']),
-  files: texts.optional(),
-  summary: text.optional(),
-  patterns: texts.optional(),
+  files: z.optional(texts),
+  summary: z.optional(text),
+  patterns: z.optional(texts),
 });
 
 export const landingEventSchema = z.discriminatedUnion('type', [
-  storyDone.omit({ time: true }),
-  storyNeedsReview.omit({ time: true }),
+  z.omit(storyDone, { time: true }),
+  z.omit(storyNeedsReview, { time: true }),
 ]);
 
 export const entrySchema = z.discriminatedUnion('type', [
@@ -70,17 +70,17 @@ export const entrySchema = z.discriminatedUnion('type', [
     run: text,
     prds: texts,
     /** Absent where the run only lands an approved story. */
-    agent: text.optional(),
+    agent: z.optional(text),
     /** The choices that a later `approve` or `merge` has to repeat. */
-    settings: overridesSchema.catch({}),
+    settings: z.catch(overridesSchema, {}),
     /** The rest of the request, for Resume. Older journals lack it. */
-    request: recordedRequestSchema.optional().catch(undefined),
+    request: z.catch(z.optional(recordedRequestSchema), undefined),
   }),
   // A workstream is the work on one PRD. It is detached where its commits wait for a merge.
   event('workstreamStarted', {
     prd: text,
-    title: text.optional(),
-    branch: text.optional(),
+    title: z.optional(text),
+    branch: z.optional(text),
     base: text,
     isDetached: z.boolean(),
     checks: texts,
@@ -92,39 +92,39 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('attemptEnded', {
     ...story,
     log: text,
-    failure: failureSchema.optional(),
+    failure: z.optional(failureSchema),
     checks: z.array(checkResultSchema),
-    review: reviewSchema.optional(),
+    review: z.optional(reviewSchema),
   }),
-  event('usage', { prd: text, key: text.optional(), usage: usageSchema }),
+  event('usage', { prd: text, key: z.optional(text), usage: usageSchema }),
   storyDone,
   storyNeedsReview,
-  event('storyFailed', { ...story, reason: text, kept: keptSchema.optional() }),
-  event('storyInterrupted', { ...story, kept: keptSchema.optional(), isSetAside: z.boolean().optional() }),
+  event('storyFailed', { ...story, reason: text, kept: z.optional(keptSchema) }),
+  event('storyInterrupted', { ...story, kept: z.optional(keptSchema), isSetAside: z.optional(z.boolean()) }),
   event('storyApproved', story),
-  event('storyReset', { ...story, note: text.optional() }),
+  event('storyReset', { ...story, note: z.optional(text) }),
   event('storySkipped', story),
-  event('storyReverted', { ...story, commit: text.optional() }),
+  event('storyReverted', { ...story, commit: z.optional(text) }),
   // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
-  event('storyQueued', { ...story, overrides: overridesSchema.optional() }),
+  event('storyQueued', { ...story, overrides: z.optional(overridesSchema) }),
   event('queueCleared', {}),
   event('finalReview', { prd: text, review: reviewSchema }),
   event('workstreamEnded', {
     prd: text,
     outcome: outcomeSchema,
-    branch: text.optional(),
+    branch: z.optional(text),
     unmerged: z.boolean(),
   }),
   event('branchChanged', { prd: text, branch: text, unmerged: z.boolean() }),
   event('merged', { prd: text, branch: text, into: text, commit: text }),
   event('notice', { message: text, problems: problemsSchema }),
-  event('fileSaved', { path: text, copy: text, before: text.optional() }),
+  event('fileSaved', { path: text, copy: text, before: z.optional(text) }),
   event('requested', { action: z.enum(['pause', 'resume', 'stop']) }),
   event('paused', {}),
   event('held', { message: text }),
   event('questionAsked', { id: text, pid: z.number(), holdsRun: z.boolean(), question: questionSchema }),
   // Without a choice, the user has dismissed the question.
-  event('questionAnswered', { id: text, choice: text.optional() }),
+  event('questionAnswered', { id: text, choice: z.optional(text) }),
   event('questionClosed', { id: text }),
   event('waiting', { until: text, reason: text }),
   event('resumed', {}),

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { RalphError } from '../../base/errors';
 import { problemSchema } from '../../base/problem';
 
@@ -7,12 +7,12 @@ export const questionSchema = z.object({
   problem: problemSchema,
   message: z.string(),
   /** Files, or output. */
-  details: z.array(z.string()).optional(),
-  choices: z.array(z.object({ id: z.string(), label: z.string(), takesNote: z.boolean().optional() })),
+  details: z.optional(z.array(z.string())),
+  choices: z.array(z.object({ id: z.string(), label: z.string(), takesNote: z.optional(z.boolean()) })),
   /** The ID that a confirmation in advance, or Resume, chooses. Absent where only the user may decide. */
-  defaultChoice: z.string().optional(),
+  defaultChoice: z.optional(z.string()),
   /** What to tell a user who could not be asked. */
-  hint: z.string().optional(),
+  hint: z.optional(z.string()),
 });
 
 export type Question<ChoiceId extends string = string> = z.output<typeof questionSchema> & {

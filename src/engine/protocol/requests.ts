@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import type { Agent } from '../../agents/choose';
 import type { RalphError } from '../../base/errors';
 import { overridesSchema } from '../../workspace/overrides';
@@ -8,12 +8,12 @@ import type { Question } from './questions';
 
 export const recordedRequestSchema = z.object({
   /** Only this story. */
-  story: z.string().optional(),
+  story: z.optional(z.string()),
   overrides: overridesSchema,
   /** Each PRD gets a worktree and a branch of its own, as several always do. */
-  onOwnBranches: z.boolean().optional(),
+  onOwnBranches: z.optional(z.boolean()),
   /** Sets unmerged work on these PRDs aside, and builds them again. Resume does not repeat that. */
-  startsAfresh: z.boolean().optional(),
+  startsAfresh: z.optional(z.boolean()),
 });
 
 export interface RunRequest extends z.output<typeof recordedRequestSchema> {

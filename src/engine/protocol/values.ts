@@ -1,5 +1,5 @@
 /** The values that several events hold. */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { problemSchema } from '../../base/problem';
 
 const text = z.string();
@@ -14,7 +14,7 @@ export const storyRefSchema = z.object({
 export const rangeSchema = z.object({ from: text, to: text });
 
 /** Work that is on no branch. */
-export const keptSchema = rangeSchema.extend({ ref: text });
+export const keptSchema = z.extend(rangeSchema, { ref: text });
 
 export const checkResultSchema = z.object({
   command: text,
@@ -29,20 +29,20 @@ export const reviewSchema = z.object({
 });
 
 /** A code from a later version costs only the hints, and not the event. */
-export const problemsSchema = z.array(problemSchema).optional().catch(undefined);
+export const problemsSchema = z.catch(z.optional(z.array(problemSchema)), undefined);
 
 export const failureSchema = z.object({
   reason: text,
   /** What the next attempt needs to see, such as a check's output. */
-  detail: text.optional(),
+  detail: z.optional(text),
   /** The work was fine, but other work landed first. Building it again costs no attempt. */
-  isConflict: z.boolean().optional(),
+  isConflict: z.optional(z.boolean()),
   problems: problemsSchema,
 });
 
-export const usageSchema = z
-  .object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() })
-  .partial();
+export const usageSchema = z.partial(
+  z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }),
+);
 
 export const outcomeSchema = z.enum(['complete', 'failed', 'not-started', 'unfinished', 'stopped']);
 
