@@ -54,7 +54,7 @@ export class RunDisplay {
 
   private drawProgress(): void {
     const { state, isWorking } = this.ralph;
-    const status = this.timer && isWorking && !state.run?.end && !this.isAsking && runStatus(state, true);
+    const status = this.timer && isWorking && !state.run?.end && !this.isAsking && runStatus(this.ralph);
     if (!status) return;
     // With wrapping off, wide characters cannot push the line onto a second row that nothing would erase.
     process.stdout.write(ERASE_LINE + WRAP_OFF);

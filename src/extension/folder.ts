@@ -34,6 +34,8 @@ export class Folder implements vscode.Disposable {
   ownRun?: AbortController;
   /** Whether this window has seen the latest run at work. */
   hasSeenRun = false;
+  /** The IDs of the questions that this window has shown. */
+  readonly shownQuestions = new Set<string>();
   ready: Promise<void>;
   private readonly following: Disposable;
   private feed?: Disposable;
@@ -153,6 +155,13 @@ export class Folder implements vscode.Disposable {
     if (wasLive !== this.isLive) this.reread();
   }
 
+  /** Brings back a question whose notification has gone. False if none is open. */
+  askAgain(): boolean {
+    this.shownQuestions.clear();
+    this.changed();
+    return this.engine.openQuestions.length > 0;
+  }
+
   changed(): void {
     this.views.clear();
     this.listener.onChange();
@@ -172,7 +181,7 @@ export class Folder implements vscode.Disposable {
   }
 
   private onEvent(event: JournalEntry): void {
-    this.hasSeenRun ||= event.type === 'runStarted';
+    this.hasSeenRun ||= event.type === 'runStarted' || event.type === 'questionAsked';
     // Whoever reads the journal brings its events, so they may come between two polls.
     if (event.type === 'runStarted' || event.type === 'runEnded') queueMicrotask(() => this.sync());
     if (event.type === 'storyDone' || event.type === 'storyReverted' || event.type === 'merged')

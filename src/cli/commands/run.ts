@@ -7,6 +7,7 @@ import type { Project } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
 import { confirm, hasTerminal } from '../ask';
 import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
+import { chooseStory } from '../chooseStory';
 import { confirmPlan } from '../confirmPlan';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
@@ -21,7 +22,13 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   // An agent may have deleted the PRD before a crash.
   for (const line of await ralph.recover()) printError(line);
   if (flags.task !== undefined) return runTask(ralph, paths, flags.task, flags);
-  const prds = await prdsToRun(ralph.project, paths, flags);
+  // A story that is to join the run at work is looked for in that run's PRDs.
+  const queued =
+    flags.story !== undefined &&
+    paths.length === 0 &&
+    ralph.isLive &&
+    (await chooseStory(flags.story, flags));
+  const prds = queued ? [queued.file.path] : await prdsToRun(ralph.project, paths, flags);
   if (flags.story !== undefined && prds.length > 1)
     throw new RalphError('--story needs one PRD. Name the one that holds the story.');
   const onOwnBranches = prds.length > 1 || flags.all === true || flags.afresh;

@@ -65,7 +65,7 @@ export async function status(
     ]),
   );
   if (prd.instead) print(`It has no stories: Ralph found ${prd.instead.message}.`);
-  if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) print(runStatus(ralph.state, true)?.line);
+  if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) print(runStatus(ralph)?.line);
   return 0;
 }
 

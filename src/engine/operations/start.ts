@@ -17,6 +17,7 @@ import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 import { confirmRecorded } from '../run/ask';
 import { orRefusal, runApproval, runBuild } from '../run/run';
+import { WORST_FIRST } from '../run/summary';
 import { notice, type ProjectContext } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { findStory, type StoryName } from './findStory';
@@ -41,10 +42,20 @@ export async function start(
 }
 
 function queueForRun(context: ProjectContext, ref: StoryName, { overrides }: RunRequest): RunResult {
-  const { view } = findStory(context, ref);
+  const { view, file } = findStory(context, ref);
+  const views = storyViews(ref.prd, file.prd, context.journal);
   const { id } = view.story;
   if (view.state === 'done')
     return { outcome: 'complete', message: `${id} is done already.`, hasStarted: false };
+
+  const unmet = view.story.dependsOn.filter(({ story }) => {
+    const other = views.find((each) => each.story === story);
+    return other?.state !== 'done' && other?.state !== 'running' && !other?.isQueued;
+  });
+  if (unmet.length > 0)
+    throw new RalphError(
+      `${id} depends on ${unmet.map(({ story, value }) => story?.id ?? value).join(', ')}, which must be done first.`,
+    );
   assertAskedByUser(context.journal);
   rememberCommands(context.journal, overrides);
   if (view.state !== 'running') context.journal.append({ type: 'storyQueued', ...view.ref, overrides });
@@ -72,7 +83,7 @@ export function resume(
       );
     const recorded = requestOf(project, last.start);
     rememberCommands(journal, changes);
-    const overrides = await confirmRecorded({ journal, client }, withOverrides(recorded.overrides, changes));
+    const overrides = withOverrides(recorded.overrides, changes);
     if (
       last.start.agent === 'command' &&
       !(overrides.agentCommand ?? overrides.agent ?? readConfig(project).agentCommand)
@@ -81,9 +92,11 @@ export function resume(
         'The last run did not record its agent command. Start a new run, which carries on from its work.',
         { code: 'no-run' },
       );
-    return thenQueued(context, client, () =>
-      runBuild({ ...context, client, request: { ...recorded, overrides } }, { clearsQueue: false }),
-    );
+    // A story that failed is tried again, whether the run was started for it or took it from the queue.
+    for (const { prd, story, key, overrides: own } of last.queued)
+      if (journal.state.recordOf({ prd, key })?.state === 'failed')
+        journal.append({ type: 'storyQueued', prd, story, key, overrides: own });
+    return thenQueued(context, client, () => runRecorded(context, client, { ...recorded, overrides }));
   });
 }
 
@@ -95,7 +108,7 @@ function requestOf({ root }: Project, { prds, request, settings, agent }: EventO
 
 /**
  * Does `first`, and then gives each story that is still queued a run of its own. It looks at the queue after the
- * lock is released, so whoever queued a story while the lock was held can rely on it.
+ * lock is released, so whoever queued a story while the lock was held can rely on it. The worst result counts.
  */
 export async function thenQueued(
   context: ProjectContext,
@@ -105,37 +118,43 @@ export async function thenQueued(
 ): Promise<RunResult> {
   const { journal } = context;
   const tried = new Set(leftAlone);
-  const result = await first();
+  let result = await first();
+  if (!result.hasStarted) return result;
   let mayBuild = !hasProblem(result, 'limit-reached', 'fatal-agent-error');
-  for (let last = result; result.hasStarted && last.outcome !== 'stopped';) {
+  const count = ({ story }: StoryRef, next: RunResult): void => {
+    mayBuild &&= next.outcome !== 'stopped' && !hasProblem(next, 'limit-reached', 'fatal-agent-error');
+    result = worseOf(result, next.hasStarted ? next : refusalFor(context, story, next));
+  };
+  while (result.outcome !== 'stopped') {
     journal.sync();
     const [record, entry] = [...journal.state.queue].find(([, each]) => !tried.has(each)) ?? [];
     if (!record || !entry) break;
     tried.add(entry);
     const isApproved = awaitsLanding(record);
-    if (isApproved) last = tellIfRefused(context, entry, await runApproval(context, client, record.ref));
-    const request =
-      mayBuild &&
-      last.outcome !== 'stopped' &&
-      (isApproved ? restOfPrd(context, record) : storyRequest(context, entry));
-    if (!request) continue;
-    last = tellIfRefused(
-      context,
-      entry,
-      await orRefusal(async () => {
-        const overrides = await confirmRecorded({ journal, client }, request.overrides);
-        return runBuild({ ...context, client, request: { ...request, overrides } }, { clearsQueue: false });
-      }),
-    );
-    mayBuild = !hasProblem(last, 'limit-reached', 'fatal-agent-error');
+    if (isApproved) count(entry, await runApproval(context, client, record.ref));
+    const request = mayBuild && (isApproved ? restOfPrd(context, record) : storyRequest(context, entry));
+    if (request) count(entry, await runRecorded(context, client, request));
   }
   return result;
 }
 
-function tellIfRefused(context: ProjectContext, { story }: StoryRef, result: RunResult): RunResult {
-  if (!result.hasStarted)
-    notice(context, `Ralph could not go on with ${story}. ${result.message}`, ...(result.problems ?? []));
-  return result;
+function runRecorded(context: ProjectContext, client: RunClient, request: RunRequest): Promise<RunResult> {
+  return orRefusal(async () => {
+    await confirmRecorded({ ...context, client }, request.overrides);
+    return runBuild({ ...context, client, request }, { clearsQueue: false });
+  });
+}
+
+function worseOf(earlier: RunResult, later: RunResult): RunResult {
+  return WORST_FIRST.indexOf(later.outcome) < WORST_FIRST.indexOf(earlier.outcome) || !later.hasStarted
+    ? { ...later, isAllDone: false }
+    : earlier;
+}
+
+function refusalFor(context: ProjectContext, story: string, result: RunResult): RunResult {
+  const message = `Ralph could not go on with ${story}. ${result.message}`;
+  notice(context, message);
+  return { ...result, message, outcome: result.outcome === 'stopped' ? 'stopped' : 'unfinished' };
 }
 
 /** The last request for this PRD, narrowed to it. */
@@ -148,15 +167,14 @@ function lastRequestFor({ project, journal }: ProjectContext, prd: string): RunR
   return { ...request, prds: [resolve(project.root, prd)], overrides: { ...request.overrides, parallel } };
 }
 
+/** Where the story was queued without an agent, it gets its PRD's last one, or else that of the run before. */
 function storyRequest(
   context: ProjectContext,
-  { prd, story, overrides }: EventOf<'storyQueued'>,
+  { prd, story, overrides = {} }: EventOf<'storyQueued'>,
 ): RunRequest {
-  return {
-    prds: [resolve(context.project.root, prd)],
-    story,
-    overrides: overrides ?? lastRequestFor(context, prd)?.overrides ?? {},
-  };
+  const { agent, agentCommand, model } = context.journal.state.lastBuild?.start.request?.overrides ?? {};
+  const base = lastRequestFor(context, prd)?.overrides ?? { agent, agentCommand, model };
+  return { prds: [resolve(context.project.root, prd)], story, overrides: withOverrides(base, overrides) };
 }
 
 /** After an approval, a PRD that was being built as a whole goes on. */

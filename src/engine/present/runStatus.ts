@@ -2,7 +2,7 @@
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { formatDuration } from '../../base/time';
-import type { JournalState } from '../protocol/state';
+import type { AskedQuestion, JournalState, JournalView } from '../protocol/state';
 import type { StoryRef } from '../protocol/values';
 import { progressBar } from './format';
 
@@ -23,8 +23,18 @@ const ENDINGS = {
   stopped: 'Stopped',
 } as const;
 
-export function runStatus(state: JournalState, isLive: boolean, now = Date.now()): RunStatus | undefined {
+export function runStatus(
+  {
+    state,
+    isLive,
+    openQuestions,
+  }: Pick<JournalView, 'state' | 'isLive'> & { openQuestions: AskedQuestion[] },
+  now = Date.now(),
+): RunStatus | undefined {
   const { run } = state;
+  const question = openQuestions[0]?.question.message;
+  // A run may ask before it has started.
+  if (question && !isLive) return { phase: 'Paused', line: 'Paused · needs you', detail: question };
   if (!run) return undefined;
   const prdRecords = run.start.prds.flatMap((prd) => state.prds.get(prd) ?? []);
   const [done, total] = (['done', 'total'] as const).map((key) =>
@@ -44,7 +54,7 @@ export function runStatus(state: JournalState, isLive: boolean, now = Date.now()
   if (!isLive) return status('Error', 'The last run broke off. Run the loop to carry on.', tally);
   const running = [...run.running.values()];
   const titles = running.map(({ story, title }) => oneLine(plainText(`${story} ${title}`)));
-  const held = run.held ?? [...state.questions.values()][0]?.question.message;
+  const held = run.held ?? question;
   if (held) return status('Paused', held, tally, 'needs you');
   if (run.waiting) {
     const until = new Date(run.waiting.until);
@@ -75,5 +85,5 @@ export function whenTakenUp({ run }: JournalState, { prd }: StoryRef): string {
   const others = run && !run.end && !run.start.prds.includes(prd) ? run.start.prds : [];
   return others.length > 0
     ? `The run takes it up once it has finished ${others.join(', ')}.`
-    : 'The run takes it from here.';
+    : 'The run takes it from here, with its own agent and limits.';
 }

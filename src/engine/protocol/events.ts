@@ -79,7 +79,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   // A workstream is the work on one PRD. It is detached where its commits wait for a merge.
   event('workstreamStarted', {
     prd: text,
-    title: z.optional(text),
+    feature: z.optional(text),
     branch: z.optional(text),
     base: text,
     isDetached: z.boolean(),

@@ -4,7 +4,7 @@ import type { Review, RunOutcome } from './values';
 
 export interface PrdRecord {
   prd: string;
-  title?: string;
+  feature?: string;
   run?: string;
   branch?: string;
   /** Where the work on this PRD began. */
@@ -32,7 +32,7 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
         record.branch === event.branch &&
         !(record.outcome === 'complete' && record.finalReview?.approved !== false);
       record.base = (isCarriedOn && record.base) || event.base;
-      record.title = event.title;
+      record.feature = event.feature;
       record.run = run;
       record.branch = event.branch;
       record.hasOwnBranch = event.isDetached;

@@ -11,13 +11,15 @@ export interface RunRecord {
   running: Map<string, EventOf<'attemptStarted'>>;
   saves: EventOf<'fileSaved'>[];
   notices: string[];
+  /** Every story that was queued for it, settled or not. */
+  queued: EventOf<'storyQueued'>[];
   /** How often the user has saved a file or resumed the run. */
   userActions: number;
   /** How many stories the user has sent back. */
   retries: number;
 }
 
-export function newRunRecord(start: EventOf<'runStarted'>): RunRecord {
+export function newRunRecord(start: EventOf<'runStarted'>, queued: EventOf<'storyQueued'>[]): RunRecord {
   return {
     start,
     isPaused: false,
@@ -25,6 +27,7 @@ export function newRunRecord(start: EventOf<'runStarted'>): RunRecord {
     running: new Map(),
     saves: [],
     notices: [],
+    queued,
     userActions: 0,
     retries: 0,
   };
@@ -47,6 +50,9 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       break;
     case 'storyReset':
       run.retries++;
+      break;
+    case 'storyQueued':
+      run.queued.push(event);
       break;
     case 'notice':
       run.notices.push(event.message);

@@ -4,7 +4,7 @@ import type { Prd, Story } from '../../prd/model';
 import type { EventOf, JournalEntry } from './events';
 import { applyToPrd, type PrdRecord } from './prdRecord';
 import { applyToRun, newRunRecord, type RunRecord } from './runRecord';
-import { newStoryKey } from './storyKey';
+import { featureOf, newStoryKey } from './storyKey';
 import { applyToStory, type StoryRecord } from './storyRecord';
 import { StoryRecords } from './storyRecords';
 import type { StoryRef } from './values';
@@ -37,7 +37,7 @@ export class JournalState {
   }
 
   /** How the journal knows this story of the PRD at `name`. */
-  refOf(name: string, prd: Pick<Prd, 'title'>, story: Story): StoryRef {
+  refOf(name: string, prd: Prd, story: Story): StoryRef {
     const ref = { prd: name, story: story.id, key: newStoryKey(story) };
     const sameId = story.idSpan && this.stories.latestWithId(ref);
     const record =
@@ -57,10 +57,10 @@ export class JournalState {
     this.applyQuestionEvent(event);
   }
 
-  /** A new title alone is a rewording. It is another story if the PRD has a new title too, or the old one's tick is gone. */
-  private isIdReused(record: StoryRecord, prd: Pick<Prd, 'title'>, story: Story): boolean {
+  /** A new title alone is a rewording. It is another story if the PRD has a new title or branch too, or the old one's tick is gone. */
+  private isIdReused(record: StoryRecord, prd: Prd, story: Story): boolean {
     if (record.attempts.at(-1)?.start.title === story.title) return false;
-    if (record.prdTitle !== undefined && record.prdTitle !== prd.title) return true;
+    if (record.feature !== undefined && record.feature !== featureOf(prd)) return true;
     const isTickUnderWay =
       (!this.run?.end && record.run === this.run?.start.run) || this.prds.get(record.ref.prd)?.awaitsMerge;
     return record.state === 'done' && !story.done && !isTickUnderWay;
@@ -68,7 +68,7 @@ export class JournalState {
 
   private startRun(start: EventOf<'runStarted'>): void {
     this.runIds.add(start.run);
-    this.run = newRunRecord(start);
+    this.run = newRunRecord(start, [...this.queue.values()]);
     if (start.agent) this.lastBuild = this.run;
     for (const record of start.prds.map((prd) => this.prdRecord(prd))) {
       record.settings = start.settings;
@@ -81,7 +81,7 @@ export class JournalState {
     // Runs that recorded no request also gave a story a new key whenever its title changed.
     if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
     const record = this.stories.open(event);
-    record.prdTitle = this.prdRecord(event.prd).title;
+    record.feature = this.prdRecord(event.prd).feature;
     applyToStory(record, event, this.run?.start.run ?? '');
     if (event.type === 'storyQueued') this.queue.set(record, event);
     else if (!['pending', 'running', 'approved'].includes(record.state)) this.queue.delete(record);

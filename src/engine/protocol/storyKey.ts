@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Story } from '../../prd/model';
+import type { Prd, Story } from '../../prd/model';
 
 /** The key of a story that the journal has not seen before. */
 export function newStoryKey(story: Story): string {
@@ -15,4 +15,9 @@ export function keyOfId(id: string, title: string): string {
 
 function hashOf(parts: readonly (string | undefined)[]): string {
   return createHash('sha1').update(parts.join('\n')).digest('hex').slice(0, 12);
+}
+
+/** Tells a PRD from another that later stands at its path. */
+export function featureOf({ title, branch }: Prd): string {
+  return hashOf([title, branch?.value]);
 }

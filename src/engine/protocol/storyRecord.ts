@@ -14,8 +14,8 @@ export interface AttemptRecord {
 export interface StoryRecord {
   ref: StoryRef;
   state: 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'approved' | 'skipped';
-  /** The PRD's title when the story last changed. */
-  prdTitle?: string;
+  /** Which PRD stood at its path when the story last changed. */
+  feature?: string;
   /** The last run that touched the story. */
   run?: string;
   attempts: AttemptRecord[];

@@ -10,6 +10,7 @@ import type { Isolation } from '../isolation/isolation';
 import type { WorktreePool } from '../isolation/worktrees/pool';
 import { RunEnd, type RunEnding } from '../protocol/outcome';
 import type { PrdPlan } from '../protocol/requests';
+import { featureOf } from '../protocol/storyKey';
 import { CheckList } from '../verify/checks';
 import type { PrdRun, Run } from './context';
 
@@ -62,7 +63,7 @@ export async function announcePrd(prdRun: PrdRun<Run>): Promise<Prd> {
   run.journal.append({
     type: 'workstreamStarted',
     prd: name,
-    title: prd.title,
+    feature: featureOf(prd),
     branch: isolation.branch,
     base: await isolation.tip(),
     isDetached: isolation.awaitsMerge,

@@ -3,7 +3,7 @@ import type { RunEnding } from '../protocol/outcome';
 import type { JournalState } from '../protocol/state';
 import type { RunOutcome } from '../protocol/values';
 
-const WORST_FIRST: RunOutcome[] = ['stopped', 'failed', 'not-started', 'unfinished', 'complete'];
+export const WORST_FIRST: RunOutcome[] = ['stopped', 'failed', 'not-started', 'unfinished', 'complete'];
 
 /** One ending for a run, from those of its PRDs. */
 export function summarize(endings: ReadonlyMap<string, RunEnding>, state: JournalState): RunEnding {

@@ -30,6 +30,7 @@ export const stop: Command = (ralph, argument) => steer(ralph, argument, 'stop')
 export const resume: Command = async (ralph, argument) => {
   if (ralph.folders.all.some(({ isLive }) => isLive)) return steer(ralph, argument, 'resume');
   const folder = await chooseFolder(ralph.folders, argument, ({ run }) => run !== undefined);
+  if (folder?.askAgain()) return undefined;
   if (!folder?.engine.state.lastBuild) return runLoop(ralph, argument);
   return (await resumeRun(ralph, folder))?.outcome;
 };
@@ -40,5 +41,7 @@ export const showTerminal: Command = async ({ folders, terminals }, argument) =>
     isAnyLive ? isLive : hasSeenRun,
   );
   const [working] = folder?.run?.running.values() ?? [];
+  // The status bar leads here, also when it says that the run needs the user.
+  folder?.askAgain();
   if (folder) terminals.show(folder, working?.prd);
 };

@@ -11,10 +11,10 @@ import { plainLabel, plainMessage } from '../plain';
 const MOST_CRITERIA = 6;
 
 export function showQuestions(folders: Folders): vscode.Disposable {
-  const shown = new Set<string>();
   return folders.onChange(() => {
     if (!vscode.workspace.isTrusted) return;
     for (const folder of folders.reporters) {
+      const shown = folder.shownQuestions;
       for (const asked of folder.engine.openQuestions.filter(({ id }) => !shown.has(id))) {
         shown.add(asked.id);
         ask(folder, asked).catch((error: unknown) => {

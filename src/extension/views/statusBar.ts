@@ -48,7 +48,7 @@ export class StatusBar implements vscode.Disposable {
       .filter(({ hasSeenRun }) => hasSeenRun)
       .sort((a, b) => Number(b.isLive) - Number(a.isLive) || startOf(b).localeCompare(startOf(a)));
     const [folder] = seen;
-    const status = folder && runStatus(folder.engine.state, folder.isLive);
+    const status = folder && runStatus(folder.engine);
     const [main, pause, stop] = this.items;
     for (const item of status && folder.isLive ? [] : status ? [pause, stop] : this.items) item.hide();
     if (!status) return;

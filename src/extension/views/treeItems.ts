@@ -37,7 +37,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const twin = jsonTwinOf(file, folder.prds);
   const prdRecord = folder.engine.state.prds.get(folder.nameOf(file.path));
   const isWorking = folder.isLive && prdRecord?.run === folder.run?.start.run && !prdRecord?.outcome;
-  const isHalted = runStatus(folder.engine.state, folder.isLive)?.phase !== 'Running';
+  const isHalted = runStatus(folder.engine)?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = done < views.length && !twin;
   const item = new vscode.TreeItem(

@@ -212,3 +212,35 @@ test("another client answers a terminal's question, and the terminal stops askin
   await exits(0, run.result);
   expect(await ralph.answer(id, 'stop')).toBe(false);
 });
+
+test.each([
+  ['fails', 'echo FAILURE', '', 1, 'B-001 failed'],
+  ['cannot start', WRITES_FILE, 'Mine', 3, 'could not go on with B-001'],
+])(
+  'a queued story of another PRD that %s is told of, in the exit code too',
+  async (_, script, edit, code, words) => {
+    const box = sandbox({ 'prd.md': prd('Cart'), 'b.prd.md': otherPrd('Search'), 'notes.txt': '' });
+    box.agent(`[ $RALPH_STORY_ID = US-001 ] && { gate first; ${WRITES_FILE}; } || { ${script}; }`);
+    const run = box.startRun('prd.md', '--isolation', 'worktree');
+    await box.reached('first');
+    await exits(3, box.ralph('run', '--story', 'B-001'));
+    box.write('notes.txt', edit);
+    box.open('first');
+    const output = await exits(code, run.result);
+    expect([output.includes(words), output.includes('<promise>')]).toEqual([true, false]);
+  },
+);
+
+test('resume tries a queued story again that has failed', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax', 'Receipt') });
+  box.agent(
+    gateAt('US-001', `${WRITES_FILE}; [ $RALPH_STORY_ID = US-002 ] && once fails && echo FAILURE; true`),
+  );
+  const run = box.startRun('--story', 'US-001', '--max-attempts', '1');
+  await box.reached('US-001');
+  await exits(3, box.run('--story', 'US-002'));
+  box.open('US-001');
+  await exits(1, run.result);
+  await exits(0, box.ralph('resume'));
+  expect(await box.states()).toEqual(['done', 'done', 'pending']);
+});

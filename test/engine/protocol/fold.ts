@@ -1,6 +1,7 @@
 import type { RunEvent } from '../../../src/engine/protocol';
 import { entrySchema } from '../../../src/engine/protocol/events';
 import { JournalState } from '../../../src/engine/protocol/state';
+import { featureOf } from '../../../src/engine/protocol/storyKey';
 import { parsePrd } from '../../../src/prd/parse';
 
 /** A journal in memory, for one PRD called `prd.md`. */
@@ -33,7 +34,7 @@ export class Fold {
       {
         type: 'workstreamStarted',
         prd: 'prd.md',
-        title: this.prd.title,
+        feature: featureOf(this.prd),
         base: 'a',
         isDetached: false,
         checks: [],

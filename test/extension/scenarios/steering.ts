@@ -23,8 +23,8 @@ export function steering(window: Window) {
     await window.project({ 'prd.md': prd('Stock', 'Prices', 'Offers') });
     await window.editor.clickInlineAction('US-001 Stock', 'Run Story');
     await window.reached('stock');
-    await window.editor.clickTreeRow('US-003 Offers');
-    await window.editor.pick('Run');
+    await window.editor.clickInlineAction('US-003 Offers', 'Run Story');
+    await window.editor.openFile('prd.md');
     await expect.poll(window.tree).toContain('US-003 Offers queued');
     await window.editor.evaluate(async (vscode) => {
       const active = vscode.window.activeTextEditor!;
@@ -66,6 +66,8 @@ export function steering(window: Window) {
     const exit = once(window.ralphInTerminal('run'), 'exit');
     await expect.poll(window.messages).toContain('a nested repository: nested/');
     await window.shot('question');
+    await window.command('notifications.clearAll');
+    await window.editor.page.locator('.statusbar-item', { hasText: 'needs you' }).click();
     window.remove('nested');
     await window.editor.clickButton('Try Again');
     expect((await exit)[0]).toBe(0);
