@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 
 // Each folder may import only those before it.
 const LAYERS = [
-  ...['base', 'prd', 'workspace', 'git', 'process', 'agents'],
+  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'agents'],
   ...['protocol', 'store', 'present', 'checkout', 'verify', 'isolation', 'run', 'operations', 'index.ts'].map(
     (name) => `engine/${name}`,
   ),
@@ -81,7 +81,7 @@ export default defineConfig(
     },
   },
   forbid(['**'], NO_VSCODE),
-  forbid(['base', 'prd', 'engine/protocol'], NO_VSCODE, NO_IO),
+  forbid(['base', 'secrets', 'prd', 'engine/protocol'], NO_VSCODE, NO_IO),
   forbid(['editor', 'server', 'cli'], NO_VSCODE, NO_PROCESSES),
   forbid(['extension'], NO_PROCESSES),
 );

@@ -11,6 +11,8 @@ export interface AgentRequest
     Pick<LaunchRequest, 'access' | 'maxCostUsd'> {
   agent: Agent;
   prompt: string;
+  /** Applied to whatever the agent says, before any of it is shortened. */
+  mask?: (text: string) => string;
   /** Receives the readable transcript. */
   write: (text: string) => void;
   /** Receives the transcript's line for each tool call too. */

@@ -26,12 +26,14 @@ export async function runCli(
   const { adapter, program, model } = agent;
   const session = new Session(request, (isFatal) => killTimer.after(isFatal ? 0 : EXIT_GRACE_MS));
   const stderr = new Tail(8000);
-  const onStderr = (line: string): void => {
+  const { mask = (text) => text } = request;
+  const onStderr = (raw: string): void => {
+    const line = mask(raw);
     stderr.add(`${line}\n`);
     adapter.readStderr?.(line, session);
   };
   const lines = {
-    stdout: new LineSplitter(LONGEST_EVENT, (line) => readEvent(adapter, line, session)),
+    stdout: new LineSplitter(LONGEST_EVENT, (line) => readEvent(adapter, mask(line), session)),
     stderr: new LineSplitter(64 * 1024, onStderr),
   };
   const launchRequest = { ...request, model, scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')) };
@@ -52,7 +54,7 @@ export async function runCli(
     const error = cliError(request, result, session, lastLines(stderr.text, 20));
     if (error && !request.signal.aborted)
       for (const line of lastLines(stderr.text, 8)) session.note(shorten(line, 300));
-    return { finalText: session.finalText.text, usage: session.usage, error };
+    return { finalText: mask(session.finalText.text), usage: session.usage, error };
   } finally {
     rmSync(launchRequest.scratchDir, { recursive: true, force: true });
   }

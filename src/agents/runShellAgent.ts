@@ -29,12 +29,13 @@ export async function runShellAgent(
       killTimer.after(hasVerdictLine(ending.text) ? VERDICT_GRACE_MS : undefined);
     },
   });
-  const finalText = tails.stdout.text;
+  const { mask = (text) => text } = request;
+  const finalText = mask(tails.stdout.text);
   if (result.exitCode === 0 || (result.endedBy && hasVerdictLine(ending.text)))
     return { finalText, usage: {} };
   if (result.endedBy) return { finalText, usage: {}, error: timeoutError(request, result) };
   // An agent that echoes its prompt must not turn a story's text into an error.
-  const lines = [...lastLines(finalText, 3), ...lastLines(tails.stderr.text, 5)].filter(
+  const lines = [...lastLines(finalText, 3), ...lastLines(mask(tails.stderr.text), 5)].filter(
     (line) => !request.prompt.includes(line),
   );
   const error =

@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf, unlessSystemError } from '../base/errors';
 import { checkoutAt } from '../git/checkout';
-import { git, nulSplit } from '../git/git';
+import { git } from '../git/git';
+import { nulSplit } from '../git/paths';
 import { ignoredMatcher } from '../git/status';
 
 // Too large for a model to read, and slow to copy.

@@ -36,3 +36,11 @@ export function safeName(text: string): string {
   const name = text.slice(0, 60).replace(/[^\p{L}\p{N}_.]+|\.{2,}/gu, '-');
   return name.replace(/^[-.]+|[-.]+$/g, '').replace(/\.lock$/, '-lock') || 'story';
 }
+
+const MOST_LISTED = 5;
+
+/** `a, b, c`, and of a long list only the first few. */
+export function listed(items: readonly string[]): string {
+  const more = items.length - MOST_LISTED;
+  return more > 1 ? `${items.slice(0, MOST_LISTED).join(', ')} and ${more} more` : items.join(', ');
+}

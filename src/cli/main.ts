@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { describeFault, RalphError } from '../base/errors';
+import { describeFault, isSystemError, RalphError } from '../base/errors';
 import { RunEnd } from '../engine/protocol';
 import { EXIT_CODES } from './exitCodes';
 import { withHints } from './hints';
@@ -24,7 +24,11 @@ createProgram()
       printError(withHints(error));
       process.exitCode = error instanceof RunEnd ? EXIT_CODES[error.outcome] : CANNOT_START;
     } else {
-      printError(describeFault(error));
+      printError(
+        isSystemError(error)
+          ? `${error.message}. Once that is fixed, run Ralph again: no work is lost.`
+          : describeFault(error),
+      );
       process.exitCode = 1;
     }
   });

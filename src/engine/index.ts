@@ -16,7 +16,8 @@ import type { AskedQuestion, JournalState } from './protocol/state';
 import type { AttemptRecord } from './protocol/storyRecord';
 import type { StoryRef } from './protocol/values';
 import { Journal, type ProjectContext } from './store/journal';
-import { fingerprint, recordSave } from './store/saves';
+import { isStoryOpen } from './store/slots';
+import { type FileEdit, recordUserEdit } from './store/userEdits';
 
 const POLL_MS = 200;
 
@@ -26,23 +27,23 @@ export interface Disposable {
 
 const operations = (): Promise<typeof Operations> => import('./operations');
 
-/** Opens the project around a folder. It starts no process. */
-export function openProject(folder: string): RalphProject {
-  return new RalphProject(folder);
+/** Opens the project around a folder. It starts no process. `isOpened` says that an editor has the folder open. */
+export function openProject(folder: string, options?: { isOpened: boolean }): RalphProject {
+  return new RalphProject(() => projectAt(folder, options));
 }
 
 export class RalphProject {
   project: Project;
   private readonly journal: Journal;
 
-  constructor(private readonly folder: string) {
-    this.project = projectAt(folder);
+  constructor(private readonly locate: () => Project) {
+    this.project = locate();
     this.journal = new Journal(() => checkoutAt(this.project.root));
   }
 
   /** Finds the project's folders again, as after `.ralph/` has been made. */
   relocate(): void {
-    this.project = projectAt(this.folder);
+    this.project = this.locate();
   }
 
   // What there is to show.
@@ -94,8 +95,8 @@ export class RalphProject {
   }
 
   /** Cleans up after a run that was killed, and returns what there is to tell. */
-  async recover(): Promise<string[]> {
-    return (await operations()).recoverIfCrashed(this.context);
+  async recover(signal: AbortSignal): Promise<string[]> {
+    return (await operations()).recoverIfCrashed(this.context, signal);
   }
 
   /** Resolves when the run has ended. While another run is at work, a request for one story joins its queue. */
@@ -122,9 +123,13 @@ export class RalphProject {
     return (await operations()).answer(this.context, questionId, choiceId, note);
   }
 
-  /** Tells a run that the user has saved this file, whose bytes were `before`. */
-  noteSave(path: string, before: Buffer | undefined, saved: Buffer): void {
-    recordSave(this.journal, relativePath(this.project.root, path), fingerprint(before), saved);
+  /** Whether an edit of the user's has to be told from an agent's now. */
+  get isStoryOpen(): boolean {
+    return isStoryOpen(this.journal);
+  }
+
+  noteEdit(edit: FileEdit): void {
+    recordUserEdit(this.context, edit);
   }
 
   // One story.
@@ -159,8 +164,9 @@ export class RalphProject {
     return (await operations()).changedFiles(this.context, story);
   }
 
-  async patchesOf(story: StoryRef): Promise<string[]> {
-    return (await operations()).storyPatches(this.context, story);
+  /** Hands the story's patch over piece by piece. */
+  async streamPatch(story: StoryRef, onOutput: (bytes: Buffer) => void): Promise<void> {
+    return (await operations()).streamStoryPatch(this.context, story, onOutput);
   }
 
   async promptFor(story: StoryRef, overrides: Overrides): Promise<string> {

@@ -50,7 +50,7 @@ export class Folder implements vscode.Disposable {
     /** It is no part of the workspace. */
     readonly isDemo = false,
   ) {
-    this.engine = openProject(workspaceFolder.uri.fsPath);
+    this.engine = openProject(workspaceFolder.uri.fsPath, { isOpened: true });
     this.following = this.engine.watch((event) => this.onEvent(event));
     // Other extensions wait while this one activates, so the search comes after that.
     this.ready = nextTurn().then(() => {

@@ -4,6 +4,7 @@ import { Folders } from './folders';
 import { LazyLanguageClient } from './languageClient';
 import { showQuestions } from './runs/questions';
 import { offerRecovery } from './runs/recovery';
+import { watchUnsavedPrds } from './runs/unsavedPrds';
 import { watchUserEdits } from './runs/userEdits';
 import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
     tree,
     publishContextKeys(folders),
     watchUserEdits(folders),
+    watchUnsavedPrds(folders),
     showQuestions(folders),
     registerVirtualDocuments(folders),
     offerRecovery(folders, context.workspaceState),

@@ -1,6 +1,6 @@
 /** Finds, makes and moves branches, without losing what the user has in the checkout that holds one. */
 import { numbered } from '../base/text';
-import { git, GitError, NO_HOOKS, unlessRefused } from './git';
+import { git, GitError, unlessRefused } from './git';
 import { changesIn, isAncestor, resolveCommit } from './history';
 import { readStatus } from './status';
 
@@ -29,21 +29,31 @@ export async function moveBranch(root: string, branch: string, from: string, to:
 }
 
 /** False, with nothing changed, if HEAD has moved on or an edit is in the way. */
-export async function fastForward(root: string, to: string): Promise<boolean> {
-  const flags = ['--ff-only', '--quiet', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  return (await unlessRefused(git(root, [...NO_HOOKS, 'merge', ...flags, to]))) !== undefined;
+export async function fastForward(root: string, branch: string, to: string): Promise<boolean> {
+  // A branch's own merge options could make this a squash.
+  const env = { RALPH_NOTHING: '' };
+  const args = [
+    `--config-env=branch.${branch}.mergeOptions=RALPH_NOTHING`,
+    'merge',
+    '--ff-only',
+    '--quiet',
+    '--no-overwrite-ignore',
+    to,
+  ];
+  return (await unlessRefused(git(root, args, { env }))) !== undefined;
 }
 
 /** Like `fastForward`, but these paths stay in the working tree as they are, edited or not. */
 export async function fastForwardAround(
   root: string,
+  branch: string,
   to: string,
   paths: readonly string[],
 ): Promise<boolean> {
   if (paths.length === 0) return false;
   // Git leaves a file alone whose entry in the index is the incoming one already.
   await stageFrom(root, to, paths);
-  if (await fastForward(root, to)) return true;
+  if (await fastForward(root, branch, to)) return true;
   await stageFrom(root, 'HEAD', paths);
   return false;
 }
@@ -108,7 +118,7 @@ export async function clashingBranch(root: string, branch: string): Promise<stri
 /** A branch that does not exist yet starts at the current commit. */
 export async function switchBranch(root: string, branch: string): Promise<void> {
   const target = (await branchTip(root, branch)) ? ['--no-guess', branch] : ['--create', branch];
-  await git(root, ['switch', '--no-overwrite-ignore', ...target]);
+  await git(root, ['switch', '--no-overwrite-ignore', ...target], { settings: 'with-hooks' });
 }
 
 /** The folder in which a branch is checked out, if it is. */

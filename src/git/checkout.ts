@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError } from '../base/errors';
 import { readText, realPath } from '../workspace/files';
@@ -43,4 +43,15 @@ export function mayHaveBranch(commonDir: string, branch: string): boolean {
 export function assertNoOperation(checkout: Checkout): void {
   const operation = operationInProgress(checkout);
   if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
+}
+
+/** Forgets a merge or the like that was begun in one of Ralph's worktrees. The files stay as they are. */
+export function quitOperation({ gitDir }: Checkout): void {
+  for (const name of Object.keys(OPERATIONS)) rmSync(join(gitDir, name), { recursive: true, force: true });
+}
+
+/** Without starting git. A repository that keeps its refs in tables is given the benefit of the doubt. */
+export function mayBeOn({ gitDir }: Checkout, branch: string | undefined): boolean {
+  const named = /^ref: refs\/heads\/(.*)/.exec(readText(join(gitDir, 'HEAD')) ?? '')?.[1];
+  return named === branch || named === '.invalid';
 }

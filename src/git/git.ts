@@ -1,13 +1,20 @@
 /** Runs git's plumbing. simple-git sleeps 50 ms whenever git prints nothing, which plumbing mostly does. */
-import { spawn } from 'node:child_process';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, RalphError } from '../base/errors';
+import { codeOf, RalphError, unlessSystemError } from '../base/errors';
+import { decodePaths, encodePaths } from './paths';
+import { gitEnvironment, NO_HOOKS, PINNED_SETTINGS, PINNED_VARIABLES } from './pinnedSettings';
 
 export interface GitOptions {
   input?: string | Buffer;
   /** A private index to use in place of the checkout's. */
   index?: string;
   env?: NodeJS.ProcessEnv;
+  /** By default Ralph pins the settings that it depends on, and runs no hook. */
+  settings?: 'pinned' | 'with-hooks' | 'as-configured';
+  /** Gets the output piece by piece, in place of the result. False means that it has had enough. */
+  onOutput?: (bytes: Buffer) => boolean | undefined;
 }
 
 export class GitError extends RalphError {
@@ -19,17 +26,25 @@ export class GitError extends RalphError {
   }
 }
 
-// Inherited from a git hook that started Ralph, these would point every command at one checkout.
-const LOCATION_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_PREFIX'];
-
-export function gitEnvironment(): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLES.includes(name));
-  return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0' };
+interface GitScope {
+  signal: AbortSignal;
+  /** Marks each git process, so that it can be found after a crash. */
+  env?: NodeJS.ProcessEnv;
 }
 
-/** For moves of Ralph's own, on which a hook could hang unseen. Commits always run their hooks. */
-export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
+const scopes = new AsyncLocalStorage<GitScope>();
 
+/** Lets this signal end any git command that `work` runs. */
+export function withStoppableGit<T>(scope: GitScope, work: () => Promise<T>): Promise<T> {
+  return scopes.run(scope, work);
+}
+
+export function gitStopSignal(): AbortSignal | undefined {
+  return scopes.getStore()?.signal;
+}
+
+/** After a stop each command may take this long, which lets Ralph keep the work unless git hangs. */
+export const GIT_GRACE_MS = 2500;
 const LOCK_RETRIES = 20;
 
 export async function gitBytes(
@@ -41,7 +56,7 @@ export async function gitBytes(
     const { code, stdout, stderr } = await start(cwd, args, options);
     if (code === 0) return stdout;
     // An editor's own git calls hold the index for a moment, all day long.
-    if (!/\.lock'?: /.test(stderr) || retries === LOCK_RETRIES)
+    if (!/\.lock'?: File exists/.test(stderr) || retries === LOCK_RETRIES)
       throw new GitError(args, stderr || stdout.toString());
     await sleep(100);
   }
@@ -49,7 +64,7 @@ export async function gitBytes(
 
 /** Git's output, without its last line break. Any exit code but 0 throws a `GitError`. */
 export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
-  return (await gitBytes(cwd, args, options)).toString().replace(/\n$/, '');
+  return decodePaths(await gitBytes(cwd, args, options)).replace(/\n$/, '');
 }
 
 /** For questions that git answers "no" to by failing. */
@@ -62,32 +77,45 @@ export async function unlessRefused<T>(command: Promise<T>): Promise<T | undefin
   }
 }
 
-export function nulJoined(paths: readonly string[]): string {
-  return paths.map((path) => `${path}\0`).join('');
-}
-
-export function nulSplit(output: string): string[] {
-  return output.split('\0').filter(Boolean);
-}
+const SETTINGS = {
+  pinned: [...PINNED_SETTINGS, ...NO_HOOKS],
+  'with-hooks': PINNED_SETTINGS,
+  'as-configured': [],
+};
 
 function start(
   cwd: string,
   args: readonly string[],
-  { input, index, env }: GitOptions,
+  { input, index, env, settings = 'pinned', onOutput }: GitOptions,
 ): Promise<{ code: number | null; stdout: Buffer; stderr: string }> {
+  const scope = scopes.getStore();
   return new Promise((resolve, reject) => {
-    const child = spawn('git', args, {
+    const child = spawn('git', [...SETTINGS[settings], ...args], {
       cwd,
-      env: { ...gitEnvironment(), ...env, GIT_INDEX_FILE: index },
+      env: { ...gitEnvironment(), ...PINNED_VARIABLES, ...scope?.env, ...env, GIT_INDEX_FILE: index },
       // In its own group, git is not cut off halfway through a restore by Ctrl+C.
-      detached: process.platform !== 'win32',
+      detached: scope !== undefined && process.platform !== 'win32',
       windowsHide: true,
     });
     const stdout: Buffer[] = [];
     let stderr = '';
-    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr += chunk));
-    child.stdin.on('error', () => undefined).end(input);
+    let hasEnough = false;
+    let graceTimer: NodeJS.Timeout | undefined;
+    const onStop = (): void => {
+      graceTimer = setTimeout(() => {
+        endGit(child);
+        reject(scope?.signal.reason as Error);
+      }, GIT_GRACE_MS);
+    };
+    if (scope?.signal.aborted) onStop();
+    else scope?.signal.addEventListener('abort', onStop);
+
+    child.stdout.on('data', (bytes: Buffer) => {
+      if (!onOutput) stdout.push(bytes);
+      else if ((hasEnough ||= onOutput(bytes) === false)) child.stdout.destroy();
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-8000)));
+    child.stdin.on('error', () => undefined).end(typeof input === 'string' ? encodePaths(input) : input);
     child.on('error', (error) => {
       reject(
         codeOf(error) === 'ENOENT'
@@ -95,6 +123,21 @@ function start(
           : error,
       );
     });
-    child.on('close', (code) => resolve({ code, stdout: Buffer.concat(stdout), stderr }));
+    child.on('close', (code) => {
+      clearTimeout(graceTimer);
+      scope?.signal.removeEventListener('abort', onStop);
+      resolve({ code: hasEnough ? 0 : code, stdout: Buffer.concat(stdout), stderr });
+    });
   });
+}
+
+/** With its filters and hooks. SIGTERM comes first, on which git removes its lock files. */
+function endGit(child: ChildProcess): void {
+  const { pid } = child;
+  if (pid === undefined || process.platform === 'win32') return void child.kill();
+  unlessSystemError(() => process.kill(-pid, 'SIGTERM'));
+  setTimeout(() => {
+    unlessSystemError(() => process.kill(-pid, 'SIGKILL'));
+    for (const stream of child.stdio) stream?.destroy();
+  }, 300);
 }

@@ -1,6 +1,7 @@
 /** Questions about commits, and the refs under which Ralph keeps work. */
 import { numbered } from '../base/text';
-import { git, gitBytes, nulSplit, unlessRefused } from './git';
+import { git, GitError, type GitOptions, unlessRefused } from './git';
+import { nulSplit } from './paths';
 import type { Change } from './status';
 
 export interface Commit {
@@ -31,7 +32,6 @@ export async function commitsIn(root: string, { from, to }: Range): Promise<Comm
     'log',
     '-z',
     '--first-parent',
-    '--no-show-signature',
     '--format=%H %ce%n%B',
     `${from}..${to}`,
     '--',
@@ -43,40 +43,76 @@ export async function commitsIn(root: string, { from, to }: Range): Promise<Comm
 }
 
 export async function changesIn(root: string, { from, to }: Range): Promise<Change[]> {
-  const output = await git(root, ['diff-tree', '-r', '-z', '--no-renames', '--name-status', from, to]);
+  const output = await git(root, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '--no-renames',
+    '--ignore-submodules=none',
+    '--name-status',
+    from,
+    to,
+    '--',
+  ]);
   return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter, path = '']) => ({
     path,
     kind: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
   }));
 }
 
-export function patchOf(
+/** Hands a patch over piece by piece, until `onOutput` returns false. */
+export async function streamPatch(
   root: string,
   { from, to }: Range,
-  except: readonly string[] = [],
-  exceptGlobs: readonly string[] = [],
-): Promise<string> {
+  { except = [], exceptGlobs = [] }: { except?: readonly string[]; exceptGlobs?: readonly string[] },
+  onOutput: NonNullable<GitOptions['onOutput']>,
+): Promise<void> {
   const pathspecs = [
     ...except.map((path) => `:(exclude,literal)${path}`),
     ...exceptGlobs.map((glob) => `:(exclude,glob)${glob}`),
   ];
-  return git(root, [
-    '-c',
-    'core.quotePath=false',
-    'diff-tree',
-    '-r',
-    '-p',
-    '-M',
-    from,
-    to,
-    '--',
-    ...pathspecs,
-  ]);
+  await git(
+    root,
+    ['diff-tree', '-r', '-p', '-M', '-l1000', '--ignore-submodules=none', from, to, '--', ...pathspecs],
+    { onOutput },
+  );
 }
 
-/** A file's bytes as a checkout of that commit or tree would have them. */
-export function fileAt(root: string, revision: string, path: string): Promise<Buffer | undefined> {
-  return unlessRefused(gitBytes(root, ['cat-file', '--filters', `${revision}:${path}`]));
+/** Collects output, and stops once there is more than `largest`. */
+export function collector(largest: number): { onOutput: (bytes: Buffer) => boolean; bytes: () => Buffer } {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  return {
+    onOutput(bytes) {
+      pieces.push(bytes);
+      return (size += bytes.length) <= largest;
+    },
+    bytes: () => Buffer.concat(pieces),
+  };
+}
+
+async function catFile(root: string, args: string[], largest: number): Promise<Buffer | undefined> {
+  const { onOutput, bytes } = collector(largest);
+  const isRead = (await unlessRefused(git(root, ['cat-file', ...args], { onOutput }))) !== undefined;
+  const content = bytes();
+  return isRead && content.length <= largest ? content : undefined;
+}
+
+/** Undefined for one that is missing or too large. */
+export function readObject(root: string, id: string, largest: number): Promise<Buffer | undefined> {
+  return catFile(root, ['blob', id], largest);
+}
+
+const LARGEST_READ = 32 * 1024 * 1024;
+
+/** A file's bytes as a checkout of that commit or tree would have them. Undefined for one that is missing or too large. */
+export function fileAt(
+  root: string,
+  revision: string,
+  path: string,
+  largest = LARGEST_READ,
+): Promise<Buffer | undefined> {
+  return catFile(root, ['--filters', `${revision}:${path}`], largest);
 }
 
 // Kept work must not depend on the user's identity or signing key being at hand.
@@ -107,12 +143,16 @@ export function commitTree(
 export async function keepUnder(root: string, name: string, commit: string): Promise<string> {
   for (let suffix = 1; ; suffix++) {
     const ref = numbered(`refs/ralph/${name}`, suffix);
-    if (await resolveCommit(root, ref)) continue;
-    await git(root, ['update-ref', ref, commit, '']);
-    return ref;
+    try {
+      await git(root, ['update-ref', ref, commit, '']);
+      return ref;
+    } catch (error) {
+      // Another story may take the name at any moment, so only a failure can tell.
+      if (!(error instanceof GitError) || !(await resolveCommit(root, ref))) throw error;
+    }
   }
 }
 
 export function headOf(root: string): Promise<string> {
-  return git(root, ['rev-parse', 'HEAD']);
+  return git(root, ['rev-parse', '--verify', 'HEAD']);
 }

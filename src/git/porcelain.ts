@@ -1,11 +1,14 @@
 /** The everyday commands that Ralph runs for the user, through simple-git. */
 import { type SimpleGit, simpleGit } from 'simple-git';
-import { git, gitEnvironment, GitError, nulJoined, unlessRefused } from './git';
+import { git, GitError, gitStopSignal, unlessRefused } from './git';
+import { nulJoined } from './paths';
+import { gitEnvironment } from './pinnedSettings';
 
 function porcelain(root: string, command: string): SimpleGit {
   const env = gitEnvironment();
   return simpleGit({
     baseDir: root,
+    abort: gitStopSignal(),
     // It would drop the user's own GIT_* settings, and pass a silent refusal as success.
     allowEnvironment: Object.keys(env),
     unsafe: { allowAbbreviatedOptions: true, allowUnsafeConfigEnvCount: true },

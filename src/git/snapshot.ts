@@ -1,10 +1,14 @@
 /** Records a working tree in a private index, so that the user's own index and HEAD are not touched. */
-import { copyFileSync, mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { RalphError, unlessSystemError } from '../base/errors';
+import { createHash } from 'node:crypto';
+import { join, posix } from 'node:path';
+import { RalphError } from '../base/errors';
 import type { Checkout } from './checkout';
-import { git, nulJoined } from './git';
-import { type Change, ignoredMatcher, readStatus } from './status';
+import { git, unlessRefused } from './git';
+import { copyIndex, stage, stagedEntries, writeEntries, writeTree } from './indexFile';
+import { hiddenEntries, indexStamp } from './ownIndex';
+import { nulJoined } from './paths';
+import { type Change, ignoredMatcher, readStatus, uncommittedPaths } from './status';
+import { namesIn, removeEntries, stampOf, statOf } from './workingFiles';
 
 /** Plain data, so that it can be stored and taken up again after a stop or a crash. */
 export interface Snapshot {
@@ -14,85 +18,128 @@ export interface Snapshot {
   tree: string;
   /** The private index that holds `tree`. */
   index: string;
-  /** Paths in which `tree` differs from `head`. */
+  /** Paths in which `tree`, or the user's index, differs from `head`. */
   uncommitted: string[];
   /** Every path that git has ignored at any look so far. */
   ignored: string[];
+  /** Nested repositories, and submodules that were changed or not checked out. */
   nested: string[];
+  /** How each of those stood. */
+  nestedStates?: Record<string, string>;
+  /** Tracked files that the user has told git not to look at. */
+  flagged?: string[];
+  /** How the user's index stood. */
+  indexStamp?: string;
 }
 
 export interface Difference {
   head?: string;
   branch?: string;
   changes: Change[];
+  /** What git ignores now. Folders end in a slash. */
+  ignored: string[];
+  /** Untracked files that git does not ignore, but that count as ignored. */
+  withheld: string[];
+  /** Submodules and nested repositories that have changed. */
   nested: string[];
-}
-
-function copyIndex(from: string, to: string): void {
-  mkdirSync(dirname(to), { recursive: true });
-  // A lock here is from a git of ours that was killed.
-  for (const stale of [to, `${to}.lock`]) rmSync(stale, { force: true });
-  const stats = statSync(from, { throwIfNoEntry: false });
-  if (!stats) return;
-  copyFileSync(from, to);
-  // Git trusts an entry only if it is older than the index. A fresh time would hide same-second edits.
-  utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000));
-}
-
-/** Makes an index agree with the working tree in these paths. */
-export async function stage(root: string, index: string, changes: readonly Change[]): Promise<void> {
-  const paths = (isDeleted: boolean): string =>
-    nulJoined(changes.filter(({ kind }) => (kind === 'deleted') === isDeleted).map(({ path }) => path));
-  if (paths(true))
-    await git(root, ['update-index', '--force-remove', '-z', '--stdin'], { index, input: paths(true) });
-  if (paths(false))
-    await git(root, ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-      index,
-      input: paths(false),
-    });
 }
 
 export async function takeSnapshot(
   checkout: Checkout,
   index: string,
   ignoredBefore: readonly string[] = [],
-): Promise<Snapshot> {
+): Promise<{ snapshot: Snapshot } & Pick<Difference, 'ignored' | 'withheld'>> {
+  const { root } = checkout;
+  const stamp = indexStamp(checkout);
   copyIndex(join(checkout.gitDir, 'index'), index);
-  const status = await readStatus(checkout.root, index);
-  const { head, branch, nested } = status;
+  const [status, { flagged, submodules }] = await Promise.all([
+    readStatus(root, index),
+    hiddenEntries(checkout),
+  ]);
+  const { head, branch } = status;
   if (!head) throw new RalphError('This branch has no commit yet. Make one, then try again.');
   const ignored = [...new Set([...ignoredBefore, ...status.ignored])];
-  const changes = withoutIgnored(status.unstaged, ignored);
+  const { changes, withheld } = withoutIgnored(status.unstaged, ignored);
   const uncommitted = [...new Set([...status.staged, ...changes].map(({ path }) => path))];
-  await stage(checkout.root, index, changes);
-  const tree = uncommitted.length > 0 ? await git(checkout.root, ['write-tree'], { index }) : head;
-  return { head, branch, tree, index, uncommitted, ignored, nested };
+  await stage(root, index, changes);
+  const tree = uncommitted.length > 0 ? await writeTree(root, index) : head;
+  const nested = [...new Set([...status.nested, ...submodules.filter((path) => !isCheckedOut(root, path))])];
+  const nestedStates = Object.fromEntries(
+    await Promise.all(nested.map(async (path) => [path, await nestedState(root, path)] as const)),
+  );
+  // A sparse checkout flags every file that it leaves out.
+  const present = flagged.filter((path) => statOf(root, path));
+  return {
+    snapshot: {
+      head,
+      branch,
+      tree,
+      index,
+      uncommitted,
+      ignored,
+      nested,
+      nestedStates,
+      flagged: present,
+      indexStamp: stamp,
+    },
+    ignored: status.ignored,
+    withheld,
+  };
 }
 
-function withoutIgnored(changes: Change[], ignored: readonly string[]): Change[] {
+function withoutIgnored(
+  unstaged: Change[],
+  ignored: readonly string[],
+): Pick<Difference, 'changes' | 'withheld'> {
   const isIgnored = ignoredMatcher(ignored);
-  return changes.filter(({ path, kind }) => kind !== 'added' || !isIgnored(path));
+  const isWithheld = ({ path, kind }: Change): boolean => kind === 'added' && isIgnored(path);
+  return {
+    changes: unstaged.filter((change) => !isWithheld(change)),
+    withheld: unstaged.filter(isWithheld).map(({ path }) => path),
+  };
+}
+
+function isCheckedOut(root: string, submodule: string): boolean {
+  return statOf(root, posix.join(submodule, '.git')) !== undefined;
+}
+
+/** Git shows nothing in the folder of a submodule that is not checked out, as in a new worktree. */
+async function nestedState(root: string, path: string): Promise<string> {
+  if (!isCheckedOut(root, path)) return namesIn(root, path).join('/');
+  const inner = join(root, path);
+  const status = await unlessRefused(readStatus(inner));
+  const files = status ? uncommittedPaths(status).map((each) => [each, stampOf(inner, each)]) : [];
+  return createHash('sha1')
+    .update(JSON.stringify([status?.head, files]))
+    .digest('hex');
 }
 
 /** What is different now. Adds to `snapshot.ignored` whatever git has begun to ignore. */
 export async function changesSince(root: string, snapshot: Snapshot): Promise<Difference> {
-  const { head, branch, unstaged, ignored, nested } = await readStatus(root, snapshot.index);
+  const { head, branch, unstaged, ignored, nested: found } = await readStatus(root, snapshot.index);
   snapshot.ignored = [...new Set([...snapshot.ignored, ...ignored])];
   const isIgnored = ignoredMatcher(snapshot.ignored);
-  const fresh = nested.filter((path) => !snapshot.nested.includes(path) && !isIgnored(path));
-  return { head, branch, changes: withoutIgnored(unstaged, snapshot.ignored), nested: fresh };
+  const nested: string[] = [];
+  for (const path of new Set([...found, ...snapshot.nested.filter((each) => !isCheckedOut(root, each))])) {
+    const before = snapshot.nestedStates?.[path];
+    const isSame =
+      before === undefined
+        ? snapshot.nested.includes(path)
+        : !statOf(root, path) || before === (await nestedState(root, path));
+    if (!isSame && !isIgnored(path)) nested.push(path);
+  }
+  return { head, branch, ignored, nested, ...withoutIgnored(unstaged, snapshot.ignored) };
 }
 
-/** A scratch index that holds `base`, by default the snapshot, with these changes on top. */
+/** A copy of the snapshot's index under this name, with these changes on top. */
 export async function indexWith(
   root: string,
   snapshot: Snapshot,
   changes: readonly Change[],
-  base = snapshot.tree,
+  name = 'scratch',
 ): Promise<string> {
-  const index = `${snapshot.index}.scratch`;
+  const index = `${snapshot.index}.${name}`;
   copyIndex(snapshot.index, index);
-  if (base !== snapshot.tree) await git(root, ['read-tree', '--reset', base], { index });
   await stage(root, index, changes);
   return index;
 }
@@ -102,31 +149,17 @@ export async function treeWith(
   snapshot: Snapshot,
   changes: readonly Change[],
 ): Promise<string> {
-  return git(root, ['write-tree'], { index: await indexWith(root, snapshot, changes) });
+  return writeTree(root, await indexWith(root, snapshot, changes));
 }
 
-/** Takes these changes back. The caller has kept them first. */
-export async function restore(root: string, snapshot: Snapshot, changes: readonly Change[]): Promise<void> {
-  for (const { path } of changes.filter(({ kind }) => kind === 'added')) removeWithEmptyFolders(root, path);
+/** Takes these changes back to what an index holds. The caller has kept them first. */
+export async function restore(root: string, index: string, changes: readonly Change[]): Promise<void> {
+  removeEntries(
+    root,
+    changes.filter(({ kind }) => kind === 'added').map(({ path }) => path),
+  );
   const input = nulJoined(changes.filter(({ kind }) => kind !== 'added').map(({ path }) => path));
-  if (input)
-    await git(root, ['checkout-index', '--force', '-z', '--stdin'], { index: snapshot.index, input });
-}
-
-function removeWithEmptyFolders(root: string, path: string): void {
-  rmSync(join(root, path), { force: true });
-  // The first folder that still holds something ends the climb.
-  unlessSystemError(() => {
-    for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) rmdirSync(join(root, folder));
-  });
-}
-
-/** Takes these changes as having been there before the snapshot. */
-export async function absorb(root: string, snapshot: Snapshot, changes: readonly Change[]): Promise<void> {
-  if (changes.length === 0) return;
-  await stage(root, snapshot.index, changes);
-  snapshot.tree = await git(root, ['write-tree'], { index: snapshot.index });
-  snapshot.uncommitted.push(...changes.map(({ path }) => path));
+  if (input) await git(root, ['checkout-index', '--force', '-z', '--stdin'], { index, input });
 }
 
 /** Moves a snapshot onto a newer commit. It takes these paths from there, and keeps the rest as it was. */
@@ -134,31 +167,22 @@ export async function advance(
   root: string,
   snapshot: Snapshot,
   head: string,
-  paths: readonly string[],
+  paths: ReadonlySet<string>,
 ): Promise<void> {
   const { index } = snapshot;
-  if (paths.length > 0) {
-    const args = [
-      '--literal-pathspecs',
-      'reset',
-      '-q',
-      head,
-      '--pathspec-from-file=-',
-      '--pathspec-file-nul',
-    ];
-    await git(root, args, { index, input: nulJoined(paths) });
-  }
+  const differing = (await stagedEntries(root, head, index)).filter(({ before }) => paths.has(before.path));
+  await writeEntries(
+    root,
+    index,
+    differing.map(({ before }) => before),
+  );
   snapshot.head = head;
-  snapshot.tree = await git(root, ['write-tree'], { index });
-  snapshot.uncommitted = snapshot.uncommitted.filter((path) => !paths.includes(path));
+  snapshot.tree = await writeTree(root, index);
+  snapshot.uncommitted = snapshot.uncommitted.filter((path) => !paths.has(path));
 }
 
-/** Resets the checkout's own index to HEAD, but for what the user may have staged in `except`. */
-export async function resetIndex(root: string, except: readonly string[]): Promise<void> {
-  if (except.length === 0) {
-    await git(root, ['reset', '-q']);
-    return;
-  }
-  const input = nulJoined(['.', ...except.map((path) => `:(exclude,literal)${path}`)]);
-  await git(root, ['reset', '-q', '--pathspec-from-file=-', '--pathspec-file-nul'], { input });
+/** Writes the snapshot's index anew from its tree, since the one on disk may be damaged. */
+export async function rebuildIndex({ root, gitDir }: Checkout, { index, tree }: Snapshot): Promise<void> {
+  copyIndex(join(gitDir, 'index'), index);
+  await git(root, ['read-tree', '--reset', tree], { index });
 }

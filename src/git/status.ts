@@ -1,4 +1,5 @@
-import { git, nulJoined, nulSplit, unlessRefused } from './git';
+import { git, unlessRefused } from './git';
+import { nulJoined, nulSplit, pathMatcher } from './paths';
 
 export interface Change {
   path: string;
@@ -24,6 +25,7 @@ export interface Status {
 const FIELDS: Record<string, number> = { '1': 8, u: 10 };
 const KINDS: Record<string, Change['kind']> = { A: 'added', D: 'deleted' };
 
+/** Against a private index, it shows every change in a submodule, also those that the user has set git to ignore. */
 export async function readStatus(root: string, index?: string): Promise<Status> {
   const flags = [
     '--porcelain=v2',
@@ -33,6 +35,7 @@ export async function readStatus(root: string, index?: string): Promise<Status> 
     '--no-renames',
     '-uall',
     '--ignored=matching',
+    ...(index ? ['--ignore-submodules=none'] : []),
   ];
   const status: Status = { staged: [], unstaged: [], ignored: [], nested: [] };
   for (const line of nulSplit(await git(root, ['--no-optional-locks', 'status', ...flags], { index }))) {
@@ -55,19 +58,27 @@ export async function readStatus(root: string, index?: string): Promise<Status> 
   return status;
 }
 
-const NEVER_TRACKED =
-  /(?:^|\/)(?:node_modules|\.venv|__pycache__|\.pytest_cache|\.env(?:\.(?!example|sample|template|dist)[^/]+)?)(?:\/|$)/;
+const INSTALLED = /(?:^|\/)(?:node_modules|\.venv|__pycache__|\.pytest_cache)(?:\/|$)/;
+const ENV_FILE = /(?:^|\/)\.env(?:\.(?!example|sample|template|dist)[^/]+)?(?:\/|$)/;
+const FIXTURES = /(?:^|\/)_*(?:fixtures?|testdata)_*\//;
+
+/** A test's fixtures may well have a folder that is named like installed packages. */
+export function isFixture(path: string): boolean {
+  const installedAt = path.search(INSTALLED);
+  return (
+    FIXTURES.test(installedAt < 0 ? path : path.slice(0, installedAt + 1)) && !path.includes('__pycache__')
+  );
+}
+
+/** Counts as ignored, whatever `.gitignore` says. */
+export function isNeverTracked(path: string): boolean {
+  return ENV_FILE.test(path) || (INSTALLED.test(path) && !isFixture(path));
+}
 
 /** Returns a test for untracked paths that Ralph must not snapshot, commit or delete. */
 export function ignoredMatcher(ignored: Iterable<string>): (path: string) => boolean {
-  const known = new Set(ignored);
-  return (path) => {
-    if (known.has(path) || NEVER_TRACKED.test(path)) return true;
-    for (let slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
-      if (known.has(path.slice(0, slash + 1))) return true;
-    }
-    return false;
-  };
+  const isKnown = pathMatcher(ignored);
+  return (path) => isKnown(path) || isNeverTracked(path);
 }
 
 /** Every path that differs from HEAD, leaving out untracked ones that count as ignored. */

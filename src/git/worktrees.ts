@@ -2,11 +2,11 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RalphError, unlessMissing } from '../base/errors';
 import { type Checkout, checkoutAt } from './checkout';
-import { git, NO_HOOKS } from './git';
+import { git } from './git';
 
 /** A worktree on no branch and without files yet. The folder's name must be one that no other worktree has. */
 export async function addWorktree({ root }: Checkout, path: string, commit: string): Promise<Checkout> {
-  await git(root, [...NO_HOOKS, 'worktree', 'add', '--detach', '--no-checkout', path, commit]);
+  await git(root, ['worktree', 'add', '--detach', '--no-checkout', path, commit]);
   const checkout = checkoutAt(path);
   if (!checkout) throw new RalphError(`Git made no worktree in ${path}.`);
   return checkout;
@@ -14,7 +14,7 @@ export async function addWorktree({ root }: Checkout, path: string, commit: stri
 
 /** Makes the tracked files those of a commit. Untracked ones, such as installed packages, stay. */
 export async function resetWorktree(root: string, commit: string): Promise<void> {
-  await git(root, [...NO_HOOKS, 'reset', '--quiet', '--hard', commit]);
+  await git(root, ['reset', '--quiet', '--hard', commit]);
 }
 
 /** Unlike git's own command, this also removes one that is half made; unlike `prune`, nobody else's. */

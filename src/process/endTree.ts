@@ -11,6 +11,8 @@ export interface Tree {
   /** When the first root was started. */
   since?: number;
   hasExited?: boolean;
+  /** How long the processes may take to end by themselves. */
+  patienceMs?: number;
 }
 
 const GRACE_MS = 2000;
@@ -22,18 +24,18 @@ export async function endTree(tree: Tree): Promise<boolean> {
     await endTreeOnWindows(tree.roots, tree.hasExited ?? false, tree.since ?? Date.now());
     return false;
   }
-  const started = performance.now();
+  const started = performance.now() + (tree.patienceMs ?? 0);
   const asked = new Set<number>();
   // Looking again catches children that were born meanwhile, and those whose parent has just died.
   for (let alive = members(tree, []); alive.length > 0; alive = members(tree, alive)) {
     const elapsed = performance.now() - started;
     if (elapsed > GIVE_UP_MS) break;
-    for (const pid of alive) {
+    for (const pid of elapsed < 0 ? [] : alive) {
       if (elapsed > GRACE_MS) send(pid, 'SIGKILL');
       else if (!asked.has(pid)) send(pid, 'SIGTERM');
       asked.add(pid);
     }
-    await sleep(Math.min(100, 10 + elapsed / 2));
+    await sleep(Math.min(100, 10 + Math.max(0, elapsed) / 2));
   }
   return asked.size > 0;
 }

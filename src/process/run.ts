@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { gitEnvironment } from '../git/git';
+import { gitEnvironment } from '../git/pinnedSettings';
 import { endTree } from './endTree';
 import { Stopwatch } from './stopwatch';
 import type { Supervisor } from './supervisor';

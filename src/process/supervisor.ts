@@ -2,7 +2,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { endTree } from './endTree';
+import { GIT_GRACE_MS } from '../git/git';
+import { endTree, type Tree } from './endTree';
 import { beat, BEAT_MS } from './heartbeat';
 import { listProcesses } from './table';
 
@@ -11,9 +12,18 @@ function markOf(runId: string): string {
   return `RALPH_MARK_${runId.replace(/\W/g, '_').toUpperCase()}`;
 }
 
+function gitMarkOf(runId: string): string {
+  return `${markOf(runId)}_GIT`;
+}
+
 /** Ends whatever a run that is over has left running, and says whether there was anything. */
-export function endLeftovers(runId: string): Promise<boolean> {
-  return endTree({ roots: [], mark: `${markOf(runId)}=` });
+export async function endLeftovers(runId: string, tree: Partial<Tree> = {}): Promise<boolean> {
+  const ended = await Promise.all([
+    endTree({ roots: [], ...tree, mark: `${markOf(runId)}=` }),
+    // Git is better left to finish what it is writing.
+    endTree({ roots: [], mark: `${gitMarkOf(runId)}=`, patienceMs: GIT_GRACE_MS }),
+  ]);
+  return ended[0];
 }
 
 /** Whether one of these runs has started this process, through an agent, a check or a hook. */
@@ -54,6 +64,12 @@ export class Supervisor {
     return { name: markOf(this.runId), value: `${++this.commands}.` };
   }
 
+  /** A variable for the environment of Ralph's own git commands. */
+  gitMark(): NodeJS.ProcessEnv {
+    this.watchdog ??= this.startWatchdog();
+    return { [gitMarkOf(this.runId)]: '1' };
+  }
+
   report(change: '+' | '-', pid: number): void {
     this.watchdog?.stdin?.write(`${change}${pid}\n`);
   }
@@ -67,7 +83,7 @@ export class Supervisor {
   private startWatchdog(): ChildProcess {
     const watchdog = spawn(
       process.execPath,
-      [join(__dirname, 'watchdog.js'), markOf(this.runId), this.heartbeat ?? ''],
+      [join(__dirname, 'watchdog.js'), this.runId, this.heartbeat ?? ''],
       {
         cwd: tmpdir(),
         // In desktop VS Code, execPath is the editor itself.

@@ -18,7 +18,7 @@ function orNothing(read: () => string): string {
 }
 
 function procFile(pid: number, name: string): string {
-  return orNothing(() => readFileSync(`/proc/${pid}/${name}`, 'latin1'));
+  return orNothing(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
 }
 
 /** It prints nothing about a process that has ended. */

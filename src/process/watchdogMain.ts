@@ -3,10 +3,10 @@
  * When stdin closes without `done`, Ralph was killed or its window was closed.
  */
 import { createInterface } from 'node:readline';
-import { endTree } from './endTree';
 import { beat } from './heartbeat';
+import { endLeftovers } from './supervisor';
 
-const [, , mark, heartbeat] = process.argv;
+const [, , runId, heartbeat] = process.argv;
 const since = Date.now();
 const roots = new Set<number>();
 
@@ -17,8 +17,6 @@ createInterface({ input: process.stdin })
     else roots.delete(Number(line.slice(1)));
   })
   .on('close', () => {
-    if (!mark) return;
-    void endTree({ roots: [...roots], mark: `${mark}=`, since }).then(
-      () => heartbeat && beat(heartbeat, true),
-    );
+    if (!runId) return;
+    void endLeftovers(runId, { roots: [...roots], since }).then(() => heartbeat && beat(heartbeat, true));
   });

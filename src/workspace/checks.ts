@@ -95,3 +95,7 @@ function makeChecks(folder: string): string[] {
 export function ranNoTests(command: string, exitCode: number | undefined): boolean {
   return exitCode === 5 && /\bpytest\b/.test(command);
 }
+
+export function isLockfile(path: string): boolean {
+  return /(?:^|\/)(?:[^/]+[.-]lock(?:b|\.json|\.yaml)?|go\.sum|npm-shrinkwrap\.json)$/.test(path);
+}

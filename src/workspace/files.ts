@@ -101,9 +101,9 @@ export function freePath(pathFor: (number: number) => string): string {
 }
 
 /** For Ralph's own state: no reader sees half a file, but it does not wait for the disk. */
-export function writeState(path: string, content: Buffer | string): void {
+export function writeState(path: string, content: Buffer | string, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.new`, content);
+  writeFileSync(`${path}.new`, content, { mode });
   renameSync(`${path}.new`, path);
 }
 

@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { unlessSystemError } from '../base/errors';
 import { realPath } from './files';
 
 export interface Project {
@@ -21,15 +22,22 @@ function* upFrom(start: string): Iterable<string> {
 }
 
 /** Finds the project around a folder without starting git, which keeps `status` and activation quick. */
-export function projectAt(start: string): Project {
+export function projectAt(start: string, { isOpened = false } = {}): Project {
   const here = realPath(resolve(start));
   const above = [...upFrom(here)];
   const root = above.find((folder) => existsSync(join(folder, '.git'))) ?? here;
   // One package of a monorepo is a project of its own.
   const inRoot = above.slice(0, above.indexOf(root));
-  const folder = inRoot.find((each) => PROJECT_MARKS.some((mark) => existsSync(join(each, mark)))) ?? root;
+  const isMarked = (each: string): boolean => PROJECT_MARKS.some((mark) => existsSync(join(each, mark)));
+  const isEmpty = (): boolean =>
+    unlessSystemError(() => readdirSync(here))?.every((name) => name.startsWith('.')) ?? false;
+  // A folder that the user has opened may merely lie inside a repository, such as their dotfiles.
+  const isApart = isOpened && !isMarked(here) && (![...inRoot, root].some(isMarked) || isEmpty());
+  const folder = isApart ? here : (inRoot.find(isMarked) ?? root);
   const configured = process.env.RALPH_ROOT;
-  const found = [...inRoot, root].map((each) => join(each, '.ralph')).find((each) => existsSync(each));
+  const found = (isApart ? [] : [...inRoot, root])
+    .map((each) => join(each, '.ralph'))
+    .find((each) => existsSync(each));
   return {
     root,
     folder,

@@ -5,7 +5,7 @@ import { openProject, type RalphProject } from '../../engine';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import type { Project } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
-import { confirm, hasTerminal } from '../ask';
+import { confirm, hasTerminal, interruption } from '../ask';
 import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
 import { chooseStory } from '../chooseStory';
 import { confirmPlan } from '../confirmPlan';
@@ -20,7 +20,7 @@ const DEFAULT_BUILD_ATTEMPTS = 5;
 export async function run(paths: string[], flags: RunFlags): Promise<number> {
   const ralph = openProject('.');
   // An agent may have deleted the PRD before a crash.
-  for (const line of await ralph.recover()) printError(line);
+  for (const line of await ralph.recover(interruption())) printError(line);
   if (flags.task !== undefined) return runTask(ralph, paths, flags.task, flags);
   // A story that is to join the run at work is looked for in that run's PRDs.
   const queued =

@@ -1,4 +1,5 @@
 /** The commands that show what a run has done. */
+import { StringDecoder } from 'node:string_decoder';
 import { RalphError } from '../../base/errors';
 import { openProject } from '../../engine';
 import { namedPrds, type PrdFlag } from '../choosePrd';
@@ -24,11 +25,11 @@ export async function log(id: string | undefined, flags: PrdFlag): Promise<numbe
 
 export async function diff(id: string, flags: PrdFlag): Promise<number> {
   const { ralph, view } = await chooseStory(id, flags);
-  for (const patch of await ralph.patchesOf(view.ref)) {
-    // In a pipe it may go to `git apply`, so there every byte stays.
-    if (process.stdout.isTTY) print(patch);
-    else process.stdout.write(`${patch}\n`);
-  }
+  const decoder = new StringDecoder();
+  // In a pipe it may go to `git apply`, so there every byte stays.
+  await ralph.streamPatch(view.ref, (bytes) =>
+    process.stdout.isTTY ? write(decoder.write(bytes)) : process.stdout.write(bytes),
+  );
   return 0;
 }
 

@@ -1,5 +1,6 @@
 import { RalphError } from '../../base/errors';
 import { openProject } from '../../engine';
+import { interruption } from '../ask';
 import { overridesOf, type RunFlags } from '../flags';
 import { print, printError } from '../output';
 import { showRun } from '../showRun';
@@ -16,7 +17,7 @@ export async function pause(): Promise<number> {
 export async function resume(flags: RunFlags): Promise<number> {
   const ralph = openProject('.');
   if (!ralph.isLive) {
-    for (const line of await ralph.recover()) printError(line);
+    for (const line of await ralph.recover(interruption())) printError(line);
     return showRun(ralph, flags, (client) => ralph.resume(client, overridesOf(flags)));
   }
   if (Object.values<unknown>(overridesOf(flags)).some((value) => value !== undefined))

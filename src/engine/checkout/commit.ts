@@ -1,113 +1,168 @@
-/** Makes a story's one commit, with the repository's own hooks. */
-import { existsSync, rmSync } from 'node:fs';
+/** Commits a candidate with Ralph's records, all or nothing. */
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../../base/errors';
-import { plainText } from '../../base/terminalText';
 import { oneLine, shorten } from '../../base/text';
-import { headOf } from '../../git/history';
-import { indexWith, resetIndex } from '../../git/snapshot';
+import { mayBeOn } from '../../git/checkout';
+import { isOn, readGitConfig } from '../../git/config';
+import { git, GitError } from '../../git/git';
+import { changesIn, isAncestor, resolveCommit } from '../../git/history';
+import { stage, writeTree } from '../../git/indexFile';
+import { stageCommitted } from '../../git/ownIndex';
 import type { Change } from '../../git/status';
-import type { Story } from '../../prd/model';
-import { fillPlaceholders } from '../../workspace/templates';
-import type { Failure } from '../protocol/values';
+import { readText } from '../../workspace/files';
+import { notice } from '../store/journal';
 import type { Transcript } from '../store/transcript';
+import { messagesFor } from './commitMessage';
+import type { CommitRequest, CommitResult } from './commitRequest';
+import { CommitHooks } from './gitHooks';
 import { clearStaleIndexLock } from './indexLock';
-import { type RepoSession, runLogged } from './session';
+import { keepCommit } from './keep';
+import { runPreCommit } from './preCommit';
+import type { RepoSession } from './session';
 import type { StoryCheckout } from './storyCheckout';
+import { committedRecords, type Records, undoRecords, withRecords } from './writeRecords';
 
-const COMMIT_TYPES = new Map([
-  ...['chore', 'test', 'refactor', 'docs', 'perf', 'ci', 'fix'].map((type) => [type, type] as const),
-  ['bug', 'fix'],
-  ['bugfix', 'fix'],
-]);
-
-/** Another subject than the story's own, for a commit that is about the story. */
-export interface Subject {
-  type: string;
-  title: string;
-  /** Names the story in place of `Ralph-Story`. */
-  trailer?: string;
-}
-
-/** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
-function messagesFor(session: RepoSession, story: Story, subject?: Subject): string[] {
-  const clean = (text: string): string => oneLine(plainText(text));
-  const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
-  const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
-  const trailers = [
-    `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
-    `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
-    `Ralph-Run: ${session.id}`,
-  ].join('\n');
-  const withTitle = (text: string): string =>
-    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
-  return [
-    ...new Set([
-      withTitle(title),
-      withTitle(title.toLowerCase().replace(/\.$/, '')),
-      withTitle(title).toLowerCase(),
-    ]),
-  ];
-}
-
-export function isCommitOf(message: string, runId: string, storyId: string): boolean {
-  const lines = message.toLowerCase().split('\n');
-  return [`ralph-run: ${runId}`, `ralph-story: ${oneLine(plainText(storyId))}`].every((trailer) =>
-    lines.includes(trailer.toLowerCase()),
-  );
-}
-
-/**
- * Commits exactly these changes, through a private index. A `pre-commit` refusal is the story's failure;
- * any other refusal throws a `RalphError`, because only the user can fix it.
- */
-export async function commitChanges(
+/** A `pre-commit` refusal is the story's failure. Any other throws a `RalphError`, because only the user can fix it. */
+export async function commitCandidate(
   session: RepoSession,
-  story: Story,
   checkout: StoryCheckout,
-  changes: Change[],
+  request: CommitRequest,
   log: Transcript,
-  subject?: Subject,
-): Promise<{ commit: string } | { failure: Failure }> {
+): Promise<CommitResult> {
+  const { candidate, event, except = new Set() } = request;
   const { root, snapshot, record } = checkout;
-  await clearStaleIndexLock(checkout, record.checkout);
-  const messageFile = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
-  let refusal = '';
-  for (const message of messagesFor(session, story, subject)) {
-    const index = await indexWith(root, snapshot, changes, snapshot.head);
-    // Git writes this file only once pre-commit has passed, which tells the two refusals apart.
-    rmSync(messageFile, { force: true });
-    const { exitCode, output } = await runLogged(session, log, {
-      command: ['git', 'commit', '--quiet', '--allow-empty', '--cleanup=whitespace', '--file=-'],
-      cwd: root,
-      input: message,
-      env: { GIT_INDEX_FILE: index },
-      sparesDaemons: true,
-    });
-    if (exitCode === 0) return { commit: await afterCommit(checkout, changes) };
-    if (!existsSync(messageFile) && exitCode !== 128)
-      return { failure: { reason: 'The pre-commit hook refused the commit.', detail: output } };
-    refusal = output;
-    // 128 is git's own failure, such as a signature that it could not make. No wording helps there.
-    if (exitCode !== 1) break;
+  if (snapshot.head !== candidate.parent) return { is: 'stale', cause: 'parent' };
+  const hooks = await CommitHooks.of(session, checkout, log);
+  const stageAll = async (records: Records): Promise<string> => {
+    const index = await candidate.indexToCommit(except);
+    await stage(root, index, committedRecords(checkout, records));
+    return index;
+  };
+
+  let formatted: Records = new Map();
+  if (hooks.has('pre-commit')) {
+    const result = await runPreCommit(checkout, request, hooks, stageAll);
+    if ('is' in result) return result;
+    formatted = result;
+  }
+
+  const records = new Map([...request.records(), ...formatted]);
+  const commit = await withRecords(checkout, event, records, async () => {
+    const index = await stageAll(records);
+    const made = await makeCommit(session, checkout, request, hooks, index);
+    checkout.enter({ name: 'committing', event, records: [...records.keys()], commit: made.id });
+    return (await compareAndSwap(checkout, candidate.parent, made)) ? made.id : undefined;
+  });
+  if (!commit) return { is: 'stale', cause: 'parent' };
+
+  await updateOwnIndex(checkout, [
+    ...candidate.changes.filter(({ path }) => !except.has(path)),
+    ...committedRecords(checkout, records),
+  ]);
+  // A hook that has amended the commit once would do so each time.
+  if (!hooks.has('post-commit') || record.isAmended) return { is: 'committed', commit };
+  await hooks.refusal('post-commit', undefined);
+  return confirm(checkout, commit, candidate.parent);
+}
+
+/** A commit that no branch holds yet. It tries each wording of the message on the hooks. */
+async function makeCommit(
+  session: RepoSession,
+  checkout: StoryCheckout,
+  { candidate, story, subject }: CommitRequest,
+  hooks: CommitHooks,
+  index: string,
+): Promise<{ id: string; message: string }> {
+  const { root, record } = checkout;
+  const tree = await writeTree(root, index);
+  const file = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
+  const signs = isOn(await readGitConfig(record.checkout), 'commit.gpgsign');
+  let refusal: string | undefined;
+  for (const wording of messagesFor(session, story, subject)) {
+    writeFileSync(file, wording);
+    refusal =
+      (await hooks.refusal('prepare-commit-msg', index, file, 'message')) ??
+      (await hooks.refusal('commit-msg', index, file));
+    if (refusal !== undefined) continue;
+    const message = `${readText(file)?.trim() || wording.trim()}\n`;
+    try {
+      return {
+        message,
+        id: await git(
+          root,
+          ['commit-tree', signs ? '--gpg-sign' : '--no-gpg-sign', '-p', candidate.parent, tree],
+          { input: message },
+        ),
+      };
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      // Such as a signature that git could not make. No wording helps there.
+      refusal = error.output;
+      break;
+    }
   }
   throw new RalphError(
-    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal), 400) || 'a hook failed without a word.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
+    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal ?? ''), 400) || 'a hook failed without a word.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
   );
 }
 
-async function afterCommit(checkout: StoryCheckout, changes: Change[]): Promise<string> {
-  const committed = new Set(changes.map(({ path }) => path));
-  const byUser = checkout.userPaths().filter((path) => !committed.has(path));
-  const reset = clearStaleIndexLock(checkout, checkout.record.checkout).then(() =>
-    resetIndex(checkout.root, byUser),
-  );
-  // The commit stands whatever happens to the index; the next preflight would show one that is behind.
-  const [commit] = await Promise.all([
-    headOf(checkout.root),
-    reset.catch((error: unknown) => {
-      if (!(error instanceof RalphError)) throw error;
-    }),
+/** False if the branch is no longer at `parent`, or no longer checked out. */
+async function compareAndSwap(
+  { root, snapshot, record }: StoryCheckout,
+  parent: string,
+  { id, message }: { id: string; message: string },
+): Promise<boolean> {
+  const ref = snapshot.branch ? `refs/heads/${snapshot.branch}` : 'HEAD';
+  if (!mayBeOn(record.checkout, snapshot.branch)) return false;
+  try {
+    await git(
+      root,
+      ['update-ref', '-m', `commit: ${message.split('\n')[0] ?? ''}`, '--no-deref', ref, id, parent],
+      { settings: 'with-hooks' },
+    );
+    return true;
+  } catch (error) {
+    if (!(error instanceof GitError) || (await resolveCommit(root, ref)) === parent) throw error;
+    return false;
+  }
+}
+
+/** The commit stands whatever happens to the index. */
+async function updateOwnIndex(checkout: StoryCheckout, committed: readonly Change[]): Promise<void> {
+  try {
+    await clearStaleIndexLock(checkout, checkout.record.checkout);
+    await stageCommitted(checkout.record.checkout, committed);
+  } catch (error) {
+    if (!(error instanceof RalphError)) throw error;
+    notice(
+      checkout,
+      `The commit is made, but git's index is behind it. "git reset" fixes that. ${error.message}`,
+    );
+  }
+}
+
+/** A `post-commit` hook may have amended or dropped the commit. */
+async function confirm(checkout: StoryCheckout, commit: string, parent: string): Promise<CommitResult> {
+  const { root, snapshot, record } = checkout;
+  const tip = await git(root, [
+    'rev-parse',
+    '--verify',
+    snapshot.branch ? `refs/heads/${snapshot.branch}` : 'HEAD',
   ]);
-  return commit;
+  if (await isAncestor(root, commit, tip)) return { is: 'committed', commit };
+  const isInItsPlace = tip === parent || (await resolveCommit(root, `${tip}^`)) === parent;
+  if (isInItsPlace && tip !== parent && (await changesIn(root, { from: commit, to: tip })).length === 0)
+    return { is: 'committed', commit: tip };
+
+  const ref = await keepCommit(checkout, 'backup', tip === parent ? commit : tip);
+  if (isInItsPlace)
+    await compareAndSwap(checkout, tip, { id: parent, message: 'take back a commit that was changed' });
+  notice(
+    checkout,
+    `The commit of ${record.ref.story} was changed right after it was made, so Ralph checks the work again. That commit is at ${ref}.`,
+  );
+  record.isAmended = true;
+  undoRecords(checkout);
+  return { is: 'stale', cause: 'hook' };
 }

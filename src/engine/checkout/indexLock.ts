@@ -1,8 +1,9 @@
-import { rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../../base/errors';
 import type { Checkout } from '../../git/checkout';
+import { filesUnder } from '../../git/workingFiles';
 import { folderOf, listProcesses } from '../../process/table';
 import { isInside } from '../../workspace/files';
 import { type Journal, notice } from '../store/journal';
@@ -38,4 +39,19 @@ export async function clearStaleIndexLock(
 function mayGitBeWorking(root: string): boolean {
   if (process.platform === 'win32') return true;
   return listProcesses().some(({ name, pid }) => name === 'git' && isInside(root, folderOf(pid) ?? root));
+}
+
+/** After a crash, a git of Ralph's may have left a lock on a ref too. */
+export async function clearStaleLocks(journal: Journal): Promise<void> {
+  const { checkout } = journal;
+  await clearStaleIndexLock({ journal }, checkout);
+  const isLock = (path: string): boolean => path.endsWith('/') || path.endsWith('.lock');
+  const locks = [
+    join(checkout.gitDir, 'HEAD.lock'),
+    ...['packed-refs.lock', ...(filesUnder(checkout.commonDir, 'refs/', isLock, 10_000) ?? [])].map((path) =>
+      join(checkout.commonDir, path),
+    ),
+  ].filter((path) => existsSync(path));
+  if (locks.length > 0 && !mayGitBeWorking(checkout.root))
+    for (const path of locks) rmSync(path, { force: true });
 }

@@ -1,25 +1,24 @@
 /** Records verified work: the tick, the progress entry and the commit, all or none. */
-import { resolve } from 'node:path';
 import type { Range } from '../../git/history';
-import { ignoredMatcher } from '../../git/status';
-import { writeBytes } from '../../workspace/files';
 import type { LandingEvent } from '../protocol/events';
-import type { CheckResult, Failure } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-import { commitChanges } from './commit';
-import { passedChecks, recordChanges, undoRecords, writeRecords, writeWorklog } from './records';
+import { commitCandidate } from './commit';
+import type { CommitResult } from './commitRequest';
+import { settleGenerated } from './generated';
+import { keepTree } from './keep';
+import { passedChecks, storyRecords } from './records';
 import type { RepoSession } from './session';
 import type { StoryCheckout } from './storyCheckout';
 import type { VerifiedStory } from './verifiedStory';
+import { type Records, withRecords } from './writeRecords';
 
 export interface Landed {
+  is: 'landed';
   /** For the journal. */
   event: LandingEvent & { work: Range };
-  /** The checks that ran on the work as it landed. */
-  checks: CheckResult[];
 }
 
-export type Landing = Landed | { failure: Failure; checks?: CheckResult[] };
+export type Landing = Landed | Exclude<CommitResult, { is: 'committed' }>;
 
 export async function land(
   session: RepoSession,
@@ -28,37 +27,39 @@ export async function land(
   event: LandingEvent,
   log: Transcript,
 ): Promise<Landing> {
-  const { checks } = verified;
-  checkout.enter({ name: 'committing', event });
-  let worklog: ReturnType<typeof writeWorklog>;
-  let landing: Landing | undefined;
-  try {
-    writeRecords(checkout, verified);
-    worklog = writeWorklog(checkout, verified);
-    if (!session.settings.commit)
-      return (landing = { checks, event: { ...event, work: await checkout.keep('kept', verified.changes) } });
-    const changes = [...verified.changes, ...recordChanges(checkout)];
-    if (worklog && !ignoredMatcher(checkout.snapshot.ignored)(worklog.path))
-      changes.push({ path: worklog.path, kind: 'modified' });
-    const result = await commitChanges(session, verified.story, checkout, changes, log, verified.subject);
-    if ('failure' in result) return (landing = result);
-    const work = { from: checkout.snapshot.head, to: result.commit };
-    return (landing = { checks, event: { ...event, commit: result.commit, work } });
-  } finally {
-    if (!landing || 'failure' in landing) {
-      undoRecords(checkout);
-      if (worklog) writeBytes(resolve(checkout.root, worklog.path), worklog.before);
-    }
+  const { candidate, uncommitted } = verified;
+  const records = (): Records => storyRecords(checkout, verified);
+  if (!session.settings.commit) {
+    // With no commit to confirm, the files themselves have to hold the candidate.
+    const { changedBy } = await settleGenerated(checkout, candidate, {
+      name: 'the last step',
+      havePassed: false,
+      mayRewrite: true,
+    });
+    if (changedBy) return { is: 'stale', cause: 'user' };
+    const work = await withRecords(checkout, event, records(), async () =>
+      keepTree(checkout, 'kept', await candidate.tree()),
+    );
+    return { is: 'landed', event: { ...event, work } };
   }
+  const result = await commitCandidate(
+    session,
+    checkout,
+    { ...verified, event, records, except: new Set(uncommitted) },
+    log,
+  );
+  if (result.is !== 'committed') return result;
+  return {
+    is: 'landed',
+    event: { ...event, commit: result.commit, work: { from: candidate.parent, to: result.commit } },
+  };
 }
 
 export function landingEvent(verified: VerifiedStory, isTickedAtHome?: true): LandingEvent {
-  const {
-    ref,
-    kind,
-    verdict: { summary, patterns, reason },
-  } = verified;
-  const files = verified.changes.slice(0, 200).map(({ path }) => path);
+  const { ref, kind, verdict, candidate } = verified;
+  const { summary, patterns, reason } = verdict;
+  const files = candidate.changes.slice(0, 200).map(({ path }) => path);
+  const uncommitted = verified.uncommitted.length > 0 ? verified.uncommitted : undefined;
   return kind === 'awaits-review'
     ? {
         type: 'storyNeedsReview',
@@ -73,6 +74,7 @@ export function landingEvent(verified: VerifiedStory, isTickedAtHome?: true): La
         type: 'storyDone',
         ...ref,
         files,
+        uncommitted,
         unchecked: passedChecks(verified).length === 0,
         isTickedAtHome,
         summary,

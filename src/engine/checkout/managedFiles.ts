@@ -1,10 +1,12 @@
-import { createHash } from 'node:crypto';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { unlessMissing } from '../../base/errors';
+import { namesIn, readWorkingFile } from '../../git/workingFiles';
 import { MAX_BYTES } from '../../prd/limits';
 import { readBytes, relativePath, sameBytes, writeState } from '../../workspace/files';
+import { fingerprint } from '../store/userEdits';
 import { isInCheckout, type ManagedPaths } from './managedPaths';
+import type { RecoveryRecord } from './recoveryRecord';
 
 // Other tools keep years of logs in .ralph/. Those are not worth a copy before every attempt.
 const MOST_FILES = 300;
@@ -13,20 +15,39 @@ const LOG = /\.(?:log|jsonl)$|(?:^|[\\/])(?:runs|logs|archive)[\\/]/;
 /** Copies of Ralph's own files, whether git sees them or not, so that an agent cannot lose them. */
 export class ManagedFiles {
   refreshedAt = '';
+  /** Files whose copy an earlier process left, and that is missing or damaged now. */
+  readonly damaged: string[] = [];
   private readonly copies = new Map<string, Buffer | undefined>();
 
-  /** `stored` names the copies that an earlier process left in `dir`. */
   constructor(
     private readonly root: string,
     private readonly paths: ManagedPaths,
     private readonly dir: string,
-    stored: readonly string[] = [],
+    { ownFiles, checksums }: Pick<RecoveryRecord, 'ownFiles' | 'checksums'>,
   ) {
-    for (const path of stored) this.copies.set(path, readBytes(this.copyPath(path)));
+    for (const path of ownFiles) {
+      // An older record named each copy after its path, and had no checksums.
+      const bytes = readBytes(join(dir, checksums?.[path] ?? fingerprint(Buffer.from(path)) ?? ''));
+      const isIntact = checksums
+        ? fingerprint(bytes) === checksums[path]
+        : bytes && (bytes.length > 0 || this.current(path)?.length === 0);
+      if (!isIntact) this.damaged.push(path);
+      this.accept(path, isIntact ? bytes : this.current(path));
+    }
   }
 
-  get stored(): string[] {
-    return [...this.copies].filter(([, bytes]) => bytes).map(([path]) => path);
+  /** Writes the copies, lets `saveRecord` name them, and then removes older ones. */
+  store(saveRecord: (checksums: Record<string, string>) => void): void {
+    const stored = new Set(namesIn(this.dir, ''));
+    const checksums: Record<string, string> = {};
+    for (const [path, bytes] of this.copies) {
+      if (!bytes) continue;
+      const name = (checksums[path] = fingerprint(bytes) ?? '');
+      if (!stored.has(name) || this.damaged.length > 0) writeState(join(this.dir, name), bytes);
+    }
+    saveRecord(checksums);
+    for (const name of Object.values(checksums)) stored.delete(name);
+    for (const name of stored) rmSync(join(this.dir, name), { force: true });
   }
 
   /** Takes the files as they are now to be right. */
@@ -36,7 +57,6 @@ export class ManagedFiles {
   }
 
   accept(path: string, bytes: Buffer | undefined): void {
-    if (bytes && !sameBytes(bytes, this.copies.get(path))) writeState(this.copyPath(path), bytes);
     this.copies.set(path, bytes);
   }
 
@@ -45,8 +65,7 @@ export class ManagedFiles {
   }
 
   current(path: string): Buffer | undefined {
-    const file = resolve(this.root, path);
-    return unlessMissing(() => statSync(file))?.isFile() ? readBytes(file) : undefined;
+    return readWorkingFile(this.root, path);
   }
 
   changed(): string[] {
@@ -72,9 +91,5 @@ export class ManagedFiles {
       .slice(0, MOST_FILES)
       .filter(isKeptSafe)
       .map((name) => relativePath(this.root, join(dir, name)));
-  }
-
-  private copyPath(path: string): string {
-    return join(this.dir, createHash('sha1').update(path).digest('hex'));
   }
 }

@@ -1,68 +1,50 @@
 /** What Ralph writes beside a story's code: the tick, the progress entry and the worklog. */
 import { resolve } from 'node:path';
 import { ifPossible, RalphError } from '../../base/errors';
-import { oneLine } from '../../base/text';
+import { listed, oneLine } from '../../base/text';
 import { today } from '../../base/time';
-import { type Change, ignoredMatcher } from '../../git/status';
 import { findAgain } from '../../prd/ids';
 import type { Prd } from '../../prd/model';
 import { isUnreadable } from '../../prd/readable';
 import { applyEdits } from '../../prd/text';
 import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
-import { readText, writeText } from '../../workspace/files';
+import { writeText } from '../../workspace/files';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
-import { isOmp, recordPaths } from './managedPaths';
-import { acceptSaves, putBack } from './restoreManagedFiles';
+import { isOmp } from './managedPaths';
 import type { StoryCheckout } from './storyCheckout';
 import type { StoryToBuild, VerifiedStory } from './verifiedStory';
 import { wantsWorklog, worklogPath } from './worklog';
+import { type Records, rewritten } from './writeRecords';
 
 const MOST_FILES = 12;
 
-export function writeRecords({ root, paths }: StoryCheckout, verified: VerifiedStory): void {
-  const { prd, kind } = verified;
-  const [prdPath, progressPath] = [resolve(root, paths.prd), resolve(root, paths.progress)];
-  if (kind === 'done' || kind === 'approved') {
-    const text = readText(prdPath) ?? '';
-    writeText(prdPath, withTick(text === prd.text ? prd : prdFrom(prdPath, text), verified));
-  }
-  writeText(progressPath, withEntry(readText(progressPath), prd.title, entryOf(verified)));
+export function storyRecords({ root, paths, managed }: StoryCheckout, verified: VerifiedStory): Records {
+  const { prd, kind, story } = verified;
+  const records: Records = new Map();
+  const rewrite = (path: string, change: (text: string | undefined) => string): void =>
+    void records.set(path, rewritten(managed.current(path), change));
+  const ticks = kind === 'done' || kind === 'approved';
+  // The PRD is committed as it stands, also without a tick.
+  rewrite(paths.prd, (text = '') =>
+    ticks ? withTick(text === prd.text ? prd : prdFrom(paths.prd, text), verified) : text,
+  );
+  rewrite(paths.progress, (text) => withEntry(text, prd.title, entryOf(verified)));
+  if (wantsWorklog(root, paths))
+    rewrite(worklogPath(paths, story.id), (text) => withWorklogEntry(text, verified));
+  return records;
 }
 
-/** Returns the worklog's path and what it held before, if the project keeps worklogs. */
-export function writeWorklog(
-  checkout: StoryCheckout,
-  verified: VerifiedStory,
-): { path: string; before?: Buffer } | undefined {
-  const path = worklogPath(checkout.paths, verified.story.id);
-  if (!wantsWorklog(checkout.root, checkout.paths)) return undefined;
-  const before = checkout.managed.current(path);
+function withWorklogEntry(before: string | undefined, verified: VerifiedStory): string {
   const { heading, body, patterns = [] } = entryOf(verified);
   const lines = [...reviewLines(verified), ...patterns.map((pattern) => `Learned: ${pattern}`)];
   const parts = [
-    before?.toString().trimEnd(),
+    before?.trimEnd(),
     `# ${oneLine(heading)}`,
     body,
     lines.map((line) => `- ${line}`).join('\n'),
   ];
-  writeText(resolve(checkout.root, path), `${parts.filter(Boolean).join('\n\n')}\n`);
-  return { path, before };
-}
-
-/** The PRD and the progress file, where they belong in a commit. */
-export function recordChanges({ paths, managed, snapshot }: StoryCheckout): Change[] {
-  const isIgnored = ignoredMatcher(snapshot.ignored);
-  return recordPaths(paths)
-    .filter((path) => !isIgnored(path) && managed.current(path))
-    .map((path) => ({ path, kind: 'modified' }));
-}
-
-export function undoRecords(checkout: StoryCheckout): void {
-  const { managed, paths } = checkout;
-  acceptSaves(checkout);
-  for (const path of managed.changed().filter((each) => each === paths.prd || each === paths.progress))
-    putBack(checkout, path);
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 
 /** Adds a final failure to the story's `notes`, where it has that key. */
@@ -81,7 +63,7 @@ export function passedChecks({ checks }: VerifiedStory): string[] {
   return checks.filter(({ outcome }) => outcome === 'passed').map(({ command }) => command);
 }
 
-function filesOf({ changes }: VerifiedStory): string {
+function filesOf({ candidate: { changes } }: VerifiedStory): string {
   const more = changes.length > MOST_FILES ? ` and ${changes.length - MOST_FILES} more` : '';
   return (
     changes
@@ -96,12 +78,14 @@ function reviewLines({ review }: VerifiedStory): string[] {
 }
 
 function entryOf(verified: VerifiedStory): ProgressEntry {
-  const { story, verdict, kind, changes } = verified;
+  const { story, verdict, kind, uncommitted } = verified;
+  const { changes } = verified.candidate;
   const body = [
     verdict.summary,
     kind === 'awaits-review' && "Waiting for a person's review.",
     kind === 'approved' && 'Approved by a person.',
     changes.length > 0 && `Files: ${filesOf(verified)}`,
+    uncommitted.length > 0 && `Left uncommitted: ${listed(uncommitted)}`,
     `Checks: ${passedChecks(verified).join(', ') || 'none (unchecked)'}`,
   ];
   const heading = `${today()} - ${story.id}: ${story.title}`;

@@ -3,12 +3,16 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { tryParseJson } from '../../base/json';
+import { stampOf } from '../../git/workingFiles';
 import { readText, writeState } from '../../workspace/files';
 import { landingEventSchema } from '../protocol/events';
 import { rangeSchema, storyRefSchema } from '../protocol/values';
+import { RECOVERY_RECORD } from '../store/slots';
 
 const text = z.string();
 const texts = z.array(text);
+
+const byPath = z.record(text, text);
 
 const phaseSchema = z.discriminatedUnion('name', [
   // No agent has run since Ralph last looked at the checkout, so any new edit is the user's.
@@ -18,9 +22,14 @@ const phaseSchema = z.discriminatedUnion('name', [
   // The work is being moved onto a newer commit, so the files cannot be trusted.
   z.object({ name: z.literal('rebasing'), work: rangeSchema }),
   // The journal is to get this event once the story's commit exists.
-  z.object({ name: z.literal('committing'), event: landingEventSchema }),
-  // The run has stopped in good order, and left the files as this tree has them.
-  z.object({ name: z.literal('suspended'), tree: text }),
+  z.object({
+    name: z.literal('committing'),
+    event: landingEventSchema,
+    records: texts.optional(),
+    commit: text.optional(),
+  }),
+  // The work waits in the files. After a stop they are as this tree has them; after a crash there is no tree.
+  z.object({ name: z.literal('suspended'), tree: text.optional() }),
 ]);
 
 const syncedPathsSchema = z.object({
@@ -44,6 +53,9 @@ const sharedFields = {
     uncommitted: texts,
     ignored: texts,
     nested: texts,
+    nestedStates: byPath.optional(),
+    flagged: texts.optional(),
+    indexStamp: text.optional(),
   }),
   /** When the snapshot was taken. */
   since: text,
@@ -57,7 +69,27 @@ const sharedFields = {
   home: syncedPathsSchema.optional(),
 };
 
-const version2 = z.object({ version: z.literal(2), ...sharedFields, phase: phaseSchema });
+const version2 = z.object({
+  version: z.literal(2),
+  ...sharedFields,
+  phase: phaseSchema,
+  /** The changes are no story's work, or are kept elsewhere. So after a stop or a crash they are undone. */
+  isTemporary: z.boolean().optional(),
+  /** The `post-commit` hook has changed an earlier commit of this story. */
+  isAmended: z.boolean().optional(),
+  /** Somebody's commit during the story holds a tick that Ralph has taken back in the file. */
+  hasCommittedTick: z.boolean().optional(),
+  /** The fingerprint of each managed file's copy. */
+  checksums: byPath.optional(),
+  /** The ignored and flagged files as the story found them, and the folders that hold too many to list. */
+  ignoredFiles: z.object({ stamps: byPath, tooLarge: texts }).optional(),
+  /** Files that are out of the way while the checks run. */
+  hidden: texts.optional(),
+  /** The stamp of each file that a check or a hook wrote last. */
+  generated: byPath.optional(),
+  /** What the checks wrote before the first story. */
+  checkOutputs: texts.optional(),
+});
 
 const version1 = z
   .object({
@@ -82,16 +114,29 @@ export type Phase = z.output<typeof phaseSchema>;
 export type SyncedPaths = z.output<typeof syncedPathsSchema>;
 export type RecoveryRecord = z.output<typeof version2>;
 
-const FILE_NAME = 'bench.json';
-
 export function readRecoveryRecord(dir: string): RecoveryRecord | undefined {
-  return z.union([version2, version1]).safeParse(tryParseJson(readText(join(dir, FILE_NAME)) ?? '')).data;
+  return z.union([version2, version1]).safeParse(tryParseJson(readText(join(dir, RECOVERY_RECORD)) ?? ''))
+    .data;
 }
 
 export function writeRecoveryRecord(dir: string, record: RecoveryRecord): void {
-  writeState(join(dir, FILE_NAME), JSON.stringify(record));
+  writeState(join(dir, RECOVERY_RECORD), JSON.stringify(record));
 }
 
 export function removeRecoveryRecord(dir: string): void {
-  rmSync(join(dir, FILE_NAME), { force: true });
+  rmSync(join(dir, RECOVERY_RECORD), { force: true });
+}
+
+/** Notes that a check or a hook has written these files, so that they are no sign of the agent's work. */
+export function markGenerated(record: RecoveryRecord, paths: readonly string[]): void {
+  const stamps = paths.map((path) => [path, stampOf(record.checkout.root, path)] as const);
+  record.generated = { ...record.generated, ...Object.fromEntries(stamps) };
+}
+
+export function isGenerated({ generated, checkout }: RecoveryRecord, path: string): boolean {
+  return (
+    generated !== undefined &&
+    Object.hasOwn(generated, path) &&
+    generated[path] === stampOf(checkout.root, path)
+  );
 }

@@ -13,19 +13,10 @@ import { draftOf, insertEdit } from '../../prd/write';
 import { writeBytes, writeText } from '../../workspace/files';
 import { prdFrom } from '../../workspace/prdFile';
 import { notice } from '../store/journal';
-import { savedBytes } from '../store/saves';
 import { freeRunFile } from '../store/transcript';
 import { isSetting } from './managedPaths';
 import type { StoryCheckout } from './storyCheckout';
-
-/** A save from the editor always wins. */
-export function acceptSaves(checkout: StoryCheckout): void {
-  const saves = checkout.saves().filter(({ time }) => time >= checkout.managed.refreshedAt);
-  const guarded = saves.length > 0 ? checkout.managed.guarded() : [];
-  for (const save of saves.filter(({ path }) => guarded.includes(path))) {
-    checkout.managed.accept(save.path, savedBytes(checkout.journal, save));
-  }
-}
+import { acceptSaves, takeBackTicks } from './ticks';
 
 /** Returns the git-ignored settings that the agent had changed. Git shows the others as work. */
 export function restoreManagedFiles(checkout: StoryCheckout): string[] {
@@ -37,13 +28,19 @@ export function restoreManagedFiles(checkout: StoryCheckout): string[] {
   for (const path of managed.changed()) {
     const found = managed.current(path);
     const isHiddenSetting = isSetting(paths, path) && ignoredMatcher(checkout.snapshot.ignored)(path);
-    if (found && path !== paths.prd && path !== paths.progress && !isHiddenSetting) continue;
+    const isRecord = checkout.phase.name === 'committing' && checkout.phase.records?.includes(path);
+    if (isRecord) putBack(checkout, path);
+    if (isRecord || (found && path !== paths.prd && path !== paths.progress && !isHiddenSetting)) {
+      // Another PRD's text may be this story's to change, but its ticks are not.
+      if (found && paths.others.includes(path)) takeBackTicks(checkout, managed.expected(path), path);
+      continue;
+    }
     if (!found) deleted.push(path);
     else if (path === paths.prd) restorePrd(checkout, found);
     else
       notice(
         checkout,
-        `The agent changed ${path}. Ralph has restored it; the changed copy is ${keepCopy(checkout, path, found)}`,
+        `${path} changed during the attempt. Ralph has restored it; the changed copy is ${keepCopy(checkout, path, found)}`,
       );
     if (found && isHiddenSetting) tampered.push(path);
     if (!found || path !== paths.prd) putBack(checkout, path);

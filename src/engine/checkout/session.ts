@@ -4,6 +4,7 @@ import type { Checkout } from '../../git/checkout';
 import { Tail } from '../../process/output';
 import { type CommandOptions, runCommand } from '../../process/run';
 import type { Supervisor } from '../../process/supervisor';
+import { MaskedStream } from '../../secrets/secrets';
 import type { Settings } from '../../workspace/settings';
 import type { ProjectContext } from '../store/journal';
 import type { Transcript } from '../store/transcript';
@@ -27,18 +28,20 @@ export async function runLogged(
   options: Pick<CommandOptions, 'command' | 'cwd'> & Partial<CommandOptions>,
 ): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {
   const tail = new Tail(16_000);
+  const masked = new MaskedStream((text) => tail.add(text));
   const { exitCode, endedBy } = await runCommand({
     supervisor: session.supervisor,
     signal: session.signal,
     timeoutSeconds: session.settings.checkTimeoutSeconds,
     onOutput: (text) => {
       log.write(text);
-      tail.add(text);
+      masked.write(text);
     },
     ...options,
     env: options.env ?? { CI: '1' },
   });
   if (endedBy === 'signal') (options.signal ?? session.signal).throwIfAborted();
+  masked.flush();
   return { exitCode, output: plainText(tail.text).trim(), timedOut: endedBy === 'timeout' };
 }
 

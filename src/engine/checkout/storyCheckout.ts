@@ -1,15 +1,17 @@
-import { basename, join, resolve } from 'node:path';
-import { safeName } from '../../base/text';
-import type { Checkout } from '../../git/checkout';
-import { commitTree, keepUnder, type Range } from '../../git/history';
-import { changesSince, restore, type Snapshot, takeSnapshot, treeWith } from '../../git/snapshot';
-import type { Change } from '../../git/status';
-import { sameBytes, writeBytes } from '../../workspace/files';
-import type { Kept, StoryRef } from '../protocol/values';
+import { join } from 'node:path';
+import { git, unlessRefused } from '../../git/git';
+import { pathMatcher } from '../../git/paths';
+import { changesSince, type Difference, rebuildIndex, type Snapshot, takeSnapshot } from '../../git/snapshot';
+import { repairGitLink } from '../../git/worktrees';
+import type { UserEdit } from '../protocol/state';
+import type { StoryRef } from '../protocol/values';
 import type { Journal } from '../store/journal';
-import { type Save, savedBytes, savesSince } from '../store/saves';
+import { slotDir } from '../store/slots';
+import { userEditsSince } from '../store/userEdits';
+import { type GitHooks, GitSetupGuard } from './gitSetup';
+import { IgnoredFiles } from './ignoredFiles';
 import { ManagedFiles } from './managedFiles';
-import { isManaged, type ManagedPaths } from './managedPaths';
+import type { ManagedPaths } from './managedPaths';
 import {
   type Phase,
   readRecoveryRecord,
@@ -18,67 +20,83 @@ import {
   writeRecoveryRecord,
 } from './recoveryRecord';
 import type { WorkingFolder } from './session';
+import { workRefsOf } from './workRefs';
 
 export interface CheckoutSetup extends Pick<
   RecoveryRecord,
-  'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths'
+  'run' | 'ref' | 'checkout' | 'isWorktree' | 'paths' | 'isTemporary'
 > {
   /** Paths that git has ignored earlier in the run. */
   ignored?: readonly string[];
 }
 
-/** `kept` is a story's work, which the user can take up. `backup` is what Ralph has undone. */
-type KeptKind = 'kept' | 'backup';
-
-/** A checkout while one story is built in it: how it stood before, and how to get back there. */
+/** A checkout while one story is built in it: how it stood before, and the phase that the story is in. */
 export class StoryCheckout implements WorkingFolder {
   readonly root: string;
   readonly folder: string;
   readonly managed: ManagedFiles;
+  readonly ignored: IgnoredFiles;
+  readonly gitSetup: GitSetupGuard;
   /** It holds the work of an earlier run already. */
   isResumed = false;
+  /** The git hooks that there were before any agent. Only those run when the story is committed. */
+  hooks?: GitHooks;
 
   private constructor(
     readonly journal: Journal,
-    readonly dir: string,
+    readonly slot: string,
     readonly record: RecoveryRecord,
   ) {
     this.root = record.checkout.root;
     this.folder = join(this.root, record.paths.folder);
-    this.managed = new ManagedFiles(this.root, record.paths, join(dir, 'own'), record.ownFiles);
+    this.managed = new ManagedFiles(this.root, record.paths, join(this.dir, 'own'), record);
+    this.ignored = new IgnoredFiles(record, this.dir, () => this.save());
+    this.gitSetup = GitSetupGuard.of(journal);
   }
 
   static async open(journal: Journal, slot: string, setup: CheckoutSetup): Promise<StoryCheckout> {
-    const { run, ref, checkout, isWorktree, paths, ignored } = setup;
-    const dir = join(journal.dir, 'work', slot);
+    const { run, ref, checkout, isWorktree, paths, isTemporary } = setup;
     const since = new Date().toISOString();
-    const snapshot = await takeSnapshot(checkout, join(dir, 'index'), ignored);
-    return new StoryCheckout(journal, dir, {
+    const { snapshot, ...found } = await takeSnapshot(
+      checkout,
+      join(slotDir(journal, slot), 'index'),
+      setup.ignored,
+    );
+    const phase = { name: 'idle' } as const;
+    const opened = new StoryCheckout(journal, slot, {
       version: 2,
       run,
       ref,
       checkout,
       isWorktree,
+      isTemporary,
       paths,
       snapshot,
       since,
       ownFiles: [],
-      phase: { name: 'idle' },
+      phase,
     });
+    await opened.holdSnapshot();
+    // Temporary work leaves ignored files alone.
+    if (!isTemporary) opened.ignored.remember(found);
+    opened.managed.refresh();
+    return opened;
   }
 
-  /** The story that an earlier process left unfinished in this slot. */
-  static load(journal: Journal, slot: string, checkout?: Checkout): StoryCheckout | undefined {
-    const dir = join(journal.dir, 'work', slot);
-    const record = readRecoveryRecord(dir);
+  /** The story that an earlier process left in this slot. Undefined where there is no record, or a damaged one. */
+  static async load(journal: Journal, slot: string): Promise<StoryCheckout | undefined> {
+    const record = readRecoveryRecord(slotDir(journal, slot));
     if (!record) return undefined;
     // The project may have been moved since.
-    record.snapshot.index = join(dir, 'index');
-    return new StoryCheckout(journal, dir, { ...record, checkout: checkout ?? record.checkout });
+    record.snapshot.index = join(slotDir(journal, slot), 'index');
+    if (record.isWorktree) repairGitLink(record.checkout);
+    else record.checkout = journal.checkout;
+    const isReadable = await unlessRefused(rebuildIndex(record.checkout, record.snapshot).then(() => true));
+    return isReadable ? new StoryCheckout(journal, slot, record) : undefined;
   }
 
-  get slot(): string {
-    return basename(this.dir);
+  get dir(): string {
+    return slotDir(this.journal, this.slot);
   }
 
   get snapshot(): Snapshot {
@@ -94,9 +112,8 @@ export class StoryCheckout implements WorkingFolder {
   }
 
   isAbout(ref: StoryRef): boolean {
-    const { state } = this.journal;
     const own = this.record.ref;
-    return own.prd === ref.prd && (state.recordOf(own)?.ref ?? own).key === ref.key;
+    return own.prd === ref.prd && (this.journal.state.recordOf(own)?.ref ?? own).key === ref.key;
   }
 
   /** Hands a story that an earlier run left unfinished to this run. */
@@ -109,105 +126,67 @@ export class StoryCheckout implements WorkingFolder {
   enter(phase: Phase): void {
     this.record.phase = phase;
     this.save();
+    if (phase.name === 'idle' || phase.name === 'suspended') this.gitSetup.end(this.slot);
   }
 
-  /** Copies the managed files as they are now. Any change to them from here on counts as the agent's. */
-  beginAgentTurn(): void {
+  /** Copies the managed files, git's hooks and its config. Any change to them from here on counts as the agent's. */
+  async beginAgentTurn(): Promise<void> {
+    const hooks = await this.gitSetup.begin(this.slot, this.record.checkout);
+    this.hooks ??= hooks;
     this.managed.refresh();
     this.enter({ name: 'agent-running' });
   }
 
   save(): void {
-    this.record.ownFiles = this.managed.stored;
-    writeRecoveryRecord(this.dir, this.record);
+    this.managed.store((checksums) =>
+      writeRecoveryRecord(
+        this.dir,
+        Object.assign(this.record, { checksums, ownFiles: Object.keys(checksums) }),
+      ),
+    );
   }
 
   /** Nothing is left to take up. */
   discard(): void {
     removeRecoveryRecord(this.dir);
+    this.gitSetup.end(this.slot);
   }
 
-  /** The user's saves since the snapshot. They edit their own checkout, never Ralph's worktrees. */
-  saves(): Save[] {
-    return this.record.isWorktree ? [] : savesSince(this.journal, this.record.since);
+  /** What the user has done in the editor since the snapshot. They never edit Ralph's worktrees. */
+  userEdits(): UserEdit[] {
+    return this.record.isWorktree ? [] : userEditsSince(this.journal, this.record.since);
   }
 
-  /** What the user may have staged, which a reset of the index has to leave alone. */
-  userPaths(): string[] {
-    return [...this.snapshot.uncommitted, ...this.saves().map(({ path }) => path)];
+  /** Returns a test for the paths that the user may have staged, which Ralph has to leave in the index. */
+  usersPaths(): (path: string) => boolean {
+    return pathMatcher([...this.snapshot.uncommitted, ...this.userEdits().map(({ path }) => path)]);
   }
 
-  workIn(changes: readonly Change[]): Change[] {
-    return changes.filter(({ path }) => !isManaged(this.paths, path));
-  }
-
-  /** Everything that has changed since the snapshot, beyond Ralph's own files. */
-  async work(): Promise<Change[]> {
-    return this.workIn((await changesSince(this.root, this.snapshot)).changes);
-  }
-
-  /** Keeps changes as a commit under `refs/ralph/<kind>/<run>/<story>`. `heads` are kept with them. */
-  async keep(kind: KeptKind, changes: readonly Change[], heads: readonly string[] = []): Promise<Kept> {
-    const work = await this.commitWithoutRef(changes, heads);
-    return { ...work, ref: await this.keepCommit(kind, work.to) };
-  }
-
-  /** Returns the ref that holds the commit from now on. */
-  keepCommit(kind: KeptKind, commit: string): Promise<string> {
-    const { run, ref } = this.record;
-    return keepUnder(this.root, `${kind}/${run}/${safeName(ref.story)}`, commit);
-  }
-
-  /** The changes as a commit that no ref holds yet. */
-  async commitWithoutRef(changes: readonly Change[], heads: readonly string[] = []): Promise<Range> {
-    const { root, snapshot } = this;
-    const { story } = this.record.ref;
-    const from =
-      snapshot.tree === snapshot.head
-        ? snapshot.head
-        : await commitTree(root, snapshot.tree, [snapshot.head], `Before ${story}`);
+  /** What is different from the snapshot. A new file counts even in a folder that git used to ignore. */
+  async look(): Promise<Difference> {
+    const difference = await changesSince(this.root, this.snapshot);
+    const isNew = this.ignored.newFileMatcher();
+    const added = difference.withheld.filter(isNew).map((path) => ({ path, kind: 'added' as const }));
     return {
-      from,
-      to: await commitTree(
-        root,
-        await treeWith(root, snapshot, changes),
-        [from, ...heads],
-        `Work on ${story}, kept by Ralph`,
-      ),
+      ...difference,
+      changes: [...difference.changes, ...added],
+      withheld: difference.withheld.filter((path) => !isNew(path)),
     };
-  }
-
-  /** Leaves the work in the files, where the next run finds it. */
-  async suspend(work: readonly Change[]): Promise<void> {
-    this.enter({ name: 'suspended', tree: await treeWith(this.root, this.snapshot, work) });
   }
 
   /** Replaces the snapshot with one of the files as they are now. */
   async snapshotAgain(): Promise<void> {
     const { checkout, snapshot } = this.record;
-    this.record.snapshot = await takeSnapshot(checkout, snapshot.index, snapshot.ignored);
+    this.record.snapshot = (await takeSnapshot(checkout, snapshot.index, snapshot.ignored)).snapshot;
+    await this.holdSnapshot();
   }
 
-  /** Keeps the changes, then takes them out of the tree. What the user saved stays as they saved it. */
-  async setAside(
-    kind: KeptKind,
-    changes: readonly Change[],
-    onKept?: (kept: Kept) => void,
-  ): Promise<Kept | undefined> {
-    if (changes.length === 0) return undefined;
-    const kept = await this.keep(kind, changes);
-    onKept?.(kept);
-    const saves = new Map(this.saves().map((save) => [save.path, save]));
-    await restore(
-      this.root,
-      this.snapshot,
-      changes.filter(({ path }) => !saves.has(path)),
-    );
-    for (const save of changes.flatMap(({ path }) => saves.get(path) ?? [])) {
-      const saved = savedBytes(this.journal, save);
-      if (saved && !sameBytes(saved, this.managed.current(save.path)))
-        writeBytes(resolve(this.root, save.path), saved);
-    }
-    return kept;
+  async holdSnapshot(): Promise<void> {
+    if (this.snapshot.tree !== this.snapshot.head) await this.hold('snapshot', this.snapshot.tree);
+  }
+
+  /** Keeps `git gc` from pruning a tree for as long as the slot is in use. */
+  async hold(name: 'snapshot' | 'candidate', tree: string): Promise<void> {
+    await git(this.root, ['update-ref', `${workRefsOf(this.journal)}/${this.slot}/${name}`, tree]);
   }
 }

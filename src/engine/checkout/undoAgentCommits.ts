@@ -2,9 +2,11 @@
 import { branchTip, moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor } from '../../git/history';
-import { advance, type Difference, resetIndex } from '../../git/snapshot';
+import { advance, type Difference } from '../../git/snapshot';
 import { notice } from '../store/journal';
+import { keepChanges, keepCommit } from './keep';
 import type { StoryCheckout } from './storyCheckout';
+import { acceptSaves, takeBackTicks } from './ticks';
 
 const AGENT_EMAIL = 'agent@ralph.invalid';
 
@@ -18,17 +20,20 @@ export const AGENT_GIT_ENVIRONMENT = {
  * `intact`: HEAD is back in place and the tree holds the work. `rewound`: the agent left the history that
  * it was given, so its tree is no longer work on top of that. `left`: the user moved HEAD elsewhere.
  */
-export type History = 'intact' | 'rewound' | 'left';
+export type History = 'unchanged' | 'intact' | 'rewound' | 'left';
 
 export async function undoAgentCommits(
   checkout: StoryCheckout,
   { head, branch, changes }: Difference,
 ): Promise<History> {
   const { root, snapshot } = checkout;
-  if (head === snapshot.head && branch === snapshot.branch) return 'intact';
+  if (head === snapshot.head && branch === snapshot.branch) return 'unchanged';
   const isOnTop = head !== undefined && (await isAncestor(root, snapshot.head, head));
   const commits = isOnTop ? await commitsIn(root, { from: snapshot.head, to: head }) : [];
-  const byUser = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
+  // Nobody else commits in a worktree of Ralph's, also where the agent's environment did not reach git.
+  const byUser = checkout.record.isWorktree
+    ? []
+    : commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
   const isInPlace = isOnTop && branch === snapshot.branch;
   if (!isInPlace && !checkout.record.isWorktree && (await wasMovedByUser(root))) return 'left';
 
@@ -37,7 +42,8 @@ export async function undoAgentCommits(
   const base = (isInPlace ? byUser[0]?.id : await lastUserCommit(checkout)) ?? snapshot.head;
   if (base !== head || !isInPlace) {
     const tip = snapshot.branch && (await branchTip(root, snapshot.branch));
-    const kept = await checkout.keep(
+    const kept = await keepChanges(
+      checkout,
       'backup',
       changes,
       [head, tip].filter((id): id is string => !!id),
@@ -51,7 +57,7 @@ export async function undoAgentCommits(
       'HEAD',
       base,
     ]);
-    await resetIndex(root, []);
+
     if (!isInPlace)
       notice(
         checkout,
@@ -70,7 +76,7 @@ export async function undoAgentCommitsOnTarget(checkout: StoryCheckout, since: s
     (await unlessRefused(commitsIn(root, { from: since, to: `refs/heads/${record.target}` }))) ?? [];
   const [top] = commits;
   if (top?.committerEmail !== AGENT_EMAIL) return;
-  const ref = await checkout.keepCommit('backup', top.id);
+  const ref = await keepCommit(checkout, 'backup', top.id);
   await moveBranch(
     root,
     record.target,
@@ -84,9 +90,7 @@ export async function undoAgentCommitsOnTarget(checkout: StoryCheckout, since: s
 }
 
 async function wasMovedByUser(root: string): Promise<boolean> {
-  const mover = await unlessRefused(
-    git(root, ['log', '--walk-reflogs', '-1', '--no-show-signature', '--format=%ge', 'HEAD', '--']),
-  );
+  const mover = await unlessRefused(git(root, ['log', '--walk-reflogs', '-1', '--format=%ge', 'HEAD', '--']));
   return !!mover && mover !== AGENT_EMAIL;
 }
 
@@ -96,7 +100,6 @@ async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string
     'log',
     '--walk-reflogs',
     '-50',
-    '--no-show-signature',
     '--format=%H %ge',
     `refs/heads/${snapshot.branch ?? ''}`,
     '--',
@@ -109,13 +112,20 @@ async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string
 /** What the user has committed is no part of the story's work. */
 async function adoptCommits(checkout: StoryCheckout, head: string): Promise<void> {
   const { root, snapshot, managed } = checkout;
+  acceptSaves(checkout);
   const commits = await commitsIn(root, { from: snapshot.head, to: head });
   const byUser = commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
   const changes = await Promise.all(byUser.map(({ id }) => changesIn(root, { from: `${id}^`, to: id })));
-  const paths = [...new Set(changes.flat().map(({ path }) => path))];
+  const paths = new Set(changes.flat().map(({ path }) => path));
+  const hasAgentRun = checkout.phase.name !== 'idle';
   await advance(root, snapshot, head, paths);
-  for (const path of managed.guarded().filter((guarded) => paths.includes(guarded)))
+  await checkout.holdSnapshot();
+  for (const path of managed.guarded().filter((guarded) => paths.has(guarded))) {
+    // The commit may have swept up a tick of the agent's, or be the agent's own under another name.
+    if (hasAgentRun && takeBackTicks(checkout, managed.expected(path), path))
+      checkout.record.hasCommittedTick = true;
     managed.accept(path, managed.current(path));
+  }
   checkout.save();
   if (byUser.length < commits.length)
     notice(checkout, 'A commit by the agent lies beneath one of yours, so Ralph has left both as they are.');

@@ -1,8 +1,8 @@
 import type { Verdict } from '../../agents/verdict';
-import type { Change } from '../../git/status';
 import type { Prd, Story } from '../../prd/model';
 import type { CheckResult, Review, StoryRef } from '../protocol/values';
-import type { Subject } from './commit';
+import type { Candidate } from './candidate';
+import type { Subject } from './commitMessage';
 
 export interface StoryToBuild {
   /** As it stood when the story began. */
@@ -13,7 +13,9 @@ export interface StoryToBuild {
 
 /** A story whose work has passed every gate, or that the user has approved. */
 export interface VerifiedStory extends StoryToBuild {
-  changes: Change[];
+  candidate: Candidate;
+  /** Files that the user has edited too, and wants left out of the commit. */
+  uncommitted: string[];
   checks: CheckResult[];
   review?: Review;
   verdict: Verdict;
@@ -23,4 +25,5 @@ export interface VerifiedStory extends StoryToBuild {
    */
   kind: 'done' | 'approved' | 'awaits-review' | 'review-fix';
   subject?: Subject;
+  hookMayRewrite: boolean;
 }

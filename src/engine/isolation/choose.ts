@@ -35,7 +35,7 @@ export async function isolationFor(
     session.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
     await pool.worktreeCommands.run(() => startAtHead(root, branch));
   }
-  const prdSync = new PrdSync(session.checkout, await syncedPathsOf(root, paths));
+  const prdSync = new PrdSync(session.journal, await syncedPathsOf(root, paths));
   return new InWorktrees(
     session,
     paths,

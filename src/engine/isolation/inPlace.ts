@@ -1,22 +1,25 @@
 import { resolve } from 'node:path';
 import { headOf } from '../../git/history';
+import { treeWith } from '../../git/snapshot';
 import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { readPrd } from '../../workspace/prdFile';
+import { undoTemporary } from '../checkout/keep';
 import { land, type Landing, landingEvent } from '../checkout/land';
+import { finishCommit } from '../checkout/landedCommit';
 import { type ManagedPaths, recordPaths } from '../checkout/managedPaths';
-import { absorbUserEdits, reconcileIfPossible } from '../checkout/reconcile';
+import { reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
 import type { RepoSession } from '../checkout/session';
 import { type CheckoutSetup, StoryCheckout } from '../checkout/storyCheckout';
 import { withTemporaryChanges } from '../checkout/temporaryChanges';
 import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
+import { readWork } from '../checkout/work';
 import type { StoryRef } from '../protocol/values';
 import { notice } from '../store/journal';
+import { IN_PLACE_SLOT } from '../store/slots';
 import type { Transcript } from '../store/transcript';
 import type { Isolation } from './isolation';
-
-export const IN_PLACE_SLOT = 'checkout';
 
 /** Builds each story in the user's own checkout, on the branch that it has checked out. */
 export class InPlace implements Isolation {
@@ -39,9 +42,13 @@ export class InPlace implements Isolation {
     return Promise.resolve(readPrd(resolve(this.session.checkout.root, this.paths.prd)));
   }
 
-  async withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T> {
+  async withTemporaryCheckout<T>(
+    purpose: string,
+    work: (checkout: StoryCheckout) => Promise<T>,
+    onUndone?: (paths: string[]) => void,
+  ): Promise<T> {
     const setup = await this.setupFor({ prd: this.paths.prd, story: purpose, key: '' });
-    return withTemporaryChanges(this.session.journal, IN_PLACE_SLOT, setup, work);
+    return withTemporaryChanges(this.session.journal, IN_PLACE_SLOT, setup, work, onUndone);
   }
 
   async open(ref: StoryRef): Promise<StoryCheckout> {
@@ -51,6 +58,10 @@ export class InPlace implements Isolation {
       return StoryCheckout.open(session.journal, IN_PLACE_SLOT, await this.setupFor(ref));
     leftover.resume(session.id, this.paths);
     return leftover;
+  }
+
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return work();
   }
 
   land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing> {
@@ -71,13 +82,14 @@ export class InPlace implements Isolation {
   }
 
   async suspend(checkout: StoryCheckout): Promise<void> {
-    const { ref } = checkout.record;
+    const { ref, isTemporary } = checkout.record;
+    if (await finishCommit(checkout)) return;
     await reconcileIfPossible(checkout);
-    await absorbUserEdits(checkout);
-    const work = await checkout.work();
+    const { changes, leftOut } = await readWork(checkout);
     checkout.journal.append({ type: 'storyInterrupted', ...ref });
-    if (work.length === 0) return checkout.discard();
-    await checkout.suspend(work);
+    if (isTemporary) await undoTemporary(checkout, { changes, leftOut });
+    if (isTemporary === true || changes.length + leftOut.length === 0) return checkout.discard();
+    checkout.enter({ name: 'suspended', tree: await treeWith(checkout.root, checkout.snapshot, changes) });
     notice(checkout, `The unfinished work on ${ref.story} is still in your files.`);
   }
 

@@ -1,24 +1,29 @@
 import { Queue } from '../../base/queue';
+import { listed } from '../../base/text';
 import { applyRanges } from '../../git/apply';
 import { restore } from '../../git/snapshot';
 import { resetWorktree } from '../../git/worktrees';
 import type { Prd } from '../../prd/model';
 import { prdFrom } from '../../workspace/prdFile';
-import { land, type Landed, type Landing, landingEvent } from '../checkout/land';
+import type { Candidate } from '../checkout/candidate';
+import { commitWork, keepCommit } from '../checkout/keep';
+import { land, type Landing, landingEvent } from '../checkout/land';
 import type { ManagedPaths } from '../checkout/managedPaths';
-import { reconcileAfterAgent, reconcileIfPossible } from '../checkout/reconcile';
+import { reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
 import type { RepoSession } from '../checkout/session';
 import { type CheckoutSetup, StoryCheckout } from '../checkout/storyCheckout';
 import { withTemporaryChanges } from '../checkout/temporaryChanges';
 import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
+import { asGenerated, readWork } from '../checkout/work';
+import { undoRecords } from '../checkout/writeRecords';
 import type { StoryRef } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-import type { Isolation, Recheck } from './isolation';
+import type { Isolation } from './isolation';
 import type { WorktreePool } from './worktrees/pool';
 import type { PrdSync } from './worktrees/prdSync';
 import type { Worktree } from './worktrees/prepare';
-import { keepInterrupted } from './worktrees/recover';
+import { recoverWorktree } from './worktrees/recover';
 import type { TargetBranch } from './worktrees/targetBranch';
 
 /** Builds each story in a worktree. Results land one at a time, each on the branch's newest commit. */
@@ -57,10 +62,14 @@ export class InWorktrees implements Isolation {
     );
   }
 
-  async withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T> {
+  async withTemporaryCheckout<T>(
+    purpose: string,
+    work: (checkout: StoryCheckout) => Promise<T>,
+    onUndone?: (paths: string[]) => void,
+  ): Promise<T> {
     const worktree = await this.pool.take(await this.tip(), this.paths.prd);
     const setup = await this.prepareWorktree(worktree, { prd: this.paths.prd, story: purpose, key: '' });
-    const result = await withTemporaryChanges(this.session.journal, worktree.name, setup, work);
+    const result = await withTemporaryChanges(this.session.journal, worktree.name, setup, work, onUndone);
     this.pool.giveBack(worktree);
     return result;
   }
@@ -79,46 +88,34 @@ export class InWorktrees implements Isolation {
     return checkout;
   }
 
-  land(
-    checkout: StoryCheckout,
-    verified: VerifiedStory,
-    log: Transcript,
-    recheck: Recheck,
-  ): Promise<Landing> {
-    return this.landings.run(async () => {
-      for (let current = verified; ;) {
-        this.session.signal.throwIfAborted();
-        const tip = await this.tip();
-        if (tip !== checkout.snapshot.head) {
-          log.line(`${this.branch} has moved on. Checking the work on top of it`);
-          const rebased = await this.rebase(checkout, tip, current, recheck);
-          if ('failure' in rebased) return rebased;
-          current = rebased;
-        }
-        await this.target.betweenMoves((unmergedRef) =>
-          this.prdSync.copyToWorktree(checkout.root, checkout.paths, unmergedRef),
-        );
-        checkout.beginAgentTurn();
-        const landing = await land(
-          this.session,
-          checkout,
-          current,
-          landingEvent(current, this.ticksBeforeMerge),
-          log,
-        );
-        if ('failure' in landing) return landing;
-        // The move may have sent the commit to a spare branch, which changes what the event says.
-        if (await this.target.advance(checkout, landing.event.work))
-          return {
-            ...landing,
-            event: {
-              ...landing.event,
-              ...landingEvent(current, this.ticksBeforeMerge),
-              work: landing.event.work,
-            },
-          };
-      }
-    });
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.landings.run(work);
+  }
+
+  async land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing> {
+    const { candidate } = verified;
+    const tip = await this.tip();
+    if (tip !== candidate.parent) return this.rebase(checkout, candidate, tip);
+    await this.target.betweenMoves((unmergedRef) =>
+      this.prdSync.copyToWorktree(checkout.root, checkout.paths, unmergedRef),
+    );
+    checkout.managed.refresh();
+    const landing = await land(
+      this.session,
+      checkout,
+      verified,
+      landingEvent(verified, this.ticksBeforeMerge),
+      log,
+    );
+    if (landing.is !== 'landed') return landing;
+    const { work } = landing.event;
+    if (!(await this.target.advance(checkout, work)))
+      return this.rebase(checkout, candidate, await this.tip());
+    // The move may have sent the commit to a spare branch, which changes what the event says.
+    return {
+      ...landing,
+      event: { ...landing.event, ...landingEvent(verified, this.ticksBeforeMerge), work },
+    };
   }
 
   noteFailure(story: StoryToBuild, note: string): void {
@@ -141,7 +138,7 @@ export class InWorktrees implements Isolation {
     const { name } = checkout.phase;
     // Reconcile first, so that the user is warned if the agent edited the PRD.
     if (name === 'idle' || name === 'agent-running') await reconcileIfPossible(checkout);
-    await keepInterrupted(checkout);
+    await recoverWorktree(checkout);
   }
 
   private async prepareWorktree({ checkout }: Worktree, ref: StoryRef): Promise<CheckoutSetup> {
@@ -159,36 +156,27 @@ export class InWorktrees implements Isolation {
     };
   }
 
-  /** Moves the work onto a newer commit and checks it again there. */
-  private async rebase(
-    checkout: StoryCheckout,
-    tip: string,
-    verified: VerifiedStory,
-    recheck: Recheck,
-  ): Promise<VerifiedStory | Exclude<Landing, Landed>> {
+  /** Moves the work onto a newer commit, where it has to be checked again. */
+  private async rebase(checkout: StoryCheckout, candidate: Candidate, tip: string): Promise<Landing> {
     const { root } = checkout;
-    const changes = await checkout.work();
-    const work = await checkout.commitWithoutRef(verified.changes);
+    undoRecords(checkout);
+    const work = await commitWork(checkout, await candidate.tree());
+    await checkout.hold('candidate', work.to);
     checkout.enter({ name: 'rebasing', work });
-    await restore(root, checkout.snapshot, changes);
+    await restore(root, checkout.snapshot.index, (await readWork(checkout)).changes);
     await resetWorktree(root, tip);
-    const worktree = this.worktrees.get(checkout);
-    if (worktree) await this.pool.setUp(worktree, this.paths.prd);
     await checkout.snapshotAgain();
-    const conflicts = await applyRanges(root, checkout.snapshot, [work]);
-    const ref = conflicts.length > 0 && (await checkout.keepCommit('backup', work.to));
-
-    checkout.beginAgentTurn();
-    if (ref) {
-      const detail = `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`;
-      const reason = `Work that landed meanwhile also changed ${conflicts.join(', ')}, so the story is built again on top of it.`;
-      return { failure: { reason, detail, isConflict: true } };
+    const worktree = this.worktrees.get(checkout);
+    if (worktree && this.pool.needsSetUp(worktree)) {
+      await asGenerated(checkout, () => this.pool.setUp(worktree, this.paths.prd));
+      await checkout.snapshotAgain();
     }
-    if (verified.changes.length === 0) return verified;
-    const { results: checks, failure } = await recheck();
-    const rebased = { ...verified, checks, changes: (await reconcileAfterAgent(checkout)).changes };
-    return failure
-      ? { checks, failure: { ...failure, reason: `With the work that landed meanwhile: ${failure.reason}` } }
-      : rebased;
+    const conflicts = await applyRanges(root, checkout.snapshot, [work]);
+    const ref = conflicts.length > 0 && (await keepCommit(checkout, 'backup', work.to));
+    await checkout.beginAgentTurn();
+    if (!ref) return { is: 'stale', cause: 'parent' };
+    const reason = `Work that landed meanwhile also changed ${listed(conflicts)}, so the story is built again on top of it.`;
+    const detail = `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`;
+    return { is: 'failed', failure: { reason, detail, isConflict: true } };
   }
 }

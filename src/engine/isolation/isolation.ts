@@ -4,10 +4,6 @@ import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
 import type { StoryRef } from '../protocol/values';
 import type { Transcript } from '../store/transcript';
-import type { CheckRun } from '../verify/checks';
-
-/** Runs a story's checks again, after its work has moved onto a newer commit. */
-export type Recheck = () => Promise<CheckRun>;
 
 /** Where the stories of one PRD are built, and how they reach their branch. */
 export interface Isolation {
@@ -19,9 +15,15 @@ export interface Isolation {
   /** The PRD as it stands now, with every tick that has landed. */
   readPrd(): Promise<Prd>;
   /** Gives a checkout at the newest commit for work that must leave no trace, such as the first checks. */
-  withTemporaryCheckout<T>(purpose: string, work: (checkout: StoryCheckout) => Promise<T>): Promise<T>;
+  withTemporaryCheckout<T>(
+    purpose: string,
+    work: (checkout: StoryCheckout) => Promise<T>,
+    onUndone?: (paths: string[]) => void,
+  ): Promise<T>;
   open(ref: StoryRef): Promise<StoryCheckout>;
-  land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript, recheck: Recheck): Promise<Landing>;
+  /** No other story of the PRD lands during `work`. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing>;
   /** Adds why the story failed to its notes in the PRD. */
   noteFailure(story: StoryToBuild, note: string): void;
   /** The story has ended, and its checkout holds no work. */

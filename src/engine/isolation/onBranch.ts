@@ -12,7 +12,7 @@ export class OnBranch extends InPlace {
     const side = await freeBranch(checkout.root, `ralph/${safeName(ref.story)}`);
     checkout.record.target = this.branch;
     checkout.snapshot.branch = side;
-    checkout.beginAgentTurn();
+    checkout.save();
     await enterBranch(checkout.root, side);
     return checkout;
   }

@@ -32,6 +32,8 @@ async function findSpareRefs(root: string, { state }: Journal): Promise<string[]
     .all()
     .filter((story) => story.resumesKept === true || story.awaits === 'work');
   const needed = new Set(waiting.map(({ kept }) => kept?.ref));
-  const refs = (await git(root, ['for-each-ref', '--format=%(refname)', 'refs/ralph'])).split('\n');
+  const refs = (
+    await git(root, ['for-each-ref', '--format=%(refname)', 'refs/ralph/kept', 'refs/ralph/backup'])
+  ).split('\n');
   return refs.filter((ref) => state.runIds.has(ref.split('/')[3] ?? '') && !needed.has(ref));
 }

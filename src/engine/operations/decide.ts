@@ -5,6 +5,7 @@ import type { Approval, Decided } from '../protocol/outcome';
 import type { RunClient } from '../protocol/requests';
 import { awaitsLanding } from '../protocol/storyRecord';
 import { runApproval } from '../run/run';
+import { recoverIfCrashed } from '../run/start/recover';
 import type { Journal, ProjectContext } from '../store/journal';
 import { findStory, type StoryName } from './findStory';
 import { thenQueued } from './start';
@@ -16,6 +17,8 @@ export async function approve(
   client: RunClient,
 ): Promise<Approval> {
   const { journal } = context;
+  // An earlier approval may have been killed halfway.
+  await recoverIfCrashed(context, client.signal);
   const view = recordApproval(context, name);
   if (queueIfAtWork(journal, view)) return { is: 'queued' };
   if (!awaitsLanding(view.record)) return { is: 'pending' };

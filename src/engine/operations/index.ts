@@ -12,5 +12,5 @@ export { restoreStory } from './restore';
 export { revertStory } from './revert';
 export { resume, start } from './start';
 export { signalRun, waitForEnd } from './steer';
-export { changedFiles, storyPatches } from './storyChanges';
+export { changedFiles, streamStoryPatch } from './storyChanges';
 export { attemptText, nextPrompt } from './storyTexts';

@@ -1,12 +1,13 @@
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
-import { applyRanges } from '../../git/apply';
-import { recordPaths } from '../checkout/managedPaths';
+import { treeWith } from '../../git/snapshot';
+import { applyKept } from '../checkout/keep';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
-import { IN_PLACE_SLOT } from '../isolation/inPlace';
-import { inspectLeftover } from '../run/start/leftover';
+import { readWork } from '../checkout/work';
+import { findLeftover } from '../run/start/leftover';
 import type { ProjectContext } from '../store/journal';
+import { IN_PLACE_SLOT } from '../store/slots';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { pathsOf } from './storyChanges';
 import { withSession } from './withSession';
@@ -19,7 +20,7 @@ export function restoreStory(context: ProjectContext, name: StoryName, signal: A
 async function restoreAttempt({ id, journal, checkout }: RepoSession, target: ProjectStory): Promise<string> {
   const { story, ref, record, state } = target.view;
   if (!record?.kept || state === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
-  const leftover = await inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, checkout));
+  const leftover = await findLeftover(journal);
   if (leftover)
     throw new RalphError(
       `Unfinished work on ${leftover.checkout.record.ref.story} is in your files. Run Ralph to finish it, or commit or stash it.`,
@@ -33,19 +34,21 @@ async function restoreAttempt({ id, journal, checkout }: RepoSession, target: Pr
     isWorktree: false,
     paths,
   });
-  const conflicts = await applyRanges(
-    storyCheckout.root,
-    storyCheckout.snapshot,
-    [record.kept],
-    recordPaths(paths),
-  );
+  storyCheckout.record.isTemporary = true;
+  storyCheckout.save();
+  const conflicts = await applyKept(storyCheckout, record.kept);
   if (conflicts.length > 0) {
+    storyCheckout.discard();
     throw new RalphError(
       `The attempt no longer applies to ${conflicts.join(', ')}, so nothing was changed. It is still at ${record.kept.ref}.`,
     );
   }
-  const work = await storyCheckout.work();
-  await storyCheckout.suspend(work);
+  const { changes } = await readWork(storyCheckout);
+  storyCheckout.record.isTemporary = false;
+  storyCheckout.enter({
+    name: 'suspended',
+    tree: await treeWith(checkout.root, storyCheckout.snapshot, changes),
+  });
   journal.append({ type: 'storyReset', ...ref });
-  return `Restored ${count(work.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
+  return `Restored ${count(changes.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
 }

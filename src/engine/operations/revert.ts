@@ -1,20 +1,25 @@
 /** Takes a story's code back with a new commit. History stays as it is. */
-import { resolve } from 'node:path';
 import { RalphError } from '../../base/errors';
+import { listed } from '../../base/text';
 import { today } from '../../base/time';
 import { applyRanges } from '../../git/apply';
 import { assertNoOperation } from '../../git/checkout';
 import { changesIn, type Range } from '../../git/history';
-import { restore } from '../../git/snapshot';
+import { ignoredAmong } from '../../git/status';
 import { findAgain } from '../../prd/ids';
+import type { Story } from '../../prd/model';
 import { withoutTicks } from '../../prd/write';
-import { readText, writeText } from '../../workspace/files';
-import { readPrd } from '../../workspace/prdFile';
+import { prdFrom } from '../../workspace/prdFile';
 import { withEntry } from '../../workspace/progress';
-import { commitChanges } from '../checkout/commit';
-import { recordChanges, undoRecords } from '../checkout/records';
+import { Candidate } from '../checkout/candidate';
+import { commitCandidate } from '../checkout/commit';
+import { undoTemporary } from '../checkout/keep';
+import { finishCommit } from '../checkout/landedCommit';
+import { recordPaths } from '../checkout/managedPaths';
+import { reconcileAfterAgent } from '../checkout/reconcile';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
+import { type Records, rewritten, withRecords } from '../checkout/writeRecords';
 import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
@@ -27,30 +32,62 @@ export function revertStory(context: ProjectContext, name: StoryName, signal: Ab
 }
 
 async function revert(session: RepoSession, target: ProjectStory): Promise<string> {
-  const { view } = target;
-  const { story, ref } = view;
+  const { story, ref } = target.view;
   const work = await revertible(session, target);
   const paths = await pathsOf(target);
-  const records = recordsOf(paths, view);
-  const checkout = await StoryCheckout.open(session.journal, 'revert', {
+  const setup = {
     run: session.id,
     ref,
     checkout: session.checkout,
     isWorktree: false,
+    isTemporary: true,
     paths,
+  };
+  const checkout = await StoryCheckout.open(session.journal, 'revert', {
+    ...setup,
+    ignored: await ignoredAmong(session.checkout.root, recordPaths(paths)),
   });
-  const { root, snapshot } = checkout;
-  const commits = view.record?.landed.every(({ commit }) => commit) ?? true;
+  checkout.enter({ name: 'idle' });
+  try {
+    await applyReversed(checkout, target, work);
+    session.journal.append({
+      type: 'storyReverted',
+      ...ref,
+      commit: await commitRevert(session, checkout, target),
+    });
+  } catch (error) {
+    if (!(await finishCommit(checkout))) await undoTemporary(checkout, await reconcileAfterAgent(checkout));
+    checkout.discard();
+    throw error;
+  }
+  checkout.discard();
+  const builtOn = target.file.prd.stories.filter(
+    ({ done, dependsOn }) => done && dependsOn.some((each) => each.story === story),
+  );
+  return `${story.id} is reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+}
 
-  const touched = (await Promise.all(work.map((range) => changesIn(root, range))))
-    .flat()
-    .map(({ path }) => path);
+/** A story that was built without commits is reverted without one. */
+function wasCommitted({ view }: ProjectStory): boolean {
+  return view.record?.landed.every(({ commit }) => commit) ?? true;
+}
+
+async function applyReversed(
+  checkout: StoryCheckout,
+  target: ProjectStory,
+  work: readonly Range[],
+): Promise<void> {
+  const { root, snapshot, paths } = checkout;
+  const records = recordsOf(paths, target.view);
+  const touched = new Set(
+    (await Promise.all(work.map((range) => changesIn(root, range)))).flat().map(({ path }) => path),
+  );
   const edited = snapshot.uncommitted.filter(
-    (path) => commits && touched.includes(path) && !records.includes(path),
+    (path) => wasCommitted(target) && touched.has(path) && !records.includes(path),
   );
   if (edited.length > 0)
     throw new RalphError(
-      `You have uncommitted changes to ${edited.join(', ')}, which the revert would touch. Commit or stash them first.`,
+      `You have uncommitted changes to ${listed(edited)}, which the revert would touch. Commit or stash them first.`,
     );
   const conflicts = await applyRanges(
     root,
@@ -58,36 +95,39 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
     work.toReversed().map(({ from, to }) => ({ from: to, to: from })),
     records,
   );
-  if (conflicts.length > 0) {
+  if (conflicts.length > 0)
     throw new RalphError(
-      `${story.id} cannot be reverted: later changes to ${conflicts.join(', ')} conflict with it. Nothing was changed. Revert the later stories first, or undo it by hand.`,
+      `${target.view.story.id} cannot be reverted: later changes to ${listed(conflicts)} conflict with it. Nothing was changed. Revert the later stories first, or undo it by hand.`,
     );
-  }
+}
 
-  checkout.managed.refresh();
-  const changes = await checkout.work();
-  try {
-    writeRevert(checkout, target);
-    const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
-    const result = commits
-      ? await inStep(session, ref.prd, `Reverting ${story.id}`, (log) =>
-          commitChanges(session, story, checkout, [...changes, ...recordChanges(checkout)], log, subject),
-        )
-      : { commit: undefined };
-    if ('failure' in result)
-      throw new RalphError(
-        `${result.failure.reason} Nothing was changed.\n${result.failure.detail ?? ''}`.trim(),
+/** Returns the commit, if there is one. */
+async function commitRevert(
+  session: RepoSession,
+  checkout: StoryCheckout,
+  target: ProjectStory,
+): Promise<string | undefined> {
+  const { story, ref } = target.view;
+  const event = { type: 'storyReverted', ...ref } as const;
+  const records = (): Records => revertRecords(checkout, story);
+  if (!wasCommitted(target))
+    return withRecords(checkout, event, records(), () => Promise.resolve(true)).then(() => undefined);
+  const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
+  return inStep(session, ref.prd, `Reverting ${story.id}`, async (log) => {
+    for (let hookMayRewrite = true; ; hookMayRewrite = false) {
+      const result = await commitCandidate(
+        session,
+        checkout,
+        { candidate: await Candidate.build(checkout), story, subject, event, records, hookMayRewrite },
+        log,
       );
-    session.journal.append({ type: 'storyReverted', ...ref, commit: result.commit });
-  } catch (error) {
-    undoRecords(checkout);
-    await restore(root, snapshot, changes);
-    throw error;
-  }
-  const builtOn = target.file.prd.stories.filter(
-    ({ done, dependsOn }) => done && dependsOn.some((each) => each.story === story),
-  );
-  return `${story.id} is reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+      if (result.is === 'committed') return result.commit;
+      if (result.is === 'failed')
+        throw new RalphError(
+          `${result.failure.reason} Nothing was changed.\n${result.failure.detail ?? ''}`.trim(),
+        );
+    }
+  });
 }
 
 async function revertible({ checkout }: RepoSession, target: ProjectStory): Promise<Range[]> {
@@ -105,17 +145,15 @@ async function revertible({ checkout }: RepoSession, target: ProjectStory): Prom
   return work;
 }
 
-function writeRevert({ root, paths }: StoryCheckout, { file, view: { story } }: ProjectStory): void {
-  const prd = readPrd(file.path);
+function revertRecords({ paths, managed }: StoryCheckout, story: Story): Records {
+  const prd = prdFrom(paths.prd, managed.current(paths.prd) ?? '');
   const current = findAgain(story, prd);
-  if (current) writeText(file.path, withoutTicks(prd, [current]));
-  const progress = resolve(root, paths.progress);
-  const heading = `${today()} - ${story.id} reverted: ${story.title}`;
-  writeText(
-    progress,
-    withEntry(readText(progress), prd.title, {
-      heading,
-      body: 'A person took its code back. The story is pending again.',
-    }),
-  );
+  const entry = {
+    heading: `${today()} - ${story.id} reverted: ${story.title}`,
+    body: 'A person took its code back. The story is pending again.',
+  };
+  return new Map([
+    [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current ? [current] : []))],
+    [paths.progress, rewritten(managed.current(paths.progress), (text) => withEntry(text, prd.title, entry))],
+  ]);
 }

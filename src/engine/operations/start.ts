@@ -32,7 +32,7 @@ export async function start(
   const [path] = request.prds;
   if (path && request.story !== undefined && isRunAtWork(journal)) {
     const story = request.story;
-    const result = await orRefusal(() =>
+    const result = await orRefusal(client, () =>
       Promise.resolve(queueForRun(context, { prd: relativePath(project.root, path), story }, request)),
     );
     // The run may have ended just then, without seeing the story.
@@ -73,7 +73,7 @@ export function resume(
   changes: Overrides = {},
 ): Promise<RunResult> {
   const { project, journal } = context;
-  return orRefusal(async () => {
+  return orRefusal(client, async () => {
     journal.sync();
     const last = journal.state.lastBuild;
     if (!last || (last.end?.outcome === 'complete' && journal.state.queue.size === 0))
@@ -139,7 +139,7 @@ export async function thenQueued(
 }
 
 function runRecorded(context: ProjectContext, client: RunClient, request: RunRequest): Promise<RunResult> {
-  return orRefusal(async () => {
+  return orRefusal(client, async () => {
     await confirmRecorded({ ...context, client }, request.overrides);
     return runBuild({ ...context, client, request }, { clearsQueue: false });
   });

@@ -2,7 +2,7 @@
 import { RalphError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
-import { changesIn, fileAt, isAncestor, patchOf, type Range } from '../../git/history';
+import { changesIn, fileAt, isAncestor, type Range, streamPatch } from '../../git/history';
 import { findAgain } from '../../prd/ids';
 import { findPrds } from '../../workspace/discover';
 import { prdFrom } from '../../workspace/prdFile';
@@ -35,15 +35,7 @@ export async function landedWork(target: ProjectStory): Promise<Range[]> {
 async function workByTrailer({ project: { root }, view: { story, ref } }: ProjectStory): Promise<Range[]> {
   const trailer = `^Ralph-Story: ${oneLine(story.id).replace(/[.*[\\^$]/g, '\\$&')}$`;
   const ids = await unlessRefused(
-    git(root, [
-      'log',
-      '-20',
-      '-i',
-      '--basic-regexp',
-      '--no-show-signature',
-      '--format=%H',
-      `--grep=${trailer}`,
-    ]),
+    git(root, ['log', '-20', '-i', '--basic-regexp', '--format=%H', `--grep=${trailer}`]),
   );
   const work: Range[] = [];
   for (const id of ids?.split('\n').filter(Boolean) ?? []) {
@@ -92,11 +84,13 @@ export async function changedFiles(context: ProjectContext, name: StoryName): Pr
 }
 
 /** A patch for each piece of the story's work, without Ralph's own records. */
-export async function storyPatches(context: ProjectContext, name: StoryName): Promise<string[]> {
+export async function streamStoryPatch(
+  context: ProjectContext,
+  name: StoryName,
+  onOutput: (bytes: Buffer) => void,
+): Promise<void> {
   const target = findStory(context, name);
-  const records = recordsOf(await pathsOf(target), target.view);
-  const patches = await Promise.all(
-    (await shownWork(target)).map((work) => patchOf(context.project.root, work, records)),
-  );
-  return patches.filter(Boolean);
+  const except = recordsOf(await pathsOf(target), target.view);
+  for (const work of await shownWork(target))
+    await streamPatch(context.project.root, work, { except }, (bytes) => void onOutput(bytes));
 }

@@ -6,7 +6,7 @@ import { formatDuration, secondsBetween } from '../../base/time';
 import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from '../protocol/events';
 import type { JournalState } from '../protocol/state';
 import { formatUsage } from './format';
-import { secondsSpent } from './stories';
+import { secondsSpent, uncommittedText } from './stories';
 
 function attemptLine({ story, title, attempt }: EventOf<'attemptStarted'>): string {
   const round = attempt === APPROVAL_ATTEMPT ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
@@ -45,7 +45,15 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
         record && formatDuration(secondsSpent(record)),
         record && formatUsage(record.usage),
       ];
-      return paint('green', joinParts([`✓ ${event.story} done`, event.unchecked && 'unchecked', ...facts]));
+      return paint(
+        'green',
+        joinParts([
+          `✓ ${event.story} done`,
+          event.unchecked && 'unchecked',
+          uncommittedText(event),
+          ...facts,
+        ]),
+      );
     }
     case 'storyFailed':
       return paint(
@@ -110,6 +118,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     case 'workstreamEnded':
     case 'branchChanged':
     case 'fileSaved':
+    case 'fileDeleted':
     case 'requested':
       return undefined;
   }

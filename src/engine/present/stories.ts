@@ -1,9 +1,10 @@
 /** A story's state: what the PRD says, and what the journal adds. */
-import { joinParts, oneLine, shorten } from '../../base/text';
+import { joinParts, listed, oneLine, shorten } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
 import { bareWord } from '../../prd/vocabulary';
+import type { EventOf } from '../protocol/events';
 import { JournalState, type JournalView } from '../protocol/state';
 import {
   type AttemptRecord,
@@ -49,7 +50,8 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
     const ref = journal.state.refOf(name, prd, story);
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
-    // A tick on a story that is still running is the agent's own, and proves nothing.
+    // A tick on a story that is running, or was when its run broke off, may be the agent's own.
+    const isTicked = story.done && record?.state !== 'running';
     const isRunning = record?.state === 'running' && record.run === liveRun;
     // A PRD that git ignores gets its ticks at once, wherever the commits are.
     const doneOn =
@@ -63,7 +65,7 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
       waitsFor: [],
       state: isRunning
         ? 'running'
-        : story.done || doneOn
+        : isTicked || doneOn
           ? 'done'
           : isQueued
             ? 'pending'
@@ -109,6 +111,10 @@ export function storyName({ id, idSpan, title }: Story): string {
   return idSpan ? id : `"${shorten(oneLine(title), 60)}"`;
 }
 
+export function uncommittedText({ uncommitted = [] }: Pick<EventOf<'storyDone'>, 'uncommitted'>): string {
+  return uncommitted.length > 0 ? `not committed: ${listed(uncommitted)}` : '';
+}
+
 /** What there is to say about a story beyond its state. */
 export function storyDetail({ state, record, waitsFor, doneOn, isQueued }: StoryView): string {
   if (state === 'pending' && isQueued) return record?.state === 'approved' ? 'approved and queued' : 'queued';
@@ -117,7 +123,11 @@ export function storyDetail({ state, record, waitsFor, doneOn, isQueued }: Story
   const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
   if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
   if (state !== 'done' || record?.state !== 'done') return '';
-  const facts = [record.done?.unchecked && 'unchecked', doneOn && `on ${doneOn}`];
+  const facts = [
+    record.done && uncommittedText(record.done),
+    record.done?.unchecked && 'unchecked',
+    doneOn && `on ${doneOn}`,
+  ];
   return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
 }
 

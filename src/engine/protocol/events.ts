@@ -42,6 +42,8 @@ const storyDone = event('storyDone', {
   ...landed,
   files: texts,
   unchecked: z.boolean(),
+  /** Files of the story that the user has chosen to leave out of its commit. */
+  uncommitted: z.optional(texts),
   /** The tick went to the user's file, and the commit to a branch that waits for a merge. */
   isTickedAtHome: z.optional(z.boolean()),
   summary: text,
@@ -54,14 +56,19 @@ const storyNeedsReview = event('storyNeedsReview', {
   kept: z.optional(keptSchema),
   /** What an approval would let go ahead: the agent, kept work, or the tick for work that is committed. */
   awaits: z.enum(['start', 'work', 'commit']),
+  problems: problemsSchema,
   files: z.optional(texts),
   summary: z.optional(text),
   patterns: z.optional(texts),
 });
 
+const storyReverted = event('storyReverted', landed);
+
+/** What the journal is to say once a commit exists. */
 export const landingEventSchema = z.discriminatedUnion('type', [
   z.omit(storyDone, { time: true }),
   z.omit(storyNeedsReview, { time: true }),
+  z.omit(storyReverted, { time: true }),
 ]);
 
 export const entrySchema = z.discriminatedUnion('type', [
@@ -104,7 +111,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('storyApproved', story),
   event('storyReset', { ...story, note: z.optional(text) }),
   event('storySkipped', story),
-  event('storyReverted', { ...story, commit: z.optional(text) }),
+  storyReverted,
   // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
   event('storyQueued', { ...story, overrides: z.optional(overridesSchema) }),
   event('queueCleared', {}),
@@ -118,7 +125,9 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('branchChanged', { prd: text, branch: text, unmerged: z.boolean() }),
   event('merged', { prd: text, branch: text, into: text, commit: text }),
   event('notice', { message: text, problems: problemsSchema }),
-  event('fileSaved', { path: text, copy: text, before: z.optional(text) }),
+  // The user's own edits in the editor. `before` is the fingerprint of what was there, and `from` a renamed file's old path.
+  event('fileSaved', { path: text, copy: text, before: z.optional(text), from: z.optional(text) }),
+  event('fileDeleted', { path: text, before: z.optional(text) }),
   event('requested', { action: z.enum(['pause', 'resume', 'stop']) }),
   event('paused', {}),
   event('held', { message: text }),
@@ -138,7 +147,14 @@ export type RunEvent = WithoutTime<JournalEntry>;
 export type EventOf<Type extends RunEvent['type']> = Extract<JournalEntry, { type: Type }>;
 export type LandingEvent = z.output<typeof landingEventSchema>;
 
-/** Passes over a line that is cut short, damaged, or of a type that only a later version knows. */
-export function parseEntries(lines: string): JournalEntry[] {
-  return lines.split('\n').flatMap((line) => (line && entrySchema.safeParse(tryParseJson(line)).data) || []);
+const TYPES = new Set<unknown>(entrySchema.def.options.map(({ shape }) => shape.type.def.values[0]));
+
+/** Passes over a line of a type that only a later version knows, and one that is damaged or cut short. */
+export function parseEntries(lines: string, onDamage?: () => void): JournalEntry[] {
+  return lines.split('\n').flatMap((line) => {
+    const json = line && (tryParseJson(line) as { type?: unknown } | null | undefined);
+    const entry = json && entrySchema.safeParse(json).data;
+    if (!entry && line && (!json || TYPES.has(json.type))) onDamage?.();
+    return entry || [];
+  });
 }

@@ -9,7 +9,6 @@ export interface RunRecord {
   waiting?: EventOf<'waiting'>;
   usage: Usage;
   running: Map<string, EventOf<'attemptStarted'>>;
-  saves: EventOf<'fileSaved'>[];
   notices: string[];
   /** Every story that was queued for it, settled or not. */
   queued: EventOf<'storyQueued'>[];
@@ -25,7 +24,7 @@ export function newRunRecord(start: EventOf<'runStarted'>, queued: EventOf<'stor
     isPaused: false,
     usage: {},
     running: new Map(),
-    saves: [],
+
     notices: [],
     queued,
     userActions: 0,
@@ -45,7 +44,7 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.usage = addUsage(run.usage, event.usage);
       break;
     case 'fileSaved':
-      run.saves.push(event);
+    case 'fileDeleted':
       run.userActions++;
       break;
     case 'storyReset':

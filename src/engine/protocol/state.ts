@@ -17,6 +17,10 @@ export interface JournalView {
   hasBranch(branch: string): boolean;
 }
 
+export type UserEdit = EventOf<'fileSaved' | 'fileDeleted'>;
+
+const MOST_USER_EDITS = 5000;
+
 export type AskedQuestion = EventOf<'questionAsked'> & { answer?: EventOf<'questionAnswered'> };
 
 export class JournalState {
@@ -29,6 +33,10 @@ export class JournalState {
   readonly stories = new StoryRecords();
   /** The stories that the user has asked a run for, oldest first. Each stays until it is settled. */
   readonly queue = new Map<StoryRecord, EventOf<'storyQueued'>>();
+  /** What the user has done in the editor while a story was open, oldest first. */
+  userEdits: UserEdit[] = [];
+  /** How many damaged lines the user has been told of. */
+  reportedDamage = 0;
   /** By ID, until they are closed. */
   readonly questions = new Map<string, AskedQuestion>();
 
@@ -50,6 +58,10 @@ export class JournalState {
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
     if ('story' in event) this.applyStoryEvent(event);
+    if (event.type === 'fileSaved' || event.type === 'fileDeleted') this.userEdits.push(event);
+    if (this.userEdits.length > 2 * MOST_USER_EDITS) this.userEdits = this.userEdits.slice(-MOST_USER_EDITS);
+    for (const problem of (event.type === 'notice' && event.problems) || [])
+      if (problem.code === 'damaged-journal') this.reportedDamage = problem.lines;
     if (event.type === 'queueCleared') this.queue.clear();
     const spender =
       event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;

@@ -1,6 +1,6 @@
 import type { Usage } from '../../agents/adapter';
 import type { Range } from '../../git/history';
-import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry, type LandingEvent } from './events';
+import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from './events';
 import type { Kept, StoryRef } from './values';
 
 export interface AttemptRecord {
@@ -18,9 +18,12 @@ export interface StoryRecord {
   feature?: string;
   /** The last run that touched the story. */
   run?: string;
+  lastEvent?: JournalEntry['type'];
   attempts: AttemptRecord[];
   usage: Usage;
   reason?: string;
+  /** Why it needs review, as codes. */
+  problems?: EventOf<'storyNeedsReview'>['problems'];
   /** What the user's approval would let go ahead. */
   awaits?: EventOf<'storyNeedsReview'>['awaits'];
   /** From the user, for the next attempt. */
@@ -42,6 +45,7 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
   if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
     record.landed.push({ work: event.work, commit: event.commit });
   }
+  record.lastEvent = event.type;
   switch (event.type) {
     case 'attemptStarted': {
       const kind = event.attempt === APPROVAL_ATTEMPT ? 'approval' : 'build';
@@ -69,6 +73,7 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
         reason: event.reason,
         kept: event.kept,
         awaits: event.awaits,
+        problems: event.problems,
         resumesKept: false,
         unapproved: withUnapproved(record, event),
       });
@@ -103,7 +108,7 @@ export function lastBuildResult(record: StoryRecord | undefined): AttemptRecord[
 
 function withUnapproved(
   { unapproved }: StoryRecord,
-  { files = [], summary, patterns = [] }: LandingEvent,
+  { files = [], summary, patterns = [] }: EventOf<'storyDone' | 'storyNeedsReview'>,
 ): NonNullable<StoryRecord['unapproved']> {
   return {
     files: [...new Set([...(unapproved?.files ?? []), ...files])],

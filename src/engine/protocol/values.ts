@@ -14,7 +14,11 @@ export const storyRefSchema = z.object({
 export const rangeSchema = z.object({ from: text, to: text });
 
 /** Work that is on no branch. */
-export const keptSchema = z.extend(rangeSchema, { ref: text });
+export const keptSchema = z.extend(rangeSchema, {
+  ref: text,
+  /** Copies of its files that git would not record, in a folder beside the journal. */
+  leftOut: z.optional(z.object({ dir: text, paths: z.array(text) })),
+});
 
 export const checkResultSchema = z.object({
   command: text,

@@ -6,17 +6,23 @@ import type { CheckRun } from '../verify/checks';
 import type { PrdRun, Run } from './context';
 
 export function runChecksFirst({ run, name, isolation, checks }: PrdRun<Run>): Promise<CheckRun> {
-  return isolation.withTemporaryCheckout('checks', (checkout) =>
-    inStep(run, name, 'Running the checks first', (log) =>
-      checks.run(run, checkout, log, { findsAll: true }),
-    ),
+  return isolation.withTemporaryCheckout(
+    'checks',
+    (checkout) =>
+      inStep(run, name, 'Running the checks first', (log) =>
+        checks.run(run, checkout, log, { findsAll: true }),
+      ),
+    (paths) => (checks.outputs = paths),
   );
 }
 
 export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undefined): Promise<void> {
   const { run, checks } = prdRun;
   // Half a story is in the files, so a failing check proves nothing. The run that began it has settled this.
-  if (resumed) return checks.excuse(resumed.record.excused ?? []);
+  if (resumed) {
+    checks.outputs = resumed.record.checkOutputs ?? [];
+    return checks.excuse(resumed.record.excused ?? []);
+  }
   const { results, failure } = await runChecksFirst(prdRun);
   if (!failure) return;
   const message = `${failure.reason.replace(/\.$/, '')} before any story was started.`;

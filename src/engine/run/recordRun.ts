@@ -1,15 +1,16 @@
 import type { Agent } from '../../agents/choose';
-import { newRunId, Supervisor } from '../../process/supervisor';
 import { relativePath } from '../../workspace/files';
 import { withEnvironment } from '../../workspace/settings';
 import { readTemplates } from '../../workspace/templates';
+import { deleteSpentWorkRefs } from '../checkout/workRefs';
 import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
 import { writeReport } from '../present/report/report';
 import { JOURNAL_VERSION } from '../protocol/events';
 import { RunEnd, type RunEnding, type RunResult } from '../protocol/outcome';
-import { heartbeatPath } from '../store/journal';
+import type { Journal } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { DEFAULT_RETENTION, pruneTranscripts } from '../store/retention';
+import { supervised } from '../store/session';
 import type { Run } from './context';
 import { RunControl } from './control';
 import { runFinishHook } from './hooks';
@@ -24,33 +25,32 @@ export async function recordRun(
   work: (run: Run) => Promise<Map<string, RunEnding>>,
 ): Promise<RunResult> {
   pruneTranscripts(journal, DEFAULT_RETENTION);
-  const id = newRunId();
   const { checkout } = journal;
   const templates = readTemplates(project);
   const control = new RunControl(journal, client);
-  const supervisor = new Supervisor(id, heartbeatPath(journal));
-  const run: Run = {
-    id,
-    project,
-    journal,
-    checkout,
-    settings,
-    agent,
-    request,
-    templates,
-    allPrds,
-    client,
-    control,
-    signal: control.signal,
-    supervisor,
-  };
-  try {
+  const { signal } = control;
+  return supervised(journal, signal, async (supervisor) => {
+    const run: Run = {
+      id: supervisor.runId,
+      project,
+      journal,
+      checkout,
+      settings,
+      agent,
+      request,
+      templates,
+      allPrds,
+      client,
+      control,
+      signal,
+      supervisor,
+    };
     const prds = announceRun(run);
     const endings = await work(run).catch((error: unknown) => {
       if (!(error instanceof RunEnd)) throw error;
       return new Map(prds.map((prd) => [prd, error]));
     });
-    await recoverAndRemoveWorktrees(checkout, journal);
+    await cleanUp(journal);
     const ending = summarize(endings, journal.state);
     await runFinishHook(run, prds[0] ?? '', ending.outcome);
     journal.append({
@@ -61,9 +61,16 @@ export async function recordRun(
     });
     writeReport(project, journal);
     return { ...ending, hasStarted: true };
-  } finally {
-    control.dispose();
-    supervisor.close();
+  }).finally(() => control.dispose());
+}
+
+async function cleanUp(journal: Journal): Promise<void> {
+  try {
+    await recoverAndRemoveWorktrees(journal);
+    await deleteSpentWorkRefs(journal);
+  } catch (error) {
+    // Git hung after a stop. The next command does this instead.
+    if (!(error instanceof RunEnd)) throw error;
   }
 }
 

@@ -1,6 +1,7 @@
 /** A run, from preflight to its last event. */
 import { resolve } from 'node:path';
 import { combineErrors, RalphError } from '../../base/errors';
+import { withStoppableGit } from '../../git/git';
 import { WorktreePool } from '../isolation/worktrees/pool';
 import { RunEnd, type RunResult } from '../protocol/outcome';
 import type { PrdPlan, RunClient } from '../protocol/requests';
@@ -19,12 +20,12 @@ import { recoverFromCrash } from './start/recover';
 import { suggestWorktreeSetup } from './start/worktreeSetup';
 
 export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }): Promise<RunResult> {
-  const { journal } = start;
-  return orRefusal(async () => {
+  const { journal, client } = start;
+  return orRefusal(client, async () => {
     await confirmStart(start);
     await ensureRepository(start);
     return journal.withLock('run', async () => {
-      await recoverFromCrash(journal);
+      await recoverFromCrash(start);
       if (clearsQueue && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
       const prepared = await prepareBuild(start);
       const { plans, resumed, agents } = prepared;
@@ -39,7 +40,7 @@ export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }
 /** Lands one approved story, in a run that starts no agent. */
 export function runApproval(context: ProjectContext, client: RunClient, ref: StoryRef): Promise<RunResult> {
   const { project, journal } = context;
-  return orRefusal(async () => {
+  return orRefusal(client, async () => {
     const overrides = await confirmRecorded({ journal, client }, journal.state.prds.get(ref.prd)?.settings);
     const start = {
       project,
@@ -48,7 +49,7 @@ export function runApproval(context: ProjectContext, client: RunClient, ref: Sto
       request: { prds: [resolve(project.root, ref.prd)], story: ref.story, overrides },
     };
     return journal.withLock('run', async () => {
-      await recoverFromCrash(journal);
+      await recoverFromCrash(start);
       const prepared = await prepareApproval(start, journal.state.recordOf(ref));
       return recordRun(start, prepared, undefined, async (plain) => {
         const run = await withWorktreeSetup(plain, prepared.plans);
@@ -65,9 +66,9 @@ export function runApproval(context: ProjectContext, client: RunClient, ref: Sto
 }
 
 /** Turns whatever keeps a run from starting into its result. */
-export async function orRefusal(work: () => Promise<RunResult>): Promise<RunResult> {
+export async function orRefusal({ signal }: RunClient, work: () => Promise<RunResult>): Promise<RunResult> {
   try {
-    return await work();
+    return await withStoppableGit({ signal }, work);
   } catch (error) {
     if (!(error instanceof RalphError || error instanceof RunEnd)) throw error;
     const outcome = error instanceof RunEnd ? error.outcome : 'not-started';

@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RalphError } from '../../base/errors';
 import type { Problem } from '../../base/problem';
+import { count } from '../../base/text';
 import { type Checkout, mayHaveBranch } from '../../git/checkout';
 import { birthOf } from '../../process/table';
 import { readRange } from '../../workspace/files';
@@ -22,6 +23,7 @@ export class Journal implements JournalView {
   private readonly listeners = new Set<(event: JournalEntry) => void>();
   private read = { inode: 0, offset: 0, size: 0 };
   private isSyncing = false;
+  private damagedLines = 0;
 
   constructor(private readonly findCheckout: () => Checkout | undefined) {
     this.sync();
@@ -76,6 +78,7 @@ export class Journal implements JournalView {
       if ((this.state.run?.start.version ?? 0) > JOURNAL_VERSION)
         throw new RalphError('A newer Ralph has run in this checkout. Update this one to carry on.');
       this.isLockedHere = true;
+      this.reportDamage();
       return await work();
     } finally {
       this.isLockedHere = false;
@@ -126,17 +129,27 @@ export class Journal implements JournalView {
     const isRewritten = this.read.inode !== 0 && (inode !== this.read.inode || size < this.read.size);
     if (isRewritten) {
       this.state = new JournalState();
+      this.damagedLines = 0;
       this.read = { inode, offset: 0, size: 0 };
     }
     if (size === this.read.size) return false;
     const bytes = readRange(this.path, this.read.offset, size);
     const whole = bytes.lastIndexOf(0x0a) + 1;
     this.read = { inode, offset: this.read.offset + whole, size };
-    for (const event of parseEntries(bytes.toString('utf8', 0, whole))) {
+    for (const event of parseEntries(bytes.toString('utf8', 0, whole), () => this.damagedLines++)) {
       if (isRewritten) this.state.apply(event);
       else this.deliver(event);
     }
     return true;
+  }
+
+  private reportDamage(): void {
+    const fresh = this.damagedLines - this.state.reportedDamage;
+    if (fresh > 0)
+      notice({ journal: this }, `Ralph has passed over ${count(fresh, 'damaged line')} in ${this.path}.`, {
+        code: 'damaged-journal',
+        lines: this.damagedLines,
+      });
   }
 
   private deliver(event: JournalEntry): void {

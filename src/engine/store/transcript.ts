@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync, statSync, writeSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { paint, plainText } from '../../base/terminalText';
 import { numbered, safeName } from '../../base/text';
+import { MaskedStream } from '../../secrets/secrets';
 import { freePath, readRange, relativePath } from '../../workspace/files';
 
 /** A path under the run's folder that nothing has yet, relative to the journal. */
@@ -18,6 +19,7 @@ export class Transcript {
   readonly name: string;
   private readonly file: number;
   private isMidLine = false;
+  private readonly masked = new MaskedStream((text) => appendFileSync(this.file, text));
 
   constructor(stateDir: string, runId: string, label: string) {
     this.name = freeRunFile(stateDir, runId, label, '.log');
@@ -27,7 +29,7 @@ export class Transcript {
   }
 
   readonly write = (text: string): void => {
-    writeSync(this.file, text);
+    this.masked.write(text);
     if (text) this.isMidLine = !text.endsWith('\n');
   };
 
@@ -37,7 +39,11 @@ export class Transcript {
   }
 
   close(): void {
-    closeSync(this.file);
+    try {
+      this.masked.flush();
+    } finally {
+      closeSync(this.file);
+    }
   }
 }
 

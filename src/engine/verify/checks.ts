@@ -18,6 +18,8 @@ export class CheckList {
   readonly excused = new Set<string>();
   /** Failing before the first story, which has to fix it. */
   inherited?: Failure;
+  /** The files and folders that they wrote before the first story. */
+  outputs: string[] = [];
 
   constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: WorkingFolder) {
     const given = settings.checks ?? (prd.checks.length > 0 ? prd.checks : undefined);

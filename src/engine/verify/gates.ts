@@ -1,10 +1,11 @@
 /** What has to hold before a story is done. Each gate gives evidence, or a reason to retry or to ask the user. */
 import type { AgentResult } from '../../agents/call';
 import type { Verdict } from '../../agents/verdict';
-import { oneLine, shorten } from '../../base/text';
-import type { Change } from '../../git/status';
+import { listed, oneLine, shorten } from '../../base/text';
 import type { Story } from '../../prd/model';
-import { reconcileAfterAgent, type Work } from '../checkout/reconcile';
+import type { Candidate } from '../checkout/candidate';
+import { reconcileAfterAgent } from '../checkout/reconcile';
+import { isGenerated } from '../checkout/recoveryRecord';
 import type { RepoSession } from '../checkout/session';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { CheckResult, Failure, Review } from '../protocol/values';
@@ -18,14 +19,13 @@ export interface Submission {
   session: RepoSession;
   checkout: StoryCheckout;
   story: Story;
-  work: Work;
+  candidate: Candidate;
   verdict: Verdict;
   checks: CheckList;
   log: Transcript;
-  /** Files that only the `on-start` hook wrote, which are no sign that the agent did anything. */
-  hookPaths?: readonly string[];
+
   /** Absent where stories are not reviewed. Gives nothing if no verdict could be read. */
-  review?: (changes: Change[]) => Promise<Review | undefined>;
+  review?: (candidate: Candidate) => Promise<Review | undefined>;
 }
 
 export interface Evidence {
@@ -34,33 +34,41 @@ export interface Evidence {
 }
 
 export type Objection =
-  { is: 'failed'; failure: Failure; isFinal?: boolean } | { is: 'needs-review'; reason: string };
+  | {
+      is: 'failed';
+      failure: Failure;
+      /** No further attempt can help. */
+      isFinal?: boolean;
+      /** It may be a false alarm, so once the attempts are spent the user decides. */
+      isReviewable?: boolean;
+    }
+  | { is: 'needs-review'; reason: string; problems?: Failure['problems'] };
 
-interface Finding {
+export interface Finding {
   evidence?: Partial<Evidence>;
   objection?: Objection;
-  /** The work, where the gate has changed it. */
-  work?: Work;
+  /** The candidate from here on, where the gate has changed it. */
+  candidate?: Candidate;
 }
 
 export type Gate = (submission: Submission) => Finding | Promise<Finding>;
 
 export interface Judgement {
-  work: Work;
+  candidate: Candidate;
   evidence: Evidence;
   objection?: Objection;
 }
 
 /** Asks the gates in turn, until one objects. */
 export async function passGates(gates: readonly Gate[], submission: Submission): Promise<Judgement> {
-  let judgement: Judgement = { work: submission.work, evidence: { checks: [] } };
+  let judgement: Judgement = { candidate: submission.candidate, evidence: { checks: [] } };
   for (const gate of gates) {
     const {
-      work = judgement.work,
+      candidate = judgement.candidate,
       evidence,
       objection,
-    } = await gate({ ...submission, work: judgement.work });
-    judgement = { work, evidence: { ...judgement.evidence, ...evidence }, objection };
+    } = await gate({ ...submission, candidate: judgement.candidate });
+    judgement = { candidate, evidence: { ...judgement.evidence, ...evidence }, objection };
     if (objection) break;
   }
   return judgement;
@@ -70,7 +78,7 @@ export function failed(reason: string, detail?: string): Objection {
   return { is: 'failed', failure: { reason, detail } };
 }
 
-function needsReview(reason: string): Objection {
+export function needsReview(reason: string): Objection {
   return { is: 'needs-review', reason };
 }
 
@@ -100,15 +108,18 @@ export function agentSucceeded({ error, finalText }: AgentResult): Gate {
   };
 }
 
-export const hasWork: Gate = ({ work, verdict, hookPaths, review }) => {
+export const hasWork: Gate = ({ checkout, candidate: { work }, verdict, review }) => {
   if (work.isRewound)
     return {
       objection: failed(
         'The agent reset or left the branch, so its work was set aside. Work on top of the current commit.',
       ),
     };
-  const hookFiles = new Set(hookPaths);
-  if (work.changes.some(({ path }) => !hookFiles.has(path))) return {};
+  if (work.changes.some(({ path }) => !isGenerated(checkout.record, path))) return {};
+  if (work.leftOut.length > 0)
+    return {
+      objection: failed(`The agent changed only ${listed(work.leftOut)}, which git would not record.`),
+    };
   if (!verdict.says) return { objection: failed('The agent changed nothing.') };
   // A reviewer can tell whether the story was done already.
   if (review) return {};
@@ -119,24 +130,16 @@ export const hasWork: Gate = ({ work, verdict, hookPaths, review }) => {
   };
 };
 
-export const checksPass: Gate = async ({ session, checkout, story, work, checks, log }) => {
-  const { results, failure } = await checks.run(session, checkout, log, { story });
-  return {
-    evidence: { checks: results },
-    objection: failure && { is: 'failed', failure },
-    // A check may write files too, such as a lockfile.
-    work: results.length > 0 ? { ...(await reconcileAfterAgent(checkout)), tampered: work.tampered } : work,
-  };
-};
-
-export const guardsPass: Gate = async ({ checkout, story, work, checks }) => {
-  const reason = await guardReason(story, checkout, { ...work, checks: checks.commands(checkout, story) });
+export const guardsPass: Gate = async ({ checkout, story, candidate, checks }) => {
+  const reason = await guardReason(story, checkout, candidate, checks.commands(checkout, story));
   return { objection: reason === undefined ? undefined : needsReview(reason) };
 };
 
-export const reviewerApproves: Gate = async ({ work, review: askReviewer }) => {
+export const reviewerApproves: Gate = async ({ checkout, candidate, review: askReviewer }) => {
   if (!askReviewer) return {};
-  const review = await askReviewer(work.changes);
+  const review = await askReviewer(candidate);
+  // The user may have committed or saved meanwhile, which landing then finds.
+  await reconcileAfterAgent(checkout);
   if (!review)
     return {
       objection: needsReview(

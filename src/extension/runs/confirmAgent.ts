@@ -28,5 +28,6 @@ function describeRun({ agent, permissions, plans, checks }: RunPreview): string 
     `It may ${access}.`,
     `Branch: ${branches.join(', ')}`,
     `Checks: ${checks.join(', ') || 'none found'}`,
+    'Each commit includes the PRD as it stands, with your edits to it.',
   ].join('\n');
 }

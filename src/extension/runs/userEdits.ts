@@ -1,62 +1,94 @@
-/** Keeps a run and the user's typing out of each other's way. */
+/** Tells the engine what the user saves, creates, renames and deletes while a story is open. */
+import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import { findAgain } from '../../prd/ids';
-import { tickEdits } from '../../prd/write';
-import { readBytes, realPath } from '../../workspace/files';
-import { prdFrom } from '../../workspace/prdFile';
-import { workspaceEditOf } from '../documents';
+import { unlessSystemError } from '../../base/errors';
+import { MAX_BYTES } from '../../prd/limits';
+import { realPath } from '../../workspace/files';
+import { isLeftOutFolder } from '../../workspace/locations';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import { plainMessage } from '../plain';
+import { commandButton, offer } from '../messages';
+
+// Of a larger folder Ralph cannot tell who changed what. It still says so if it undoes a file.
+const MOST_FILES = 500;
 
 export function watchUserEdits(folders: Folders): vscode.Disposable {
-  const replaced = new Map<string, Buffer | undefined>();
+  const { workspace } = vscode;
+  const before = new Map<string, Map<string, Buffer>>();
   const offeredInRuns = new Set<string | undefined>();
-  const liveFolder = (uri: vscode.Uri): Folder | undefined => {
+  const folderOf = (uri: vscode.Uri): Folder | undefined => {
     const folder = folders.containing(uri);
-    folder?.sync();
-    return folder?.isLive ? folder : undefined;
+    return folder?.engine.isStoryOpen ? folder : undefined;
+  };
+  const remember = (uri: vscode.Uri): void => {
+    if (folderOf(uri)) before.set(uri.fsPath, filesAt(uri.fsPath));
+  };
+  const note = (uri: vscode.Uri, from?: vscode.Uri): void => {
+    const [old, now] = [before.get(uri.fsPath), folderOf(uri) && filesAt(uri.fsPath)];
+    before.delete(uri.fsPath);
+    for (const name of new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])]))
+      folderOf(uri)?.engine.noteEdit({
+        path: realPath(join(uri.fsPath, name)),
+        before: old?.get(name),
+        after: now?.get(name),
+        from: from && realPath(join(from.fsPath, name)),
+      });
   };
   return vscode.Disposable.from(
-    vscode.workspace.onWillSaveTextDocument(({ document: { uri } }) => {
-      if (liveFolder(uri)) replaced.set(uri.fsPath, readBytes(uri.fsPath));
-    }),
-    vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-      const folder = liveFolder(uri);
-      const saved = folder && readBytes(uri.fsPath);
-      if (!folder || !saved) return;
-      const name = folder.nameOf(realPath(uri.fsPath));
-      folder.engine.noteSave(realPath(uri.fsPath), replaced.get(uri.fsPath), saved);
-      replaced.delete(uri.fsPath);
-      const { start } = folder.run ?? {};
-      if (start?.settings.isolation === 'worktree' || folder.prdNamed(name) || offeredInRuns.has(start?.run))
+    workspace.onWillSaveTextDocument(({ document }) => remember(document.uri)),
+    workspace.onDidSaveTextDocument(({ uri }) => {
+      note(uri);
+      const folder = folderOf(uri);
+      const start = folder?.isLive ? folder.run?.start : undefined;
+      const name = folder?.nameOf(realPath(uri.fsPath)) ?? '';
+      if (
+        !folder ||
+        !start ||
+        start.settings.isolation === 'worktree' ||
+        folder.prdNamed(name) ||
+        offeredInRuns.has(start.run)
+      )
         return;
-      offeredInRuns.add(start?.run);
-      void offerWorktree(folder, name);
+      offeredInRuns.add(start.run);
+      const message = `Ralph is working in this checkout too. It will neither undo nor commit your edits to ${name}, but its checks see them.`;
+      void offer(
+        'showInformationMessage',
+        message,
+        commandButton('Move the Run to a Worktree', 'ralph.moveToWorktree', folder.workspaceFolder.uri),
+      );
     }),
-    folders.onEvent(({ folder, event }) => {
-      if (event.type === 'storyDone') void tickUnsavedBuffer(folder, event.prd, event.story);
+    workspace.onDidCreateFiles(({ files }) => files.forEach((uri) => note(uri))),
+    workspace.onWillDeleteFiles(({ files }) => files.forEach(remember)),
+    workspace.onDidDeleteFiles(({ files }) => files.forEach((uri) => note(uri))),
+    workspace.onWillRenameFiles(({ files }) =>
+      files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]).forEach(remember),
+    ),
+    workspace.onDidRenameFiles(({ files }) => {
+      for (const { oldUri, newUri } of files) {
+        note(oldUri);
+        note(newUri, oldUri);
+      }
     }),
   );
 }
 
-async function offerWorktree(folder: Folder, name: string): Promise<void> {
-  const message = `Ralph is working in this checkout too. It will neither undo nor commit your edits to ${name}, but its checks see them.`;
-  if (await vscode.window.showInformationMessage(plainMessage(message), 'Move the Run to a Worktree')) {
-    await vscode.commands.executeCommand('ralph.moveToWorktree', folder.workspaceFolder.uri);
+/** A file's bytes under the empty name, or those of each file in a folder. */
+function filesAt(top: string): Map<string, Buffer> {
+  const files = new Map<string, Buffer>();
+  const names = [''];
+  for (const name of names) {
+    const path = join(top, name);
+    const stats = unlessSystemError(() => lstatSync(path));
+    if (stats?.isDirectory() && !isLeftOutFolder(basename(path)))
+      names.push(
+        ...readdirSync(path)
+          .slice(0, MOST_FILES)
+          .map((each) => join(name, each)),
+      );
+    else if (stats && !stats.isDirectory() && stats.size <= MAX_BYTES)
+      files.set(name, unlessSystemError(() => readFileSync(path)) ?? Buffer.of());
+    if (names.length > MOST_FILES) return new Map();
   }
-}
-
-/** An editor reloads a clean buffer by itself. An unsaved one would take the tick back when it is saved. */
-async function tickUnsavedBuffer(folder: Folder, name: string, id: string): Promise<void> {
-  const file = folder.prdNamed(name);
-  const done = file?.prd.stories.find((story) => story.id === id && story.done);
-  const document = vscode.workspace.textDocuments.find(
-    ({ uri, isDirty }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === file?.path,
-  );
-  if (!done || !document) return;
-  const buffer = prdFrom(name, document.getText());
-  const story = findAgain(done, buffer);
-  if (story && !story.done)
-    await vscode.workspace.applyEdit(workspaceEditOf(document, tickEdits(buffer, story)));
+  return files;
 }

@@ -9,9 +9,9 @@ import type { Checkout } from '../../../git/checkout';
 import { addWorktree, removeWorktree, resetWorktree } from '../../../git/worktrees';
 import { readText, realPath } from '../../../workspace/files';
 import type { RepoSession } from '../../checkout/session';
-import { temporarySlot } from '../../checkout/temporaryChanges';
 import type { Journal } from '../../store/journal';
-import { copyLocalFiles, runSetup, type Worktree } from './prepare';
+import { slotDir, temporarySlot } from '../../store/slots';
+import { copyLocalFiles, needsSetup, runSetup, type Worktree } from './prepare';
 
 function cacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
@@ -30,8 +30,8 @@ export function knownWorktrees(journal: Journal): { name: string; path: string }
 
 export function forgetWorktree(journal: Journal, name: string): void {
   for (const path of [
-    join(journal.dir, 'work', name),
-    join(journal.dir, 'work', temporarySlot(name)),
+    slotDir(journal, name),
+    slotDir(journal, temporarySlot(name)),
     join(notesDir(journal), name),
   ]) {
     rmSync(path, { recursive: true, force: true });
@@ -69,6 +69,10 @@ export class WorktreePool {
     if (!reused) await copyLocalFiles(this.session, worktree);
     await this.setUp(worktree, prd);
     return worktree;
+  }
+
+  needsSetUp(worktree: Worktree): boolean {
+    return needsSetup(this.session, worktree);
   }
 
   setUp(worktree: Worktree, prd: string): Promise<void> {

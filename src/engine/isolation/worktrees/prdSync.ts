@@ -5,13 +5,16 @@ import type { Checkout } from '../../../git/checkout';
 import { git, unlessRefused } from '../../../git/git';
 import { fileAt } from '../../../git/history';
 import { ignoredAmong } from '../../../git/status';
-import { withTicksOf } from '../../../prd/write';
+import { findAgain } from '../../../prd/ids';
+import type { Prd, Story } from '../../../prd/model';
+import { withoutTicks, withTicksOf } from '../../../prd/write';
 import { encode, encodingOf } from '../../../workspace/encoding';
 import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
 import { prdFrom, readPrdBytes } from '../../../workspace/prdFile';
 import { isInCheckout, type ManagedPaths, recordPaths } from '../../checkout/managedPaths';
 import type { SyncedPaths } from '../../checkout/recoveryRecord';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import type { Journal } from '../../store/journal';
 
 export async function syncedPathsOf(root: string, paths: ManagedPaths): Promise<SyncedPaths> {
   return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };
@@ -23,10 +26,16 @@ export function withTicks(path: string, mine: Buffer, theirs: Buffer): Buffer {
 }
 
 export class PrdSync {
+  private readonly checkout: Checkout;
+  /** The PRD on the unmerged branch, when this run first looked. */
+  private onBranchAtFirst?: Prd;
+
   constructor(
-    private readonly checkout: Checkout,
+    private readonly journal: Journal,
     readonly paths: SyncedPaths,
-  ) {}
+  ) {
+    this.checkout = journal.checkout;
+  }
 
   get committedPaths(): string[] {
     return recordPaths(this.paths).filter((path) => !this.paths.ignored.includes(path));
@@ -49,11 +58,25 @@ export class PrdSync {
     const { root } = this.checkout;
     const { prd } = this.paths;
     const mine = readPrdBytes(resolve(root, prd));
-    const theirs =
+    const found =
       unmergedRef && this.committedPaths.includes(prd) ? await fileAt(root, unmergedRef, prd) : undefined;
+    const theirs = found && this.withoutForeignTicks(found);
     if (!unmergedRef || !theirs || theirs.equals(mine)) return mine;
     const base = await unlessRefused(git(root, ['merge-base', 'HEAD', unmergedRef]));
     return base && sameBytes(await fileAt(root, base, prd), mine) ? theirs : withTicks(prd, mine, theirs);
+  }
+
+  /** The user does not have that branch checked out, so a tick that Ralph did not land there is nobody's to make. */
+  private withoutForeignTicks(bytes: Buffer): Buffer {
+    const { state } = this.journal;
+    const prd = prdFrom(this.paths.prd, bytes);
+    const atFirst = (this.onBranchAtFirst ??= prd);
+    const isRalphs = (story: Story): boolean =>
+      ['done', 'running'].includes(state.recordOf(state.refOf(this.paths.prd, prd, story))?.state ?? '');
+    const foreign = prd.stories.filter(
+      (story) => story.done && findAgain(story, atFirst)?.done === false && !isRalphs(story),
+    );
+    return foreign.length > 0 ? encode(withoutTicks(prd, foreign), encodingOf(bytes)) : bytes;
   }
 
   /** Writes both files into a worktree that stands at the branch's newest commit. */

@@ -18,7 +18,9 @@ function folderIn({ project }: RepoSession, { checkout }: Worktree): string {
 export async function copyLocalFiles(session: RepoSession, worktree: Worktree): Promise<void> {
   const { root } = session.project;
   // Husky keeps its hooks in an ignored folder, without which git would silently run none.
-  const hooks = await unlessRefused(git(root, ['config', '--type=path', 'core.hooksPath']));
+  const hooks = await unlessRefused(
+    git(root, ['config', '--type=path', 'core.hooksPath'], { settings: 'as-configured' }),
+  );
   const paths = [
     ...(hooks && !isAbsolute(hooks) ? [resolve(root, hooks)] : []),
     ...(await pathsToCopy(session)),
@@ -51,11 +53,17 @@ async function pathsToCopy({ project, settings }: RepoSession): Promise<string[]
 }
 
 /** It runs again whenever a lockfile has changed, as when another story has added a package. */
+export function needsSetup(session: RepoSession, worktree: Worktree): boolean {
+  return (
+    session.settings.worktree.setup.length > 0 &&
+    worktree.setUpFor !== lockfilesText(folderIn(session, worktree), worktree.checkout.root)
+  );
+}
+
 export async function runSetup(session: RepoSession, worktree: Worktree, prd: string): Promise<void> {
   const { setup } = session.settings.worktree;
   const cwd = folderIn(session, worktree);
-  const lockfiles = (): string => lockfilesText(cwd, worktree.checkout.root);
-  if (setup.length === 0 || worktree.setUpFor === lockfiles()) return;
+  if (!needsSetup(session, worktree)) return;
   await inStep(session, prd, 'Setting up a worktree', async (log) => {
     for (const command of setup) {
       log.line(`$ ${command}`);
@@ -67,7 +75,7 @@ export async function runSetup(session: RepoSession, worktree: Worktree, prd: st
       }
     }
   });
-  worktree.setUpFor = lockfiles();
+  worktree.setUpFor = lockfilesText(cwd, worktree.checkout.root);
 }
 
 export interface Worktree {

@@ -1,67 +1,64 @@
 /** Empties and removes worktrees, at the end of a run and after a crash. */
 import { existsSync } from 'node:fs';
-import { stageFrom } from '../../../git/branches';
-import type { Checkout } from '../../../git/checkout';
-import { changesSince } from '../../../git/snapshot';
-import { repairGitLink } from '../../../git/worktrees';
+import { listed, oneLine } from '../../../base/text';
+import { GitError } from '../../../git/git';
+import { keepCommit, keepWork, undoTemporary } from '../../checkout/keep';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
 import { StoryCheckout } from '../../checkout/storyCheckout';
-import { temporarySlot } from '../../checkout/temporaryChanges';
-import type { Kept } from '../../protocol/values';
+import { readWork } from '../../checkout/work';
+import { undoRecords } from '../../checkout/writeRecords';
 import { type Journal, notice } from '../../store/journal';
+import { openSlots, temporarySlot } from '../../store/slots';
 import { discardWorktree, forgetWorktree, knownWorktrees } from './pool';
 import { PrdSync } from './prdSync';
 
-/** Keeps a story's work under a ref, from which the story's next attempt starts. */
-export async function keepInterrupted(storyCheckout: StoryCheckout): Promise<void> {
-  storyCheckout.journal.append({
-    type: 'storyInterrupted',
-    ...storyCheckout.record.ref,
-    kept: await keepWork(storyCheckout),
-  });
-}
-
-async function keepWork(storyCheckout: StoryCheckout): Promise<Kept | undefined> {
-  const { phase } = storyCheckout;
-  if (phase.name === 'rebasing')
-    return { ...phase.work, ref: await storyCheckout.keepCommit('kept', phase.work.to) };
-  const changes = await storyCheckout.work();
-  return changes.length > 0 ? storyCheckout.keep('kept', changes) : undefined;
-}
-
-export async function recoverAndRemoveWorktrees(checkout: Checkout, journal: Journal): Promise<void> {
+export async function recoverAndRemoveWorktrees(journal: Journal): Promise<void> {
   for (const worktree of knownWorktrees(journal)) {
-    const storyCheckout = existsSync(worktree.path) ? StoryCheckout.load(journal, worktree.name) : undefined;
-    if (storyCheckout) await recoverWorktree(checkout, storyCheckout);
-    const nested = storyCheckout
-      ? (await changesSince(storyCheckout.root, storyCheckout.snapshot)).nested
-      : [];
-    if (nested.length === 0) discardWorktree(checkout, journal, worktree);
+    const obstacle =
+      existsSync(worktree.path) && openSlots(journal).includes(worktree.name)
+        ? await emptyWorktree(journal, worktree.name)
+        : undefined;
+    if (obstacle === undefined) discardWorktree(journal.checkout, journal, worktree);
     else {
-      notice(
-        { journal },
-        `Ralph cannot keep ${nested.join(', ')}, so it has left the worktree ${worktree.path} to you.`,
-      );
+      notice({ journal }, `${obstacle}, so Ralph has left the worktree ${worktree.path} to you.`);
       forgetWorktree(journal, worktree.name);
     }
   }
 }
 
-async function recoverWorktree(checkout: Checkout, storyCheckout: StoryCheckout): Promise<void> {
-  const { journal, record, phase } = storyCheckout;
-  repairGitLink(record.checkout);
-  if (phase.name === 'committing') {
-    const { branch } = journal.state.prds.get(record.ref.prd) ?? {};
-    const prdSync = record.home && new PrdSync(checkout, record.home);
-    const commit = branch && (await landedCommit(storyCheckout, `refs/heads/${branch}`));
-    if (commit) {
-      await prdSync?.copyFromWorktree(storyCheckout, branch);
-      return completeLanding(storyCheckout, phase.event, commit);
-    }
-    if (prdSync) await stageFrom(checkout.root, 'HEAD', prdSync.committedPaths);
+/** Keeps the worktree's work. Returns what stands in the way of removing it. */
+async function emptyWorktree(journal: Journal, slot: string): Promise<string | undefined> {
+  try {
+    const temporary = await StoryCheckout.load(journal, temporarySlot(slot));
+    if (temporary) await undoTemporary(temporary, await readWork(temporary));
+    temporary?.discard();
+    const checkout = await StoryCheckout.load(journal, slot);
+    if (!checkout) return 'The record of its unfinished work is damaged';
+    const { nested } = await checkout.look();
+    await recoverWorktree(checkout);
+    return nested.length > 0 ? `Git cannot keep ${listed(nested)}` : undefined;
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    return `Its unfinished work could not be kept (${oneLine(error.message)})`;
+  }
+}
+
+/** Finishes a commit that has reached its branch. Any other work is kept, and the story's next attempt starts from it. */
+export async function recoverWorktree(checkout: StoryCheckout): Promise<void> {
+  const { journal, record, phase } = checkout;
+  const { branch } = journal.state.prds.get(record.ref.prd) ?? {};
+  const commit = branch && (await landedCommit(checkout, `refs/heads/${branch}`));
+  if (commit) {
+    if (record.home) await new PrdSync(journal, record.home).copyFromWorktree(checkout, branch);
+    return completeLanding(checkout, commit);
   }
   if (journal.state.recordOf(record.ref)?.state !== 'running') return;
-  const reviewers = StoryCheckout.load(journal, temporarySlot(storyCheckout.slot));
-  await reviewers?.setAside('backup', await reviewers.work());
-  await keepInterrupted(storyCheckout);
+  checkout.ignored.unhide();
+  undoRecords(checkout);
+  const kept = record.isTemporary
+    ? undefined
+    : phase.name === 'rebasing'
+      ? { ...phase.work, ref: await keepCommit(checkout, 'kept', phase.work.to) }
+      : await keepWork(checkout, await readWork(checkout));
+  journal.append({ type: 'storyInterrupted', ...record.ref, kept });
 }

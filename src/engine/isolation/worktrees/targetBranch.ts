@@ -1,19 +1,12 @@
 import { RalphError } from '../../../base/errors';
 import { Queue } from '../../../base/queue';
-import {
-  branchTip,
-  checkoutOf,
-  fastForward,
-  fastForwardAround,
-  freeBranch,
-  moveBranch,
-  pathsInTheWay,
-} from '../../../git/branches';
+import { branchTip, checkoutOf, freeBranch, moveBranch, pathsInTheWay } from '../../../git/branches';
 import type { Range } from '../../../git/history';
 import { realPath } from '../../../workspace/files';
 import type { RepoSession } from '../../checkout/session';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { notice } from '../../store/journal';
+import { moveCheckout } from '../moveCheckout';
 import type { WorktreePool } from './pool';
 import type { PrdSync } from './prdSync';
 
@@ -59,10 +52,8 @@ export class TargetBranch {
     this.become(this.name, !isHere);
     if (!holder) return moveBranch(root, this.name, from, to);
     if ((await this.tip()) !== from) return false;
-    if (
-      (await fastForward(holder, to)) ||
-      (isHere && (await fastForwardAround(root, to, this.prdSync.committedPaths)))
-    )
+    const around = isHere ? this.prdSync.committedPaths : [];
+    if (await moveCheckout(this.session.journal, { root: holder, branch: this.name, from, to, around }))
       return true;
     if ((await this.tip()) !== from) return false;
 

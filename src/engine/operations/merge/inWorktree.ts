@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { oneLine, shorten } from '../../../base/text';
 import { type Checkout, operationInProgress } from '../../../git/checkout';
-import { git, gitBytes, GitError, NO_HOOKS, unlessRefused } from '../../../git/git';
+import { git, gitBytes, GitError, unlessRefused } from '../../../git/git';
 import { unmergedPaths } from '../../../git/merge';
 import { readText, writeBytes, writeText } from '../../../workspace/files';
 import type { ManagedPaths } from '../../checkout/managedPaths';
@@ -11,16 +11,9 @@ import type { Transcript } from '../../store/transcript';
 
 /** Merges without committing, and returns the files that conflict. Ticks and progress entries never do. */
 export async function mergeInWorktree(root: string, branch: string, paths: ManagedPaths): Promise<string[]> {
-  const flags = ['--ff', '--no-commit', '--no-squash', '--no-autostash', '--no-verify-signatures'];
+  const flags = ['--ff', '--no-commit', '--no-squash'];
   try {
-    await git(root, [
-      ...NO_HOOKS,
-      '-c',
-      'merge.conflictStyle=merge',
-      'merge',
-      ...flags,
-      `refs/heads/${branch}`,
-    ]);
+    await git(root, ['merge', ...flags, `refs/heads/${branch}`]);
     return [];
   } catch (error) {
     const unmerged = await unmergedPaths(root);

@@ -3,7 +3,9 @@ import { join, resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { currentBranch } from '../../../git/branches';
 import { assertNoOperation } from '../../../git/checkout';
-import { headOf } from '../../../git/history';
+import { git } from '../../../git/git';
+import { changesIn, headOf } from '../../../git/history';
+import { resetWorktree } from '../../../git/worktrees';
 import { findPrds } from '../../../workspace/discover';
 import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
 import { withOverrides } from '../../../workspace/settings';
@@ -62,7 +64,7 @@ async function mergeBranches(
     }
     return undefined;
   } finally {
-    await recoverAndRemoveWorktrees(checkout, journal);
+    await recoverAndRemoveWorktrees(journal);
   }
 }
 
@@ -94,16 +96,27 @@ async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined>
   const conflicts = await mergeInWorktree(place.root, at.branch, paths);
   if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
   await pool.setUp(worktree, at.name);
-  const { failure } = await checks.run(session, place, log, {
-    story: { checks: checksOfDoneStories(step, place) },
-  });
-  const refusal = failure?.reason ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
+  const runChecks = async (): Promise<string | undefined> =>
+    (await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) } })).failure
+      ?.reason;
+  const checked = await git(place.root, ['write-tree']);
+  let refusal = (await runChecks()) ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
+  if (!refusal && (await changesIn(place.root, { from: checked, to: 'HEAD' })).length > 0) {
+    log.line('A git hook has changed the merge. Checking it again');
+    await resetWorktree(place.root, 'HEAD');
+    refusal = await runChecks();
+  }
   if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
 
   const commit = await headOf(place.root);
-  const blocked = await moveTo(session.checkout, into, paths, before, commit);
+  const blocked = await moveTo(
+    session.journal,
+    paths,
+    { branch: at.branch, into },
+    { from: before, to: commit },
+  );
   if (blocked) return { kind: 'blocked', message: blocked };
-  session.journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit });
+
   pool.giveBack(worktree);
   return undefined;
 }

@@ -1,4 +1,4 @@
-/** The morning report. Every word from a PRD or an agent passes through `markdownText`. */
+/** The morning report. Every word from a PRD or an agent passes through `reportText`. */
 import { join, resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { count, joinParts } from '../../../base/text';
@@ -9,9 +9,9 @@ import type { Project } from '../../../workspace/project';
 import type { RunRecord } from '../../protocol/runRecord';
 import type { Journal } from '../../store/journal';
 import { formatUsage } from '../format';
-import { markdownText } from '../markdown';
 import { storyViews } from '../stories';
 import { bullets, evidence, overview, section, unresolved } from './stories';
+import { reportText } from './text';
 import { timelineOf, timelineSvg, timelineText } from './timeline';
 
 export interface ReportOptions {
@@ -43,8 +43,8 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
   ];
   const parts = [
     '# Ralph report',
-    `**${markdownText(end?.message ?? (journal.isLive ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
-    markdownText(joinParts(facts)),
+    `**${reportText(end?.message ?? (journal.isLive ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
+    reportText(joinParts(facts)),
     ...prds.map(({ summary }) => summary),
     timeline.length > 0 &&
       `## Timeline\n\n${picture ? `![Each story's attempts over time](${picture})` : timelineText(timeline)}`,
@@ -61,7 +61,7 @@ function prdReport(
   isOneOfSeveral: boolean,
 ): { summary: string; details: string } {
   const prd = readPrdIfPossible(resolve(project.root, name))?.prd;
-  const heading = `## ${markdownText(prd?.title ?? name)}`;
+  const heading = `## ${reportText(prd?.title ?? name)}`;
   if (!prd) return { summary: `${heading}\n\nThis PRD cannot be read any more.`, details: '' };
   const views = storyViews(name, prd, journal);
   const prdRecord = journal.state.prds.get(name);
@@ -70,7 +70,7 @@ function prdReport(
   const review = prdRecord?.finalReview;
   const summary = [
     heading,
-    markdownText(
+    reportText(
       joinParts([
         name,
         prdRecord?.branch && `branch ${prdRecord.branch}${prdRecord.awaitsMerge ? ', not merged' : ''}`,
@@ -79,7 +79,7 @@ function prdReport(
     overview(views),
     section('### Unresolved', unresolved(views)),
     review &&
-      `### Final review\n\n${review.approved ? 'Approved.' : 'Not approved.'} ${markdownText(review.feedback, 4000)}`.trim(),
+      `### Final review\n\n${review.approved ? 'Approved.' : 'Not approved.'} ${reportText(review.feedback, 4000)}`.trim(),
   ];
   const details = [
     evidence(views),
@@ -88,7 +88,7 @@ function prdReport(
   ];
   return {
     summary: paragraphs(summary),
-    details: section(`## Evidence${isOneOfSeveral ? ` for ${markdownText(name)}` : ''}`, paragraphs(details)),
+    details: section(`## Evidence${isOneOfSeveral ? ` for ${reportText(name)}` : ''}`, paragraphs(details)),
   };
 }
 

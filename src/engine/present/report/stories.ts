@@ -1,19 +1,26 @@
 /** The parts of the report that go story by story. */
 import { formatDuration } from '../../../base/time';
 import { formatUsage } from '../format';
-import { markdownText } from '../markdown';
-import { evidenceFor, secondsSpent, STATE_MARKS, storyDetail, type StoryView } from '../stories';
+import {
+  evidenceFor,
+  secondsSpent,
+  STATE_MARKS,
+  storyDetail,
+  type StoryView,
+  uncommittedText,
+} from '../stories';
+import { reportText } from './text';
 
 export function section(heading: string, body: string): string {
   return body && `${heading}\n\n${body}`;
 }
 
 export function bullets(lines: readonly string[]): string {
-  return lines.map((line) => `- ${markdownText(line)}`).join('\n');
+  return lines.map((line) => `- ${reportText(line)}`).join('\n');
 }
 
 function nameOf({ story }: StoryView): string {
-  return markdownText(`${story.id} ${story.title}`, 120);
+  return reportText(`${story.id} ${story.title}`, 120);
 }
 
 export function overview(views: readonly StoryView[]): string {
@@ -25,10 +32,10 @@ export function overview(views: readonly StoryView[]): string {
     const attempts = record?.attempts.filter(({ kind }) => kind === 'build').length;
     return row([
       nameOf(view),
-      `${STATE_MARKS[state]} ${state}${state === 'done' && record?.done?.unchecked ? ', unchecked' : ''}`,
+      `${STATE_MARKS[state]} ${state}${state === 'done' && record?.done?.unchecked ? ', unchecked' : ''}${state === 'done' && record?.done?.uncommitted ? `, ${reportText(uncommittedText(record.done))}` : ''}`,
       attempts ? String(attempts) : '',
       record && attempts ? formatDuration(secondsSpent(record)) : '',
-      hasCost && markdownText(record ? formatUsage(record.usage) : ''),
+      hasCost && reportText(record ? formatUsage(record.usage) : ''),
       record?.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? []).join(' ') ?? '',
     ]);
   });
@@ -44,7 +51,7 @@ export function unresolved(views: readonly StoryView[]): string {
       const why =
         storyDetail(view) || (state === 'skipped' ? 'It was skipped.' : 'The run has not finished it.');
       const kept = record?.kept ? ` Its work is kept at ${record.kept.ref}.` : '';
-      return `- **${nameOf(view)}**: ${markdownText(why + kept, 1000)}`;
+      return `- **${nameOf(view)}**: ${reportText(why + kept, 1000)}`;
     })
     .join('\n');
 }
@@ -69,7 +76,7 @@ export function evidence(views: readonly StoryView[]): string {
           return isReviewed ? `${text} (not judged)` : [];
         }),
       ];
-      const summary = record?.done?.summary && `The agent says: ${markdownText(record.done.summary, 1000)}`;
+      const summary = record?.done?.summary && `The agent says: ${reportText(record.done.summary, 1000)}`;
       return [`### ${nameOf(view)}`, summary, bullets(lines)].filter(Boolean).join('\n\n');
     })
     .join('\n\n');

@@ -1,56 +1,58 @@
 /** Work that a stopped or crashed run left in the user's checkout. */
 import { currentBranch } from '../../../git/branches';
-import { git } from '../../../git/git';
-import { headOf } from '../../../git/history';
-import { changesSince, treeWith } from '../../../git/snapshot';
-import type { Change } from '../../../git/status';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { changesIn, headOf } from '../../../git/history';
+import { advance, treeWith } from '../../../git/snapshot';
+import { keepWork, undoChanges } from '../../checkout/keep';
+import { StoryCheckout } from '../../checkout/storyCheckout';
+import { readWork, type Work } from '../../checkout/work';
 import type { Question } from '../../protocol/questions';
-import { notice } from '../../store/journal';
+import type { Journal } from '../../store/journal';
+import { IN_PLACE_SLOT } from '../../store/slots';
 import { type Asker, requireChoice } from '../ask';
 
 export interface Leftover {
   checkout: StoryCheckout;
-  changes: Change[];
-  /** The files are just as the run left them when it ended in good order. */
+  work: Work;
+  /** Every file that differs from when the story began, the user's own edits included. */
+  changedPaths: string[];
+  /** The files are just as the run left them when it stopped. */
   isUntouched: boolean;
 }
 
-export async function inspectLeftover(checkout: StoryCheckout | undefined): Promise<Leftover | undefined> {
+export async function findLeftover(journal: Journal): Promise<Leftover | undefined> {
+  const checkout = await StoryCheckout.load(journal, IN_PLACE_SLOT);
   if (!checkout) return undefined;
   const { root, snapshot, phase } = checkout;
   const head = await headOf(root);
   const hasMoved = head !== snapshot.head;
   if (hasMoved) {
     // The user has committed or switched since, so the work is whatever is uncommitted now.
-    await git(root, ['read-tree', '--reset', head], { index: snapshot.index });
-    Object.assign(snapshot, { head, tree: head, uncommitted: [] });
+    const committed = new Set(
+      (await changesIn(root, { from: snapshot.head, to: head })).map(({ path }) => path),
+    );
+    await advance(root, snapshot, head, committed);
+    await checkout.holdSnapshot();
   }
   snapshot.branch = await currentBranch(root);
-  const changes = checkout.workIn((await changesSince(root, snapshot)).changes);
-  if (changes.length === 0) {
-    checkout.discard();
-    return undefined;
-  }
-  return {
-    checkout,
-    changes,
-    isUntouched:
-      !hasMoved && phase.name === 'suspended' && phase.tree === (await treeWith(root, snapshot, changes)),
-  };
+  const difference = await checkout.look();
+  const work = await readWork(checkout, difference);
+  if (work.changes.length + work.leftOut.length === 0) return void checkout.discard();
+  const isUntouched =
+    !hasMoved && phase.name === 'suspended' && phase.tree === (await treeWith(root, snapshot, work.changes));
+  return { checkout, work, changedPaths: difference.changes.map(({ path }) => path), isUntouched };
 }
 
 /** Returns the checkout if the run is to carry on with it; otherwise its work has been kept and taken out. */
 export async function resumeOrSetAside(
-  { checkout, changes, isUntouched }: Leftover,
+  { checkout, work, isUntouched }: Leftover,
   isNext: boolean,
   asker: Asker,
 ): Promise<StoryCheckout | undefined> {
-  const { ref } = checkout.record;
+  const { record, phase, journal } = checkout;
   const question: Question<'resume' | 'set-aside'> = {
     problem: { code: 'unfinished-work' },
-    message: `The last run ${checkout.phase.name === 'suspended' ? 'stopped' : 'broke off'} during ${ref.story}, and these files have changed since that story began:`,
-    details: changes.map(({ path }) => path),
+    message: `The last run ${'tree' in phase && phase.tree ? 'stopped' : 'broke off'} during ${record.ref.story}, and these files have changed since that story began:`,
+    details: [...work.changes.map(({ path }) => path), ...work.leftOut],
     choices: [
       { id: 'resume', label: 'Resume' },
       { id: 'set-aside', label: 'Set Aside' },
@@ -60,18 +62,15 @@ export async function resumeOrSetAside(
   const choice = isUntouched ? 'resume' : await requireChoice(asker, question, 'unfinished');
   if (choice === 'resume' && isNext) return checkout;
 
-  const kept = await checkout.setAside('kept', changes, (work) => {
-    checkout.journal.append({
-      type: 'storyInterrupted',
-      ...ref,
-      kept: work,
-      isSetAside: choice === 'set-aside',
-    });
-  });
+  const kept = await keepWork(checkout, work);
+  journal.append({ type: 'storyInterrupted', ...record.ref, kept, isSetAside: choice === 'set-aside' });
+  if (kept)
+    await undoChanges(
+      checkout,
+      work.changes,
+      kept,
+      `The unfinished work on ${record.ref.story} ${choice === 'resume' ? 'has to wait for its turn' : 'is set aside'}.`,
+    );
   checkout.discard();
-  notice(
-    checkout,
-    `The unfinished work on ${ref.story} is kept at ${kept?.ref ?? ''}${choice === 'resume' ? ', for when its turn comes' : ''}.`,
-  );
   return undefined;
 }

@@ -2,6 +2,7 @@
 import { usableAgent } from '../../../agents/choose';
 import { RalphError } from '../../../base/errors';
 import { readStatus, uncommittedPaths } from '../../../git/status';
+import { gitVersionFault } from '../../../git/version';
 import { storyFinder } from '../../../prd/ids';
 import { errorsIn } from '../../../prd/lint';
 import { parseConfig, readConfig } from '../../../workspace/config';
@@ -75,7 +76,9 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
     agentErrors,
     isRalphs: ralphsMatcher(project, files, allPrds),
   };
-  if (!(await hasCommit(journal)))
+  const tooOld = await gitVersionFault(project.root);
+  if (tooOld) errors.push(new RalphError(tooOld));
+  if (tooOld !== undefined || !(await hasCommit(journal)))
     return { ...found, hasCommit: false, dirty: [], plans: files.map((file) => ({ file })) };
 
   const plans = await planRun(context, request, settings, files);
@@ -154,7 +157,8 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
   const found = await preflight(context, request);
   const preview = previewOf(project, found);
   const owner = journal.lockOwner;
-  if (!found.hasCommit) preview.errors.push(unanswered(repositoryQuestion(journal)));
+  if (!found.hasCommit && !(await hasCommit(journal)))
+    preview.errors.push(unanswered(repositoryQuestion(journal)));
   if (owner) preview.errors.push(busyError(owner));
   else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
   return preview;

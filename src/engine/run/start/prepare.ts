@@ -7,15 +7,14 @@ import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
 import { jsonTwinOf } from '../../../workspace/twins';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
-import { StoryCheckout } from '../../checkout/storyCheckout';
-import { IN_PLACE_SLOT } from '../../isolation/inPlace';
+import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { unanswered } from '../../protocol/questions';
 import type { RunClient, RunRequest } from '../../protocol/requests';
 import type { StoryRecord } from '../../protocol/storyRecord';
 import type { Journal, ProjectContext } from '../../store/journal';
 import { requireChoice } from '../ask';
 import { startAfresh } from './afresh';
-import { inspectLeftover, type Leftover, resumeOrSetAside } from './leftover';
+import { findLeftover, type Leftover, resumeOrSetAside } from './leftover';
 import { type Preflight, preflight } from './preflight';
 import {
   askAboutDirtyTree,
@@ -89,10 +88,6 @@ export async function prepareApproval(start: Start, record: StoryRecord | undefi
   return { ...found, request };
 }
 
-function findLeftover(journal: Journal): Promise<Leftover | undefined> {
-  return inspectLeftover(StoryCheckout.load(journal, IN_PLACE_SLOT, journal.checkout));
-}
-
 function assertNoErrors(errors: readonly RalphError[], dirty: string[]): void {
   if (errors.length > 0)
     throw combineErrors([...errors, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]);
@@ -129,7 +124,7 @@ function usersChanges(
     : state.stories.all().flatMap(({ done }) => (done && !done.commit ? done.files : []));
   const leftByRalph = new Set([
     ...uncommittedWork,
-    ...(leftover?.changes.map(({ path }) => path) ?? []),
+    ...(leftover?.changedPaths ?? []),
     ...(leftover?.checkout.snapshot.uncommitted ?? []),
   ]);
   return dirty.filter((path) => !leftByRalph.has(path));

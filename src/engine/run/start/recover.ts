@@ -1,144 +1,116 @@
-/** Cleans up what a run that was killed has left: processes, ticks without commits, commits without records. */
-import { rmSync, statSync } from 'node:fs';
+/** Finishes or undoes whatever was cut short: by a crash, a full disk, or a git that had to be killed. */
+import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { unlessMissing } from '../../../base/errors';
-import { changesSince, resetIndex } from '../../../git/snapshot';
-import { findAgain } from '../../../prd/ids';
-import { withoutTicks } from '../../../prd/write';
+import { withStoppableGit } from '../../../git/git';
+import { unstage } from '../../../git/ownIndex';
+import { statOf } from '../../../git/workingFiles';
 import { quietSince } from '../../../process/heartbeat';
 import { endLeftovers } from '../../../process/supervisor';
-import { tempPathOf, writeText } from '../../../workspace/files';
-import { prdFrom } from '../../../workspace/prdFile';
-import { clearStaleIndexLock } from '../../checkout/indexLock';
-import { completeLanding, landedCommit } from '../../checkout/landedCommit';
-import { absorbUserEdits } from '../../checkout/reconcile';
+import { tempPathOf } from '../../../workspace/files';
+import { GitSetupGuard } from '../../checkout/gitSetup';
+import { clearStaleLocks } from '../../checkout/indexLock';
+import { undoTemporary } from '../../checkout/keep';
+import { finishCommit } from '../../checkout/landedCommit';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import { StoryCheckout } from '../../checkout/storyCheckout';
-import { temporarySlot } from '../../checkout/temporaryChanges';
+import { takeBackTicks } from '../../checkout/ticks';
 import { undoAgentCommits } from '../../checkout/undoAgentCommits';
-import { IN_PLACE_SLOT } from '../../isolation/inPlace';
+import { readWork } from '../../checkout/work';
+import { deleteSpentWorkRefs } from '../../checkout/workRefs';
+import { recoverMove } from '../../isolation/moveCheckout';
 import { leaveStoryBranch } from '../../isolation/onBranch';
+import { knownWorktrees } from '../../isolation/worktrees/pool';
 import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
-import type { LandingEvent } from '../../protocol/events';
-import { heartbeatPath, type Journal, notice, type ProjectContext } from '../../store/journal';
+import { heartbeatPath, type ProjectContext } from '../../store/journal';
+import { endSession, unfinishedSession } from '../../store/session';
+import { IN_PLACE_SLOT, openSlots, temporarySlot } from '../../store/slots';
 import { removeOmpState } from '../ompState';
+import { replaceDamaged, replaceDamagedCopies } from './damaged';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */
-export async function recoverIfCrashed({ journal }: ProjectContext): Promise<string[]> {
-  const { run } = journal.state;
-  if (!run || run.end || journal.lockOwner) return [];
-  const told = run.notices.length;
-  await journal.withLock('operation', () => recoverFromCrash(journal));
-  return run.notices.slice(told);
+export async function recoverIfCrashed(context: ProjectContext, signal: AbortSignal): Promise<string[]> {
+  const { journal } = context;
+  if (!journal.isInRepository || journal.lockOwner) return [];
+  if (openSlots(journal).length === 0 && (!journal.state.run || journal.state.run.end)) return [];
+  const told: string[] = [];
+  const unlisten = journal.listen((event) => event.type === 'notice' && told.push(event.message));
+  await journal
+    .withLock('operation', () => withStoppableGit({ signal }, () => recoverFromCrash(context)))
+    .finally(unlisten);
+  return told;
 }
 
 /** The caller holds the lock. Each step may be cut short by another crash, and done again. */
-export async function recoverFromCrash(journal: Journal): Promise<void> {
-  const { checkout } = journal;
+export async function recoverFromCrash(context: ProjectContext): Promise<void> {
+  const { journal } = context;
   const { run } = journal.state;
-  // A merge that was killed leaves worktrees, but no run.
-  if (!run || run.end) return recoverAndRemoveWorktrees(checkout, journal);
-  const quiet = (await endLeftovers(run.start.run)) ? Infinity : quietSince(heartbeatPath(journal));
-  await clearStaleIndexLock({ journal }, checkout);
+  const crashed = run && !run.end ? run : undefined;
+  const sessionId = unfinishedSession(journal) ?? crashed?.start.run;
+  const quiet = sessionId && (await endLeftovers(sessionId)) ? Infinity : quietSince(heartbeatPath(journal));
+  await GitSetupGuard.of(journal).recover(sessionId ?? run?.start.run ?? 'recovery', quiet);
+  if (sessionId) await clearStaleLocks(journal);
+  await recoverMove(journal);
 
-  const temporary = StoryCheckout.load(journal, temporarySlot(IN_PLACE_SLOT), checkout);
-  if (temporary && (await undoAgentChanges(temporary, quiet))) {
-    const changes = (await temporary.work()).filter(({ path }) => !isNewer(temporary, path, quiet));
-    const kept = await temporary.setAside('backup', changes);
-    if (kept) notice(temporary, `What was written while Ralph checked the project is kept at ${kept.ref}.`);
+  const worktrees = knownWorktrees(journal).flatMap(({ name }) => [name, temporarySlot(name)]);
+  for (const slot of openSlots(journal).filter((each) => !worktrees.includes(each))) {
+    const checkout = (await StoryCheckout.load(journal, slot)) ?? (await replaceDamaged(context, slot));
+    if (checkout) await recoverCheckout(checkout, quiet);
   }
-  temporary?.discard();
-
-  const storyCheckout = StoryCheckout.load(journal, IN_PLACE_SLOT, checkout);
-  if (storyCheckout) await recoverStory(storyCheckout, run.start.run, quiet);
-  await recoverAndRemoveWorktrees(checkout, journal);
-  for (const { ref, state } of journal.state.stories.all()) {
+  await recoverAndRemoveWorktrees(journal);
+  await deleteSpentWorkRefs(journal);
+  for (const { ref, state } of journal.state.stories.all())
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
-  }
-  for (const prd of run.start.prds) removeOmpState(checkout.root, prd);
+  endSession(journal);
+  if (!crashed) return;
+  for (const prd of crashed.start.prds) removeOmpState(journal.checkout.root, prd);
   journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run broke off.' });
 }
 
-async function recoverStory(storyCheckout: StoryCheckout, crashedRun: string, quiet: number): Promise<void> {
-  const { phase, record, managed, root } = storyCheckout;
+async function recoverCheckout(checkout: StoryCheckout, quiet: number): Promise<void> {
+  const { phase, record, managed, root, journal } = checkout;
+  const isTemporary = record.isTemporary ?? checkout.slot !== IN_PLACE_SLOT;
+  // An older version left a story that it had recovered in the phase of the crash.
+  const isWaiting =
+    phase.name === 'suspended' ||
+    (!record.checksums && !isTemporary && record.run !== journal.state.run?.start.run);
+  if (isWaiting) return leaveStoryBranch(checkout).then(() => checkout.save());
+
   for (const path of managed.guarded()) rmSync(tempPathOf(resolve(root, path)), { force: true });
-  await leaveStoryBranch(storyCheckout);
-  // It was recovered after an earlier crash, and has waited since.
-  if (record.run !== crashedRun) return storyCheckout.save();
-  switch (phase.name) {
-    case 'suspended':
-      return storyCheckout.save();
-    case 'committing':
-      return (await finishCommit(storyCheckout, phase.event))
-        ? undefined
-        : keepUnfinishedWork(storyCheckout, quiet);
-    case 'idle':
-    case 'agent-running':
-    case 'rebasing':
-      return keepUnfinishedWork(storyCheckout, quiet);
-  }
-}
-
-/** False if the crash came before the commit. */
-async function finishCommit(storyCheckout: StoryCheckout, event: LandingEvent): Promise<boolean> {
-  const { journal, root, snapshot, paths } = storyCheckout;
-  const commit = await landedCommit(storyCheckout, 'HEAD');
-  if (commit) {
-    await resetIndex(
-      root,
-      snapshot.uncommitted.filter((path) => path !== paths.prd && path !== paths.progress),
-    );
-    await completeLanding(storyCheckout, event, commit);
-    return true;
-  }
-  // Without commits, only the journal can say that the story landed.
-  const isRecorded = ['done', 'needs-review'].includes(journal.state.recordOf(event)?.state ?? '');
-  if (isRecorded) storyCheckout.discard();
-  return isRecorded;
-}
-
-/** The work stays in the files, and the next run offers to resume it. */
-async function keepUnfinishedWork(storyCheckout: StoryCheckout, quiet: number): Promise<void> {
-  await undoAgentChanges(storyCheckout, quiet);
+  checkout.ignored.unhide();
+  await leaveStoryBranch(checkout);
+  if (await finishCommit(checkout)) return;
+  await replaceDamagedCopies(checkout);
+  const isInPlace = await undoAgentChanges(checkout, quiet);
   // The agent may have been on yet another branch until now.
-  await leaveStoryBranch(storyCheckout);
-  await absorbUserEdits(storyCheckout);
-  storyCheckout.save();
+  await leaveStoryBranch(checkout);
+  if (!isTemporary) return checkout.enter({ name: 'suspended' });
+  if (isInPlace) {
+    const { changes, leftOut } = await readWork(checkout);
+    const isOld = (path: string): boolean => !isNewer(checkout, path, quiet);
+    await undoTemporary(checkout, {
+      changes: changes.filter(({ path }) => isOld(path)),
+      leftOut: leftOut.filter(isOld),
+    });
+  }
+  checkout.discard();
 }
 
-/** Undoes what the agent did to history and to Ralph's files. False if the user has moved the checkout since. */
-async function undoAgentChanges(storyCheckout: StoryCheckout, quiet: number): Promise<boolean> {
-  if (
-    (await undoAgentCommits(
-      storyCheckout,
-      await changesSince(storyCheckout.root, storyCheckout.snapshot),
-    )) === 'left'
-  )
-    return false;
-  for (const path of storyCheckout.managed.changed().filter((each) => isNewer(storyCheckout, each, quiet))) {
-    if (path === storyCheckout.paths.prd) untickUnverified(storyCheckout);
-    storyCheckout.managed.accept(path, storyCheckout.managed.current(path));
+/** Undoes what was done to history and to Ralph's files. False if the user has moved the checkout since. */
+async function undoAgentChanges(checkout: StoryCheckout, quiet: number): Promise<boolean> {
+  const { managed, paths, phase } = checkout;
+  const history = await undoAgentCommits(checkout, await checkout.look());
+  for (const path of managed
+    .changed()
+    .filter((each) => history === 'left' || isNewer(checkout, each, quiet))) {
+    // The user has edited the file since the crash. Their text stays, but a tick in it may be the agent's.
+    if (path === paths.prd && phase.name !== 'idle') takeBackTicks(checkout, managed.expected(path));
+    managed.accept(path, managed.current(path));
   }
-
-  restoreManagedFiles(storyCheckout);
-  storyCheckout.save();
-  return true;
+  restoreManagedFiles(checkout);
+  if (history !== 'left' && history !== 'unchanged') await unstage(checkout.root, checkout.usersPaths());
+  return history !== 'left';
 }
 
 function isNewer({ root }: StoryCheckout, path: string, time: number): boolean {
-  return (unlessMissing(() => statSync(resolve(root, path)))?.mtimeMs ?? 0) > time;
-}
-
-/** The user has edited the PRD since the crash. Their text stays, but a tick in it may be the agent's. */
-function untickUnverified(storyCheckout: StoryCheckout): void {
-  const { managed, paths, root } = storyCheckout;
-  const before = prdFrom(paths.prd, managed.expected(paths.prd) ?? '');
-  const now = prdFrom(paths.prd, managed.current(paths.prd) ?? '');
-  const ticked = now.stories.filter((story) => story.done && findAgain(story, before)?.done === false);
-  if (ticked.length === 0) return;
-  writeText(resolve(root, paths.prd), withoutTicks(now, ticked));
-  notice(
-    storyCheckout,
-    `Ralph had not verified ${ticked.map(({ id }) => id).join(', ')}, and has taken the tick back.`,
-  );
+  return Number(statOf(root, path)?.mtimeNs ?? 0) / 1e6 > time;
 }

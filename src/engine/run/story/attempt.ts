@@ -1,18 +1,13 @@
 /** One attempt at a story. "When a story is done" in docs/running.md describes the same steps. */
 import { readVerdict, type Verdict } from '../../../agents/verdict';
-import { reconcileAfterAgent } from '../../checkout/reconcile';
+import { Candidate } from '../../checkout/candidate';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
 import type { Failure } from '../../protocol/values';
 import type { Transcript } from '../../store/transcript';
-import {
-  agentSucceeded,
-  checksPass,
-  guardsPass,
-  hasWork,
-  passGates,
-  reviewerApproves,
-} from '../../verify/gates';
+import { checksPass } from '../../verify/checksPass';
+import { holdsNoHugeFile, holdsNoSecret } from '../../verify/contents';
+import { agentSucceeded, guardsPass, hasWork, passGates, reviewerApproves } from '../../verify/gates';
 import type { StoryRun } from '../context';
 import { type AttemptId, callAgent } from './callAgent';
 import { commitStory, type Outcome } from './commitStory';
@@ -22,8 +17,7 @@ import { withHolds } from './steps';
 
 export interface Attempt extends AttemptId {
   lastFailure?: Failure;
-  /** Files that only the `on-start` hook has written. */
-  hookPaths: readonly string[];
+
   log: Transcript;
 }
 
@@ -33,7 +27,7 @@ export async function takeStoryToDone(
   attempt: Attempt,
 ): Promise<Outcome> {
   const { run, story, checks } = storyRun;
-  const { log, hookPaths } = attempt;
+  const { log } = attempt;
 
   // A fresh agent gets the story.
   const prompt = buildPrompt(promptInput(storyRun, checkout, attempt.lastFailure));
@@ -41,26 +35,41 @@ export async function takeStoryToDone(
   const verdict = readVerdict(result.finalText, prompt);
 
   return withHolds(run, checkout, async () => {
-    const work = await reconcileAfterAgent(checkout);
+    // Whatever it has changed becomes the candidate for the commit.
+    const candidate = await Candidate.build(checkout);
 
     // The story is done only when all of these hold.
-    const gates = [agentSucceeded(result), hasWork, checksPass, guardsPass, reviewerApproves];
+    const gates = [
+      agentSucceeded(result),
+      hasWork,
+      checksPass,
+      holdsNoSecret,
+      holdsNoHugeFile,
+      guardsPass,
+      reviewerApproves,
+    ];
     const review = storyReviewer(storyRun, checkout, attempt, log);
     const judgement = await passGates(gates, {
       session: run,
       checkout,
       story,
-      work,
+      candidate,
       verdict,
       checks,
       log,
-      hookPaths,
       review,
     });
     if (judgement.objection) return { ...judgement.objection, evidence: judgement.evidence };
 
     // One commit holds the code, the tick and the progress entry.
-    return commitStory(storyRun, checkout, judgement, { verdict, kind: landingKind(storyRun, verdict) }, log);
+    return commitStory(
+      storyRun,
+      checkout,
+      judgement,
+      { verdict, kind: landingKind(storyRun, verdict) },
+      [checksPass, holdsNoSecret],
+      log,
+    );
   });
 }
 

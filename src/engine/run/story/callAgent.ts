@@ -6,6 +6,7 @@ import { fatalError } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
 import { RalphError } from '../../../base/errors';
 import { count } from '../../../base/text';
+import { SecretFinder } from '../../../secrets/secrets';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import type { RepoSession } from '../../checkout/session';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
@@ -56,9 +57,10 @@ export async function callAgent(
   const { settings, control, budget } = run;
   const agent = role === 'build' ? run.agent : run.reviewer;
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
+  const secrets = new SecretFinder();
   const trouble = { since: 0, tries: 0 };
   for (;;) {
-    if (checkout.phase.name === 'idle') checkout.beginAgentTurn();
+    if (checkout.phase.name === 'idle') await checkout.beginAgentTurn();
     const result = await runAgent({
       agent,
       prompt,
@@ -71,6 +73,7 @@ export async function callAgent(
       supervisor: run.supervisor,
       signal: control.signal,
       write: log.write,
+      mask: (text) => secrets.mask(text),
     });
     const { usage, error } = result;
     if (Object.values<unknown>({ ...usage }).some(Boolean))
@@ -99,6 +102,7 @@ export async function callAgent(
       });
     log.line(`${reason}: ${error.message}`);
     // The wait may take hours, in which the user is free to edit the PRD.
+    await checkout.gitSetup.restore(checkout);
     restoreManagedFiles(checkout);
     checkout.enter({ name: 'idle' });
     control.waitUntil(until, reason);

@@ -1,53 +1,113 @@
-import type { Change } from '../../../git/status';
+import { listed } from '../../../base/text';
+import { Candidate } from '../../checkout/candidate';
+import { takeAwayLeftOut } from '../../checkout/keep';
 import type { Landed } from '../../checkout/land';
-import type { Work } from '../../checkout/reconcile';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
+import type { Failure } from '../../protocol/values';
+import { notice } from '../../store/journal';
 import type { Transcript } from '../../store/transcript';
-import type { Evidence, Judgement, Objection } from '../../verify/gates';
+import { type Evidence, type Gate, type Judgement, type Objection, passGates } from '../../verify/gates';
 import type { Run, StoryRun } from '../context';
 
 /** How an attempt has ended, and what the gates found. */
-export type Outcome = (Objection | ({ is: 'landed' } & Landed)) & { evidence: Evidence };
+export type Outcome = (Objection | Landed) & { evidence: Evidence };
 
-/** Commits work that has passed the gates. It can still fail here: on a git hook, or on newer work. */
+const CAUSES = {
+  parent: {
+    news: 'The branch has moved on. Checking the work on top of it',
+    lead: 'With the work that landed meanwhile',
+  },
+  user: { news: 'The files or the branch have changed. Checking again', lead: 'With your changes' },
+  hook: { news: 'A git hook has changed the work. Checking it again', lead: 'With what a git hook changed' },
+};
+
+/** Commits a candidate that has passed the gates. If it goes stale first, the new one has to pass `gates`. */
 export async function commitStory(
   storyRun: StoryRun<Run>,
   checkout: StoryCheckout,
-  { work, evidence }: Judgement,
+  first: Judgement,
   details: Pick<VerifiedStory, 'verdict' | 'kind' | 'subject'>,
+  gates: readonly Gate[],
   log: Transcript,
 ): Promise<Outcome> {
   const { run, prd, story, ref, isolation, checks } = storyRun;
-  const verified = {
-    prd,
-    story,
-    ref,
-    changes: await changesToCommit(storyRun, work),
-    ...evidence,
-    ...details,
-  };
-  const landing = await isolation.land(checkout, verified, log, () =>
-    checks.run(run, checkout, log, { story }),
-  );
-  const latest = { ...evidence, checks: landing.checks ?? evidence.checks };
-  return 'failure' in landing
-    ? { is: 'failed', failure: landing.failure, evidence: latest }
-    : { is: 'landed', ...landing, evidence: latest };
+  const decided = new Map<string, 'commit' | 'leave'>();
+  return isolation.inTurn(async () => {
+    for (let { candidate, evidence } = first, hookMayRewrite = true; ;) {
+      run.signal.throwIfAborted();
+      const uncommitted = await askAboutSharedFiles(storyRun, candidate, decided);
+      const landing = await isolation.land(
+        checkout,
+        { prd, story, ref, candidate, uncommitted, hookMayRewrite, ...evidence, ...details },
+        log,
+      );
+      if (landing.is === 'landed') nameLeftOut(checkout, candidate);
+      if (landing.is !== 'stale') return { ...landing, evidence };
+
+      const { news, lead } = CAUSES[landing.cause];
+      log.line(news);
+      hookMayRewrite &&= landing.cause !== 'hook';
+      const again = await passGates(gates, {
+        session: run,
+        checkout,
+        story,
+        candidate: await Candidate.build(checkout),
+        verdict: details.verdict,
+        checks,
+        log,
+      });
+      candidate = again.candidate;
+      evidence = gates.length > 0 ? { ...evidence, ...again.evidence } : evidence;
+      const { objection } = again;
+      if (objection?.is === 'failed')
+        return {
+          ...objection,
+          failure: { ...objection.failure, reason: `${lead}: ${objection.failure.reason}` },
+          evidence,
+        };
+      if (objection) return { ...objection, evidence };
+    }
+  });
 }
 
-/** The user's edits are never committed without asking. */
-async function changesToCommit({ run, story }: StoryRun<Run>, { changes, shared }: Work): Promise<Change[]> {
-  if (shared.length === 0 || !run.settings.commit) return changes;
-  const choice = await run.control.hold({
-    problem: { code: 'shared-edits' },
-    message: `${story.id} is ready to commit, but both you and the agent changed ${shared.length > 1 ? 'these files' : shared.join()}.`,
-    details: shared.length > 1 ? shared : undefined,
-    choices: [
-      { id: 'commit', label: 'Commit with My Edits' },
-      { id: 'leave', label: 'Leave Uncommitted' },
-    ],
-    hint: 'All work is kept. Run Ralph again to commit it with your edits.',
-  });
-  return choice === 'commit' ? changes : changes.filter(({ path }) => !shared.includes(path));
+/** The user's edits are never committed without asking. Returns the files that are to stay uncommitted. */
+async function askAboutSharedFiles(
+  { run, story }: StoryRun<Run>,
+  { work }: Candidate,
+  decided: Map<string, 'commit' | 'leave'>,
+): Promise<string[]> {
+  const shared = run.settings.commit ? work.shared : [];
+  const open = shared.filter((path) => !decided.has(path));
+  if (open.length > 0) {
+    const choice = await run.control.hold({
+      problem: { code: 'shared-edits' },
+      message: `${story.id} is ready to commit, but both you and the agent changed ${open.length > 1 ? 'these files' : open.join()}.`,
+      details: open.length > 1 ? open : undefined,
+      choices: [
+        { id: 'commit', label: 'Commit with My Edits' },
+        { id: 'leave', label: 'Leave Uncommitted' },
+      ],
+      hint: 'All work is kept. Resume where you can be asked, or commit those files yourself first.',
+    });
+    for (const path of open) decided.set(path, choice ?? 'leave');
+  }
+  return shared.filter((path) => decided.get(path) === 'leave');
+}
+
+/** In the user's checkout such files stay. A worktree serves other stories, and is then removed. */
+function nameLeftOut(checkout: StoryCheckout, { work }: Candidate): void {
+  const { isWorktree, ref } = checkout.record;
+  if (isWorktree) takeAwayLeftOut(checkout, work.leftOut);
+  const staying = [...new Set([...(isWorktree ? [] : work.leftOut), ...work.noLongerIgnored])];
+  if (staying.length > 0)
+    notice(
+      checkout,
+      `The commit of ${ref.story} leaves out ${listed(staying)}, which git ignores or ignored. That stays in your files.`,
+    );
+}
+
+/** Leaves a failure that may be a false alarm to the user. */
+export function forReview({ reason, problems }: Failure, evidence: Evidence): Outcome {
+  return { is: 'needs-review', reason, problems, evidence };
 }

@@ -1,5 +1,4 @@
 import reviewTemplate from '../../../../prompts/review.md';
-import { treeWith } from '../../../git/snapshot';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { withTemporaryChanges } from '../../checkout/temporaryChanges';
 import type { Transcript } from '../../store/transcript';
@@ -18,12 +17,12 @@ export function storyReviewer(
 ): Submission['review'] {
   const { run, story, name, isReviewFix } = storyRun;
   if (isReviewFix || !reviews(run.settings, name, 'story')) return undefined;
-  return async (changes) => {
-    const { root, snapshot, record, slot } = checkout;
+  return async (candidate) => {
+    const { snapshot, record, slot } = checkout;
     const request = {
       template: run.templates.prompts.get('review') ?? reviewTemplate,
       values: promptValues(promptInput(storyRun, checkout)),
-      work: { from: snapshot.tree, to: await treeWith(root, snapshot, changes) },
+      work: await candidate.range(),
       hasCriteria: story.criteria.length > 0,
       log,
     };

@@ -1,10 +1,10 @@
 /** What surrounds the work on any story, whether an agent builds it or the user has approved it. */
 import { RalphError } from '../../../base/errors';
 import { today } from '../../../base/time';
-import { applyRanges } from '../../../git/apply';
-import { resetIndex } from '../../../git/snapshot';
-import { recordPaths } from '../../checkout/managedPaths';
+import { applyKept, keepWork, undoChanges } from '../../checkout/keep';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { commitTakenBackTicks } from '../../checkout/ticks';
+import { readWork } from '../../checkout/work';
 import type { Kept } from '../../protocol/values';
 import { Transcript } from '../../store/transcript';
 import type { Run, StoryRun } from '../context';
@@ -22,6 +22,7 @@ export async function withStoryCheckout(
   const { isolation, checks, ref } = storyRun;
   const checkout = await isolation.open(ref);
   checkout.record.excused = [...checks.excused];
+  checkout.record.checkOutputs = checks.outputs;
   try {
     await recordOutcome(storyRun, checkout, await work(checkout));
   } catch (error) {
@@ -46,16 +47,31 @@ async function recordOutcome(
     isolation,
   } = storyRun;
   if (outcome.is === 'landed') {
-    checks.noteLanded(outcome.checks, story);
+    checks.noteLanded(outcome.evidence.checks, story);
     return journal.append(outcome.event);
   }
-  const kept = await checkout.setAside('kept', await checkout.work());
-  // The agent may have staged what has just been taken out of the files.
-  await resetIndex(checkout.root, checkout.userPaths());
-  if (outcome.is === 'needs-review')
-    return journal.append({ type: 'storyNeedsReview', ...ref, reason: outcome.reason, kept, awaits: 'work' });
-  journal.append({ type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept });
-  isolation.noteFailure(storyRun, `Ralph: failed on ${today()}. ${outcome.failure.reason}`);
+  const work = await readWork(checkout);
+  const kept = await keepWork(checkout, work);
+
+  journal.append(
+    outcome.is === 'needs-review'
+      ? {
+          type: 'storyNeedsReview',
+          ...ref,
+          reason: outcome.reason,
+          problems: outcome.problems,
+          kept,
+          awaits: 'work',
+        }
+      : { type: 'storyFailed', ...ref, reason: outcome.failure.reason, kept },
+  );
+  // The work is kept now, so after a crash whatever is left of it in the files is undone.
+  checkout.record.isTemporary = true;
+  checkout.enter({ name: 'idle' });
+  if (kept) await undoChanges(checkout, work.changes, kept);
+  await commitTakenBackTicks(checkout);
+  if (outcome.is === 'failed')
+    isolation.noteFailure(storyRun, `Ralph: failed on ${today()}. ${outcome.failure.reason}`);
 }
 
 /** Gives `work` a transcript, and records the attempt's start and end, however it ends. */
@@ -66,7 +82,7 @@ export async function recordAttempt(
   work: (log: Transcript) => Promise<Outcome>,
 ): Promise<Outcome> {
   const log = new Transcript(run.journal.dir, run.id, `${story.id}-${attempt}`);
-  checkout.beginAgentTurn();
+  await checkout.beginAgentTurn();
   run.journal.append({ type: 'attemptStarted', ...ref, title: story.title, attempt, log: log.name });
   let outcome: Outcome | undefined;
   try {
@@ -92,8 +108,13 @@ export async function recordAttempt(
 export async function applyKeptWork(checkout: StoryCheckout, kept: Kept): Promise<string | undefined> {
   // A resumed story has its work in the files already.
   if (checkout.isResumed) return undefined;
-  checkout.beginAgentTurn();
-  const conflicts = await applyRanges(checkout.root, checkout.snapshot, [kept], recordPaths(checkout.paths));
+  const { record } = checkout;
+  const { isTemporary } = record;
+  // Half of it must not pass for the story's work.
+  record.isTemporary = true;
+  checkout.save();
+  const conflicts = await applyKept(checkout, kept);
+  record.isTemporary = isTemporary;
   return conflicts.length > 0
     ? `The work at ${kept.ref} no longer applies to ${conflicts.join(', ')}.`
     : undefined;
@@ -102,9 +123,10 @@ export async function applyKeptWork(checkout: StoryCheckout, kept: Kept): Promis
 /** Holds the run for what only the user can fix, and then does the step again from its start. */
 export async function withHolds<T>(
   { control }: Run,
-  { managed }: StoryCheckout,
+  checkout: StoryCheckout,
   step: () => Promise<T>,
 ): Promise<T> {
+  const { managed, gitSetup } = checkout;
   for (;;) {
     try {
       return await step();
@@ -113,6 +135,8 @@ export async function withHolds<T>(
       const changedByAgent = new Set(managed.changed());
       await control.holdFor(error.message);
       // What has changed during the hold is the user's doing.
+      gitSetup.forget();
+      checkout.hooks = await gitSetup.begin(checkout.slot, checkout.record.checkout);
       for (const path of managed.changed())
         if (!changedByAgent.has(path)) managed.accept(path, managed.current(path));
     }

@@ -1,12 +1,13 @@
 /** Gives a story its attempts, until it is done, has failed or needs review. */
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { asGenerated } from '../../checkout/work';
 import { notice } from '../../store/journal';
 import { inStep } from '../../store/step';
 import type { StoryRun } from '../context';
 import { runHook } from '../hooks';
 import { type Attempt, takeStoryToDone } from './attempt';
 import { agentEnvironment } from './callAgent';
-import type { Outcome } from './commitStory';
+import { forReview, type Outcome } from './commitStory';
 import { applyKeptWork, recordAttempt, withStoryCheckout } from './steps';
 
 export function buildStory(storyRun: StoryRun): Promise<void> {
@@ -25,36 +26,32 @@ async function attemptUntilSettled(storyRun: StoryRun, checkout: StoryCheckout):
   if (conflict) notice(run, `${conflict} ${story.id} starts afresh.`);
 
   let lastFailure = record?.done ? undefined : record?.attempts.at(-1)?.end?.failure;
-  let hookPaths: string[] = [];
+
   for (let number = 1, spent = 0; ; number++) {
     run.budget.spendAttempt();
     const outcome = await recordAttempt(storyRun, checkout, number, async (log) => {
-      hookPaths = await runStartHook(storyRun, checkout, { ref, number, hookPaths, log });
-      return takeStoryToDone(storyRun, checkout, { ref, number, lastFailure, hookPaths, log });
+      await runStartHook(storyRun, checkout, { ref, number, log });
+      return takeStoryToDone(storyRun, checkout, { ref, number, lastFailure, log });
     });
     if (outcome.is !== 'failed' || outcome.isFinal) return outcome;
     // Each conflict means that other work has landed, so these cannot go on for ever.
     if (outcome.failure.isConflict) run.budget.refundAttempt();
-    else if (++spent >= run.settings.maxAttempts) return outcome;
+    else if (++spent >= run.settings.maxAttempts)
+      return outcome.isReviewable ? forReview(outcome.failure, outcome.evidence) : outcome;
     lastFailure = outcome.failure;
     checkout.enter({ name: 'idle' });
-    await runCompleteHook(storyRun, checkout, 'failed');
+    if (run.templates.hooks.has('on-complete'))
+      await asGenerated(checkout, () => runCompleteHook(storyRun, checkout, 'failed'));
     await run.control.waitWhilePaused();
   }
 }
 
-/** Returns the files that only this hook has written since the story began. */
-async function runStartHook({ run }: StoryRun, checkout: StoryCheckout, attempt: Attempt): Promise<string[]> {
-  if (!run.templates.hooks.has('on-start')) return [];
-  const changedPaths = async (): Promise<string[]> => (await checkout.work()).map(({ path }) => path);
-  const earlier = new Set(attempt.hookPaths);
-  const byAgent = new Set((await changedPaths()).filter((path) => !earlier.has(path)));
-  await runHook(run, 'on-start', {
-    cwd: checkout.folder,
-    env: agentEnvironment(run, checkout, 'build', attempt),
-    log: attempt.log,
-  });
-  return (await changedPaths()).filter((path) => !byAgent.has(path));
+async function runStartHook({ run }: StoryRun, checkout: StoryCheckout, attempt: Attempt): Promise<void> {
+  if (!run.templates.hooks.has('on-start')) return;
+  const env = agentEnvironment(run, checkout, 'build', attempt);
+  await asGenerated(checkout, () =>
+    runHook(run, 'on-start', { cwd: checkout.folder, env, log: attempt.log }),
+  );
 }
 
 async function runCompleteHook(

@@ -21,13 +21,14 @@ export function isAskedFor(story: Story, { kind, path, newTools = [] }: Violatio
   const object = {
     test: `(?:tests?\\b(?! (?:still )?pass| script)|${file})`,
     check: `(?:(?:tests?|lint|build|typecheck|check|npm)\\W? (?:scripts?|commands?|runner)|${file})`,
+    hook: `(?:hooks?\\b|pre-commit|husky|lefthook|${file})`,
     setting: `(?:${file}|ralph.s config|ralph config)`,
   }[kind];
   const asks = new RegExp(
     [
       `\\b(?:${kind === 'test' ? REMOVE : CHANGE})${BETWEEN}${object}`,
       object + PASSIVE,
-      ...(kind === 'setting' ? [object] : []),
+      ...(kind === 'setting' || kind === 'hook' ? [object] : []),
       ...newTools.filter((tool) => !NO_TOOL.test(tool)).map((tool) => `\\b${quoted(tool)}\\b`),
     ].join('|'),
     'i',

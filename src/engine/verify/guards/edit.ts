@@ -6,7 +6,7 @@ export interface Edit {
 }
 
 export interface Violation {
-  kind: 'test' | 'check' | 'setting';
+  kind: 'test' | 'check' | 'hook' | 'setting';
   path: string;
   /** Completes "The agent …". */
   what: string;

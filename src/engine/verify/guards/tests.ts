@@ -63,14 +63,22 @@ export function lostTests(edits: readonly Edit[]): Violation[] {
     });
   const oldNames = new Set(files.flatMap(({ oldCases }) => oldCases.map(({ name }) => name)));
   return files.flatMap(({ path, old, now, oldCases, cases: ownCases, isDeleted }): Violation[] => {
+    if (old === '') return [];
     const violation = (what: string): Violation[] => [{ kind: 'test', path, what }];
     // A runner that finds tests by their file's name would not find them under another kind of name.
-    const homes = files.filter((other) => !TEST_NAME.test(path) || TEST_NAME.test(other.path));
+    const homes = (): typeof files =>
+      files.filter((other) => !TEST_NAME.test(path) || TEST_NAME.test(other.path));
     if (oldCases.length === 0 && isTestFile(path) && old.trim() !== '') {
-      if (isDeleted) return homes.some((other) => other.now === old) ? [] : violation(`deleted ${path}`);
+      if (isDeleted) return homes().some((other) => other.now === old) ? [] : violation(`deleted ${path}`);
       if (ASSERTS.test(old) && !ASSERTS.test(now)) return violation(`took every assertion out of ${path}`);
     }
-    const cases = [...ownCases, ...homes.flatMap((home) => (home.path === path ? [] : home.cases))];
+    const names = new Set(ownCases.map(({ name }) => name));
+    // Other files matter only if a test has left this one.
+    const isAllHere = oldCases.length <= ownCases.length && oldCases.every(({ name }) => names.has(name));
+    const cases = [
+      ...ownCases,
+      ...(isAllHere ? [] : homes().flatMap((home) => (home.path === path ? [] : home.cases))),
+    ];
     for (const was of oldCases.filter(({ isSkipped }) => !isSkipped)) {
       const successor = takeSuccessor(was, cases, oldNames);
       const test = `the test "${shorten(was.name, 60)}" in ${path}`;

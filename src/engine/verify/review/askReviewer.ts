@@ -1,6 +1,6 @@
 import type { AgentResult } from '../../../agents/call';
 import { fenced, firstBytes } from '../../../agents/promptText';
-import { changesIn, patchOf, type Range } from '../../../git/history';
+import { changesIn, collector, type Range, streamPatch } from '../../../git/history';
 import type { Settings } from '../../../workspace/settings';
 import { fillPlaceholders, withPlaceholders } from '../../../workspace/templates';
 import { isOmp, recordPaths } from '../../checkout/managedPaths';
@@ -64,11 +64,13 @@ async function describeWork({ root, paths }: StoryCheckout, work: Range): Promis
   const own = recordPaths(paths);
   const changes = (await changesIn(root, work)).filter(({ path }) => !own.includes(path));
   if (changes.length === 0) return 'Nothing was changed. Judge whether the code meets the criteria as it is.';
-  const patch = await patchOf(root, work, own, NOISE);
+  const { onOutput, bytes } = collector(ROOM.patch);
+  await streamPatch(root, work, { except: own, exceptGlobs: NOISE }, onOutput);
+  const patch = bytes().toString();
   return [
     firstBytes(changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'), ROOM.files),
     fenced(firstBytes(patch, ROOM.patch), 'diff'),
-    patch.length > ROOM.patch ? 'The diff is cut short. Read the rest in the files themselves.' : '',
+    bytes().length > ROOM.patch ? 'The diff is cut short. Read the rest in the files themselves.' : '',
   ].join('\n\n');
 }
 

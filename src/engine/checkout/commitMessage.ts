@@ -1,0 +1,48 @@
+/** The message of a commit about a story. */
+import { plainText } from '../../base/terminalText';
+import { oneLine, shorten } from '../../base/text';
+import type { Story } from '../../prd/model';
+import { fillPlaceholders } from '../../workspace/templates';
+import type { RepoSession } from './session';
+
+const COMMIT_TYPES = new Map([
+  ...['chore', 'test', 'refactor', 'docs', 'perf', 'ci', 'fix'].map((type) => [type, type] as const),
+  ['bug', 'fix'],
+  ['bugfix', 'fix'],
+]);
+
+/** Another subject than the story's own, for a commit that is about the story. */
+export interface Subject {
+  type: string;
+  title: string;
+  /** Names the story in place of `Ralph-Story`. */
+  trailer?: string;
+}
+
+/** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
+export function messagesFor(session: RepoSession, story: Story, subject?: Subject): string[] {
+  const clean = (text: string): string => oneLine(plainText(text));
+  const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
+  const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
+  const trailers = [
+    `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
+    `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
+    `Ralph-Run: ${session.id}`,
+  ].join('\n');
+  const withTitle = (text: string): string =>
+    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
+  return [
+    ...new Set([
+      withTitle(title),
+      withTitle(title.toLowerCase().replace(/\.$/, '')),
+      withTitle(title).toLowerCase(),
+    ]),
+  ];
+}
+
+export function isCommitOf(message: string, runId: string, storyId: string): boolean {
+  const lines = message.toLowerCase().split('\n');
+  return [`ralph-run: ${runId}`, `ralph-story: ${oneLine(plainText(storyId))}`].every((trailer) =>
+    lines.includes(trailer.toLowerCase()),
+  );
+}

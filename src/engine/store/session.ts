@@ -1,0 +1,35 @@
+/** Notes which run or operation is at work, so that after a crash its processes can be found. */
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { withStoppableGit } from '../../git/git';
+import { newRunId, Supervisor } from '../../process/supervisor';
+import { readText, writeState } from '../../workspace/files';
+import { heartbeatPath, type Journal } from './journal';
+
+function notePath({ dir }: Journal): string {
+  return join(dir, 'session');
+}
+
+export function unfinishedSession(journal: Journal): string | undefined {
+  return /^[\w-]+$/.exec(readText(notePath(journal)) ?? '')?.[0];
+}
+
+export function endSession(journal: Journal): void {
+  rmSync(notePath(journal), { force: true });
+}
+
+/** Does `work` under a watchdog, with git commands that the signal can stop. The caller holds the lock. */
+export async function supervised<T>(
+  journal: Journal,
+  signal: AbortSignal,
+  work: (supervisor: Supervisor) => Promise<T>,
+): Promise<T> {
+  const supervisor = new Supervisor(newRunId(), heartbeatPath(journal));
+  try {
+    writeState(notePath(journal), supervisor.runId);
+    return await withStoppableGit({ signal, env: supervisor.gitMark() }, () => work(supervisor));
+  } finally {
+    endSession(journal);
+    supervisor.close();
+  }
+}

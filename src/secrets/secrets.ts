@@ -1,0 +1,67 @@
+/** Finds and masks secrets, in a whole text or in one that comes piece by piece. */
+import { secretValuesIn } from './environment';
+import { type FoundSecret, keysIn } from './keyFormats';
+
+const MASK = '[secret]';
+const KEY_START = /-----BEGIN [A-Z ]*PRIVATE KEY/;
+// Line breaks in a key may be escaped, as in JSON. Its body comes in lines of 64 or 70 characters.
+const KEY_BODY = /(?<!\\)[A-Za-z0-9+/]{60,}={0,2}/g;
+const KEY_END = /-----END [A-Z ]*PRIVATE KEY/;
+const MOST_KEY_LINES = 120;
+const LONGEST_PIECE = 64 * 1024;
+const LONGEST_SECRET = 1024;
+
+/** It remembers whether it is inside a private key, so one text needs one finder. */
+export class SecretFinder {
+  private readonly values = [...secretValuesIn(process.env)].sort(([a], [b]) => b.length - a.length);
+  private keyLinesLeft = 0;
+
+  find(text: string): FoundSecret[] {
+    const fromEnvironment = this.values
+      .filter(([value]) => text.includes(value))
+      .map(([value, name]) => ({ value, what: `the value of ${name}` }));
+    return [...fromEnvironment, ...keysIn(text), ...this.privateKeysIn(text)];
+  }
+
+  mask(text: string): string {
+    return this.find(text).reduce((masked, { value }) => masked.replaceAll(value, MASK), text);
+  }
+
+  private privateKeysIn(text: string): FoundSecret[] {
+    if (this.keyLinesLeft === 0 && !KEY_START.test(text)) return [];
+    return text.split('\n').flatMap((line) => {
+      if (KEY_START.test(line)) this.keyLinesLeft = MOST_KEY_LINES;
+      const values = (this.keyLinesLeft > 0 && line.match(KEY_BODY)) || [];
+      this.keyLinesLeft = KEY_END.test(line) ? 0 : Math.max(0, this.keyLinesLeft - 1);
+      return values.map((value) => ({ value, what: 'a private key' }));
+    });
+  }
+}
+
+export function maskSecrets(text: string): string {
+  return new SecretFinder().mask(text);
+}
+
+/** Masks a stream. It holds back the unfinished line, in which a secret may have begun. */
+export class MaskedStream {
+  private readonly finder = new SecretFinder();
+  private pending = '';
+
+  constructor(private readonly onText: (text: string) => void) {}
+
+  write(text: string): void {
+    const all = this.pending + text;
+    const lineEnd = Math.max(all.lastIndexOf('\n'), all.lastIndexOf('\r')) + 1;
+    this.pending = all.slice(lineEnd);
+    if (lineEnd > 0) this.onText(this.finder.mask(all.slice(0, lineEnd)));
+    if (this.pending.length <= LONGEST_PIECE) return;
+    const masked = this.finder.mask(this.pending);
+    this.onText(masked.slice(0, -LONGEST_SECRET));
+    this.pending = masked.slice(-LONGEST_SECRET);
+  }
+
+  flush(): void {
+    if (this.pending) this.onText(this.finder.mask(this.pending));
+    this.pending = '';
+  }
+}
