@@ -26,7 +26,7 @@ export async function runCli(
   const { adapter, program, model } = agent;
   const session = new Session(request, (isFatal) => killTimer.after(isFatal ? 0 : EXIT_GRACE_MS));
   const stderr = new Tail(8000);
-  const { mask = (text) => text } = request;
+  const { mask = (text: string): string => text } = request;
   const onStderr = (raw: string): void => {
     const line = mask(raw);
     stderr.add(`${line}\n`);

@@ -29,7 +29,7 @@ export async function runShellAgent(
       killTimer.after(hasVerdictLine(ending.text) ? VERDICT_GRACE_MS : undefined);
     },
   });
-  const { mask = (text) => text } = request;
+  const { mask = (text: string): string => text } = request;
   const finalText = mask(tails.stdout.text);
   if (result.exitCode === 0 || (result.endedBy && hasVerdictLine(ending.text)))
     return { finalText, usage: {} };

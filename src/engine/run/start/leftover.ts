@@ -36,7 +36,10 @@ export async function findLeftover(journal: Journal): Promise<Leftover | undefin
   snapshot.branch = await currentBranch(root);
   const difference = await checkout.look();
   const work = await readWork(checkout, difference);
-  if (work.changes.length + work.leftOut.length === 0) return void checkout.discard();
+  if (work.changes.length + work.leftOut.length === 0) {
+    checkout.discard();
+    return undefined;
+  }
   const isUntouched =
     !hasMoved && phase.name === 'suspended' && phase.tree === (await treeWith(root, snapshot, work.changes));
   return { checkout, work, changedPaths: difference.changes.map(({ path }) => path), isUntouched };

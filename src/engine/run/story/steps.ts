@@ -3,7 +3,7 @@ import { RalphError } from '../../../base/errors';
 import { today } from '../../../base/time';
 import { applyKept, keepWork, undoChanges } from '../../checkout/keep';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
-import { commitTakenBackTicks } from '../../checkout/ticks';
+import { commitTakenBackTicks } from '../../checkout/tickCorrection';
 import { readWork } from '../../checkout/work';
 import type { Kept } from '../../protocol/values';
 import { Transcript } from '../../store/transcript';
