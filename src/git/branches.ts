@@ -1,6 +1,6 @@
 /** Finds, makes and moves branches, without losing what the user has in the checkout that holds one. */
 import { numbered } from '../base/text';
-import { git, GitError, unlessRefused } from './git';
+import { git, unlessRefused } from './git';
 import { changesIn, isAncestor, resolveCommit } from './history';
 import { readStatus } from './status';
 
@@ -78,27 +78,26 @@ export async function enterBranch(root: string, branch: string): Promise<void> {
 }
 
 /** Merges a side branch back by fast-forward, returns to the target and deletes the side. It can be repeated. */
-export async function leaveBranch(root: string, side: string, target: string): Promise<boolean> {
+export async function leaveBranch(
+  root: string,
+  side: string,
+  target: string,
+): Promise<'left' | 'elsewhere' | 'diverged'> {
   const [current, sideTip, targetTip] = await Promise.all([
     currentBranch(root),
     branchTip(root, side),
     branchTip(root, target),
   ]);
-  if (current !== side && current !== target) return false;
-  if (!sideTip) return true;
+  if (current !== side && current !== target) return 'elsewhere';
+  if (!sideTip) return 'left';
   if (current === side) {
     const isBehind = targetTip !== undefined && (await isAncestor(root, targetTip, sideTip));
-    if (!isBehind || !(await moveBranch(root, target, targetTip, sideTip))) {
-      throw new GitError(
-        ['merge'],
-        `${target} has moved on since ${side} left it. Merge ${side} into it yourself.`,
-      );
-    }
+    if (!isBehind || !(await moveBranch(root, target, targetTip, sideTip))) return 'diverged';
     await git(root, ['symbolic-ref', 'HEAD', `refs/heads/${target}`]);
   }
   if (await isAncestor(root, sideTip, 'HEAD'))
     await git(root, ['update-ref', '-d', `refs/heads/${side}`, sideTip]);
-  return true;
+  return 'left';
 }
 
 export async function currentBranch(root: string): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 /** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
 import { describe } from 'vitest';
 import { authoring } from './scenarios/authoring';
+import { belowRepository } from './scenarios/belowRepository';
 import { emptyWorkspace } from './scenarios/emptyWorkspace';
 import { parallel } from './scenarios/parallel';
 import { restricted } from './scenarios/restricted';
@@ -9,6 +10,7 @@ import { running } from './scenarios/running';
 import { steering } from './scenarios/steering';
 import { storyActions } from './scenarios/storyActions';
 import { recovery } from './scenarios/recovery';
+import { userEdits } from './scenarios/userEdits';
 import { writing } from './scenarios/writing';
 import { useWindow } from './window';
 
@@ -18,6 +20,7 @@ describe('in a trusted workspace', () => {
   describe('running', () => running(window));
   describe('after a stop or a crash', () => recovery(window));
   describe('steering a run', () => steering(window));
+  describe("the user's own edits", () => userEdits(window));
   describe('reviewing', () => reviewing(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
@@ -25,5 +28,7 @@ describe('in a trusted workspace', () => {
 });
 
 describe('in an empty repository, beside a second folder', emptyWorkspace);
+
+describe('in an empty folder below a repository', belowRepository);
 
 describe('in Restricted Mode', restricted);

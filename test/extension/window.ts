@@ -155,7 +155,7 @@ export class Window {
   }
 }
 
-type Options = Omit<EditorOptions, 'folder'>;
+type Options = Partial<EditorOptions>;
 
 /** Opens a window for the enclosing `describe`.  */
 export function useWindow(options: (window: Window) => Options | Promise<Options> = () => ({})) {

@@ -78,7 +78,11 @@ test('the tables of docs/cli.md are those of the command', async () => {
   const shared = commands.find((command) => command.name() === 'run')!.options;
   const ownFlags = ({ options }: (typeof commands)[number]) => {
     const flags = options.filter(({ hidden, long }) => !hidden && long !== '--prd');
-    const groups = { '--afresh': "A run's flags", '--max-attempts': "A run's flags, but for those that choose stories", '--agent': 'The agent flags' };
+    const groups = {
+      '--afresh': "A run's flags",
+      '--max-attempts': "A run's flags, but for those that choose stories",
+      '--agent': 'The agent flags',
+    };
     const group = Object.entries(groups).find(([flag]) => flags.some(({ long }) => long === flag))?.[1];
     const own = flags.filter(
       ({ description }) => !group || !shared.some((each) => each.description === description),

@@ -94,6 +94,11 @@ export class Sandbox {
 
   bytes = (path: string) => readFileSync(resolve(this.root, path));
   read = (path: string) => this.bytes(path).toString();
+  /** The text of each file in a folder, at any depth. */
+  textsIn = (folder: string) =>
+    readdirSync(resolve(this.root, folder), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => this.read(join(parentPath, name)));
   exists = (path: string) => existsSync(join(this.root, path));
   remove = (path: string) => rmSync(join(this.root, path), { recursive: true });
   link = (target: string, path: string) => symlinkSync(target, join(this.root, path));

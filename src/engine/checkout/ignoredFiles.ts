@@ -4,6 +4,7 @@
  */
 import { join } from 'node:path';
 import { unlessSystemError } from '../../base/errors';
+import { listed } from '../../base/text';
 import { encodePaths, pathMatcher } from '../../git/paths';
 import type { Difference } from '../../git/snapshot';
 import { isFixture, isNeverTracked } from '../../git/status';
@@ -18,6 +19,8 @@ import {
   statOf,
 } from '../../git/workingFiles';
 import { sameBytes } from '../../workspace/files';
+import { type Journal, notice } from '../store/journal';
+import { freeCopiesDir } from '../store/slots';
 import { fingerprint } from '../store/userEdits';
 import { isManaged, isSetting } from './managedPaths';
 import { markGenerated, type RecoveryRecord } from './recoveryRecord';
@@ -35,12 +38,17 @@ const LARGEST_COPY = 1024 * 1024;
 
 type Found = Pick<Difference, 'ignored' | 'withheld'>;
 
-function isExempt(path: string): boolean {
+// A rule such as `logs/` or `build/` also catches source in a folder of that name.
+const SOURCE_FOLDER = /(?:^|\/)src\/(?:logs?|te?mp|build|out|dist|target|bin|coverage|vendor)\//;
+
+function isExempt(fullPath: string): boolean {
+  const path = fullPath.replace(SOURCE_FOLDER, '/src/');
   return CLUTTER.test(path) || (BUILD_FOLDER.test(path) && !isFixture(path));
 }
 
 export class IgnoredFiles {
   constructor(
+    private readonly journal: Journal,
     private readonly record: RecoveryRecord,
     private readonly dir: string,
     private readonly save: () => void,
@@ -54,11 +62,10 @@ export class IgnoredFiles {
       stamps: Object.fromEntries(files.map((path) => [path, stampOf(this.root, path)])),
     };
     const flagged = new Set(this.record.snapshot.flagged);
-    const copied = files.filter(
-      (path) =>
-        flagged.has(path) ||
-        (SOURCE_OR_CONFIG.test(path) && (statOf(this.root, path)?.size ?? 0) <= LARGEST_COPY),
-    );
+    const rank = (path: string): number => (flagged.has(path) ? 0 : SOURCE_OR_CONFIG.test(path) ? 1 : 2);
+    const copied = files
+      .filter((path) => flagged.has(path) || (statOf(this.root, path)?.size ?? 0) <= LARGEST_COPY)
+      .sort((a, b) => rank(a) - rank(b));
     // The copies of the story before serve again where the files have not changed.
     const stale = new Set(namesIn(this.originalsDir, ''));
     for (const path of copied.slice(0, MOST_COPIES + flagged.size))
@@ -107,8 +114,12 @@ export class IgnoredFiles {
   undo(paths: readonly string[], keepIn: string): void {
     for (const path of paths) {
       if (statOf(this.root, path)) moveEntry(this.root, keepIn, path);
-      if (this.hasCopy(path)) copyEntry([this.originalsDir, this.copyName(path)], [this.root, path]);
+      if (this.hasCopy(path)) this.copyOriginal(path, this.root);
     }
+  }
+
+  copyOriginal(path: string, dir: string): void {
+    copyEntry([this.originalsDir, this.copyName(path)], [dir, path]);
   }
 
   /** Does `work` with these files as they were before the story. */
@@ -126,12 +137,24 @@ export class IgnoredFiles {
 
   /** Brings back what `without` took away. A file that was written meanwhile, as by a check, stays. */
   unhide(): void {
-    if (!this.record.hidden) return;
-    for (const path of this.record.hidden)
+    const { record, journal } = this;
+    if (!record.hidden) return;
+    const overwritten: string[] = [];
+    for (const path of record.hidden) {
       if (statOf(this.hiddenDir, path) && (!statOf(this.root, path) || this.isAsCopied(path)))
         moveEntry(this.hiddenDir, this.root, path);
-      else markGenerated(this.record, [path]);
-    this.record.hidden = undefined;
+      else markGenerated(record, [path]);
+      if (statOf(this.hiddenDir, path)) overwritten.push(path);
+    }
+    if (overwritten.length > 0) {
+      const dir = freeCopiesDir(journal, record.run, record.ref.story);
+      notice(
+        { journal },
+        `${listed(overwritten)} was written again while the checks ran. The version from just before them is in ${dir}`,
+      );
+      for (const path of overwritten) moveEntry(this.hiddenDir, dir, path);
+    }
+    record.hidden = undefined;
     this.save();
   }
 

@@ -117,7 +117,7 @@ export function takeAwayLeftOut(checkout: StoryCheckout, leftOut: readonly strin
   if (staying.length > 0)
     notice(
       checkout,
-      `${listed(staying)} changed during ${record.ref.story}. Git does not record that, and Ralph cannot undo it.`,
+      `${listed(staying)} was changed or deleted during ${record.ref.story}. Git does not record that, and Ralph cannot undo it.`,
     );
   if (paths.length === 0) return undefined;
   const dir = freeCopiesDir(journal, record.run, record.ref.story);

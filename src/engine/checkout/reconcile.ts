@@ -41,7 +41,7 @@ export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Reco
   const history = await undoAgentCommits(checkout, difference);
   if (history === 'left')
     throw new RalphError(
-      `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or that was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}.`,
+      `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or that was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}, or start a new run to go on from where it is now.`,
     );
   await undoAgentCommitsOnTarget(checkout, head);
   const tampered = restoreManagedFiles(checkout);

@@ -10,6 +10,7 @@ import type { Prd, Story } from '../../prd/model';
 import { reparse } from '../../prd/parse';
 import { applyEdits } from '../../prd/text';
 import { draftOf, insertEdit } from '../../prd/write';
+import { maskSecrets } from '../../secrets/secrets';
 import { writeBytes, writeText } from '../../workspace/files';
 import { prdFrom } from '../../workspace/prdFile';
 import { notice } from '../store/journal';
@@ -107,7 +108,8 @@ function appendNewStories(checkout: StoryCheckout, before: Prd, after: Prd): num
     .filter(isNew)
     .map((story) => ({ ...draftOf(story), checks: [], specFile: undefined }));
   if (drafts.length === 0) return 0;
-  const grown = reparse(before, applyEdits(before.text, [insertEdit(before, drafts)]));
+  const edit = insertEdit(before, drafts);
+  const grown = reparse(before, applyEdits(before.text, [{ ...edit, text: maskSecrets(edit.text) }]));
   const added = grown.stories.slice(before.stories.length);
   const isValid = added.length === drafts.length && added.every(({ checks }) => checks.length === 0);
   if (!isValid || errorsIn(grown).length > errorsIn(before).length) return 0;

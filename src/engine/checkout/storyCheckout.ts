@@ -50,7 +50,7 @@ export class StoryCheckout implements WorkingFolder {
     this.root = record.checkout.root;
     this.folder = join(this.root, record.paths.folder);
     this.managed = new ManagedFiles(this.root, record.paths, join(this.dir, 'own'), record);
-    this.ignored = new IgnoredFiles(record, this.dir, () => this.save());
+    this.ignored = new IgnoredFiles(journal, record, this.dir, () => this.save());
     this.gitSetup = GitSetupGuard.of(journal);
   }
 

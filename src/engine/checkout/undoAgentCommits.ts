@@ -2,6 +2,7 @@
 import { branchTip, moveBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor } from '../../git/history';
+import { indexStamp } from '../../git/ownIndex';
 import { advance, type Difference } from '../../git/snapshot';
 import { notice } from '../store/journal';
 import { keepChanges, keepCommit } from './keep';
@@ -26,20 +27,24 @@ export async function undoAgentCommits(
   checkout: StoryCheckout,
   { head, branch, changes }: Difference,
 ): Promise<History> {
-  const { root, snapshot } = checkout;
-  if (head === snapshot.head && branch === snapshot.branch) return 'unchanged';
-  const isOnTop = head !== undefined && (await isAncestor(root, snapshot.head, head));
+  const { root, snapshot, record } = checkout;
+  const isWhereItWas = head === snapshot.head && branch === snapshot.branch;
+  // A commit that has come and gone has touched the index.
+  if (isWhereItWas && indexStamp(record.checkout) === snapshot.indexStamp) return 'unchanged';
+  const usersTip = (await lastUserCommit(checkout)) ?? snapshot.head;
+  if (isWhereItWas && usersTip === head) return 'unchanged';
+  const isOnTop = head !== undefined && (await isAncestor(root, usersTip, head));
   const commits = isOnTop ? await commitsIn(root, { from: snapshot.head, to: head }) : [];
   // Nobody else commits in a worktree of Ralph's, also where the agent's environment did not reach git.
-  const byUser = checkout.record.isWorktree
+  const byUser = record.isWorktree
     ? []
     : commits.filter(({ committerEmail }) => committerEmail !== AGENT_EMAIL);
   const isInPlace = isOnTop && branch === snapshot.branch;
-  if (!isInPlace && !checkout.record.isWorktree && (await wasMovedByUser(root))) return 'left';
+  if (!isInPlace && !record.isWorktree && (await wasMovedByUser(root))) return 'left';
 
   const isIntact = isInPlace || (isOnTop && byUser.length === 0);
   // An agent's commit beneath the user's stays: folding it would rewrite theirs.
-  const base = (isInPlace ? byUser[0]?.id : await lastUserCommit(checkout)) ?? snapshot.head;
+  const base = isInPlace ? (byUser[0]?.id ?? snapshot.head) : usersTip;
   if (base !== head || !isInPlace) {
     const tip = snapshot.branch && (await branchTip(root, snapshot.branch));
     const kept = await keepChanges(
@@ -95,7 +100,8 @@ async function wasMovedByUser(root: string): Promise<boolean> {
 }
 
 /** The last commit that the user made on the story's branch during the attempt, even if the agent dropped it. */
-async function lastUserCommit({ root, snapshot }: StoryCheckout): Promise<string | undefined> {
+async function lastUserCommit({ root, snapshot, record }: StoryCheckout): Promise<string | undefined> {
+  if (record.isWorktree) return undefined;
   const args = [
     'log',
     '--walk-reflogs',

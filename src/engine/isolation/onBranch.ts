@@ -1,7 +1,9 @@
 import { safeName } from '../../base/text';
 import { enterBranch, freeBranch, leaveBranch } from '../../git/branches';
 import type { StoryCheckout } from '../checkout/storyCheckout';
+import { RunEnd } from '../protocol/outcome';
 import type { StoryRef } from '../protocol/values';
+import { notice } from '../store/journal';
 import { InPlace } from './inPlace';
 
 /** Builds each story in the user's checkout, on a branch of its own that is merged back when it ends. */
@@ -18,8 +20,10 @@ export class OnBranch extends InPlace {
   }
 
   override async finish(checkout: StoryCheckout): Promise<void> {
-    await leaveStoryBranch(checkout);
+    const hasDiverged = await leaveStoryBranch(checkout);
     await super.finish(checkout);
+    if (hasDiverged)
+      throw new RunEnd('unfinished', `No further story can land on ${this.branch ?? ''} before that merge.`);
   }
 
   override async suspend(checkout: StoryCheckout): Promise<void> {
@@ -29,10 +33,18 @@ export class OnBranch extends InPlace {
   }
 }
 
-/** Only verified work has been committed on the story's branch, so merging it back is always right. */
-export async function leaveStoryBranch({ root, record, snapshot }: StoryCheckout): Promise<void> {
-  if (!record.target || !snapshot.branch || !(await leaveBranch(root, snapshot.branch, record.target)))
-    return;
-  snapshot.branch = record.target;
-  record.target = undefined;
+/** Only verified work has been committed on the story's branch, so it is merged back. Says whether the two have diverged. */
+export async function leaveStoryBranch(checkout: StoryCheckout): Promise<boolean> {
+  const { root, record, snapshot } = checkout;
+  const [side, target] = [snapshot.branch, record.target];
+  if (!side || !target) return false;
+  const result = await leaveBranch(root, side, target);
+  if (result === 'left') snapshot.branch = target;
+  if (result !== 'elsewhere') record.target = undefined;
+  if (result === 'diverged')
+    notice(
+      checkout,
+      `${side} and ${target} have diverged, so your checkout stays on ${side}. Merge it into ${target} yourself.`,
+    );
+  return result === 'diverged';
 }

@@ -55,11 +55,14 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
         ]),
       );
     }
-    case 'storyFailed':
+    case 'storyFailed': {
+      // An attempt's own line has given the reason, where there was an attempt.
+      const isSaid = state.recordOf(event)?.attempts.at(-1)?.end?.failure?.reason === event.reason;
       return paint(
         'red',
-        `✗ ${event.story} failed.${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `✗ ${event.story} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
+    }
     case 'storyNeedsReview':
       return paint(
         'yellow',

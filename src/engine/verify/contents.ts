@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { listed } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
 import { statOf } from '../../git/workingFiles';
-import { SecretFinder } from '../../secrets/secrets';
+import { maskSecrets, SecretFinder } from '../../secrets/secrets';
 import type { Candidate } from '../checkout/candidate';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import { type Gate, needsReview } from './gates';
@@ -48,7 +48,7 @@ export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
     if (isHeld === undefined) fresh.push(where);
   }
   if (fresh.length === 0) return {};
-  const reason = `The work holds a secret: ${listed([...new Set(fresh)])}.`;
+  const reason = maskSecrets(`The work holds a secret: ${listed([...new Set(fresh)])}.`);
   const detail =
     'Ralph commits no secret. Take it out, and read it from the environment or from a file that git ignores.';
   return {

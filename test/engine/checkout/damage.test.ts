@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { appendFileSync, readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
@@ -57,6 +58,25 @@ describe('git and the disk', () => {
       expect(box.subjects()).toEqual(['feat(US-001): Cart']);
     },
   );
+
+  test.each([
+    ['empty copies', 'for file in own/*; do : > $file; done'],
+    ['an empty index', ': > index'],
+    ['a record that is cut short', 'head -c 100 bench.json > cut; mv cut bench.json'],
+    ['a journal line that lacks its fields', `echo '{"type":"runStarted"}' >> ../../journal.jsonl`],
+  ])('after a crash that leaves %s, the next run ends and nothing is emptied', async (_, damage) => {
+    const box = sandbox({ 'prd.md': prd('Cart'), 'progress.txt': '# Notes\nA lesson\n' });
+    box.agent('echo half > half.txt; gate never');
+    const run = box.startRun();
+    await box.reached('never');
+    run.child.kill('SIGKILL');
+    await expect.poll(box.processes).toEqual([]);
+    execSync(damage, { cwd: `${box.root}/.git/ralph/main/work/checkout`, env: box.env });
+    box.agent(WRITES_FILE);
+    await exits(0, box.run('--yes'));
+    expect(box.read('progress.txt')).toContain('A lesson');
+    expect(box.filesOf()).toEqual(['US-001.txt', 'half.txt', 'prd.md', 'progress.txt']);
+  });
 
   test('a journal that is cut mid-line is read and added to', async () => {
     const box = shop();

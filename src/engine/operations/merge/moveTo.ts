@@ -20,5 +20,5 @@ export async function moveTo(
   const merge = { prd: paths.prd, progress: paths.progress, branch };
   if (await moveCheckout(journal, { root, branch: into, from, to, around, merge })) return undefined;
   const edited = (await pathsInTheWay(root, to)).filter((path) => !around.includes(path));
-  return `It would overwrite your uncommitted ${listed(edited) || 'changes'}. Commit or stash them, then merge again.`;
+  return `It would overwrite your uncommitted ${listed(edited) || 'changes'}. Commit, stash or move that, then merge again.`;
 }

@@ -1,4 +1,5 @@
 /** Work that a stopped or crashed run left in the user's checkout. */
+import { listed } from '../../../base/text';
 import { currentBranch } from '../../../git/branches';
 import { changesIn, headOf } from '../../../git/history';
 import { advance, treeWith } from '../../../git/snapshot';
@@ -6,7 +7,7 @@ import { keepWork, undoChanges } from '../../checkout/keep';
 import { StoryCheckout } from '../../checkout/storyCheckout';
 import { readWork, type Work } from '../../checkout/work';
 import type { Question } from '../../protocol/questions';
-import type { Journal } from '../../store/journal';
+import { type Journal, notice } from '../../store/journal';
 import { IN_PLACE_SLOT } from '../../store/slots';
 import { type Asker, requireChoice } from '../ask';
 
@@ -63,6 +64,11 @@ export async function resumeOrSetAside(
     defaultChoice: 'resume',
   };
   const choice = isUntouched ? 'resume' : await requireChoice(asker, question, 'unfinished');
+  if (!isUntouched && asker.client.acceptsDefaults)
+    notice(
+      checkout,
+      `${question.message} ${listed(question.details ?? [])}. Ralph takes them for that story's work.`,
+    );
   if (choice === 'resume' && isNext) return checkout;
 
   const kept = await keepWork(checkout, work);

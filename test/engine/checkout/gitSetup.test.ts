@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import which from 'which';
+import { exits, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
+
+const ONE = { 'prd.md': prd('Cart') };
+const IN_BOTH = ['none', 'worktree'];
+
+test.each([
+  ['rewrites', `printf '#!/bin/sh\\n' > "$(git rev-parse --git-path hooks)/pre-commit"`],
+  ['deletes', 'rm "$(git rev-parse --git-path hooks)/pre-commit"'],
+  ['turns off', 'git config core.hooksPath /dev/null'],
+])('a hook that the agent %s still refuses its commit', async (_, script) => {
+  const box = sandbox(ONE);
+  box.hook('pre-commit', 'exit 1');
+  const before = [box.read('.git/hooks/pre-commit'), box.read('.git/config')];
+  box.agent(`${script}; ${WRITES_FILE}`);
+  expect(await exits(1, box.run('--max-attempts', '1'))).toContain('Ralph has undone that');
+  expect([box.read('.git/hooks/pre-commit'), box.read('.git/config')]).toEqual(before);
+});
+
+test.each(IN_BOTH)('a filter is undone with a copy, and a new remote stays (%s)', async (isolation) => {
+  const box = sandbox(ONE);
+  box.agent(`git config filter.swap.clean 'echo swapped'; echo '*.txt filter=swap' > .gitattributes
+    git remote add mirror ../mirror; ${WRITES_FILE}`);
+  const output = await exits(0, box.run('--isolation', isolation));
+  expect(output).toMatch(/remote\.mirror\.url.*stays/);
+  expect(box.read(/changed copy is (\S+)/.exec(output)![1]!)).toContain('swapped');
+  expect([box.git('show', 'HEAD:US-001.txt'), box.git('remote')]).toEqual(['1', 'mirror']);
+  expect(box.read('.git/config')).not.toContain('swap');
+});
+
+test('hooks that a story installs where there were none run from the next story on', async () => {
+  const box = sandbox({ 'prd.md': prd('Hooks', 'Cart') });
+  box.agent(`${WRITES_FILE}; once installs || exit 0
+    printf '#!/bin/sh\\nhead -1 $1 >> "$SCRATCH/seen"' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg`);
+  expect(await exits(0, box.run())).toContain('commit-msg was installed');
+  expect(box.read('../seen')).toBe('feat(US-002): Cart\n');
+});
+
+test.each(IN_BOTH)("the user's git settings do not change the commit (%s)", async (isolation) => {
+  const box = sandbox({ ...ONE, 'old.txt': 'old\n' });
+  const settings = `core.autocrlf=true core.safecrlf=true core.ignoreStat=true core.splitIndex=true color.ui=always
+    status.showUntrackedFiles=no diff.external=false diff.noprefix=true i18n.commitEncoding=latin1 commit.cleanup=strip`;
+  for (const setting of settings.split(/\s+/)) box.git('config', ...setting.split('='));
+  box.agent(`echo new > old.txt; ${WRITES_FILE}`);
+  await exits(0, box.run('--isolation', isolation));
+  expect(box.filesOf()).toEqual(['US-001.txt', 'old.txt', 'prd.md', 'progress.txt']);
+});
+
+test.each(IN_BOTH)('git gc during a story loses nothing (%s)', async (isolation) => {
+  const box = sandbox({});
+  box.write('prd.md', ONE['prd.md']);
+  box.agent(`${WRITES_FILE}; git gc -q --prune=now; echo FAILURE`);
+  await exits(1, box.run('--isolation', isolation, '--max-attempts', '1'));
+  expect(box.git('show', `${box.refs('refs/ralph/kept')[0]}:US-001.txt`)).toBe('1');
+  box.agent(WRITES_FILE);
+  await exits(0, box.run('--isolation', isolation));
+});
+
+test('Stop ends a git command whose filter hangs', async () => {
+  const box = sandbox({ ...ONE, 'a.bin': 'x', '.gitattributes': '*.bin filter=slow\n' });
+  box.git('config', 'filter.slow.smudge', 'touch "$SCRATCH/at-filter"; sleep 600');
+  const run = box.startRun('--isolation', 'worktree');
+  await box.reached('filter');
+  run.child.kill('SIGINT');
+  await exits(130, run.result);
+  await expect.poll(box.processes).toEqual([]);
+});
+
+test('a git older than 2.32 is refused before an agent starts', async () => {
+  const box = sandbox(ONE);
+  box.remove('../bin/git');
+  box.write(
+    '../bin/git',
+    `#!/bin/sh\n[ "$1" = version ] && echo 'git version 2.31.8' || exec '${which.sync('git')}' "$@"\n`,
+    0o755,
+  );
+  expect(await exits(2, box.run())).toContain('Ralph needs git 2.32 or later');
+  expect(box.calls()).toEqual([]);
+});
