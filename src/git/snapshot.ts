@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { join, posix } from 'node:path';
 import { RalphError } from '../base/errors';
 import type { Checkout } from './checkout';
+import { overlookedModes, recordExecutableBits } from './executableBits';
 import { git, unlessRefused } from './git';
 import { copyIndex, stage, stagedEntries, writeEntries, writeTree } from './indexFile';
 import { hiddenEntries, indexStamp } from './ownIndex';
@@ -28,6 +29,8 @@ export interface Snapshot {
   nestedStates?: Record<string, string>;
   /** Tracked files that the user has told git not to look at. */
   flagged?: string[];
+  /** With `core.fileMode` off: the files whose executable bit was not git's already. */
+  overlookedModes?: string[];
   /** How the user's index stood. */
   indexStamp?: string;
 }
@@ -80,6 +83,7 @@ export async function takeSnapshot(
       nested,
       nestedStates,
       flagged: present,
+      overlookedModes: await overlookedModes(checkout, index),
       indexStamp: stamp,
     },
     ignored: status.ignored,
@@ -115,8 +119,14 @@ async function nestedState(root: string, path: string): Promise<string> {
 }
 
 /** What is different now. Adds to `snapshot.ignored` whatever git has begun to ignore. */
-export async function changesSince(root: string, snapshot: Snapshot): Promise<Difference> {
+export async function changesSince(checkout: Checkout, snapshot: Snapshot): Promise<Difference> {
+  const { root } = checkout;
   const { head, branch, unstaged, ignored, nested: found } = await readStatus(root, snapshot.index);
+  if (snapshot.overlookedModes) {
+    const known = new Set([...snapshot.overlookedModes, ...unstaged.map(({ path }) => path)]);
+    for (const path of (await overlookedModes(checkout, snapshot.index)) ?? [])
+      if (!known.has(path)) unstaged.push({ path, kind: 'modified' });
+  }
   snapshot.ignored = [...new Set([...snapshot.ignored, ...ignored])];
   const isIgnored = ignoredMatcher(snapshot.ignored);
   const nested: string[] = [];
@@ -140,8 +150,25 @@ export async function indexWith(
 ): Promise<string> {
   const index = `${snapshot.index}.${name}`;
   copyIndex(snapshot.index, index);
-  await stage(root, index, changes);
+  await stageOnto(root, snapshot, index, changes);
   return index;
+}
+
+/** Stages changes since the snapshot in a copy of its index. */
+export async function stageOnto(
+  root: string,
+  snapshot: Snapshot,
+  index: string,
+  changes: readonly Change[],
+): Promise<void> {
+  await stage(root, index, changes);
+  if (!snapshot.overlookedModes) return;
+  const usersOwn = new Set(snapshot.overlookedModes);
+  await recordExecutableBits(
+    root,
+    index,
+    changes.filter(({ path, kind }) => kind !== 'deleted' && !usersOwn.has(path)).map(({ path }) => path),
+  );
 }
 
 export async function treeWith(

@@ -1,12 +1,10 @@
 /** The candidate: what Ralph would commit, on a named parent. Every gate judges it, and landing commits nothing else. */
-import type { Checkout } from '../../git/checkout';
-import { isOn, readGitConfig } from '../../git/config';
-import { git } from '../../git/git';
 import type { Range } from '../../git/history';
-import { copyIndex, stage, stagedEntries, writeEntries, writeTree } from '../../git/indexFile';
-import { nulJoined, pathMatcher } from '../../git/paths';
+import { copyIndex, stagedEntries, writeEntries, writeTree } from '../../git/indexFile';
+import { pathMatcher } from '../../git/paths';
+import { stageOnto } from '../../git/snapshot';
 import type { Change } from '../../git/status';
-import { stampOf, statOf } from '../../git/workingFiles';
+import { stampOf } from '../../git/workingFiles';
 import { isLockfile } from '../../workspace/checks';
 import { reconcileAfterAgent, type Reconciled } from './reconcile';
 import type { StoryCheckout } from './storyCheckout';
@@ -60,8 +58,7 @@ export class Candidate {
     // The earlier candidate's index stays usable.
     const index = `${snapshot.index}.${earlier?.index.endsWith('.candidate') ? 'next' : 'candidate'}`;
     copyIndex(canGoOn ? earlier.index : snapshot.index, index);
-    await stage(root, index, work.changes);
-    await recordExecutableBits(checkout.record.checkout, index, work.changes);
+    await stageOnto(root, snapshot, index, work.changes);
     return new Candidate(checkout, work, index, outputs);
   }
 
@@ -98,30 +95,4 @@ export class Candidate {
     );
     return index;
   }
-}
-
-/** With `core.fileMode` off, git would record a new script as not executable. */
-async function recordExecutableBits(
-  checkout: Checkout,
-  index: string,
-  changes: readonly Change[],
-): Promise<void> {
-  const isExecutable = (root: string, path: string): boolean => {
-    const stats = statOf(root, path);
-    return stats?.isFile() === true && (stats.mode & 0o100n) !== 0n;
-  };
-  const config = await readGitConfig(checkout);
-  // On some file systems every file looks executable.
-  if (
-    !config.values.has('core.filemode') ||
-    isOn(config, 'core.filemode') ||
-    isExecutable(checkout.gitDir, 'HEAD')
-  )
-    return;
-  const input = nulJoined(
-    changes
-      .filter(({ path, kind }) => kind === 'added' && isExecutable(checkout.root, path))
-      .map(({ path }) => path),
-  );
-  if (input) await git(checkout.root, ['update-index', '--chmod=+x', '-z', '--stdin'], { index, input });
 }

@@ -8,7 +8,7 @@ import { isOn, readGitConfig } from '../../git/config';
 import { git, GitError } from '../../git/git';
 import { changesIn, isAncestor, resolveCommit } from '../../git/history';
 import { stage, writeTree } from '../../git/indexFile';
-import { stageCommitted } from '../../git/ownIndex';
+import { stageCommitted, unstage } from '../../git/ownIndex';
 import type { Change } from '../../git/status';
 import { readText } from '../../workspace/files';
 import { notice } from '../store/journal';
@@ -133,6 +133,10 @@ async function updateOwnIndex(checkout: StoryCheckout, committed: readonly Chang
   try {
     await clearStaleIndexLock(checkout, checkout.record.checkout);
     await stageCommitted(checkout.record.checkout, committed);
+    if (checkout.snapshot.overlookedModes) {
+      const paths = new Set(committed.map(({ path }) => path));
+      await unstage(checkout.root, (path) => !paths.has(path));
+    }
   } catch (error) {
     if (!(error instanceof RalphError)) throw error;
     notice(

@@ -55,6 +55,7 @@ const sharedFields = {
     nested: texts,
     nestedStates: byPath.optional(),
     flagged: texts.optional(),
+    overlookedModes: texts.optional(),
     indexStamp: text.optional(),
   }),
   /** When the snapshot was taken. */

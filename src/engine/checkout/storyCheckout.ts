@@ -164,7 +164,7 @@ export class StoryCheckout implements WorkingFolder {
 
   /** What is different from the snapshot. A new file counts even in a folder that git used to ignore. */
   async look(): Promise<Difference> {
-    const difference = await changesSince(this.root, this.snapshot);
+    const difference = await changesSince(this.record.checkout, this.snapshot);
     const isNew = this.ignored.newFileMatcher();
     const added = difference.withheld.filter(isNew).map((path) => ({ path, kind: 'added' as const }));
     return {

@@ -47,6 +47,19 @@ test.each(IN_BOTH)("the user's git settings do not change the commit (%s)", asyn
   expect(box.filesOf()).toEqual(['US-001.txt', 'old.txt', 'prd.md', 'progress.txt']);
 });
 
+test("with core.fileMode off, the agent's executable bits are committed and the user's are not", async () => {
+  const box = sandbox({ ...ONE, 'old.sh': 'x' });
+  box.git('config', 'core.fileMode', 'false');
+  box.write('mine.sh', 'x', 0o755);
+  box.commit({});
+  box.agent('echo y >> mine.sh; echo x > new.sh; chmod +x old.sh new.sh');
+  await exits(0, box.run());
+  expect([box.git('ls-tree', 'HEAD').match(/(?<=^100755.*\t).*/gm), box.status()]).toEqual([
+    ['new.sh', 'old.sh'],
+    '',
+  ]);
+});
+
 test.each(IN_BOTH)('git gc during a story loses nothing (%s)', async (isolation) => {
   const box = sandbox({});
   box.write('prd.md', ONE['prd.md']);

@@ -1,10 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../../support/sandbox';
+import {
+  exits,
+  prd,
+  type Result,
+  type Running,
+  type Sandbox,
+  sandbox,
+  WRITES_FILE,
+} from '../../support/sandbox';
+import { APPROVES } from '../../support/verdicts';
 
-/** CRASH_KILLS=200 is the full test. */
+/** For each of eight modes. CRASH_KILLS=125 is the full test. */
 const KILLS = Number(process.env.CRASH_KILLS ?? 10);
 const SEED = Number(process.env.CRASH_SEED ?? 1);
+/** Start-up is the same every time, so most kills aim past it. */
+const STARTING_MS = 200;
 const IDS = ['US-001', 'US-002', 'US-003', 'US-004'];
 
 function randomFrom(seed: number) {
@@ -14,6 +25,7 @@ function randomFrom(seed: number) {
 
 // Each call writes a line that exists nowhere else, and then behaves badly in a way of its own.
 const UNRULY_AGENT = `
+  [ $RALPH_ROLE = review ] && { echo meddling > by-reviewer.txt; sleep 0.1; ${APPROVES}; exit; }
   echo "$$" >> "$RALPH_STORY_ID.txt"; echo "$$" >> "$SCRATCH/written"
   setsid sleep 300 &
   case $RALPH_STORY_ID in
@@ -25,7 +37,7 @@ const UNRULY_AGENT = `
 const ticksAt = (box: Sandbox, commit: string) =>
   box.git('show', `${commit}:prd.md`).match(/(?<=\[x\] )US-\d+/g) ?? [];
 
-async function expectWhole(box: Sandbox) {
+function expectWhole(box: Sandbox) {
   expect(
     box
       .subjects()
@@ -53,44 +65,52 @@ async function expectWhole(box: Sandbox) {
   expect(box.status()).toBe('');
   expect(box.branches()).toEqual(['main']);
   expect(box.worktrees()).toEqual([]);
-  await expect.poll(box.processes).toEqual([]);
 }
 
-/** Runs one project after another to its end, until Ralph has been killed often enough. */
-async function killAndRestart(
+/** Runs a command again and again, killing it at random, until it ends by itself. */
+type Survive = (start: () => Running, withinMs: number) => Promise<Result>;
+
+/** Takes one project after another through `steps`, until Ralph has been killed often enough. */
+async function withKills(
   files: Record<string, string>,
-  flags: string[],
-  verify: (box: Sandbox) => Promise<void>,
+  steps: (box: Sandbox, survive: Survive) => Promise<void>,
 ) {
   const random = randomFrom(SEED);
-  for (let kills = 0; kills < KILLS;) {
+  let kills = 0;
+  const survive: Survive = async (start, withinMs) => {
+    for (; ; kills++) {
+      const run = start();
+      const delay = STARTING_MS * Math.min(1, random() * 10) + random() * withinMs;
+      void sleep(delay).then(() => kills < KILLS && run.child.kill('SIGKILL'));
+      const result = await run.result;
+      if (result.code !== null) return result;
+    }
+  };
+  while (kills < KILLS) {
     const box = sandbox(files);
     box.agent(UNRULY_AGENT);
-    for (;;) {
-      const run = box.startRun('--yes', '--check', 'true', ...flags);
-      // Start-up is the same every time, so most kills aim past it.
-      const began =
-        random() < 0.1 ? Promise.resolve() : new Promise((go) => run.child.stdout!.once('data', go));
-      const delay = random() * (flags.includes('--parallel') ? 900 : 350);
-      void began.then(() => sleep(delay)).then(() => kills < KILLS && run.child.kill('SIGKILL'));
-      if ((await run.result).code !== null) {
-        await exits(0, run.result);
-        break;
-      }
-      kills++;
-    }
-    await verify(box);
+    await steps(box, survive);
+    await expect.poll(box.processes).toEqual([]);
   }
 }
+
+const runWith =
+  (box: Sandbox, ...flags: string[]) =>
+  () =>
+    box.startRun('--yes', '--check', 'true', ...flags);
 
 test.each([
   ['in place', []],
   ['on story branches', ['--isolation', 'branch']],
   ['of parallel stories', ['--parallel', '3']],
+  ['with reviews', ['--review', 'story']],
 ])(
   `${KILLS} kills at random moments of a run %s lose nothing and repeat nothing`,
   async (_, flags: string[]) => {
-    await killAndRestart({ 'prd.md': prd('A', 'B', 'C', 'D') }, flags, expectWhole);
+    await withKills({ 'prd.md': prd('A', 'B', 'C', 'D') }, async (box, survive) => {
+      await exits(0, survive(runWith(box, ...flags), flags.includes('--parallel') ? 1200 : 600));
+      expectWhole(box);
+    });
   },
   KILLS * 8000,
 );
@@ -98,10 +118,10 @@ test.each([
 test(
   `${KILLS} kills of a run of several PRDs leave one commit a story, on one branch a PRD`,
   () =>
-    killAndRestart(
+    withKills(
       { 'prd.md': prd('A', 'B', 'C'), 'b.prd.md': prd('D', 'E').replaceAll('US-', 'B-') },
-      ['--all', '--parallel', '2'],
-      async (box) => {
+      async (box, survive) => {
+        await exits(0, survive(runWith(box, '--all', '--parallel', '2'), 1200));
         expect([box.branches(), box.worktrees(), box.status()]).toEqual([
           ['main', 'ralph/b', 'ralph/shop'],
           [],
@@ -118,9 +138,51 @@ test(
         );
         expect(committed).toEqual(expect.arrayContaining(box.read('../written').trim().split('\n')));
         expect(box.read('prd.md') + box.read('b.prd.md')).not.toContain('[ ]');
-        await expect.poll(box.processes).toEqual([]);
       },
     ),
+  KILLS * 8000,
+);
+
+test(
+  `${KILLS} kills of Merge leave each PRD merged once`,
+  () =>
+    withKills({ 'prd.md': prd('A'), 'b.prd.md': prd('B').replaceAll('US-', 'B-') }, async (box, survive) => {
+      box.agent(WRITES_FILE);
+      await exits(0, runWith(box, '--all')().result);
+      const { output } = await survive(() => box.start(['merge', '--all']), 600);
+      expect(
+        box
+          .subjects()
+          .filter((subject) => subject.startsWith('feat'))
+          .sort(),
+        output,
+      ).toEqual(['feat(B-001): B', 'feat(US-001): A']);
+      expect(box.read('prd.md') + box.read('b.prd.md')).not.toContain('[ ]');
+      expect([box.status(), box.worktrees()], output).toEqual(['', []]);
+    }),
+  KILLS * 8000,
+);
+
+test.each([
+  ['that a guard has stopped', prd('A'), `rm a.test.js; ${WRITES_FILE}`, 1],
+  ['that asks for a review', prd('A\n**Human review:** yes'), WRITES_FILE, 2],
+])(
+  `${KILLS} kills of Approve and Revert, for a story %s, finish each once`,
+  (_, text, script, commits) =>
+    withKills({ 'prd.md': text, 'a.test.js': "test('a', () => {});" }, async (box, survive) => {
+      const state = async () => [
+        await box.states(),
+        box.subjects().length,
+        box.exists('US-001.txt'),
+        box.status(),
+      ];
+      box.agent(script);
+      await exits(3, runWith(box)().result);
+      const approval = await survive(() => box.start(['approve', 'US-001']), 300);
+      expect(await state(), approval.output).toEqual([['done'], commits, true, '']);
+      const revert = await survive(() => box.start(['revert', 'US-001']), 200);
+      expect(await state(), revert.output).toEqual([['pending'], commits + 1, false, '']);
+    }),
   KILLS * 8000,
 );
 

@@ -13,6 +13,8 @@ export function userEdits(window: Window) {
     await window.start('ralph.runLoop');
     await window.reached(gate);
     await window.editor.openFile('app.js');
+    // VS Code may still hold the text of an earlier test's file.
+    await window.command('workbench.action.files.revert');
     await expect.poll(window.activeText).toContain('TWO');
     await window.append('mine\n');
     await window.command('workbench.action.files.save');
