@@ -68,7 +68,7 @@ export async function runners(): Promise<void> {
         `     ${files} files, ${name}: ${ms(median(all))} a story, ${(median(all) / floor).toFixed(1)}× the shell loop`,
       );
     report(`${files} files, Ralph / shell loop`, median(times.get('Ralph') ?? []) / floor, '×', {
-      atMost: 6,
+      atMost: 3,
     });
     if (files === 10) liar(project, start);
     project.remove();

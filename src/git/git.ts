@@ -36,7 +36,7 @@ const scopes = new AsyncLocalStorage<GitScope>();
 
 /** Lets this signal end any git command that `work` runs. */
 export function withStoppableGit<T>(scope: GitScope, work: () => Promise<T>): Promise<T> {
-  return scopes.run(scope, work);
+  return scopes.run({ ...scope, env: { ...gitEnvironment(), ...scope.env } }, work);
 }
 
 export function gitStopSignal(): AbortSignal | undefined {
@@ -92,7 +92,7 @@ function start(
   return new Promise((resolve, reject) => {
     const child = spawn('git', [...SETTINGS[settings], ...args], {
       cwd,
-      env: { ...gitEnvironment(), ...PINNED_VARIABLES, ...scope?.env, ...env, GIT_INDEX_FILE: index },
+      env: { ...(scope?.env ?? gitEnvironment()), ...PINNED_VARIABLES, ...env, GIT_INDEX_FILE: index },
       // In its own group, git is not cut off halfway through a restore by Ctrl+C.
       detached: scope !== undefined && process.platform !== 'win32',
       windowsHide: true,

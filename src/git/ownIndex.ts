@@ -1,4 +1,7 @@
 /** The checkout's own index, which is the user's. */
+import { linkSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessSystemError } from '../base/errors';
 import type { Checkout } from './checkout';
 import { git } from './git';
 import { type Entry, stage, stagedEntries, writeEntries } from './indexFile';
@@ -38,6 +41,22 @@ export async function stageCommitted(checkout: Checkout, changes: readonly Chang
   const isCurrent = known?.stamp === indexStamp(checkout);
   await stage(checkout.root, undefined, changes);
   if (isCurrent) known.stamp = indexStamp(checkout);
+}
+
+/** Puts a private index in the place of the checkout's, under git's own lock. False if that is no longer as `stamp` has it. */
+export function replaceIndex(checkout: Checkout, stamp: string, replacement: string): boolean {
+  const [index, lock] = [join(checkout.gitDir, 'index'), join(checkout.gitDir, 'index.lock')];
+  // A link fails where the lock is taken, and keeps the time by which git judges the entries.
+  if (!unlessSystemError(() => (linkSync(replacement, lock), true))) return false;
+  if (indexStamp(checkout) !== stamp) {
+    rmSync(lock);
+    return false;
+  }
+  renameSync(lock, index);
+  rmSync(replacement);
+  const known = lastRead.get(checkout.gitDir);
+  if (known?.stamp === stamp) known.stamp = indexStamp(checkout);
+  return true;
 }
 
 /** Makes the index agree with HEAD, except in the paths that `keeps` names. `beforehand` gets what is about to go. */

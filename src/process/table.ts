@@ -57,7 +57,8 @@ export function listProcesses(): ProcessEntry[] {
   return readdirSync('/proc').flatMap((entry) => {
     const pid = Number(entry);
     const [name, , parent, group] = (pid > 0 && procStat(pid)) || [];
-    if (name === undefined) return [];
+    // The kernel's own threads are in no group.
+    if (name === undefined || (parent === '2' && group === '0')) return [];
     return {
       pid,
       parent: Number(parent),

@@ -8,7 +8,7 @@ import { isOn, readGitConfig } from '../../git/config';
 import { git, GitError } from '../../git/git';
 import { changesIn, isAncestor, resolveCommit } from '../../git/history';
 import { stage, writeTree } from '../../git/indexFile';
-import { stageCommitted, unstage } from '../../git/ownIndex';
+import { replaceIndex, stageCommitted, unstage } from '../../git/ownIndex';
 import type { Change } from '../../git/status';
 import { readText } from '../../workspace/files';
 import { notice } from '../store/journal';
@@ -48,18 +48,22 @@ export async function commitCandidate(
   }
 
   const records = new Map([...request.records(), ...formatted]);
-  const commit = await withRecords(checkout, event, records, async () => {
+  const landed = await withRecords(checkout, event, records, async () => {
     const index = await stageAll(records);
     const made = await makeCommit(session, checkout, request, hooks, index);
     checkout.enter({ name: 'committing', event, records: [...records.keys()], commit: made.id });
-    return (await compareAndSwap(checkout, candidate.parent, made)) ? made.id : undefined;
+    return (await compareAndSwap(checkout, candidate.parent, made)) ? { commit: made.id, index } : undefined;
   });
-  if (!commit) return { is: 'stale', cause: 'parent' };
+  if (!landed) return { is: 'stale', cause: 'parent' };
 
-  await updateOwnIndex(checkout, [
-    ...candidate.changes.filter(({ path }) => !except.has(path)),
-    ...committedRecords(checkout, records),
-  ]);
+  const { commit, index } = landed;
+  // Where the user has staged nothing, the commit's index is theirs, and git need not read the files again.
+  const stamp = snapshot.tree === snapshot.head ? checkout.copiedIndexStamp : undefined;
+  if (!stamp || !replaceIndex(record.checkout, stamp, index))
+    await updateOwnIndex(checkout, [
+      ...candidate.changes.filter(({ path }) => !except.has(path)),
+      ...committedRecords(checkout, records),
+    ]);
   // A hook that has amended the commit once would do so each time.
   if (!hooks.has('post-commit') || record.isAmended) return { is: 'committed', commit };
   await hooks.refusal('post-commit', undefined);

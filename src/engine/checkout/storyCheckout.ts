@@ -41,6 +41,8 @@ export class StoryCheckout implements WorkingFolder {
   isResumed = false;
   /** The git hooks that there were before any agent. Only those run when the story is committed. */
   hooks?: GitHooks;
+  /** How the checkout's index stood when this process copied it for the snapshot. */
+  copiedIndexStamp?: string;
 
   private constructor(
     readonly journal: Journal,
@@ -76,6 +78,7 @@ export class StoryCheckout implements WorkingFolder {
       ownFiles: [],
       phase,
     });
+    opened.copiedIndexStamp = snapshot.indexStamp;
     await opened.holdSnapshot();
     // Temporary work leaves ignored files alone.
     if (!isTemporary) opened.ignored.remember(found);
