@@ -13,8 +13,7 @@ export function userEdits(window: Window) {
     await window.start('ralph.runLoop');
     await window.reached(gate);
     await window.editor.openFile('app.js');
-    // VS Code may still hold the text of an earlier test's file.
-    await window.command('workbench.action.files.revert');
+
     await expect.poll(window.activeText).toContain('TWO');
     await window.append('mine\n');
     await window.command('workbench.action.files.save');
@@ -40,8 +39,8 @@ export function userEdits(window: Window) {
   );
 
   test("when the story fails, the agent's line goes and the user's stays", async () => {
-    await bothEdit('failing', 'echo FAILURE');
-    window.open('failing');
+    await bothEdit('mixed', 'echo FAILURE');
+    window.open('mixed');
     await window.ended('0/1');
     expect(window.read('app.js')).toBe(`${LINES}mine\n`);
   });
