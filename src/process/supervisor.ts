@@ -45,7 +45,8 @@ export function isStartedBy(runIds: Iterable<string>): boolean {
 /** Marks the commands of one run, and keeps a watchdog that ends them if Ralph dies. */
 export class Supervisor {
   private watchdog?: ChildProcess;
-  private commands = 0;
+  /** How many it has marked. */
+  commands = 0;
 
   private readonly pulse?: NodeJS.Timeout;
 

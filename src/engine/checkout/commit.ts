@@ -13,6 +13,7 @@ import type { Change } from '../../git/status';
 import { readText } from '../../workspace/files';
 import { notice } from '../store/journal';
 import type { Transcript } from '../store/transcript';
+import { cleanLanding } from './cleanLanding';
 import { messagesFor } from './commitMessage';
 import type { CommitRequest, CommitResult } from './commitRequest';
 import { CommitHooks } from './gitHooks';
@@ -59,11 +60,12 @@ export async function commitCandidate(
   const { commit, index } = landed;
   // Where the user has staged nothing, the commit's index is theirs, and git need not read the files again.
   const stamp = snapshot.tree === snapshot.head ? checkout.copiedIndexStamp : undefined;
-  if (!stamp || !replaceIndex(record.checkout, stamp, index))
-    await updateOwnIndex(checkout, [
-      ...candidate.changes.filter(({ path }) => !except.has(path)),
-      ...committedRecords(checkout, records),
-    ]);
+  const committed = [
+    ...candidate.changes.filter(({ path }) => !except.has(path)),
+    ...committedRecords(checkout, records),
+  ];
+  if (!stamp || !replaceIndex(record.checkout, stamp, index)) await updateOwnIndex(checkout, committed);
+  else if (hooks.areAbsent) checkout.cleanLanding = cleanLanding(session, checkout, commit, committed);
   // A hook that has amended the commit once would do so each time.
   if (!hooks.has('post-commit') || record.isAmended) return { is: 'committed', commit };
   await hooks.refusal('post-commit', undefined);

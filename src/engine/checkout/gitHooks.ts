@@ -37,6 +37,10 @@ export class CommitHooks {
     );
   }
 
+  get areAbsent(): boolean {
+    return this.files.names.length + this.configured.length === 0;
+  }
+
   has(name: CommitHook): boolean {
     return this.files.names.includes(name) || this.configured.includes(name);
   }

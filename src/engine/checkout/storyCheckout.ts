@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { git, unlessRefused } from '../../git/git';
+import { copyIndex } from '../../git/indexFile';
 import { pathMatcher } from '../../git/paths';
 import { changesSince, type Difference, rebuildIndex, type Snapshot, takeSnapshot } from '../../git/snapshot';
 import { repairGitLink } from '../../git/worktrees';
@@ -8,6 +9,7 @@ import type { StoryRef } from '../protocol/values';
 import type { Journal } from '../store/journal';
 import { slotDir } from '../store/slots';
 import { userEditsSince } from '../store/userEdits';
+import type { CleanLanding, Look } from './cleanLanding';
 import { type GitHooks, GitSetupGuard } from './gitSetup';
 import { IgnoredFiles } from './ignoredFiles';
 import { ManagedFiles } from './managedFiles';
@@ -28,6 +30,8 @@ export interface CheckoutSetup extends Pick<
 > {
   /** Paths that git has ignored earlier in the run. */
   ignored?: readonly string[];
+  /** Stands in for a new look at the files. */
+  clean?: CleanLanding;
 }
 
 /** A checkout while one story is built in it: how it stood before, and the phase that the story is in. */
@@ -43,6 +47,8 @@ export class StoryCheckout implements WorkingFolder {
   hooks?: GitHooks;
   /** How the checkout's index stood when this process copied it for the snapshot. */
   copiedIndexStamp?: string;
+  lastLook?: Look;
+  cleanLanding?: CleanLanding;
 
   private constructor(
     readonly journal: Journal,
@@ -57,13 +63,13 @@ export class StoryCheckout implements WorkingFolder {
   }
 
   static async open(journal: Journal, slot: string, setup: CheckoutSetup): Promise<StoryCheckout> {
-    const { run, ref, checkout, isWorktree, paths, isTemporary } = setup;
+    const { run, ref, checkout, isWorktree, paths, isTemporary, clean } = setup;
     const since = new Date().toISOString();
-    const { snapshot, ...found } = await takeSnapshot(
-      checkout,
-      join(slotDir(journal, slot), 'index'),
-      setup.ignored,
-    );
+    const index = join(slotDir(journal, slot), 'index');
+    if (clean) copyIndex(join(checkout.gitDir, 'index'), index);
+    const { snapshot, ...found } = clean
+      ? { ...clean.difference, snapshot: clean.snapshot }
+      : await takeSnapshot(checkout, index, setup.ignored);
     const phase = { name: 'idle' } as const;
     const opened = new StoryCheckout(journal, slot, {
       version: 2,
@@ -167,14 +173,16 @@ export class StoryCheckout implements WorkingFolder {
 
   /** What is different from the snapshot. A new file counts even in a folder that git used to ignore. */
   async look(): Promise<Difference> {
+    const time = new Date().toISOString();
     const difference = await changesSince(this.record.checkout, this.snapshot);
     const isNew = this.ignored.newFileMatcher();
     const added = difference.withheld.filter(isNew).map((path) => ({ path, kind: 'added' as const }));
-    return {
-      ...difference,
-      changes: [...difference.changes, ...added],
-      withheld: difference.withheld.filter((path) => !isNew(path)),
+    const withheld = difference.withheld.filter((path) => !isNew(path));
+    this.lastLook = {
+      time,
+      difference: { ...difference, changes: [...difference.changes, ...added], withheld },
     };
+    return this.lastLook.difference;
   }
 
   /** Replaces the snapshot with one of the files as they are now. */

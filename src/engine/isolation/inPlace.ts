@@ -4,6 +4,7 @@ import { treeWith } from '../../git/snapshot';
 import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { readPrd } from '../../workspace/prdFile';
+import { type CleanLanding, isStillClean } from '../checkout/cleanLanding';
 import { undoTemporary } from '../checkout/keep';
 import { land, type Landing, landingEvent } from '../checkout/land';
 import { finishCommit } from '../checkout/landedCommit';
@@ -25,6 +26,7 @@ import type { Isolation } from './isolation';
 export class InPlace implements Isolation {
   readonly awaitsMerge = false;
   private ignored?: string[];
+  private landing?: CleanLanding;
 
   constructor(
     private readonly session: RepoSession,
@@ -52,10 +54,11 @@ export class InPlace implements Isolation {
   }
 
   async open(ref: StoryRef): Promise<StoryCheckout> {
-    const { leftover, session } = this;
-    this.leftover = undefined;
+    const { leftover, landing, session } = this;
+    this.leftover = this.landing = undefined;
+    const clean = landing && isStillClean(session, landing) ? landing : undefined;
     if (!leftover?.isAbout(ref))
-      return StoryCheckout.open(session.journal, IN_PLACE_SLOT, await this.setupFor(ref));
+      return StoryCheckout.open(session.journal, IN_PLACE_SLOT, { ...(await this.setupFor(ref)), clean });
     leftover.resume(session.id, this.paths);
     return leftover;
   }
@@ -79,6 +82,7 @@ export class InPlace implements Isolation {
 
   release(checkout: StoryCheckout): void {
     this.ignored = checkout.snapshot.ignored;
+    this.landing = checkout.cleanLanding;
   }
 
   async suspend(checkout: StoryCheckout): Promise<void> {

@@ -172,6 +172,15 @@ test('an approval that conflicts says why', async () => {
   expect(await exits(1, box.ralph('approve', 'US-001'))).toMatch(/US-001 failed.*app\.js/);
 });
 
+test("what Ralph's hook writes between two stories is not the second one's work", async () => {
+  const box = sandbox({
+    'prd.md': prd('Cart', 'Tax'),
+    '.ralph/hooks/on-complete.sh': 'echo x >> between.txt',
+  });
+  await exits(0, box.run());
+  expect([box.filesOf(), box.status()]).toEqual([['US-002.txt', 'prd.md', 'progress.txt'], '?? between.txt']);
+});
+
 test('a new file over 50 MB waits for review, and Approve commits it', async () => {
   const box = sandbox(ONE);
   box.agent('head -c 53000000 /dev/zero > dump.bin');
