@@ -129,6 +129,16 @@ export function takeAwayLeftOut(checkout: StoryCheckout, leftOut: readonly strin
   return { dir: relativePath(journal.dir, dir), paths };
 }
 
+/** For files that git would not record, and that stay as the story left them: names a copy of the user's versions. */
+export function keepOriginals(checkout: StoryCheckout, leftOut: readonly string[]): void {
+  const { journal, record, ignored } = checkout;
+  const changed = leftOut.filter((path) => ignored.hasCopy(path));
+  if (changed.length === 0) return;
+  const dir = freeCopiesDir(journal, record.run, record.ref.story);
+  for (const path of changed) ignored.copyOriginal(path, dir);
+  notice(checkout, `Your version of ${listed(changed)} from before ${record.ref.story} is in ${dir}`);
+}
+
 /** Puts kept work into the files. Returns the paths that conflict, with nothing changed. */
 export async function applyKept(checkout: StoryCheckout, kept: Kept): Promise<string[]> {
   const { root, snapshot, journal, paths, ignored } = checkout;

@@ -5,7 +5,7 @@ import { ignoredAmong } from '../../git/status';
 import type { Prd } from '../../prd/model';
 import { readPrd } from '../../workspace/prdFile';
 import { type CleanLanding, isStillClean } from '../checkout/cleanLanding';
-import { undoTemporary } from '../checkout/keep';
+import { keepOriginals, undoTemporary } from '../checkout/keep';
 import { land, type Landing, landingEvent } from '../checkout/land';
 import { finishCommit } from '../checkout/landedCommit';
 import { type ManagedPaths, recordPaths } from '../checkout/managedPaths';
@@ -95,6 +95,7 @@ export class InPlace implements Isolation {
     if (isTemporary === true || changes.length + leftOut.length === 0) return checkout.discard();
     checkout.enter({ name: 'suspended', tree: await treeWith(checkout.root, checkout.snapshot, changes) });
     notice(checkout, `The unfinished work on ${ref.story} is still in your files.`);
+    keepOriginals(checkout, leftOut);
   }
 
   private async setupFor(ref: StoryRef): Promise<CheckoutSetup> {

@@ -1,12 +1,11 @@
 import { listed } from '../../../base/text';
 import { Candidate } from '../../checkout/candidate';
-import { takeAwayLeftOut } from '../../checkout/keep';
+import { keepOriginals, takeAwayLeftOut } from '../../checkout/keep';
 import type { Landed } from '../../checkout/land';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
 import type { Failure } from '../../protocol/values';
 import { notice } from '../../store/journal';
-import { freeCopiesDir } from '../../store/slots';
 import type { Transcript } from '../../store/transcript';
 import { type Evidence, type Gate, type Judgement, type Objection, passGates } from '../../verify/gates';
 import type { Run, StoryRun } from '../context';
@@ -98,8 +97,7 @@ async function askAboutSharedFiles(
 
 /** In the user's checkout such files stay. A worktree serves other stories, and is then removed. */
 function nameLeftOut(checkout: StoryCheckout, { work }: Candidate): void {
-  const { record, journal, ignored } = checkout;
-  const { isWorktree, ref } = record;
+  const { isWorktree, ref } = checkout.record;
   if (isWorktree) takeAwayLeftOut(checkout, work.leftOut);
   const staying = [...new Set([...(isWorktree ? [] : work.leftOut), ...work.noLongerIgnored])];
   if (staying.length > 0)
@@ -107,11 +105,7 @@ function nameLeftOut(checkout: StoryCheckout, { work }: Candidate): void {
       checkout,
       `The commit of ${ref.story} leaves out ${listed(staying)}, which git ignores or ignored. That stays in your files.`,
     );
-  const changed = isWorktree ? [] : work.leftOut.filter((path) => ignored.hasCopy(path));
-  if (changed.length === 0) return;
-  const dir = freeCopiesDir(journal, record.run, ref.story);
-  for (const path of changed) ignored.copyOriginal(path, dir);
-  notice(checkout, `Your version of ${listed(changed)} from before ${ref.story} is in ${dir}`);
+  if (!isWorktree) keepOriginals(checkout, work.leftOut);
 }
 
 /** Leaves a failure that may be a false alarm to the user. */
