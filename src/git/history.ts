@@ -153,6 +153,15 @@ export async function keepUnder(root: string, name: string, commit: string): Pro
   }
 }
 
+export async function refsUnder(root: string, ...prefixes: string[]): Promise<string[]> {
+  return (await git(root, ['for-each-ref', '--format=%(refname)', ...prefixes])).split('\n').filter(Boolean);
+}
+
+export async function deleteRefs(root: string, refs: readonly string[]): Promise<void> {
+  const input = refs.map((ref) => `delete ${ref}\n`).join('');
+  if (input) await git(root, ['update-ref', '--stdin'], { input });
+}
+
 export function headOf(root: string): Promise<string> {
   return git(root, ['rev-parse', '--verify', 'HEAD']);
 }

@@ -35,6 +35,11 @@ export interface Snapshot {
   indexStamp?: string;
 }
 
+/** The ref that a commit on top of the snapshot moves. */
+export function branchRefOf({ branch }: Snapshot): string {
+  return branch ? `refs/heads/${branch}` : 'HEAD';
+}
+
 export interface Difference {
   head?: string;
   branch?: string;
@@ -141,14 +146,13 @@ export async function changesSince(checkout: Checkout, snapshot: Snapshot): Prom
   return { head, branch, ignored, nested, ...withoutIgnored(unstaged, snapshot.ignored) };
 }
 
-/** A copy of the snapshot's index under this name, with these changes on top. */
+/** A copy of the snapshot's index, with these changes on top. */
 export async function indexWith(
   root: string,
   snapshot: Snapshot,
   changes: readonly Change[],
-  name = 'scratch',
 ): Promise<string> {
-  const index = `${snapshot.index}.${name}`;
+  const index = `${snapshot.index}.scratch`;
   copyIndex(snapshot.index, index);
   await stageOnto(root, snapshot, index, changes);
   return index;

@@ -29,10 +29,11 @@ export async function endLeftovers(runId: string, tree: Partial<Tree> = {}): Pro
 /** Whether one of these runs has started this process, through an agent, a check or a hook. */
 export function isStartedBy(runIds: Iterable<string>): boolean {
   const marks = new Set(Array.from(runIds, markOf));
-  const processes = new Map(listProcesses().map((each) => [each.pid, each]));
+
   if (Object.keys(process.env).some((name) => marks.has(name))) return true;
   // A process may have cleared its environment, but its parents still carry the mark of the latest run.
   const latest = [...marks].at(-1);
+  const processes = new Map(listProcesses().map((each) => [each.pid, each]));
   for (
     let parent = processes.get(process.ppid);
     parent && latest;

@@ -9,6 +9,7 @@ import { git, GitError } from '../../git/git';
 import { changesIn, isAncestor, resolveCommit } from '../../git/history';
 import { stage, writeTree } from '../../git/indexFile';
 import { replaceIndex, stageCommitted, unstage } from '../../git/ownIndex';
+import { branchRefOf } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import { readText } from '../../workspace/files';
 import { notice } from '../store/journal';
@@ -119,7 +120,7 @@ async function compareAndSwap(
   parent: string,
   { id, message }: { id: string; message: string },
 ): Promise<boolean> {
-  const ref = snapshot.branch ? `refs/heads/${snapshot.branch}` : 'HEAD';
+  const ref = branchRefOf(snapshot);
   if (!mayBeOn(record.checkout, snapshot.branch)) return false;
   try {
     await git(
@@ -155,11 +156,7 @@ async function updateOwnIndex(checkout: StoryCheckout, committed: readonly Chang
 /** A `post-commit` hook may have amended or dropped the commit. */
 async function confirm(checkout: StoryCheckout, commit: string, parent: string): Promise<CommitResult> {
   const { root, snapshot, record } = checkout;
-  const tip = await git(root, [
-    'rev-parse',
-    '--verify',
-    snapshot.branch ? `refs/heads/${snapshot.branch}` : 'HEAD',
-  ]);
+  const tip = await git(root, ['rev-parse', '--verify', branchRefOf(snapshot)]);
   if (await isAncestor(root, commit, tip)) return { is: 'committed', commit };
   const isInItsPlace = tip === parent || (await resolveCommit(root, `${tip}^`)) === parent;
   if (isInItsPlace && tip !== parent && (await changesIn(root, { from: commit, to: tip })).length === 0)

@@ -37,11 +37,9 @@ export async function settleGenerated(
   const { root, record, snapshot } = checkout;
   const earlierTree = await before.tree();
   const found = await reconcileAfterAgent(checkout);
-  const [had, shared, wasLeftOut] = [
-    before.changes.map(({ path }) => path),
-    found.shared,
-    before.work.leftOut,
-  ].map((paths) => new Set(paths)) as [Set<string>, Set<string>, Set<string>];
+  const had = new Set(before.changes.map(({ path }) => path));
+  const shared = new Set(found.shared);
+  const wasLeftOut = new Set(before.work.leftOut);
   markGenerated(
     record,
     found.leftOut.filter((path) => !wasLeftOut.has(path)),
@@ -72,8 +70,8 @@ export async function settleGenerated(
     tree === earlierTree
       ? []
       : (await changesIn(root, { from: earlierTree, to: tree })).filter(({ path }) => !isAgents(path));
-  if (changed.some(({ path }) => checkout.userEdits().some((edit) => edit.path === path)))
-    return { candidate, changedBy: 'user' };
+  const edited = new Set(checkout.userEdits().map(({ path }) => path));
+  if (changed.some(({ path }) => edited.has(path))) return { candidate, changedBy: 'user' };
 
   const isRoutine = pathMatcher(record.checkOutputs ?? []);
   const rewritten = changed.filter(

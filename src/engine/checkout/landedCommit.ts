@@ -2,6 +2,7 @@
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, commitsIn, isAncestor } from '../../git/history';
 import { unstage } from '../../git/ownIndex';
+import { branchRefOf } from '../../git/snapshot';
 import { isCommitOf } from './commitMessage';
 import type { StoryCheckout } from './storyCheckout';
 
@@ -33,7 +34,7 @@ export async function completeLanding(checkout: StoryCheckout, commit: string): 
 export async function finishCommit(checkout: StoryCheckout): Promise<boolean> {
   const { journal, root, phase, snapshot } = checkout;
   if (phase.name !== 'committing') return false;
-  const commit = await landedCommit(checkout, snapshot.branch ? `refs/heads/${snapshot.branch}` : 'HEAD');
+  const commit = await landedCommit(checkout, branchRefOf(snapshot));
   if (commit) {
     const committed = new Set(
       (await changesIn(root, { from: `${commit}^`, to: commit })).map(({ path }) => path),

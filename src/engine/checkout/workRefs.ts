@@ -1,7 +1,7 @@
 /** The refs that hold the trees of open stories. */
 import { basename } from 'node:path';
 import { safeName } from '../../base/text';
-import { git } from '../../git/git';
+import { deleteRefs, refsUnder } from '../../git/history';
 import type { Journal } from '../store/journal';
 import { openSlots } from '../store/slots';
 
@@ -13,10 +13,9 @@ export function workRefsOf({ dir }: Journal): string {
 export async function deleteSpentWorkRefs(journal: Journal): Promise<void> {
   const { root } = journal.checkout;
   const open = openSlots(journal);
-  const refs = (await git(root, ['for-each-ref', '--format=%(refname)', workRefsOf(journal)])).split('\n');
-  const input = refs
-    .filter((ref) => ref && !open.includes(ref.split('/')[4] ?? ''))
-    .map((ref) => `delete ${ref}\n`)
-    .join('');
-  if (input) await git(root, ['update-ref', '--stdin'], { input });
+  const refs = await refsUnder(root, workRefsOf(journal));
+  await deleteRefs(
+    root,
+    refs.filter((ref) => !open.includes(ref.split('/')[4] ?? '')),
+  );
 }

@@ -1,5 +1,5 @@
 /** Old state: transcripts go by themselves, and kept work only when the user says so. */
-import { git } from '../../git/git';
+import { deleteRefs, refsUnder } from '../../git/history';
 import type { Cleaned } from '../protocol/results';
 import type { Journal, ProjectContext } from '../store/journal';
 import { pruneTranscripts } from '../store/retention';
@@ -19,10 +19,7 @@ export function clean(
     const deletes = confirmAll && spareRefs.length > 0;
     if (deletes && !(await confirmAll(spareRefs))) return undefined;
     const freedBytes = pruneTranscripts(journal, { runs: confirmAll ? 0 : 1, bytes: 0 });
-    if (deletes)
-      await git(root, ['update-ref', '--stdin'], {
-        input: spareRefs.map((ref) => `delete ${ref}\n`).join(''),
-      });
+    if (deletes) await deleteRefs(root, spareRefs);
     return { freedBytes, spareRefs };
   });
 }
@@ -32,8 +29,6 @@ async function findSpareRefs(root: string, { state }: Journal): Promise<string[]
     .all()
     .filter((story) => story.resumesKept === true || story.awaits === 'work');
   const needed = new Set(waiting.map(({ kept }) => kept?.ref));
-  const refs = (
-    await git(root, ['for-each-ref', '--format=%(refname)', 'refs/ralph/kept', 'refs/ralph/backup'])
-  ).split('\n');
+  const refs = await refsUnder(root, 'refs/ralph/kept', 'refs/ralph/backup');
   return refs.filter((ref) => state.runIds.has(ref.split('/')[3] ?? '') && !needed.has(ref));
 }

@@ -20,9 +20,10 @@ export function watchUnsavedPrds(folders: Folders): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       const path = pathOf(document);
-      const time = path && unlessSystemError(() => statSync(path))?.mtime;
       if (path && !document.isDirty) loaded.delete(path);
-      else if (path && time && !loaded.has(path)) loaded.set(path, { text: readText(path) ?? '', time });
+      if (!path || !document.isDirty || loaded.has(path)) return;
+      const time = unlessSystemError(() => statSync(path))?.mtime;
+      if (time) loaded.set(path, { text: readText(path) ?? '', time });
     }),
     vscode.workspace.onWillSaveTextDocument((event) => {
       const path = pathOf(event.document);

@@ -25,10 +25,11 @@ export function watchUserEdits(folders: Folders): vscode.Disposable {
     if (folderOf(uri)) before.set(uri.fsPath, filesAt(uri.fsPath));
   };
   const note = (uri: vscode.Uri, from?: vscode.Uri): void => {
-    const [old, now] = [before.get(uri.fsPath), folderOf(uri) && filesAt(uri.fsPath)];
+    const folder = folderOf(uri);
+    const [old, now] = [before.get(uri.fsPath), folder && filesAt(uri.fsPath)];
     before.delete(uri.fsPath);
     for (const name of new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])]))
-      folderOf(uri)?.engine.noteEdit({
+      folder?.engine.noteEdit({
         path: realPath(join(uri.fsPath, name)),
         before: old?.get(name),
         after: now?.get(name),

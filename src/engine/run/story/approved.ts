@@ -1,20 +1,19 @@
 import { readVerdict } from '../../../agents/verdict';
 import { hasProblem } from '../../../base/errors';
-import { Candidate } from '../../checkout/candidate';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { APPROVAL_ATTEMPT } from '../../protocol/events';
 import { lastBuildResult } from '../../protocol/storyRecord';
 import type { Transcript } from '../../store/transcript';
 import { checksPassWithLeftOut } from '../../verify/checksPass';
 import { holdsNoSecret } from '../../verify/contents';
-import { failed, passGates } from '../../verify/gates';
+import { failed } from '../../verify/gates';
 import type { Run, StoryRun } from '../context';
-import { commitStory, forReview, type Outcome } from './commitStory';
+import { commitStory, forReview, judgeFiles, type Outcome } from './commitStory';
 import { applyKeptWork, recordAttempt, withHolds, withStoryCheckout } from './steps';
 
 /** Lands a story that the user has approved. No agent runs, and the approval stands in for the guards and the reviewer. */
 export function landApprovedStory(storyRun: StoryRun<Run>): Promise<void> {
-  const { run, story, ref, checks } = storyRun;
+  const { run, story, ref } = storyRun;
   const record = run.journal.state.recordOf(ref);
   // Committed work has been checked, and only lacks its tick.
   const isCommitted = record?.awaits === 'commit';
@@ -26,15 +25,7 @@ export function landApprovedStory(storyRun: StoryRun<Run>): Promise<void> {
   const details = { verdict: readVerdict(''), kind: 'approved', subject } as const;
 
   const land = async (checkout: StoryCheckout, log: Transcript): Promise<Outcome> => {
-    const judgement = await passGates(gates, {
-      session: run,
-      checkout,
-      story,
-      candidate: await Candidate.build(checkout),
-      verdict: details.verdict,
-      checks,
-      log,
-    });
+    const judgement = await judgeFiles(storyRun, checkout, details.verdict, gates, log);
     const { objection } = judgement;
     const { checks: earlier = [], review } = lastBuildResult(record) ?? {};
     const evidence = isCommitted ? { checks: earlier, review } : judgement.evidence;

@@ -1,3 +1,4 @@
+import type { Verdict } from '../../../agents/verdict';
 import { listed } from '../../../base/text';
 import { Candidate } from '../../checkout/candidate';
 import { keepOriginals, takeAwayLeftOut } from '../../checkout/keep';
@@ -22,6 +23,18 @@ const CAUSES = {
   hook: { news: 'A git hook has changed the work. Checking it again', lead: 'With what a git hook changed' },
 };
 
+/** Puts the files as they are now through gates that need no reviewer. */
+export async function judgeFiles(
+  { run, story, checks }: StoryRun<Run>,
+  checkout: StoryCheckout,
+  verdict: Verdict,
+  gates: readonly Gate[],
+  log: Transcript,
+): Promise<Judgement> {
+  const candidate = await Candidate.build(checkout);
+  return passGates(gates, { session: run, checkout, story, candidate, verdict, checks, log });
+}
+
 /** Commits a candidate that has passed the gates. If it goes stale first, the new one has to pass `gates`. */
 export async function commitStory(
   storyRun: StoryRun<Run>,
@@ -31,7 +44,7 @@ export async function commitStory(
   gates: readonly Gate[],
   log: Transcript,
 ): Promise<Outcome> {
-  const { run, prd, story, ref, isolation, checks } = storyRun;
+  const { run, prd, story, ref, isolation } = storyRun;
   const decided = new Map<string, 'commit' | 'leave'>();
   return isolation.inTurn(async () => {
     for (let { candidate, evidence } = first, hookMayRewrite = true; ;) {
@@ -48,15 +61,7 @@ export async function commitStory(
       const { news, lead } = CAUSES[landing.cause];
       log.line(news);
       hookMayRewrite &&= landing.cause !== 'hook';
-      const again = await passGates(gates, {
-        session: run,
-        checkout,
-        story,
-        candidate: await Candidate.build(checkout),
-        verdict: details.verdict,
-        checks,
-        log,
-      });
+      const again = await judgeFiles(storyRun, checkout, details.verdict, gates, log);
       candidate = again.candidate;
       evidence = gates.length > 0 ? { ...evidence, ...again.evidence } : evidence;
       const { objection } = again;
