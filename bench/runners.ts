@@ -6,6 +6,7 @@ import { median, ms, report, timed } from './measure';
 import { BenchProject, CLI, INSTANT_AGENT, shellLoop, storiesPrd } from './project';
 
 const STORIES = 40;
+const ROUNDS = 5;
 const MODULES = resolve('bench/runners/node_modules');
 
 // The other two leave the commit to the agent, so for them it makes one.
@@ -50,7 +51,7 @@ export async function runners(): Promise<void> {
     );
     const start = project.shell('git rev-parse HEAD').trim();
     const times = new Map(Object.keys(COMMANDS).map((name): [string, number[]] => [name, []]));
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < ROUNDS; round++) {
       for (const [name, command] of Object.entries(COMMANDS)) {
         project.shell(`git reset -q --hard ${start} && git clean -fdxq`);
         const time = await timed(() => project.shell(`{ ${command}; } < /dev/null > /dev/null 2>&1`));

@@ -22,6 +22,8 @@ const PINNED = {
   'log.showSignature': 'false',
   'log.follow': 'false',
   'grep.patternType': 'basic',
+  'grep.lineNumber': 'false',
+  'grep.column': 'false',
   'status.showStash': 'false',
   // What a merge, a reset or a switch does beyond its job.
   'submodule.recurse': 'false',

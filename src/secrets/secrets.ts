@@ -18,16 +18,20 @@ const VALUES = [...secretValuesIn(process.env)].sort(([a], [b]) => b.length - a.
 export class SecretFinder {
   private keyLinesLeft = 0;
 
-  find(text: string): FoundSecret[] {
+  constructor(private readonly onSecret?: (secret: FoundSecret) => void) {}
+
+  mask(text: string): string {
+    const secrets = this.find(text);
+    for (const secret of secrets) this.onSecret?.(secret);
+    return secrets.reduce((masked, { value }) => masked.replaceAll(value, MASK), text);
+  }
+
+  private find(text: string): FoundSecret[] {
     const fromEnvironment = VALUES.filter(([value]) => text.includes(value)).map(([value, name]) => ({
       value,
       what: `the value of ${name}`,
     }));
     return [...fromEnvironment, ...keysIn(text), ...this.privateKeysIn(text)];
-  }
-
-  mask(text: string): string {
-    return this.find(text).reduce((masked, { value }) => masked.replaceAll(value, MASK), text);
   }
 
   private privateKeysIn(text: string): FoundSecret[] {
@@ -47,10 +51,12 @@ export function maskSecrets(text: string): string {
 
 /** Masks a stream. It holds back the unfinished line, in which a secret may have begun. */
 export class MaskedStream {
-  private readonly finder = new SecretFinder();
   private pending = '';
 
-  constructor(private readonly onText: (text: string) => void) {}
+  constructor(
+    private readonly onText: (text: string) => void,
+    private readonly finder = new SecretFinder(),
+  ) {}
 
   write(text: string): void {
     const all = this.pending + text;

@@ -1,15 +1,15 @@
 /** The gates on what a candidate holds: no secret, and no huge file. */
-import { StringDecoder } from 'node:string_decoder';
+import { createReadStream } from 'node:fs';
 import { listed } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
+import { onDisk } from '../../git/paths';
 import { statOf } from '../../git/workingFiles';
-import { maskSecrets, SecretFinder } from '../../secrets/secrets';
+import { MaskedStream, maskSecrets, SecretFinder } from '../../secrets/secrets';
 import type { Candidate } from '../checkout/candidate';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import { type Gate, needsReview } from './gates';
 
 const LARGEST_MB = 50;
-const MOST_SECRETS = 50;
 
 async function hugeFiles({ root }: StoryCheckout, candidate: Candidate): Promise<string[]> {
   const largest = LARGEST_MB * 1024 * 1024;
@@ -36,17 +36,18 @@ export const holdsNoHugeFile: Gate = async ({ checkout, candidate }) => {
 };
 
 export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
-  const fresh: string[] = [];
-  for (const [value, where] of await secretsAdded(checkout, candidate)) {
-    const isHeld = await unlessRefused(
-      git(
-        checkout.root,
-        ['grep', '--quiet', '--text', '--fixed-strings', '-f', '-', candidate.parent, '--'],
-        { input: value },
-      ),
-    );
-    if (isHeld === undefined) fresh.push(where);
-  }
+  const suspects = await secretsInChangedFiles(checkout, candidate);
+  if (suspects.size === 0) return {};
+  const heldBy = async (...where: string[]): Promise<Set<string>> => {
+    const args = ['grep', '-h', '--only-matching', '--text', '--fixed-strings', '-f', '-', ...where, '--'];
+    const options = { input: [...suspects.keys()].join('\n'), index: candidate.index };
+    return new Set((await unlessRefused(git(checkout.root, args, options)))?.split('\n'));
+  };
+  // A filter such as git-crypt keeps what is in the file out of the commit.
+  const [now, before] = [await heldBy('--cached'), await heldBy(candidate.parent, candidate.base)];
+  const fresh = [...suspects]
+    .filter(([value]) => now.has(value) && !before.has(value))
+    .map(([, where]) => where);
   if (fresh.length === 0) return {};
   const reason = maskSecrets(`The work holds a secret: ${listed([...new Set(fresh)])}.`);
   const detail =
@@ -60,43 +61,23 @@ export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
   };
 };
 
-/** Each secret in the lines that the candidate adds, with what it is and where. */
-async function secretsAdded(checkout: StoryCheckout, candidate: Candidate): Promise<Map<string, string>> {
+/** Each secret, with what it is and where. */
+async function secretsInChangedFiles(
+  checkout: StoryCheckout,
+  candidate: Candidate,
+): Promise<Map<string, string>> {
   const found = new Map<string, string>();
-  if (candidate.changes.length === 0) return found;
-  const [finder, decoder] = [new SecretFinder(), new StringDecoder()];
-  let [path, pending] = ['', ''];
-  const scan = (text: string): void => {
-    // One look at the whole piece is enough for nearly all of them.
-    const secrets = finder.find(text);
-    for (const part of text.split(/^(?=diff --git )/m)) {
-      path = /^diff --git .* "?b\/(.*?)"?$/m.exec(part)?.[1] ?? path;
-      for (const { value, what } of secrets)
-        if (part.includes(value) && !found.has(value)) found.set(value, `${what} in ${path}`);
-    }
-  };
-  const onOutput = (bytes: Buffer): boolean => {
-    const all = pending + decoder.write(bytes);
-    const lineEnd = all.lastIndexOf('\n') + 1;
-    scan(all.slice(0, lineEnd || undefined).replace(/^(?:-|@@).*\n/gm, ''));
-    // A line of any length is read in pieces that overlap.
-    pending = lineEnd > 0 ? all.slice(lineEnd) : all.slice(0, 1) + all.slice(1).slice(-1024);
-    return found.size < MOST_SECRETS;
-  };
   // A huge file goes to the user in any case.
-  const except = (await hugeFiles(checkout, candidate)).map((each) => `:(exclude,literal)${each}`);
-  const args = [
-    'diff-index',
-    '--cached',
-    '-p',
-    '-U0',
-    '--text',
-    '--no-renames',
-    '--diff-filter=d',
-    candidate.base,
-    '--',
-    ...except,
-  ];
-  await git(checkout.root, args, { index: candidate.index, onOutput });
+  const huge = new Set(await hugeFiles(checkout, candidate));
+  for (const { path } of candidate.changes) {
+    if (huge.has(path) || !statOf(checkout.root, path)?.isFile()) continue;
+    const finder = new SecretFinder(({ value, what }) =>
+      found.set(value.trim().split('\n').at(-1) ?? '', `${what} in ${path}`),
+    );
+    const stream = new MaskedStream(() => undefined, finder);
+    for await (const text of createReadStream(onDisk(checkout.root, path), 'utf8'))
+      stream.write(text as string);
+    stream.flush();
+  }
   return found;
 }

@@ -17,6 +17,16 @@ test('work that holds a secret is not committed, and the agent is told', async (
   expect(box.git('log', '-p') + box.prompts().join()).not.toContain(KEY);
 });
 
+test('a new secret is found among many that the parent holds', async () => {
+  const tokens = Array.from({ length: 80 }, (_, index) => `ghp_${String(index).padStart(36, 'aZ9')}`).join(
+    '\n',
+  );
+  const box = withKey({ 'prd.md': prd('Cart'), 'old.txt': `${tokens}\n` });
+  box.agent('mv old.txt new.txt; if once leaks; then echo "$SHOP_API_KEY" > z.js; else rm z.js; fi');
+  await exits(0, box.run());
+  expect(box.prompts()[1]).toContain('holds a secret: the value of SHOP_API_KEY in z.js.');
+});
+
 test('the user can approve a false alarm, and from then on the value is no secret', async () => {
   const box = withKey({ 'prd.md': prd('Cart', 'Tax') });
   box.agent('echo "$SHOP_API_KEY" > "$RALPH_STORY_ID.txt"');

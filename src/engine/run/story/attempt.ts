@@ -67,7 +67,7 @@ export async function takeStoryToDone(
       checkout,
       judgement,
       { verdict, kind: landingKind(storyRun, verdict) },
-      [checksPass, holdsNoSecret],
+      [checksPass, holdsNoSecret, holdsNoHugeFile],
       log,
     );
   });
