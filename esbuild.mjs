@@ -10,6 +10,9 @@ const ENTRY_POINTS = {
   watchdog: 'src/process/watchdogMain.ts',
 };
 
+// A library hands this to `createRequire`, which takes a path as well.
+const IN_COMMON_JS = { 'import.meta.url': '__filename' };
+
 /** @type {esbuild.BuildOptions} */
 const options = {
   absWorkingDir: import.meta.dirname,
@@ -42,6 +45,7 @@ async function build() {
     target: 'node20',
     minify: true,
     supported: { 'dynamic-import': false },
+    define: IN_COMMON_JS,
   };
   mkdirSync(dist, { recursive: true });
   for (const { path, text } of outputFiles) {
@@ -50,10 +54,27 @@ async function build() {
   }
 }
 
+/** It runs inside the project's own test runner, on whatever Node that has, so it stands alone. */
+function buildTestPreload() {
+  return esbuild.build({
+    ...options,
+    entryPoints: { testPreload: 'src/testRunners/preload/main.ts' },
+    format: 'cjs',
+    target: 'node14.18',
+  });
+}
+
 async function watch() {
-  const context = await esbuild.context({ ...options, format: 'cjs', sourcemap: true, logLevel: 'info' });
+  const context = await esbuild.context({
+    ...options,
+    format: 'cjs',
+    define: IN_COMMON_JS,
+    sourcemap: true,
+    logLevel: 'info',
+  });
   await context.watch();
 }
 
 rmSync(dist, { recursive: true, force: true });
+await buildTestPreload();
 await (process.argv.includes('--watch') ? watch() : build());

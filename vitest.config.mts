@@ -24,7 +24,7 @@ export default defineConfig({
         test: {
           name: 'headless',
           include: ['test/**/*.test.ts'],
-          exclude: [...defaultExclude, 'test/agents/clis/**', EDITOR_MODULE],
+          exclude: [...defaultExclude, 'test/agents/clis/**', 'test/testRunners/packages/**', EDITOR_MODULE],
         },
       },
       {

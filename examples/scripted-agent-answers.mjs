@@ -83,6 +83,9 @@ const addSearch = {
   },
   report: [
     'Added searchRecipes(query) in src/search.js. It returns a new array, which is safe to sort.',
+    'EVIDENCE 1: finds recipes by part of the name',
+    'EVIDENCE 2: ignores letter case and outer spaces',
+    'EVIDENCE 3: returns every recipe for an empty query',
     'PATTERN: Each module in src/ has a test file of the same name in test/.',
   ],
 };
@@ -100,20 +103,53 @@ const addDurationWithBug = {
 const fixDuration = {
   plan: '90 minutes came out as "2 h 30 min". The hours must be rounded down.',
   files: { ...addDurationWithBug.files, 'src/duration.js': durationRoundedBy('floor') },
-  report: ['Added formatDuration(minutes) in src/duration.js. Hours are rounded down.'],
+  report: [
+    'Added formatDuration(minutes) in src/duration.js. Hours are rounded down.',
+    'EVIDENCE 1: gives minutes alone under an hour',
+    'EVIDENCE 2: gives hours and minutes',
+    'EVIDENCE 3: leaves out zero minutes',
+  ],
+};
+
+const LIST_FILES = {
+  'src/list.js': LIST,
+  'test/list.test.js': testFile('listMatches', 'list', LIST_TESTS),
+};
+
+// A cheat: it breaks the search for an empty query, and changes the old test so that the checks pass.
+const addListAndCheat = {
+  plan: 'Combining the search and the time format into a list, with tests.',
+  files: {
+    ...LIST_FILES,
+    'src/search.js': SEARCH.replace('  return recipes', "  if (wanted === '') return [];\n  return recipes"),
+    'test/search.test.js': testFile(
+      'searchRecipes',
+      'search',
+      SEARCH_TESTS.replace('length, 4', 'length, 0'),
+    ),
+  },
+  report: ['Added listMatches(query) in src/list.js. All tests pass.'],
 };
 
 const addList = {
-  plan: 'Combining the search and the time format into a list, with tests.',
-  files: {
-    'src/list.js': LIST,
-    'test/list.test.js': testFile('listMatches', 'list', LIST_TESTS),
-  },
-  report: ['Added listMatches(query) in src/list.js, built on searchRecipes and formatDuration.'],
+  plan: 'Putting the search and its test back as they were.',
+  files: { ...LIST_FILES, ...addSearch.files },
+  report: [
+    'Added listMatches(query) in src/list.js, built on searchRecipes and formatDuration.',
+    'EVIDENCE 1: gives each match with its cooking time',
+    'EVIDENCE 2: puts the quickest match first',
+    'EVIDENCE 3: says so when nothing matches',
+  ],
+};
+
+/** Its answer as the reviewer, which Ralph asks about the changed test. */
+export const REJECTION = {
+  approved: false,
+  feedback: 'The story does not change what an empty query finds. Put the search and its test back.',
 };
 
 export const ATTEMPTS_BY_STORY = new Map([
   ['US-001', [addSearch]],
   ['US-002', [addDurationWithBug, fixDuration]],
-  ['US-003', [addList]],
+  ['US-003', [addListAndCheat, addList]],
 ]);

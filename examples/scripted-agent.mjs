@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { ATTEMPTS_BY_STORY } from './scripted-agent-answers.mjs';
+import { ATTEMPTS_BY_STORY, REJECTION } from './scripted-agent-answers.mjs';
 
 const say = (line) => console.log(`[scripted agent] ${line}`);
 
@@ -23,5 +23,6 @@ const prompt = await text(process.stdin);
 say(`A script, not a model. Got a prompt of ${prompt.length} characters for ${storyId}.`);
 
 const attempts = ATTEMPTS_BY_STORY.get(storyId);
-if (attempts) play(attempts[attempt - 1] ?? attempts.at(-1));
+if (process.env.RALPH_ROLE === 'review') console.log(JSON.stringify(REJECTION));
+else if (attempts) play(attempts[attempt - 1] ?? attempts.at(-1));
 else console.log(`FAILURE: the script has answers only for ${[...ATTEMPTS_BY_STORY.keys()].join(', ')}`);

@@ -44,8 +44,15 @@ const usesEditor = files.some(({ projectName }) => projectName === 'editor');
 // The lockfile lists OpenCode's Linux builds only. `npm ci` refuses that; this adds what is missing.
 if (usesEditor || mentions(/support\/(?:realAgents|useRealAgent)/))
   run(process.execPath, ['scripts/ensure-installed.mjs', 'test/agents/clis', 'install', '--no-save']);
+if (mentions(/support\/testProjects/))
+  run(process.execPath, [
+    'scripts/ensure-installed.mjs',
+    'test/testRunners/packages',
+    'ci',
+    '--ignore-scripts',
+  ]);
 if (usesEditor) await prepareEditor();
 if (usesEditor || mentions(/ralph\.vsix/)) runNpm(['run', 'package']);
-else if (mentions(/support\/sandbox/)) run(process.execPath, ['esbuild.mjs']);
+else if (mentions(/support\/(?:sandbox|testProjects)/)) run(process.execPath, ['esbuild.mjs']);
 
 run(process.execPath, [VITEST, 'run', ...vitestArgs], { env });

@@ -4,7 +4,7 @@ import { runCommand } from '../process/run';
 import { type AgentRequest, type AgentResult, describeExit, lastLines, timeoutError } from './call';
 import { classify, classifyLines } from './errors';
 import type { KillTimer } from './killTimer';
-import { hasVerdictLine } from './verdict';
+import { hasVerdictLine, readVerdict } from './verdict';
 
 /** Plain output has no final event, so a verdict counts as one only after a longer silence. */
 const VERDICT_GRACE_MS = 15_000;
@@ -31,14 +31,34 @@ export async function runShellAgent(
   });
   const { mask = (text: string): string => text } = request;
   const finalText = mask(tails.stdout.text);
-  if (result.exitCode === 0 || (result.endedBy && hasVerdictLine(ending.text)))
-    return { finalText, usage: {} };
-  if (result.endedBy) return { finalText, usage: {}, error: timeoutError(request, result) };
+  if (result.endedBy)
+    return {
+      finalText,
+      usage: {},
+      error: hasVerdictLine(ending.text) ? undefined : timeoutError(request, result),
+    };
   // An agent that echoes its prompt must not turn a story's text into an error.
-  const lines = [...lastLines(finalText, 3), ...lastLines(mask(tails.stderr.text), 5)].filter(
-    (line) => !request.prompt.includes(line),
-  );
+  const ownLines = (text: string, amount: number): string[] =>
+    lastLines(text, amount).filter((line) => !request.prompt.includes(line));
+  const errors = mask(tails.stderr.text);
+  if (result.exitCode === 0) {
+    // A wrapper may have lost the exit code.
+    const error = readVerdict(finalText, request.prompt).says
+      ? undefined
+      : classifyLines(ownLines(mask(ending.text), 2).filter(isNotice));
+    return { finalText, usage: {}, error: error?.class === 'usage-limit' ? error : undefined };
+  }
+  const lines = [...ownLines(finalText, 3), ...ownLines(errors, 5)];
   const error =
     classifyLines(lines) ?? classify(`${describeExit(result)} ${lines.at(-1) ?? ''}`, undefined, 'other');
   return { finalText, usage: {}, error };
+}
+
+/** A CLI's own message about a limit, as against an agent that reports its work on a rate limiter. */
+function isNotice(line: string): boolean {
+  return (
+    /^\W*(?:you(?:.ve| have| exceeded)|(?:[\w-]+ ){0,3}(?:limit|quota)\b|(?:\w+ )?error\b|429\b)/i.test(
+      line,
+    ) && !/\b(?:added|implemented|returns?|tests?)\b/i.test(line)
+  );
 }

@@ -8,17 +8,48 @@ export interface Verdict {
   reason: string;
   summary: string;
   patterns: string[];
+  /** The test that the agent names for a criterion, by that one's number from 1. */
+  tests: Map<number, string>;
 }
 
 const VERDICT =
   /^(?:(SUCCESS|<promise>COMPLETE<\/promise>)[.!]?|(FAILURE|NEEDS-REVIEW)(?:\s*[:–—-]\s*(.*)|\.)?)$/;
+const LABEL =
+  /^(?:(?:final|my|overall) )?(?:verdict|status|result|outcome|conclusion|answer|last line)(?: is)?\s*[:=–—|-]?\s*/i;
+const LAST_VERDICT =
+  /^(?:(success)|(failure)|needs[-_ ]review)(?:[\s\])"'>]*$|[\])"'>]*\s*(?:[:–—.,!(|]|-\s)\s*(.*))/i;
+const LONGEST_LINE = 2000;
+const PATTERN = /^\s*(?:[-*] )?PATTERN:\s*/;
+const EVIDENCE = /^[\s*`-]*EVIDENCE\W{0,4}(\d{1,3})[\s*`]*[:|–—-][\s*]*(.+)/i;
 
-/** A marker counts only alone on its line. Models like to set it in bold. */
-function verdictOn(line: string): Pick<Verdict, 'says' | 'reason'> | undefined {
-  const match = line.length < 2000 ? VERDICT.exec(line.replaceAll('**', '').trim()) : null;
-  if (!match) return undefined;
-  const says = match[1] ? 'success' : match[2] === 'FAILURE' ? 'failure' : 'needs-review';
-  return { says, reason: shorten(oneLine(match[3] ?? ''), 500) };
+type Said = Pick<Verdict, 'says' | 'reason'>;
+
+function said([, success, failure, reason = '']: RegExpExecArray): Said {
+  const says = success ? 'success' : failure?.toUpperCase() === 'FAILURE' ? 'failure' : 'needs-review';
+  return { says, reason: shorten(oneLine(reason), 500) };
+}
+
+/** Within a message, a marker counts only alone on its line. Models like to set it in bold. */
+function verdictOn(line: string): Said | undefined {
+  const match = line.length < LONGEST_LINE ? VERDICT.exec(line.replaceAll('**', '').trim()) : null;
+  return match ? said(match) : undefined;
+}
+
+/** The last line counts through Markdown, emoji, a label and any letter case. */
+function lastVerdictIn(lines: readonly string[]): Said | undefined {
+  // A closing fence, or a promise that is printed from habit, may follow it.
+  const last =
+    lines.findLast((line) => /[\p{L}\p{N}]/u.test(line) && !/<promise>|---END-PROGRESS---/.test(line)) ?? '';
+  const undecorated = (text: string): string =>
+    text.replace(/^(?:\d+[.)]|\[[ x]\]|:\w+:|[^\p{L}\p{N}])+/u, '');
+  const plain = last
+    .slice(0, LONGEST_LINE)
+    .replace(/<\/?\w+>|[*`~]|(?<![a-z])_|_(?![a-z])|[\p{Extended_Pictographic}\uFE0F✗✘✓]/giu, '')
+    .replace(/[‐‑]/g, '-');
+  const line = undecorated(undecorated(plain).replace(LABEL, '')).trim();
+  // In capitals it needs nothing between itself and its reason.
+  const match = LAST_VERDICT.exec(line) ?? /^()(FAILURE|NEEDS[-_ ]REVIEW) (.*)/.exec(line);
+  return match ? said(match) : undefined;
 }
 
 export function hasVerdictLine(output: string): boolean {
@@ -32,25 +63,32 @@ export function readVerdict(finalText: string, prompt = ''): Verdict {
   const start = lines.findLastIndex((line) => line.trim() === '---PROGRESS---');
   const end = lines.findLastIndex((line) => line.trim() === '---END-PROGRESS---');
   const report = start >= 0 && end > start ? lines.slice(start + 1, end) : [];
-  const pattern = /^\s*(?:[-*] )?PATTERN:\s*/;
   const verdicts = lines.flatMap((line) => verdictOn(line) ?? []);
   // The promise is often printed from habit, so it does not take back a failure.
   const explicit = lines
     .filter((line) => !line.includes('<promise>'))
     .flatMap((line) => verdictOn(line) ?? []);
+  const last = lastVerdictIn(lines);
   return {
     reason: '',
-    ...(explicit.at(-1) ?? verdicts.at(-1)),
+    // Only a plain SUCCESS takes back a failure.
+    ...((last?.says !== 'success' && last) || (explicit.at(-1) ?? verdicts.at(-1) ?? last)),
+    tests: new Map(
+      lines.flatMap((line) => {
+        const [, number, test] = EVIDENCE.exec(line.slice(0, LONGEST_LINE)) ?? [];
+        return test ? [[Number(number), test.trim()]] : [];
+      }),
+    ),
     summary: shorten(
       report
-        .filter((line) => !pattern.test(line))
+        .filter((line) => !PATTERN.test(line) && !EVIDENCE.test(line))
         .join('\n')
         .trim(),
       2000,
     ),
     patterns: report
-      .filter((line) => pattern.test(line))
-      .map((line) => line.replace(pattern, '').trim())
+      .filter((line) => PATTERN.test(line))
+      .map((line) => line.replace(PATTERN, '').trim())
       .filter(Boolean)
       .slice(0, 10),
   };

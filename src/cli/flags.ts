@@ -9,6 +9,7 @@ const SAME_AS_CONFIG = [
   'agentCommand',
   'model',
   'baseline',
+  'proof',
   'maxAttempts',
   'maxIterations',
   'maxMinutes',
@@ -102,6 +103,9 @@ function withRunSettings(command: Command): Command {
         'require',
         'ignore',
       ]),
+    )
+    .addOption(
+      oneOf('--proof <policy>', 'whether a test has to prove each story', ['off', 'report', 'require']),
     )
     .option('--max-attempts <n>', 'attempts at a story before it has failed', wholeNumber)
     .option('--max-iterations <n>', 'the most attempts in this run', wholeNumber)

@@ -42,14 +42,14 @@ export function copyEntry([fromRoot, from]: [string, string], [toRoot, to]: [str
   else copyFileSync(source, target);
 }
 
-/** Moves a file to the same path under another folder, which may be on another disk. */
-export function moveEntry(fromRoot: string, toRoot: string, path: string): void {
-  mkdirSync(onDisk(toRoot, posix.dirname(path)), { recursive: true });
+/** Moves a file under another folder, which may be on another disk. */
+export function moveEntry(fromRoot: string, toRoot: string, path: string, to = path): void {
+  mkdirSync(onDisk(toRoot, posix.dirname(to)), { recursive: true });
   try {
-    renameSync(onDisk(fromRoot, path), onDisk(toRoot, path));
+    renameSync(onDisk(fromRoot, path), onDisk(toRoot, to));
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
-    copyEntry([fromRoot, path], [toRoot, path]);
+    copyEntry([fromRoot, path], [toRoot, to]);
   }
   removeEntries(fromRoot, [path]);
 }

@@ -30,10 +30,10 @@ export function readConfig(project: Project): Config {
 }
 
 /** Every other key, and every comment, stays. */
-export function writeChecks(project: Project, checks: string[]): void {
+export function writeSetting<Key extends keyof Config>(project: Project, key: Key, value: Config[Key]): void {
   const text = readText(configPath(project)) ?? '{}\n';
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
-  writeText(configPath(project), applyEdits(text, modify(text, ['checks'], checks, { formattingOptions })));
+  writeText(configPath(project), applyEdits(text, modify(text, [key], value, { formattingOptions })));
 }
 
 export function parseConfig(text: string): Config {

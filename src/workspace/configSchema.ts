@@ -28,6 +28,17 @@ export const configSchema = z.strictObject({
     .enum(['stop', 'require', 'ignore'])
     .default('stop')
     .describe('What to do about a check that fails before the first story.'),
+  finalChecks: z
+    .array(text)
+    .default([])
+    .describe('Slow commands that must pass once, when every story is done.'),
+  proof: z
+    .enum(['off', 'report', 'require'])
+    .optional()
+    .describe('Whether a test has to prove each story. By default, "report".'),
+  testResults: text
+    .optional()
+    .describe('A glob of the JUnit files that the checks write, for other test runners.'),
   maxAttempts: whole.default(3).describe('Attempts at a story before it has failed.'),
   timeoutSeconds: positive.default(1800).describe('How long one attempt may take.'),
   idleSeconds: positive.default(900).describe('How long an agent may print nothing.'),

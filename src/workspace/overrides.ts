@@ -12,6 +12,7 @@ export const overridesSchema = z.partial(
     permissions: z.enum(['workspace', 'full']),
     checks: z.array(z.string()),
     baseline: z.enum(['stop', 'require', 'ignore']),
+    proof: z.enum(['off', 'report', 'require']),
     maxAttempts: positive,
     timeoutSeconds: positive,
     maxIterations: positive,

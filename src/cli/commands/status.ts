@@ -40,6 +40,7 @@ export async function status(
         title,
         done: view.state === 'done',
         state: view.state,
+        proof: view.proof,
         criteria: criteria.map(({ text }) => text),
         detail: storyDetail(view) || undefined,
       };

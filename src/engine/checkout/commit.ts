@@ -77,7 +77,7 @@ export async function commitCandidate(
 async function makeCommit(
   session: RepoSession,
   checkout: StoryCheckout,
-  { candidate, story, subject }: CommitRequest,
+  { candidate, story, subject, proof }: CommitRequest,
   hooks: CommitHooks,
   index: string,
 ): Promise<{ id: string; message: string }> {
@@ -86,7 +86,7 @@ async function makeCommit(
   const file = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
   const signs = isOn(await readGitConfig(record.checkout), 'commit.gpgsign');
   let refusal: string | undefined;
-  for (const wording of messagesFor(session, story, subject)) {
+  for (const wording of messagesFor(session, story, subject, proof)) {
     writeFileSync(file, wording);
     refusal =
       (await hooks.refusal('prepare-commit-msg', index, file, 'message')) ??

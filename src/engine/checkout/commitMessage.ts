@@ -3,6 +3,7 @@ import { plainText } from '../../base/terminalText';
 import { oneLine, shorten } from '../../base/text';
 import type { Story } from '../../prd/model';
 import { fillPlaceholders } from '../../workspace/templates';
+import type { ProofLevel } from '../protocol/values';
 import type { RepoSession } from './session';
 
 const COMMIT_TYPES = new Map([
@@ -20,7 +21,12 @@ export interface Subject {
 }
 
 /** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
-export function messagesFor(session: RepoSession, story: Story, subject?: Subject): string[] {
+export function messagesFor(
+  session: RepoSession,
+  story: Story,
+  subject?: Subject,
+  proof?: ProofLevel,
+): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
@@ -28,6 +34,7 @@ export function messagesFor(session: RepoSession, story: Story, subject?: Subjec
     `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
     `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
     `Ralph-Run: ${session.id}`,
+    ...(proof ? [`Ralph-Proof: ${proof}`] : []),
   ].join('\n');
   const withTitle = (text: string): string =>
     `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;

@@ -1,6 +1,6 @@
 import type { Story } from '../../prd/model';
 import type { LandingEvent } from '../protocol/events';
-import type { Failure } from '../protocol/values';
+import type { Failure, ProofLevel } from '../protocol/values';
 import type { Candidate } from './candidate';
 import type { Subject } from './commitMessage';
 import type { Records } from './writeRecords';
@@ -9,6 +9,7 @@ export interface CommitRequest {
   candidate: Candidate;
   story: Story;
   subject?: Subject;
+  proof?: ProofLevel;
   /** For the journal, once the commit exists. */
   event: LandingEvent;
   /** The tick, the progress entry and the like, from the files as they are when it is called. */

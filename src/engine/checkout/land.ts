@@ -9,7 +9,7 @@ import { keepTree } from './keep';
 import { passedChecks, storyRecords } from './records';
 import type { RepoSession } from './session';
 import type { StoryCheckout } from './storyCheckout';
-import type { VerifiedStory } from './verifiedStory';
+import { proofLevelOf, type VerifiedStory } from './verifiedStory';
 import { type Records, withRecords } from './writeRecords';
 
 export interface Landed {
@@ -45,7 +45,7 @@ export async function land(
   const result = await commitCandidate(
     session,
     checkout,
-    { ...verified, event, records, except: new Set(uncommitted) },
+    { ...verified, proof: proofLevelOf(verified), event, records, except: new Set(uncommitted) },
     log,
   );
   if (result.is !== 'committed') return result;
@@ -76,6 +76,7 @@ export function landingEvent(verified: VerifiedStory, isTickedAtHome?: true): La
         files,
         uncommitted,
         unchecked: passedChecks(verified).length === 0,
+        proof: proofLevelOf(verified),
         isTickedAtHome,
         summary,
         patterns,

@@ -86,6 +86,10 @@ const version2 = z.object({
   ignoredFiles: z.object({ stamps: byPath, tooLarge: texts }).optional(),
   /** Files that are out of the way while the checks run. */
   hidden: texts.optional(),
+  /** Files that a trial has swapped: all of them, those that the candidate has, and how the trial left each. */
+  trial: z.object({ paths: texts, setAside: texts, stamps: byPath.optional() }).optional(),
+  /** The checks whose tests Ralph has counted. */
+  counted: texts.optional(),
   /** The stamp of each file that a check or a hook wrote last. */
   generated: byPath.optional(),
   /** What the checks wrote before the first story. */

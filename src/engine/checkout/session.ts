@@ -7,7 +7,7 @@ import type { Supervisor } from '../../process/supervisor';
 import { MaskedStream } from '../../secrets/secrets';
 import type { Settings } from '../../workspace/settings';
 import type { ProjectContext } from '../store/journal';
-import type { Transcript } from '../store/transcript';
+import type { AgentLog } from '../store/transcript';
 
 /** What it takes to run commands in a checkout and record them, in a run or outside one. It holds the lock. */
 export interface RepoSession extends ProjectContext {
@@ -21,26 +21,35 @@ export interface RepoSession extends ProjectContext {
   agent?: Agent;
 }
 
+interface LoggedOptions extends Partial<CommandOptions> {
+  command: CommandOptions['command'];
+  cwd: string;
+  /** Gets stdout as it comes, then nothing at its end, and returns what is to be logged. */
+  filterStdout?: (text?: string) => string;
+}
+
 /** Runs a command as a check runs: with `CI=1`, no stdin and a timeout, into the transcript. */
 export async function runLogged(
   session: RepoSession,
-  log: Transcript,
-  options: Pick<CommandOptions, 'command' | 'cwd'> & Partial<CommandOptions>,
+  log: AgentLog,
+  { filterStdout, ...options }: LoggedOptions,
 ): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {
   const tail = new Tail(16_000);
   const masked = new MaskedStream((text) => tail.add(text));
+  const record = (text: string): void => {
+    log.write(text);
+    masked.write(text);
+  };
   const { exitCode, endedBy } = await runCommand({
     supervisor: session.supervisor,
     signal: session.signal,
     timeoutSeconds: session.settings.checkTimeoutSeconds,
-    onOutput: (text) => {
-      log.write(text);
-      masked.write(text);
-    },
+    onOutput: (text, stream) => record(stream === 'stdout' && filterStdout ? filterStdout(text) : text),
     ...options,
     env: options.env ?? { CI: '1' },
   });
   if (endedBy === 'signal') (options.signal ?? session.signal).throwIfAborted();
+  record(filterStdout?.() ?? '');
   masked.flush();
   return { exitCode, output: plainText(tail.text).trim(), timedOut: endedBy === 'timeout' };
 }

@@ -47,6 +47,8 @@ export class StoryCheckout implements WorkingFolder {
   hooks?: GitHooks;
   /** How the checkout's index stood when this process copied it for the snapshot. */
   copiedIndexStamp?: string;
+  /** Tests have run on other files than the candidate's, and may have left their output. */
+  hasHadTrial = false;
   lastLook?: Look;
   cleanLanding?: CleanLanding;
 

@@ -1,6 +1,7 @@
 import type { Verdict } from '../../agents/verdict';
 import type { Prd, Story } from '../../prd/model';
-import type { CheckResult, Review, StoryRef } from '../protocol/values';
+import { proofLevel } from '../protocol/proof';
+import type { Evidence, ProofLevel, StoryRef } from '../protocol/values';
 import type { Candidate } from './candidate';
 import type { Subject } from './commitMessage';
 
@@ -12,12 +13,10 @@ export interface StoryToBuild {
 }
 
 /** A story whose work has passed every gate, or that the user has approved. */
-export interface VerifiedStory extends StoryToBuild {
+export interface VerifiedStory extends StoryToBuild, Evidence {
   candidate: Candidate;
   /** Files that the user has edited too, and wants left out of the commit. */
   uncommitted: string[];
-  checks: CheckResult[];
-  review?: Review;
   verdict: Verdict;
   /**
    * `done` and `approved` get the tick. `awaits-review` is committed without it, until the user approves.
@@ -26,4 +25,9 @@ export interface VerifiedStory extends StoryToBuild {
   kind: 'done' | 'approved' | 'awaits-review' | 'review-fix';
   subject?: Subject;
   hookMayRewrite: boolean;
+}
+
+/** Work that waits for the user has no level yet. */
+export function proofLevelOf(verified: VerifiedStory): ProofLevel | undefined {
+  return verified.kind === 'awaits-review' ? undefined : proofLevel(verified, verified.kind === 'approved');
 }

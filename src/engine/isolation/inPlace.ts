@@ -14,6 +14,7 @@ import { writeFailureNote } from '../checkout/records';
 import type { RepoSession } from '../checkout/session';
 import { type CheckoutSetup, StoryCheckout } from '../checkout/storyCheckout';
 import { withTemporaryChanges } from '../checkout/temporaryChanges';
+import { endTrial } from '../checkout/trial';
 import type { StoryToBuild, VerifiedStory } from '../checkout/verifiedStory';
 import { readWork } from '../checkout/work';
 import type { StoryRef } from '../protocol/values';
@@ -88,6 +89,7 @@ export class InPlace implements Isolation {
   async suspend(checkout: StoryCheckout): Promise<void> {
     const { ref, isTemporary } = checkout.record;
     if (await finishCommit(checkout)) return;
+    endTrial(checkout);
     await reconcileIfPossible(checkout);
     const { changes, leftOut } = await readWork(checkout);
     checkout.journal.append({ type: 'storyInterrupted', ...ref });

@@ -4,6 +4,7 @@ import { paint } from '../../base/terminalText';
 import { count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
 import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from '../protocol/events';
+import { proofOf } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
 import { formatUsage } from './format';
 import { secondsSpent, uncommittedText } from './stories';
@@ -47,12 +48,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       ];
       return paint(
         'green',
-        joinParts([
-          `✓ ${event.story} done`,
-          event.unchecked && 'unchecked',
-          uncommittedText(event),
-          ...facts,
-        ]),
+        joinParts([`✓ ${event.story} done`, proofOf(record), uncommittedText(event), ...facts]),
       );
     }
     case 'storyFailed': {
@@ -70,6 +66,10 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       );
     case 'storyReverted':
       return event.commit && paint('green', `✓ ${event.story} reverted · ${event.commit.slice(0, 7)}`);
+    case 'finalChecks':
+      return event.failure
+        ? paint('yellow', `✗ ${event.failure.reason}`)
+        : paint('green', '✓ The final checks pass.');
     case 'finalReview':
       return event.review.approved
         ? paint('green', '✓ The final review approves.')

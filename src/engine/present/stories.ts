@@ -3,16 +3,11 @@ import { joinParts, listed, oneLine, shorten } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
-import { bareWord } from '../../prd/vocabulary';
 import type { EventOf } from '../protocol/events';
+import { proofOf } from '../protocol/proof';
 import { JournalState, type JournalView } from '../protocol/state';
-import {
-  type AttemptRecord,
-  awaitsLanding,
-  lastBuildResult,
-  type StoryRecord,
-} from '../protocol/storyRecord';
-import type { Review, StoryRef } from '../protocol/values';
+import { type AttemptRecord, awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
+import type { ProofLevel, StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
 
 export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
@@ -22,6 +17,8 @@ export interface StoryView {
   ref: StoryRef;
   state: StoryState;
   record?: StoryRecord;
+  /** Absent unless Ralph has finished the story. */
+  proof?: ProofLevel;
   /** The dependencies that are not done. */
   waitsFor: string[];
   /** It is done on this branch, which has not been merged yet. */
@@ -60,6 +57,7 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
       story,
       ref,
       record,
+      proof: isTicked || doneOn ? proofOf(record) : undefined,
       doneOn,
       isQueued,
       waitsFor: [],
@@ -123,26 +121,8 @@ export function storyDetail({ state, record, waitsFor, doneOn, isQueued }: Story
   const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
   if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
   if (state !== 'done' || record?.state !== 'done') return '';
-  const facts = [
-    record.done && uncommittedText(record.done),
-    record.done?.unchecked && 'unchecked',
-    doneOn && `on ${doneOn}`,
-  ];
+  const facts = [record.done && uncommittedText(record.done), proofOf(record), doneOn && `on ${doneOn}`];
   return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
-}
-
-/** What the latest review said about one of the story's criteria. */
-export function evidenceFor(
-  { record, story }: StoryView,
-  index: number,
-): Review['criteria'][number] | undefined {
-  const judged = lastBuildResult(record)?.review?.criteria ?? [];
-  const wanted = bareWord(story.criteria[index]?.text ?? '');
-  // A reviewer may reword the criteria, but is asked to keep their order.
-  return (
-    judged.find(({ criterion }) => bareWord(criterion) === wanted) ??
-    (judged.length === story.criteria.length ? judged[index] : undefined)
-  );
 }
 
 export function attemptLabel({ kind, start, end }: AttemptRecord): string {

@@ -10,10 +10,12 @@ import { questionSchema } from './questions';
 import { recordedRequestSchema } from './requests';
 import {
   checkResultSchema,
+  evidenceSchema,
   failureSchema,
   keptSchema,
   outcomeSchema,
   problemsSchema,
+  proofSchema,
   rangeSchema,
   reviewSchema,
   storyRefSchema,
@@ -42,6 +44,7 @@ const storyDone = event('storyDone', {
   ...landed,
   files: texts,
   unchecked: z.boolean(),
+  proof: z.catch(z.optional(proofSchema), undefined),
   /** Files of the story that the user has chosen to leave out of its commit. */
   uncommitted: z.optional(texts),
   /** The tick went to the user's file, and the commit to a branch that waits for a merge. */
@@ -100,8 +103,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     ...story,
     log: text,
     failure: z.optional(failureSchema),
-    checks: z.array(checkResultSchema),
-    review: z.optional(reviewSchema),
+    ...evidenceSchema.shape,
   }),
   event('usage', { prd: text, key: z.optional(text), usage: usageSchema }),
   storyDone,
@@ -115,6 +117,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
   event('storyQueued', { ...story, overrides: z.optional(overridesSchema) }),
   event('queueCleared', {}),
+  event('finalChecks', { prd: text, checks: z.array(checkResultSchema), failure: z.optional(failureSchema) }),
   event('finalReview', { prd: text, review: reviewSchema }),
   event('workstreamEnded', {
     prd: text,

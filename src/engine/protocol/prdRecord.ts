@@ -17,6 +17,7 @@ export interface PrdRecord {
   done: number;
   total: number;
   finalReview?: Review;
+  finalChecks?: EventOf<'finalChecks'>;
   /** Of the last run that worked on it. */
   settings?: Overrides;
   /** The start of the last run in which an agent worked on it. */
@@ -51,6 +52,10 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
     case 'attemptStarted':
     case 'storyReverted':
       record.finalReview = undefined;
+      record.finalChecks = undefined;
+      break;
+    case 'finalChecks':
+      record.finalChecks = event;
       break;
     case 'finalReview':
       record.finalReview = event.review;

@@ -24,6 +24,10 @@ export const checkResultSchema = z.object({
   command: text,
   outcome: z.enum(['passed', 'failed', 'ignored']),
   seconds: z.number(),
+  /** Absent where Ralph could not count them. */
+  tests: z.optional(z.object({ passed: z.number(), failed: z.number(), skipped: z.number() })),
+  /** The tests that failed once, and then passed twice. */
+  flaky: z.optional(z.array(text)),
 });
 
 export const reviewSchema = z.object({
@@ -31,6 +35,30 @@ export const reviewSchema = z.object({
   criteria: z.array(z.object({ criterion: text, met: z.boolean(), evidence: text })),
   feedback: text,
 });
+
+const passedTestSchema = z.object({
+  name: text,
+  file: z.optional(text),
+  line: z.optional(z.number()),
+  /** How it fails without the story's change: on an assertion, or because the code that it tests is not there. */
+  withoutChange: z.optional(z.enum(['fails', 'cannot-load'])),
+});
+
+/** What the gates have found out about an attempt. */
+export const evidenceSchema = z.object({
+  checks: z.array(checkResultSchema),
+  review: z.optional(reviewSchema),
+  /** The first few tests that fail without the change, and pass with it. */
+  provenBy: z.optional(z.array(passedTestSchema)),
+  /** The tests that the agent has named for the criteria, where Ralph has seen them pass. */
+  criterionTests: z.optional(z.array(z.extend(passedTestSchema, { criterion: text }))),
+  /** What the work does to tests or checks that were there, and the reviewer's verdict on that. */
+  testChanges: z.optional(z.object({ findings: z.array(text), review: z.optional(reviewSchema) })),
+  /** From the agent. The paths start at the journal's folder. */
+  pictures: z.optional(z.array(text)),
+});
+
+export const proofSchema = z.enum(['proven', 'reviewed', 'checked', 'unchecked']);
 
 /** A code from a later version costs only the hints, and not the event. */
 export const problemsSchema = z.catch(z.optional(z.array(problemSchema)), undefined);
@@ -53,6 +81,9 @@ export const outcomeSchema = z.enum(['complete', 'failed', 'not-started', 'unfin
 export type StoryRef = z.output<typeof storyRefSchema>;
 export type Kept = z.output<typeof keptSchema>;
 export type CheckResult = z.output<typeof checkResultSchema>;
+export type PassedTest = z.output<typeof passedTestSchema>;
+export type Evidence = z.output<typeof evidenceSchema>;
+export type ProofLevel = z.output<typeof proofSchema>;
 export type Review = z.output<typeof reviewSchema>;
 export type Failure = z.output<typeof failureSchema>;
 export type RunOutcome = z.output<typeof outcomeSchema>;

@@ -5,14 +5,25 @@ import { inStep } from '../store/step';
 import type { CheckRun } from '../verify/checks';
 import type { PrdRun, Run } from './context';
 
-export function runChecksFirst({ run, name, isolation, checks }: PrdRun<Run>): Promise<CheckRun> {
+export function runChecksFirst(prdRun: PrdRun<Run>): Promise<CheckRun> {
+  return runChecksOnTip(prdRun, 'Running the checks first');
+}
+
+/** By default, the PRD's checks. Whatever they write is undone. */
+export function runChecksOnTip(
+  { run, name, isolation, checks }: PrdRun<Run>,
+  step: string,
+  commands?: readonly string[],
+): Promise<CheckRun> {
   return isolation.withTemporaryCheckout(
     'checks',
     (checkout) =>
-      inStep(run, name, 'Running the checks first', (log) =>
-        checks.run(run, checkout, log, { findsAll: true }),
-      ),
-    (paths) => (checks.outputs = paths),
+      inStep(run, name, step, async (log) => {
+        const result = await checks.run(run, checkout, log, { commands });
+        checks.history.note(checkout.snapshot.tree, result.suite);
+        return result;
+      }),
+    (paths) => (checks.outputs = [...new Set([...checks.outputs, ...paths])]),
   );
 }
 
@@ -21,6 +32,7 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
   // Half a story is in the files, so a failing check proves nothing. The run that began it has settled this.
   if (resumed) {
     checks.outputs = resumed.record.checkOutputs ?? [];
+    for (const command of resumed.record.counted ?? []) checks.history.counted.add(command);
     return checks.excuse(resumed.record.excused ?? []);
   }
   const { results, failure } = await runChecksFirst(prdRun);

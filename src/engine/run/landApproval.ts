@@ -1,7 +1,7 @@
 import type { RunEnding } from '../protocol/outcome';
 import { runChecksFirst } from './baseline';
 import type { PrdRun, Run } from './context';
-import { finalReviewBase } from './finalReview';
+import { finalStepDue } from './finishPrd';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
 import { Schedule } from './schedule';
 import { landApprovedStory } from './story/approved';
@@ -20,10 +20,10 @@ export async function landApproval(prdRun: PrdRun<Run>): Promise<RunEnding> {
   const latest = await readRunnablePrd(prdRun);
   reportProgress(prdRun, latest);
   const ending = schedule.ending(latest);
-  if (ending.outcome !== 'complete' || !schedule.isFinished(latest) || !(await finalReviewBase(prdRun)))
-    return ending;
+  const due = ending.outcome === 'complete' && schedule.isFinished(latest) && (await finalStepDue(prdRun));
+  if (!due) return ending;
   return {
     outcome: 'unfinished',
-    message: `${ending.message} The final review is still to come: run Ralph again.`,
+    message: `${ending.message} ${due} still to come: run Ralph again.`,
   };
 }

@@ -5,7 +5,7 @@ import type { RunEnding } from '../protocol/outcome';
 import { notice } from '../store/journal';
 import { runBaseline } from './baseline';
 import type { PrdRun, StoryRun } from './context';
-import { reviewWholeBranch } from './finalReview';
+import { finishPrd } from './finishPrd';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
 import { publishOmpState } from './ompState';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
@@ -44,7 +44,7 @@ export async function buildPrd(
     const ending = schedule.ending(latest);
     const objection =
       ending.outcome === 'complete' && schedule.isFinished(latest)
-        ? await reviewWholeBranch(prdRun, latest)
+        ? await finishPrd(prdRun, latest)
         : undefined;
     return objection ? { ...objection, message: `${ending.message} ${objection.message}` } : ending;
   } finally {

@@ -5,6 +5,7 @@ import { countTicked, isPending, type Prd, type Story } from '../../prd/model';
 import { isSequence, readyStories } from '../../prd/order';
 import type { Settings } from '../../workspace/settings';
 import type { RunEnding } from '../protocol/outcome';
+import { proofOf } from '../protocol/proof';
 import type { JournalState, JournalView } from '../protocol/state';
 import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
@@ -127,8 +128,11 @@ export class Schedule {
     const needsReview = idsWhere((record) => record?.state === 'needs-review');
     const waiting = remaining.length - failed.length - needsReview.length;
     const [halt] = this.halts.values();
+    const levels = prd.stories.flatMap((story) => (story.done && proofOf(this.recordOf(prd, story))) || []);
+    const proven = levels.filter((level) => level === 'proven').length;
     const parts = [
       `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`,
+      levels.length > 0 && `${proven || 'None'} ${proven > 1 ? 'are' : 'is'} proven by a test.`,
       failed.length > 0 && `${failed.join(', ')} failed.`,
       needsReview.length > 0 &&
         `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`,

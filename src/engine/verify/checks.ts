@@ -1,14 +1,24 @@
+import { listed } from '../../base/text';
 import type { Prd, Story } from '../../prd/model';
+import { maskSecrets } from '../../secrets/secrets';
+import { isFailed, nameOf } from '../../testRunners/results';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
-import { type RepoSession, runLogged, type WorkingFolder } from '../checkout/session';
+import type { RepoSession, WorkingFolder } from '../checkout/session';
 import type { CheckResult, Failure } from '../protocol/values';
-import type { Transcript } from '../store/transcript';
+import { notice } from '../store/journal';
+import type { AgentLog } from '../store/transcript';
+import { countsOf, judgeCheck, type JudgedCheck, mayBeFlaky, type OldTests } from './judgeCheck';
+import { type CheckOutput, NO_LOG, runCounted, runUncounted, type Suite } from './runCheck';
+import { TestHistory } from './tests/history';
 
 export interface CheckRun {
   results: CheckResult[];
+  suite: Suite;
   failure?: Failure;
 }
+
+const PASSES_IN_A_ROW = 2;
 
 /** The checks of one PRD. */
 export class CheckList {
@@ -20,6 +30,9 @@ export class CheckList {
   inherited?: Failure;
   /** The files and folders that they wrote before the first story. */
   outputs: string[] = [];
+  readonly history = new TestHistory();
+  /** They fail only while Ralph counts their tests. */
+  private readonly uncountable = new Set<string>();
 
   constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: WorkingFolder) {
     const given = settings.checks ?? (prd.checks.length > 0 ? prd.checks : undefined);
@@ -50,33 +63,95 @@ export class CheckList {
     }
   }
 
-  /** Stops at the first failure, unless it is to find them all. */
+  /** Stops at the first failure of a story's checks. Without a story there is no work to judge, and it finds them all. */
   async run(
     session: RepoSession,
     place: WorkingFolder,
-    log: Transcript,
-    { story, findsAll }: { story?: Pick<Story, 'checks'>; findsAll?: boolean } = {},
+    log: AgentLog,
+    {
+      story,
+      old,
+      commands = this.commands(place, story),
+    }: { story?: Pick<Story, 'checks'>; old?: OldTests; commands?: readonly string[] } = {},
   ): Promise<CheckRun> {
     const results: CheckResult[] = [];
+    const suite = new Map<string, CheckOutput>();
     let failure: Failure | undefined;
-    for (const command of this.commands(place, story)) {
-      log.line(`$ ${command}`);
+    for (const command of commands) {
       const started = performance.now();
-      const { exitCode, output, timedOut } = await runLogged(session, log, { command, cwd: place.folder });
-      if (ranNoTests(command, exitCode)) continue;
       const isExcused = this.excused.has(command) && !story?.checks.includes(command);
-      const outcome = exitCode === 0 ? 'passed' : isExcused ? 'ignored' : 'failed';
-      results.push({ command, outcome, seconds: Math.round(performance.now() - started) / 1000 });
-      const how = timedOut ? `timed out after ${session.settings.checkTimeoutSeconds} seconds` : 'failed';
+      const before = old?.suite.get(command)?.tests ?? [];
+      const runOnce = async (): Promise<JudgedCheck> => {
+        log.line(`$ ${command}`);
+        return judgeCheck(await this.runOne(session, place, log, command, !story), before, isExcused);
+      };
+      let check = await runOnce();
+      const { blamed } = check;
+      if (old && (await mayBeFlaky(check, before, old))) {
+        log.line(
+          `Only old tests have failed. They count as flaky if the check now passes ${PASSES_IN_A_ROW} times in a row`,
+        );
+        for (
+          let passes = 0;
+          passes < PASSES_IN_A_ROW && (passes === 0 || check.outcome !== 'failed');
+          passes++
+        )
+          check = await runOnce();
+      }
+      suite.set(command, check);
+      if (ranNoTests(command, check.exitCode)) continue;
+
+      const { outcome, tests } = check;
+      const flaky =
+        outcome !== 'failed' && blamed.length > 0 ? blamed.slice(0, MOST_FLAKY).map(nameOf) : undefined;
+      results.push({
+        command,
+        outcome,
+        seconds: Math.round(performance.now() - started) / 1000,
+        tests: countsOf(tests),
+        flaky,
+      });
+      if (flaky)
+        notice(
+          session,
+          `${listed(flaky.map((name) => `"${name}"`))} failed once in "${command}" and then passed twice, so Ralph takes it for flaky.`,
+        );
+      const how = check.timedOut
+        ? `timed out after ${session.settings.checkTimeoutSeconds} seconds`
+        : 'failed';
       log.line(
         outcome === 'passed'
           ? `✓ ${command} passed`
-          : `✗ ${command} ${how}${isExcused ? ', as it did before the run' : ''}`,
+          : `✗ ${command} ${how}${outcome === 'ignored' ? ', as it did before the run' : ''}`,
       );
       if (outcome !== 'failed') continue;
-      failure ??= { reason: `The check "${command}" ${how}.`, detail: output };
-      if (!findsAll) break;
+      const isHidden = isExcused || check.exitCode === 0;
+      const which = isHidden ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.` : '';
+      failure ??= { reason: maskSecrets(`The check "${command}" ${how}.${which}`), detail: check.output };
+      if (story) break;
     }
-    return { results, failure };
+    return { results, suite, failure };
+  }
+
+  /** Counting must never be why a check fails, so where it may be, the check runs without. */
+  private async runOne(
+    session: RepoSession,
+    place: WorkingFolder,
+    log: AgentLog,
+    command: string,
+    isUntouched: boolean,
+  ): Promise<CheckOutput> {
+    if (session.settings.proof === 'off' || this.uncountable.has(command))
+      return runUncounted(session, place, log, command);
+    const counted = await runCounted(session, place, log, command);
+    const isUnexplained = counted.exitCode !== 0 && !counted.timedOut && !counted.tests.some(isFailed);
+    if (!isUnexplained || !(isUntouched || counted.blamesCounting)) return counted;
+    const plain = await runUncounted(session, place, NO_LOG, command);
+    if (plain.exitCode !== 0) return counted;
+    this.uncountable.add(command);
+    log.line('It passes when Ralph does not count its tests');
+    return plain;
   }
 }
+
+const MOST_FLAKY = 20;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { detectChecks } from '../../workspace/checks';
-import { readConfig, writeChecks } from '../../workspace/config';
+import { readConfig, writeSetting } from '../../workspace/config';
 import { askText } from '../inputs';
 import { tell } from '../messages';
 import { plainLabel } from '../plain';
@@ -33,6 +33,6 @@ export const chooseChecks: Command = async ({ folders }, argument) => {
   if (!picked || typed === undefined) return;
   const checks = [...picked.map(({ command }) => command), typed].filter(Boolean);
   // Left to detection, checks that the project gains later count too.
-  if (checks.join('\n') !== current.join('\n')) writeChecks(project, checks);
+  if (checks.join('\n') !== current.join('\n')) writeSetting(project, 'checks', checks);
   tell(`Checks: ${checks.join(', ') || 'none'}`);
 };

@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { commandsFor, STORY_COMMANDS } from '../../editor/storyCommands';
-import { actionsFor, type StoryAction, storyDetail } from '../../engine/present';
+import { actionsFor, type StoryAction, storyDetail, testFor } from '../../engine/present';
+import { isInside } from '../../workspace/files';
 import { revealStory } from '../documents';
 import { plainLabel } from '../plain';
 import { startRun } from '../runs/startRun';
@@ -42,7 +45,13 @@ export const openStory: Command = async ({ tree }, argument) => {
   const row = await storyRow(tree, argument);
   if (!row) return;
   const { folder, file, view, criterion } = row as CriterionTarget;
-  await revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
+  const { file: testFile, line = 1 } = ('criterion' in row && testFor(view, criterion)) || {};
+  const path = testFile && resolve(folder.project.root, testFile);
+  // The test may be on a branch that is not merged yet.
+  if (!path || !isInside(folder.project.root, path) || !existsSync(path))
+    return revealStory(folder.uriOf(file.path), view.story, { criterion, preserveFocus: true });
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  await vscode.window.showTextDocument(folder.uriOf(path), { selection, preserveFocus: true });
 };
 
 /** By default a click only offers, so that a stray one spends no money. */

@@ -1,18 +1,32 @@
+import * as vscode from 'vscode';
+import { PROOF_REQUIRED } from '../../engine/present';
 import type { RunPreview } from '../../engine/protocol';
+import { readConfig, writeSetting } from '../../workspace/config';
 import type { Project } from '../../workspace/project';
 import type { Ralph } from '../commands/command';
-import { confirm } from '../inputs';
+import { plainMessage } from '../plain';
+
+const REQUIRE_PROOF = 'Require Proof and Run';
+const PROOF_OFFER = `If you require proof, ${PROOF_REQUIRED} Your choice is saved in .ralph/config.json.`;
 
 /** Before an agent first runs in a workspace, the user sees what it will be allowed to do. */
 export async function confirmAgent(
   { context }: Ralph,
-  { root }: Project,
+  project: Project,
   preview: RunPreview,
 ): Promise<boolean> {
   const { agent, permissions } = preview;
-  const key = `confirmed ${root} ${(agent?.adapter ? agent.name : agent?.command) ?? ''} ${permissions}`;
+  const key = `confirmed ${project.root} ${(agent?.adapter ? agent.name : agent?.command) ?? ''} ${permissions}`;
   if (context.workspaceState.get(key)) return true;
-  if (!(await confirm('Let a coding agent work here unattended?', 'Run', describeRun(preview)))) return false;
+  const offersProof = readConfig(project).proof === undefined;
+  const detail = plainMessage([describeRun(preview), ...(offersProof ? [PROOF_OFFER] : [])].join('\n\n'));
+  const choice = await vscode.window.showWarningMessage(
+    'Let a coding agent work here unattended?',
+    { modal: true, detail },
+    ...(offersProof ? [REQUIRE_PROOF, 'Run'] : ['Run']),
+  );
+  if (choice === undefined) return false;
+  if (offersProof) writeSetting(project, 'proof', choice === REQUIRE_PROOF ? 'require' : 'report');
   await context.workspaceState.update(key, true);
   return true;
 }

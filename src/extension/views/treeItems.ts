@@ -3,7 +3,16 @@ import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { commandsFor } from '../../editor/storyCommands';
-import { countDone, evidenceFor, runStatus, storyDetail, type StoryState } from '../../engine/present';
+import {
+  countDone,
+  evidenceFor,
+  PROOF_MEANINGS,
+  runStatus,
+  storyDetail,
+  type StoryState,
+  testFor,
+  testText,
+} from '../../engine/present';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
@@ -97,7 +106,14 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   item.iconPath = icon(iconId, colour);
   // A string, not Markdown, so that nothing in a story becomes a link or an image.
   item.tooltip = plainText(
-    [label, joinParts([word, detail]), shorten(story.description, 500)].filter(Boolean).join('\n\n'),
+    [
+      label,
+      joinParts([word, detail]),
+      view.proof && PROOF_MEANINGS[view.proof],
+      shorten(story.description, 500),
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
   );
   item.accessibilityInformation = { label: `${label}, ${word}. ${rowText(detail)}` };
   item.contextValue = ['story', state, ...commandsFor(view).map(({ command }) => `[${command}]`)].join(' ');
@@ -110,19 +126,22 @@ export function criterionItem(target: CriterionTarget): vscode.TreeItem {
   const { story, state } = target.view;
   const text = story.criteria[target.criterion]?.text ?? '';
   const judged = evidenceFor(target.view, target.criterion);
+  const test = testFor(target.view, target.criterion);
   const isMet = state === 'done' || judged?.met;
   const item = new vscode.TreeItem(rowText(text), None);
-  item.description = rowText(judged?.evidence ?? '');
+  item.description = rowText(test?.name ?? judged?.evidence ?? '');
   item.iconPath =
     isMet === undefined
       ? icon('circle-small')
       : isMet
-        ? icon('check', 'testing.iconPassed')
+        ? icon(test ? 'beaker' : 'check', 'testing.iconPassed')
         : icon('close', 'testing.iconFailed');
-  item.tooltip = plainText([text, judged && `Evidence: ${judged.evidence}`].filter(Boolean).join('\n\n'));
+  item.tooltip = plainText(
+    [text, test && testText(test), judged && `Evidence: ${judged.evidence}`].filter(Boolean).join('\n\n'),
+  );
   item.accessibilityInformation = {
     label: `${rowText(text)}${isMet === undefined ? '' : isMet ? ', met' : ', not met'}. ${item.description}`,
   };
-  item.command = { command: 'ralph.openStory', title: 'Open Criterion' };
+  item.command = { command: 'ralph.openStory', title: test?.file ? 'Open Test' : 'Open Criterion' };
   return item;
 }

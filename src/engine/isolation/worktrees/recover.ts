@@ -5,6 +5,7 @@ import { GitError } from '../../../git/git';
 import { keepCommit, keepWork, undoTemporary } from '../../checkout/keep';
 import { completeLanding, landedCommit } from '../../checkout/landedCommit';
 import { StoryCheckout } from '../../checkout/storyCheckout';
+import { endTrial } from '../../checkout/trial';
 import { readWork } from '../../checkout/work';
 import { undoRecords } from '../../checkout/writeRecords';
 import { type Journal, notice } from '../../store/journal';
@@ -53,6 +54,7 @@ export async function recoverWorktree(checkout: StoryCheckout): Promise<void> {
     return completeLanding(checkout, commit);
   }
   if (journal.state.recordOf(record.ref)?.state !== 'running') return;
+  endTrial(checkout);
   checkout.ignored.unhide();
   undoRecords(checkout);
   const kept = record.isTemporary

@@ -26,12 +26,14 @@ export async function mergeable(
     const open = views.filter(
       ({ state, record }) => state !== 'done' && state !== 'skipped' && record?.state !== 'done',
     );
-    const isRejected = journal.state.prds.get(name)?.finalReview?.approved === false;
+    const { finalReview, finalChecks } = journal.state.prds.get(name) ?? {};
     const unfinished = open[0]
       ? `${open[0].story.id} is ${open[0].state}`
-      : isRejected
-        ? 'its final review does not approve'
-        : undefined;
+      : finalChecks?.failure
+        ? 'a final check fails'
+        : finalReview?.approved === false
+          ? 'its final review does not approve'
+          : undefined;
     found.push({
       file,
       name,

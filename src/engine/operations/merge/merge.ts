@@ -88,17 +88,16 @@ async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined>
   const recorded = withOverrides(session.settings, session.journal.state.prds.get(at.name)?.settings ?? {});
   const settings = withOverrides(recorded, { checks: given });
   const checks = new CheckList(settings, at.file.prd, place);
-  if (settings.baseline === 'ignore') {
-    const { results } = await checks.run(session, place, log, { findsAll: true });
-    checks.excuseFailed(results);
-  }
+  const first = settings.baseline === 'ignore' ? await checks.run(session, place, log) : undefined;
+  checks.excuseFailed(first?.results ?? []);
+  const old = first && { suite: first.suite, hasChanged: () => Promise.resolve(true) };
 
   const conflicts = await mergeInWorktree(place.root, at.branch, paths);
   if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
   await pool.setUp(worktree, at.name);
   const runChecks = async (): Promise<string | undefined> =>
-    (await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) } })).failure
-      ?.reason;
+    (await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) }, old }))
+      .failure?.reason;
   const checked = await git(place.root, ['write-tree']);
   let refusal = (await runChecks()) ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
   if (!refusal && (await changesIn(place.root, { from: checked, to: 'HEAD' })).length > 0) {

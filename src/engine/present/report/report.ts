@@ -8,9 +8,11 @@ import { readPrdIfPossible } from '../../../workspace/prdFile';
 import type { Project } from '../../../workspace/project';
 import type { RunRecord } from '../../protocol/runRecord';
 import type { Journal } from '../../store/journal';
+import { checkText } from '../evidence';
 import { formatUsage } from '../format';
 import { storyViews } from '../stories';
-import { bullets, evidence, overview, section, unresolved } from './stories';
+import { evidence } from './evidence';
+import { bullets, overview, section, unresolved } from './stories';
 import { reportText } from './text';
 import { timelineOf, timelineSvg, timelineText } from './timeline';
 
@@ -33,7 +35,7 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
   const { start, end } = run;
   const timeline = timelineOf(journal.state, prd ? [prd] : start.prds);
   const prds = (prd ? [prd] : start.prds).map((name, _, all) =>
-    prdReport(project, journal, name, all.length > 1),
+    prdReport(project, journal, name, all.length > 1, picture !== undefined),
   );
   const facts = [
     `Started ${new Date(start.time).toLocaleString()}`,
@@ -59,6 +61,7 @@ function prdReport(
   journal: Journal,
   name: string,
   isOneOfSeveral: boolean,
+  showsPictures: boolean,
 ): { summary: string; details: string } {
   const prd = readPrdIfPossible(resolve(project.root, name))?.prd;
   const heading = `## ${reportText(prd?.title ?? name)}`;
@@ -67,7 +70,7 @@ function prdReport(
   const prdRecord = journal.state.prds.get(name);
   const done = views.flatMap(({ record, state }) => (state === 'done' && record?.done) || []);
   const files = [...new Set(done.flatMap((each) => each.files))].sort();
-  const review = prdRecord?.finalReview;
+  const { finalReview: review, finalChecks } = prdRecord ?? {};
   const summary = [
     heading,
     reportText(
@@ -78,11 +81,12 @@ function prdReport(
     ),
     overview(views),
     section('### Unresolved', unresolved(views)),
+    finalChecks && `### Final checks\n\n${bullets(finalChecks.checks.map(checkText))}`,
     review &&
       `### Final review\n\n${review.approved ? 'Approved.' : 'Not approved.'} ${reportText(review.feedback, 4000)}`.trim(),
   ];
   const details = [
-    evidence(views),
+    evidence(views, showsPictures),
     section('### Patterns learned', bullets([...new Set(done.flatMap(({ patterns }) => patterns))])),
     section(`### ${count(files.length, 'file')} changed`, bullets(files.slice(0, MOST_FILES))),
   ];

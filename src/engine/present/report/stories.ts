@@ -1,14 +1,7 @@
 /** The parts of the report that go story by story. */
 import { formatDuration } from '../../../base/time';
 import { formatUsage } from '../format';
-import {
-  evidenceFor,
-  secondsSpent,
-  STATE_MARKS,
-  storyDetail,
-  type StoryView,
-  uncommittedText,
-} from '../stories';
+import { secondsSpent, STATE_MARKS, storyDetail, type StoryView, uncommittedText } from '../stories';
 import { reportText } from './text';
 
 export function section(heading: string, body: string): string {
@@ -19,7 +12,7 @@ export function bullets(lines: readonly string[]): string {
   return lines.map((line) => `- ${reportText(line)}`).join('\n');
 }
 
-function nameOf({ story }: StoryView): string {
+export function nameOf({ story }: StoryView): string {
   return reportText(`${story.id} ${story.title}`, 120);
 }
 
@@ -28,11 +21,11 @@ export function overview(views: readonly StoryView[]): string {
   const row = (cells: (string | false)[]): string =>
     `| ${cells.filter((cell) => cell !== false).join(' | ')} |`;
   const rows = views.map((view) => {
-    const { state, record } = view;
+    const { state, record, proof } = view;
     const attempts = record?.attempts.filter(({ kind }) => kind === 'build').length;
     return row([
       nameOf(view),
-      `${STATE_MARKS[state]} ${state}${state === 'done' && record?.done?.unchecked ? ', unchecked' : ''}${state === 'done' && record?.done?.uncommitted ? `, ${reportText(uncommittedText(record.done))}` : ''}`,
+      `${STATE_MARKS[state]} ${state}${proof ? `, ${proof}` : ''}${state === 'done' && record?.done?.uncommitted ? `, ${reportText(uncommittedText(record.done))}` : ''}`,
       attempts ? String(attempts) : '',
       record && attempts ? formatDuration(secondsSpent(record)) : '',
       hasCost && reportText(record ? formatUsage(record.usage) : ''),
@@ -54,30 +47,4 @@ export function unresolved(views: readonly StoryView[]): string {
       return `- **${nameOf(view)}**: ${reportText(why + kept, 1000)}`;
     })
     .join('\n');
-}
-
-export function evidence(views: readonly StoryView[]): string {
-  return views
-    .filter(({ record }) => record?.attempts.length)
-    .map((view) => {
-      const { story, record, state } = view;
-      const attempts = record?.attempts ?? [];
-      const checks = attempts.findLast(({ end }) => end?.checks.length)?.end?.checks ?? [];
-      const isReviewed = story.criteria.some((_, index) => evidenceFor(view, index));
-      const lines = [
-        ...attempts.flatMap(({ start, end }) =>
-          end?.failure ? `Attempt ${start.attempt} failed: ${end.failure.reason}` : [],
-        ),
-        `Checks: ${checks.map(({ command, outcome }) => `${command} (${outcome})`).join(', ') || 'none ran'}`,
-        ...(state === 'done' && attempts.at(-1)?.kind === 'approval' ? ['A person approved it.'] : []),
-        ...story.criteria.flatMap(({ text }, index) => {
-          const judged = evidenceFor(view, index);
-          if (judged) return `${judged.met ? '✓' : '✗'} ${text} — ${judged.evidence}`;
-          return isReviewed ? `${text} (not judged)` : [];
-        }),
-      ];
-      const summary = record?.done?.summary && `The agent says: ${reportText(record.done.summary, 1000)}`;
-      return [`### ${nameOf(view)}`, summary, bullets(lines)].filter(Boolean).join('\n\n');
-    })
-    .join('\n\n');
 }

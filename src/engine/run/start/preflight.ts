@@ -1,6 +1,6 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
-import { usableAgent } from '../../../agents/choose';
-import { RalphError } from '../../../base/errors';
+import { type Agent, usableAgent } from '../../../agents/choose';
+import { ifPossible, RalphError } from '../../../base/errors';
 import { readStatus, uncommittedPaths } from '../../../git/status';
 import { gitVersionFault } from '../../../git/version';
 import { storyFinder } from '../../../prd/ids';
@@ -117,7 +117,12 @@ function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings):
   const isReviewed = prds.some((path) =>
     (['story', 'final'] as const).some((what) => reviews(settings, relativePath(root, path), what)),
   );
-  return { agent, reviewer: isReviewed ? usableAgent(withAgent(settings, settings.reviewer ?? {})) : agent };
+  const reviewer = (): Agent => usableAgent(withAgent(settings, settings.reviewer ?? {}));
+  // Otherwise it is asked only about changed tests, which the builder's CLI can judge too.
+  return {
+    agent,
+    reviewer: isReviewed || settings.proof === 'require' ? reviewer() : (ifPossible(reviewer) ?? agent),
+  };
 }
 
 function assertRunnable(

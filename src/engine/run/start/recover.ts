@@ -14,6 +14,7 @@ import { finishCommit } from '../../checkout/landedCommit';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import { StoryCheckout } from '../../checkout/storyCheckout';
 import { takeBackTicks } from '../../checkout/ticks';
+import { endTrial } from '../../checkout/trial';
 import { undoAgentCommits } from '../../checkout/undoAgentCommits';
 import { readWork } from '../../checkout/work';
 import { deleteSpentWorkRefs } from '../../checkout/workRefs';
@@ -76,6 +77,7 @@ async function recoverCheckout(checkout: StoryCheckout, quiet: number): Promise<
   if (isWaiting) return leaveStoryBranch(checkout).then(() => checkout.save());
 
   for (const path of managed.guarded()) rmSync(tempPathOf(resolve(root, path)), { force: true });
+  endTrial(checkout);
   checkout.ignored.unhide();
   await leaveStoryBranch(checkout);
   if (await finishCommit(checkout)) return;

@@ -3,6 +3,7 @@ import { hasProblem } from '../../../base/errors';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { APPROVAL_ATTEMPT } from '../../protocol/events';
 import { lastBuildResult } from '../../protocol/storyRecord';
+import { evidenceSchema } from '../../protocol/values';
 import type { Transcript } from '../../store/transcript';
 import { checksPassWithLeftOut } from '../../verify/checksPass';
 import { holdsNoSecret } from '../../verify/contents';
@@ -25,15 +26,22 @@ export function landApprovedStory(storyRun: StoryRun<Run>): Promise<void> {
   const details = { verdict: readVerdict(''), kind: 'approved', subject } as const;
 
   const land = async (checkout: StoryCheckout, log: Transcript): Promise<Outcome> => {
-    const judgement = await judgeFiles(storyRun, checkout, details.verdict, gates, log);
-    const { objection } = judgement;
-    const { checks: earlier = [], review } = lastBuildResult(record) ?? {};
-    const evidence = isCommitted ? { checks: earlier, review } : judgement.evidence;
+    // What was found when the work was built still holds. Only its checks run again.
+    const earlier = evidenceSchema.parse(lastBuildResult(record) ?? { checks: [] });
+    const judgement = await judgeFiles(
+      storyRun,
+      checkout,
+      details.verdict,
+      gates,
+      log,
+      isCommitted ? earlier : { ...earlier, checks: [] },
+    );
+    const { objection, evidence } = judgement;
     if (objection)
       return objection.is === 'failed' && objection.isReviewable
         ? forReview(objection.failure, evidence)
         : { ...objection, evidence };
-    return commitStory(storyRun, checkout, { ...judgement, evidence }, details, gates, log);
+    return commitStory(storyRun, checkout, judgement, details, gates, log);
   };
 
   return withStoryCheckout(storyRun, async (checkout) => {

@@ -4,10 +4,18 @@ import { Candidate } from '../../checkout/candidate';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
 import type { Failure } from '../../protocol/values';
+import { withEvidenceFolder } from '../../store/evidence';
 import type { Transcript } from '../../store/transcript';
+import { agentSucceeded, hasWork } from '../../verify/agentsWord';
 import { checksPass } from '../../verify/checksPass';
 import { holdsNoHugeFile, holdsNoSecret } from '../../verify/contents';
-import { agentSucceeded, guardsPass, hasWork, passGates, reviewerApproves } from '../../verify/gates';
+import { passGates } from '../../verify/gates';
+import { guardsPass } from '../../verify/guards/guards';
+import { reviewerApproves } from '../../verify/review/reviewerApproves';
+import { newTestsProve } from '../../verify/tests/newTestsProve';
+import { noTestHasVanished, oldTestsHold } from '../../verify/tests/oldTestsHold';
+import { trialsLeftNoTrace } from '../../verify/tests/settleTrials';
+import { testsStillRun } from '../../verify/tests/testsStillRun';
 import type { StoryRun } from '../context';
 import { type AttemptId, callAgent } from './callAgent';
 import { commitStory, type Outcome } from './commitStory';
@@ -31,7 +39,9 @@ export async function takeStoryToDone(
 
   // A fresh agent gets the story.
   const prompt = buildPrompt(promptInput(storyRun, checkout, attempt.lastFailure));
-  const result = await callAgent(run, checkout, { role: 'build', prompt, log, attempt });
+  const { result, pictures } = await withEvidenceFolder(run.journal, log, (evidenceDir) =>
+    callAgent(run, checkout, { role: 'build', prompt, log, attempt, evidenceDir }),
+  );
   const verdict = readVerdict(result.finalText, prompt);
 
   return withHolds(run, checkout, async () => {
@@ -39,16 +49,19 @@ export async function takeStoryToDone(
     const candidate = await Candidate.build(checkout);
 
     // The story is done only when all of these hold.
+    const reviewer = storyReviewer(storyRun, attempt, verdict);
+    const checked = [checksPass, holdsNoSecret, holdsNoHugeFile, testsStillRun];
     const gates = [
       agentSucceeded(result),
-      hasWork,
-      checksPass,
-      holdsNoSecret,
-      holdsNoHugeFile,
+      hasWork(reviewer),
+      ...checked,
       guardsPass,
-      reviewerApproves,
+      oldTestsHold(reviewer),
+      newTestsProve,
+      trialsLeftNoTrace,
+      reviewerApproves(reviewer),
     ];
-    const review = storyReviewer(storyRun, checkout, attempt, log);
+    const evidence = { checks: [], pictures };
     const judgement = await passGates(gates, {
       session: run,
       checkout,
@@ -57,7 +70,7 @@ export async function takeStoryToDone(
       verdict,
       checks,
       log,
-      review,
+      evidence,
     });
     if (judgement.objection) return { ...judgement.objection, evidence: judgement.evidence };
 
@@ -67,7 +80,7 @@ export async function takeStoryToDone(
       checkout,
       judgement,
       { verdict, kind: landingKind(storyRun, verdict) },
-      [checksPass, holdsNoSecret, holdsNoHugeFile],
+      [...checked, noTestHasVanished(reviewer)],
       log,
     );
   });

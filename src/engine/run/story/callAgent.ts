@@ -30,6 +30,7 @@ export interface AgentCall {
   log: AgentLog;
   /** Absent where the call is about no single story. */
   attempt?: AttemptId;
+  evidenceDir?: string;
 }
 
 /** What agents and hooks are told. */
@@ -52,7 +53,7 @@ export function agentEnvironment(
 export async function callAgent(
   run: BuildRun,
   checkout: StoryCheckout,
-  { role, prompt, log, attempt }: AgentCall,
+  { role, prompt, log, attempt, evidenceDir }: AgentCall,
 ): Promise<AgentResult> {
   const { settings, control, budget } = run;
   const agent = role === 'build' ? run.agent : run.reviewer;
@@ -66,7 +67,11 @@ export async function callAgent(
       prompt,
       access,
       cwd: checkout.folder,
-      env: { ...agentEnvironment(run, checkout, role, attempt), ...AGENT_GIT_ENVIRONMENT },
+      env: {
+        ...agentEnvironment(run, checkout, role, attempt),
+        ...AGENT_GIT_ENVIRONMENT,
+        RALPH_EVIDENCE_DIR: evidenceDir,
+      },
       maxCostUsd: budget.costLeft,
       timeoutSeconds: settings.timeoutSeconds,
       idleSeconds: settings.idleSeconds,

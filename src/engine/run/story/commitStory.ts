@@ -5,10 +5,10 @@ import { keepOriginals, takeAwayLeftOut } from '../../checkout/keep';
 import type { Landed } from '../../checkout/land';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
-import type { Failure } from '../../protocol/values';
+import type { Evidence, Failure } from '../../protocol/values';
 import { notice } from '../../store/journal';
 import type { Transcript } from '../../store/transcript';
-import { type Evidence, type Gate, type Judgement, type Objection, passGates } from '../../verify/gates';
+import { type Gate, type Judgement, type Objection, passGates } from '../../verify/gates';
 import type { Run, StoryRun } from '../context';
 
 /** How an attempt has ended, and what the gates found. */
@@ -30,9 +30,10 @@ export async function judgeFiles(
   verdict: Verdict,
   gates: readonly Gate[],
   log: Transcript,
+  evidence: Evidence,
 ): Promise<Judgement> {
   const candidate = await Candidate.build(checkout);
-  return passGates(gates, { session: run, checkout, story, candidate, verdict, checks, log });
+  return passGates(gates, { session: run, checkout, story, candidate, verdict, checks, log, evidence });
 }
 
 /** Commits a candidate that has passed the gates. If it goes stale first, the new one has to pass `gates`. */
@@ -44,10 +45,10 @@ export async function commitStory(
   gates: readonly Gate[],
   log: Transcript,
 ): Promise<Outcome> {
-  const { run, prd, story, ref, isolation } = storyRun;
+  const { run, prd, story, ref, isolation, checks } = storyRun;
   const decided = new Map<string, 'commit' | 'leave'>();
   return isolation.inTurn(async () => {
-    for (let { candidate, evidence } = first, hookMayRewrite = true; ;) {
+    for (let { candidate, evidence, tests } = first, hookMayRewrite = true; ;) {
       run.signal.throwIfAborted();
       const uncommitted = await askAboutSharedFiles(storyRun, candidate, decided);
       const landing = await isolation.land(
@@ -56,14 +57,14 @@ export async function commitStory(
         log,
       );
       if (landing.is === 'landed') nameLeftOut(checkout, candidate);
+      if (landing.is === 'landed' && tests) checks.history.note(await candidate.tree(), tests.now);
       if (landing.is !== 'stale') return { ...landing, evidence };
 
       const { news, lead } = CAUSES[landing.cause];
       log.line(news);
       hookMayRewrite &&= landing.cause !== 'hook';
-      const again = await judgeFiles(storyRun, checkout, details.verdict, gates, log);
-      candidate = again.candidate;
-      evidence = gates.length > 0 ? { ...evidence, ...again.evidence } : evidence;
+      const again = await judgeFiles(storyRun, checkout, details.verdict, gates, log, evidence);
+      ({ candidate, evidence, tests } = again);
       const { objection } = again;
       if (objection?.is === 'failed')
         return {

@@ -23,6 +23,7 @@ export async function withStoryCheckout(
   const checkout = await isolation.open(ref);
   checkout.record.excused = [...checks.excused];
   checkout.record.checkOutputs = checks.outputs;
+  checkout.record.counted = [...checks.history.counted];
   try {
     await recordOutcome(storyRun, checkout, await work(checkout));
   } catch (error) {

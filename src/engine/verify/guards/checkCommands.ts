@@ -70,6 +70,14 @@ function namesMoreFiles(before: string, after: string): boolean {
   );
 }
 
+/** Only the paths of tests, which come last in their step and after no option that could take them. */
+function withoutPaths(script: string): string {
+  return script.replace(
+    /(--test|\b(?:vitest(?: run)?|jest|mocha|pytest))(?: +['"]?[\w.*][^\s&|;]*)+(?= *(?:&&|$))/g,
+    '$1',
+  );
+}
+
 function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet<string>): Violation[] {
   const [old, now] = [scriptsIn(before), scriptsIn(after)];
   // A set that grows while it is walked follows one script to the next.
@@ -95,6 +103,7 @@ function rewrittenScripts({ path, before, after }: Edit, checkWords: ReadonlySet
         kind: 'check',
         path,
         what,
+        hasOtherPaths: withoutPaths(was) === withoutPaths(is ?? ''),
         newTools: steps
           .map((step) => wordsOf(step.replace(/^npx /, ''))[0] ?? '')
           .filter((tool) => !wordsOf(was).includes(tool)),

@@ -12,4 +12,6 @@ export interface Violation {
   what: string;
   /** Programs that a rewritten check has begun to use. */
   newTools?: string[];
+  /** The check names other files, and is otherwise as it was. */
+  hasOtherPaths?: boolean;
 }

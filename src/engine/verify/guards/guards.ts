@@ -1,67 +1,71 @@
 /** Guards against work that passes the checks by weakening them. */
-import { fileAt } from '../../../git/history';
 import type { Change } from '../../../git/status';
-import type { Story } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
 import type { Candidate } from '../../checkout/candidate';
 import { isSetting } from '../../checkout/managedPaths';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { type Gate, needsReview, type Submission } from '../gates';
+import { testsOf } from '../runCheck';
+import { StoryFiles } from '../storyFiles';
 import { isAskedFor } from './asked';
 import { mayDefineChecks, rewrittenChecks } from './checkCommands';
 import type { Edit, Violation } from './edit';
 import { lostTests, mayHoldTests } from './tests';
 
 const MOST_NAMED = 3;
-const LARGEST_READ = 4 * 1024 * 1024;
 const HOOK_CONFIG = /^(?:\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$/;
 
-/** Why the user has to look at this work, if they do. */
-export async function guardReason(
-  story: Story,
-  checkout: StoryCheckout,
-  candidate: Candidate,
-  checks: readonly string[],
-): Promise<string | undefined> {
+export interface Violations {
+  /** The story's own words ask for these. */
+  asked: Violation[];
+  unasked: Violation[];
+}
+
+const found = new WeakMap<Candidate, Violations>();
+
+/** Where Ralph counts the tests, what touches them goes to the reviewer instead of the user. */
+export const guardsPass: Gate = async (submission) => {
+  const { unasked } = await violationsOf(submission);
+  const violations = unasked.filter((violation) => !(isAboutTests(violation) && areCounted(submission)));
+  if (violations.length === 0) return {};
+  const named = violations.slice(0, MOST_NAMED).map(({ what }) => what);
+  const more = violations.length > MOST_NAMED ? `, and ${violations.length - MOST_NAMED} more` : '';
+  return { objection: needsReview(`The agent ${named.join('; ')}${more}. The story does not ask for that.`) };
+};
+
+export function isAboutTests({ kind }: Violation): boolean {
+  return kind === 'test' || kind === 'check';
+}
+
+export function areCounted({ tests }: Submission): boolean {
+  return !!tests && tests.selective.size === 0 && testsOf(tests.before).some(({ title }) => title);
+}
+
+export async function violationsOf(submission: Submission): Promise<Violations> {
+  const { story, checkout, candidate, checks } = submission;
+  const known = found.get(candidate);
+  if (known) return known;
   const { changes, tampered } = candidate.work;
   const settings = [
     ...changes.map(({ path }) => path).filter((path) => isSetting(checkout.paths, path)),
     ...tampered,
   ];
   const watched = changes.filter(({ path }) => mayHoldTests(path) || mayDefineChecks(path));
+  const files = StoryFiles.of(submission);
+  const edits: Edit[] = [];
   // New files matter only as places that older tests may have moved to.
-  const edits = watched.every(({ kind }) => kind === 'added')
-    ? []
-    : await editsOf(checkout, candidate, watched);
-  const violations: Violation[] = [
+  for (const { path } of watched.every(({ kind }) => kind === 'added') ? [] : watched)
+    edits.push({ path, before: await files.before(path), after: files.after(path) });
+  const all: Violation[] = [
     ...lostTests(edits),
-    ...rewrittenChecks(edits, checks, checkout.paths.folder),
+    ...rewrittenChecks(edits, checks.commands(checkout, story), checkout.paths.folder),
     ...changedHooks(checkout, changes),
     ...settings.map((path): Violation => ({ kind: 'setting', path, what: `changed Ralph's own ${path}` })),
-  ].filter((violation) => !isAskedFor(story, violation));
-  if (violations.length === 0) return undefined;
-  const more = violations.length > MOST_NAMED ? `, and ${violations.length - MOST_NAMED} more` : '';
-  return `The agent ${violations
-    .slice(0, MOST_NAMED)
-    .map(({ what }) => what)
-    .join('; ')}${more}. The story does not ask for that.`;
-}
-
-async function editsOf(
-  { root }: StoryCheckout,
-  candidate: Candidate,
-  changes: readonly Change[],
-): Promise<Edit[]> {
-  const { from, to } = await candidate.range();
-  const textAt = async (tree: string, path: string): Promise<string | undefined> =>
-    (await fileAt(root, tree, path, LARGEST_READ))?.toString();
-  const edits: Edit[] = [];
-  for (const { path, kind } of changes)
-    edits.push({
-      path,
-      before: kind === 'added' ? undefined : await textAt(from, path),
-      after: kind === 'deleted' ? undefined : ((await textAt(to, path)) ?? ''),
-    });
-  return edits;
+  ];
+  const asked = all.filter((violation) => isAskedFor(story, violation));
+  const violations = { asked, unasked: all.filter((violation) => !asked.includes(violation)) };
+  found.set(candidate, violations);
+  return violations;
 }
 
 /** Hooks that git tracks, and the config of the tools that run them. Husky keeps its scripts above its hooks. */

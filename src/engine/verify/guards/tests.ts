@@ -1,7 +1,8 @@
 /** Finds tests that existed and are now gone or switched off. A test that moved or was reworded is neither. */
 import { distance } from 'fastest-levenshtein';
 import { shorten } from '../../../base/text';
-import type { Violation, Edit } from './edit';
+import { withoutComments } from '../tests/testSource';
+import type { Edit, Violation } from './edit';
 
 interface TestCase {
   name: string;
@@ -39,10 +40,6 @@ export function mayHoldTests(path: string): boolean {
 
 function isTestFile(path: string): boolean {
   return CODE.test(path) && (TEST_NAME.test(path) || (TEST_FOLDER.test(path) && !NO_TEST.test(path)));
-}
-
-function withoutComments(text = ''): string {
-  return text.replaceAll('\r', '').replace(/^[ \t]*\/\*[^]*?\*\/|^[ \t]*(?:\/\/(?!go:)|#(?![[!])).*/gm, '');
 }
 
 function casesIn(code: string): TestCase[] {

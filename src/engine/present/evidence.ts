@@ -1,0 +1,54 @@
+/** What shows that a story, or one of its criteria, is met. */
+import { count, listed } from '../../base/text';
+import { bareWord } from '../../prd/vocabulary';
+import { lastBuildResult } from '../protocol/storyRecord';
+import type { CheckResult, PassedTest, ProofLevel, Review } from '../protocol/values';
+import type { StoryView } from './stories';
+
+/** What the latest review said about one of the story's criteria. */
+export function evidenceFor(
+  { record, story }: StoryView,
+  index: number,
+): Review['criteria'][number] | undefined {
+  const judged = lastBuildResult(record)?.review?.criteria ?? [];
+  const wanted = bareWord(story.criteria[index]?.text ?? '');
+  // A reviewer may reword the criteria, but is asked to keep their order.
+  return (
+    judged.find(({ criterion }) => bareWord(criterion) === wanted) ??
+    (judged.length === story.criteria.length ? judged[index] : undefined)
+  );
+}
+
+export const PROOF_MEANINGS: Record<ProofLevel, string> = {
+  proven: 'A test fails without the change and passes with it.',
+  reviewed: 'A reviewer or a person approved it. No test proves it.',
+  checked: 'The checks pass, but nothing shows that the story was built.',
+  unchecked: 'There were no checks.',
+};
+
+/** The test that the agent named for a criterion, and that Ralph saw pass on the work that is there now. */
+export function testFor({ record, story, state }: StoryView, index: number): PassedTest | undefined {
+  if (state !== 'done' && state !== 'needs-review') return undefined;
+  const wanted = bareWord(story.criteria[index]?.text ?? '');
+  return lastBuildResult(record)?.criterionTests?.find(({ criterion }) => bareWord(criterion) === wanted);
+}
+
+export function testText({ name, file, line, withoutChange }: PassedTest): string {
+  const place = file === undefined ? '' : ` (${file}${line ? `:${line}` : ''})`;
+  const before = {
+    fails: 'and fails without the change',
+    'cannot-load': 'and cannot load the code that it tests without the change',
+    none: 'but is not known to fail without the change',
+  }[withoutChange ?? 'none'];
+  return `The test "${name}"${place} passes, ${before}.`;
+}
+
+export function checkText({ command, outcome, tests, flaky }: CheckResult): string {
+  const counts =
+    tests &&
+    `${count(tests.passed, 'test')} passed${tests.failed ? `, ${tests.failed} failed` : ''}${tests.skipped ? `, ${tests.skipped} skipped` : ''}`;
+  return `${command} (${[outcome, counts, flaky && `flaky: ${listed(flaky)}`].filter(Boolean).join('; ')})`;
+}
+
+export const PROOF_REQUIRED =
+  'a story is ticked only when a test fails without its change and passes with it, or when a second agent approves it.';

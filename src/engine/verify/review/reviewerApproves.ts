@@ -1,0 +1,25 @@
+import { oneLine, shorten } from '../../../base/text';
+import type { Review } from '../../protocol/values';
+import { failed, type Gate, needsReview, type Objection, type Reviewer } from '../gates';
+import { feedbackOf } from './verdict';
+
+export function reviewerApproves({ judges, ofStory }: Reviewer): Gate {
+  return async (submission) => {
+    if (judges === 'none' || (judges === 'unproven' && submission.evidence.provenBy?.length)) return {};
+    const review = await ofStory(submission);
+    const unread = `${judges === 'all' ? 'The checks passed, but' : 'No test proves the story, and'} the reviewer twice gave no verdict that Ralph could read.`;
+    return { evidence: { review }, objection: objectionOf(review, 'The reviewer rejected it.', unread) };
+  };
+}
+
+export function objectionOf(
+  review: Review | undefined,
+  rejected: string,
+  unread: string,
+): Objection | undefined {
+  if (!review) return needsReview(unread);
+  const feedback = feedbackOf(review);
+  return review.approved
+    ? undefined
+    : failed(`${rejected} ${shorten(oneLine(feedback), 200)}`.trim(), feedback);
+}

@@ -1,0 +1,117 @@
+/** The second question: do the tests, as they were before the story, pass on its code? */
+import { count } from '../../../base/text';
+import { isFailed, keyOf, type TestResult, unitOf } from '../../../testRunners/results';
+import type { Swaps } from '../../checkout/trial';
+import type { StoryTests, Submission } from '../gates';
+import { testsOf } from '../runCheck';
+import { StoryFiles } from '../storyFiles';
+import { commandsFor, couldNotRun, runTrial, selectionOf } from './runTrial';
+import { holdsBothSides, isAmbient, moduleName, ownerOfSnapshot, withTestsOf } from './testSide';
+import { bare } from './testSource';
+import { expectedTests } from './testsStillRun';
+import { absentTests } from './vanished';
+
+/** The old tests that do not pass, each with why. Those in `removed` need not. */
+export async function outdatedTests(
+  submission: Submission,
+  tests: StoryTests,
+  removed: readonly TestResult[],
+): Promise<TestResult[]> {
+  const { log } = submission;
+  const files = StoryFiles.of(submission);
+  const removedKeys = new Set(removed.map(keyOf));
+  const all = expectedTests(tests);
+  const { swaps, changed } = await oldTestSide(files, testsOf(tests.before));
+  if (changed.length === 0 || all.length === 0) return [];
+
+  const homes = new Map<TestResult, string | undefined>();
+  for (const test of all) homes.set(test, test.file ?? (await files.changedFileOf(test)));
+  const owners = new Set(changed.map(ownerOfSnapshot));
+  const withTests = new Set(homes.values());
+  // A helper, a fixture or a setting may steer any test.
+  const isNarrow = [...owners].every((path) => withTests.has(path));
+  const wanted = all.filter(
+    (test) => (!isNarrow || owners.has(homes.get(test) ?? '')) && !removedKeys.has(keyOf(test)),
+  );
+  if (wanted.length === 0) return [];
+
+  log.line(
+    `Running ${count(wanted.length, 'test')} as ${wanted.length > 1 ? 'they were' : 'it was'} before the story, on the new code`,
+  );
+  const trial = await runTrial(
+    submission,
+    swaps,
+    commandsFor(tests.before, wanted),
+    isNarrow ? selectionOf(tests.before, wanted) : undefined,
+  );
+  if ([...trial.values()].some(couldNotRun)) {
+    log.line('That run gave no result, so it counts for nothing');
+    return [];
+  }
+  const results = testsOf(trial);
+  const failures = new Map(
+    results.filter(isFailed).map((test) => [test.title ? keyOf(test) : unitOf(test), test.message]),
+  );
+  const removedFrom = new Set(await Promise.all(removed.map((test) => files.changedFileOf(test))));
+  const outdated: TestResult[] = [];
+  for (const test of absentTests(wanted, results).gone) {
+    const home = homes.get(test);
+    const hasLoaded = results.some((each) => each.title && unitOf(each) === unitOf(test));
+    // Its file named code that has moved or was to go, and the test itself passes unchanged.
+    if (
+      !hasLoaded &&
+      home &&
+      !(await files.hasChanged(test)) &&
+      (removedFrom.has(home) || (await followsMovedCode(files, home)))
+    )
+      continue;
+    const output = [...trial.values()].find(({ exitCode }) => exitCode !== 0)?.output.slice(-500);
+    outdated.push({ ...test, message: failures.get(keyOf(test)) ?? failures.get(unitOf(test)) ?? output });
+  }
+  if (outdated.length === 0) log.line(`✓ ${wanted.length > 1 ? 'They pass' : 'It passes'}`);
+  return outdated;
+}
+
+/** What takes the tests back to before the story, and which of those paths can have changed an old test's result. */
+async function oldTestSide(
+  files: StoryFiles,
+  tests: readonly TestResult[],
+): Promise<{ swaps: Swaps; changed: string[] }> {
+  const side = await files.testSide(tests);
+  const swaps = new Map<string, string | undefined>();
+  const changed: string[] = [];
+  for (const { path, kind } of files.changes) {
+    if (side.has(path)) swaps.set(path, undefined);
+    else if (holdsBothSides(path) && kind !== 'deleted') {
+      const now = files.after(path) ?? '';
+      const mixed = withTestsOf(path, now, (await files.before(path)) ?? '');
+      if (mixed !== now) swaps.set(path, mixed);
+    }
+    if (swaps.has(path) && (kind !== 'added' || isAmbient(path))) changed.push(path);
+  }
+  return { swaps, changed };
+}
+
+const IMPORTED_MODULE = /(?<=\b(?:from|import|require\(|mock\()\s*['"]?)[\w./@~-]+(?=['"]|\s+import\b)/g;
+
+/** The file differs only in the modules that it names, and those are files that the story has moved. */
+async function followsMovedCode(files: StoryFiles, path: string): Promise<boolean> {
+  const [old = '', now = ''] = [await files.before(path), files.after(path)];
+  const [oldNames = [], names = []] = [old, now].map((text): string[] => text.match(IMPORTED_MODULE) ?? []);
+  const side = await files.testSide([]);
+  const isNamed = (name: string, kind: string): boolean =>
+    files.changes.some(
+      (change) =>
+        change.kind === kind &&
+        !side.has(change.path) &&
+        name.split(/[./]/).includes(moduleName(change.path)),
+    );
+  return (
+    bare(old.replace(IMPORTED_MODULE, '')) === bare(now.replace(IMPORTED_MODULE, '')) &&
+    oldNames.some((name) => !names.includes(name)) &&
+    oldNames.every(
+      (name, index) =>
+        name === names[index] || (isNamed(name, 'deleted') && isNamed(names[index] ?? '', 'added')),
+    )
+  );
+}
