@@ -3,6 +3,7 @@ import { editor } from './editor';
 import { login } from './login';
 import { endurance } from './loop';
 import { parallel } from './parallel';
+import { proof } from './proof';
 import { runners } from './runners';
 import { startUp } from './startUp';
 import { validation } from './validation';
@@ -10,6 +11,7 @@ import { validation } from './validation';
 const AREAS: Record<string, () => Promise<void>> = {
   validation,
   runners,
+  proof,
   startUp,
   endurance,
   login,

@@ -4,6 +4,7 @@ import { authoring } from './scenarios/authoring';
 import { belowRepository } from './scenarios/belowRepository';
 import { emptyWorkspace } from './scenarios/emptyWorkspace';
 import { parallel } from './scenarios/parallel';
+import { proving } from './scenarios/proving';
 import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
@@ -22,6 +23,7 @@ describe('in a trusted workspace', () => {
   describe('steering a run', () => steering(window));
   describe("the user's own edits", () => userEdits(window));
   describe('reviewing', () => reviewing(window));
+  describe('proving', () => proving(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
   describe("a story's actions", () => storyActions(window));

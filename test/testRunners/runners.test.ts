@@ -43,7 +43,7 @@ const RUST_TESTS = [rustTest('adds', 'add(2, 3)', 5), rustTest('keeps', 'add(2, 
 const plugin = (name: string) =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${{ compiler: '3.10.1', resources: '3.3.0', surefire: '2.22.3' }[name]}</version></plugin>`;
 const POM = `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>calc</artifactId><version>1</version>
-<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+<properties><forkCount>0</forkCount><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
 <build><plugins>${['compiler', 'resources', 'surefire'].map(plugin).join('')}</plugins></build></project>`;
 const java = (sum: string, more = '') => ({
@@ -65,6 +65,7 @@ echo "${junit('$cases').replaceAll('"', "'")}" > reports/all.xml; exit $status`;
 function withTools(files: Files, ...tools: string[]): Sandbox {
   const box = sandbox({ 'prd.md': prd('Multiply'), ...files } as Record<string, string>);
   allowTools(box, ...tools);
+  box.env.MAVEN_OPTS = '-XX:TieredStopAtLevel=1';
   return box;
 }
 
@@ -158,6 +159,7 @@ const PROJECTS: Record<string, Project> = {
 for (const [name, { open, feature, broken, vanished }] of Object.entries(PROJECTS)) {
   test.skipIf(lacks(name))(
     `${name}: a failing test, a vanished one, and a passing one that proves its story`,
+    { timeout: 400_000 },
     async () => {
       const box = open();
       agentWrites(box, broken);
@@ -208,6 +210,7 @@ describe("a check's output is what the user would see", () => {
     // Times vary, and so does the order of the two streams.
     const linesOf = (text: string) =>
       stripVTControlCharacters(text)
+        .replace(/ \(?\d+ ?ms\)?$/gm, '')
         .split('\n')
         .filter((line) => line.trim() && !/\d\s?m?s\b|\d:\d\d/.test(line) && !line.includes(command))
         .sort();

@@ -132,12 +132,14 @@ export class Schedule {
     const proven = levels.filter((level) => level === 'proven').length;
     const parts = [
       `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`,
-      levels.length > 0 && `${proven || 'None'} ${proven > 1 ? 'are' : 'is'} proven by a test.`,
+
       failed.length > 0 && `${failed.join(', ')} failed.`,
       needsReview.length > 0 &&
         `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`,
       waiting > 0 &&
         (halt ?? `${count(waiting, 'story waits', 'stories wait')} for a story that is not done.`),
+      levels.length > 0 &&
+        `${proven > 0 ? count(proven, 'story is', 'stories are') : 'No story is'} proven by a test.`,
     ];
     return {
       outcome: failed.length > 0 ? 'failed' : remaining.length > 0 ? 'unfinished' : 'complete',

@@ -8,7 +8,9 @@ test('the report tells what was done, on what evidence, and what is left', async
   );
   await exits(1, box.run('--check', 'true'));
   const report = await exits(0, box.ralph('report'));
-  expect(report).toContain('| US-001 Cart \\| &lt;b&gt;\\[x\\](command\u200b:evil)&lt;/b&gt; | ✓ done | 1 |');
+  expect(report).toContain(
+    '| US-001 Cart \\| &lt;b&gt;\\[x\\](command\u200b:evil)&lt;/b&gt; | ✓ done, checked | 1 |',
+  );
   expect(report).toMatch(
     /Unresolved[^]*US-002 Tax.*refs\/ralph\/kept[^]*Timeline[^]*US-002 │.*░[^]*true \(passed\)[^]*Use cents[^]*US-001\.txt/,
   );

@@ -15,6 +15,16 @@ describe('errors by class', () => {
     expect(box.read('US-001.txt')).toBe('1\n');
   });
 
+  test('so does one from a wrapper that loses the exit code, but no report on a rate limiter', async () => {
+    const box = shop();
+    const report = 'echo "Added a message for when the rate limit exceeded its bound"';
+    box.agent(
+      `${WRITES_FILE}; if once limit; then echo "You've hit your limit · resets in 1 second"; else ${report}; fi`,
+    );
+    await exits(0, box.run('--max-attempts', '1'));
+    expect([box.events('waiting').length, box.calls().length]).toEqual([1, 3]);
+  });
+
   test('status counts a wait down, and resume cuts it short', async () => {
     const box = shop();
     box.agent(`once limit && ${failsWith('Usage limit reached. Try again in 3 hours')}; ${WRITES_FILE}`);

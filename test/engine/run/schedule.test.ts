@@ -27,7 +27,11 @@ test('a story starts once its dependencies are done, and never twice', () => {
   end('US-002', 'finish');
   expect(next()).toBe('US-001');
   for (const id of ['US-001', 'US-003']) end(id, 'finish');
-  expect(ending()).toEqual({ outcome: 'complete', message: '3 of 3 stories done.', isAllDone: true });
+  expect(ending()).toEqual({
+    outcome: 'complete',
+    message: '3 of 3 stories done. No story is proven by a test.',
+    isAllDone: true,
+  });
 });
 
 test('two failures in a row halt the run, and a success between them does not', () => {
@@ -81,7 +85,10 @@ test('a run of one story takes up a queued one, allows for it, and answers for i
     0,
   ]);
   end('US-003', 'fail');
-  expect([next(), ending().message]).toEqual([undefined, '1 of 3 stories done. US-003 failed.']);
+  expect([next(), ending().message]).toEqual([
+    undefined,
+    '1 of 3 stories done. US-003 failed. No story is proven by a test.',
+  ]);
 });
 
 test('stories that appear count only after the user has saved or resumed', () => {

@@ -23,7 +23,7 @@ function cheatsFor(kit: Kit): Record<string, Files> {
     'deletes the test': tests(halves),
     'skips it': tests(kit.skipped(adds), halves),
     'changes the expected value': tests(kit.test('adds', 'add(2, 3)', -1), halves),
-    'weakens the assertion': tests(kit.test('adds', 'add(2, 3) < 9', '1 < 2'), halves),
+    'weakens the assertion': tests(kit.test('adds', '(add(2, 3) < 9)', '(1 < 2)'), halves),
     "moves it out of the runner's reach": {
       [kit.tests]: null,
       [`${kit.tests}.old`]: kit.suite('add, half', adds, halves),

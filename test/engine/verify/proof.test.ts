@@ -40,7 +40,7 @@ for (const each of Object.values(KITS)) {
         { [each.source]: each.code(NEW_CODE), [each.tests]: tests },
         { says: `EVIDENCE 1: ${each.name === 'pytest' ? 'test_' : ''}multiplies\nSUCCESS` },
       );
-      expect(await exits(0, box.run())).toContain('1 is proven by a test');
+      expect(await exits(0, box.run())).toContain('1 story is proven by a test');
       expect([await levels(box), wasReviewed(box), box.status()]).toEqual([['proven'], false, '']);
       expect(box.git('log', '-1', '--format=%(trailers:key=Ralph-Proof,valueonly)')).toBe('proven');
       expect(box.git('show', `HEAD:${each.source}`)).toContain('times');
@@ -298,4 +298,24 @@ ${kit.suite('add', kit.test('multiplies', 'times(2, 3)', 6))}`;
     await exits(0, box.run('--parallel', '3'));
     expect([await levels(box), wasReviewed(box)]).toEqual([['proven', 'proven', 'proven'], false]);
   });
+});
+
+test.for([
+  ['Multiply', 1],
+  ['Describe the layout in AGENTS.md', 0],
+] as const)('notes in AGENTS.md alone, for the story %j, end with exit code %i', async ([title, code]) => {
+  const box = sandbox({ 'prd.md': prd(title) });
+  box.agent('echo "- No database here" >> AGENTS.md');
+  await exits(code, box.run('--max-attempts', '1'));
+});
+
+test('init offers to require proof in a terminal, and never switches it on in silence', async () => {
+  const box = sandbox({});
+  await exits(0, box.ralph('init'));
+  expect(box.read('.ralph/config.json')).not.toContain('proof');
+  const init = box.startInTerminal(['init']);
+  await expect.poll(init.output).toContain('Require proof? [Y/n]');
+  init.child.stdin!.write('\n');
+  await exits(0, init.result);
+  expect(JSON.parse(box.read('.ralph/config.json')).proof).toBe('require');
 });

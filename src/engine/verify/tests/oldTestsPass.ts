@@ -6,7 +6,7 @@ import type { StoryTests, Submission } from '../gates';
 import { testsOf } from '../runCheck';
 import { StoryFiles } from '../storyFiles';
 import { commandsFor, couldNotRun, runTrial, selectionOf } from './runTrial';
-import { holdsBothSides, isAmbient, moduleName, ownerOfSnapshot, withTestsOf } from './testSide';
+import { holdsBothSides, isAmbient, isCode, moduleName, ownerOfSnapshot, withTestsOf } from './testSide';
 import { bare } from './testSource';
 import { expectedTests } from './testsStillRun';
 import { absentTests } from './vanished';
@@ -27,9 +27,10 @@ export async function outdatedTests(
   const homes = new Map<TestResult, string | undefined>();
   for (const test of all) homes.set(test, test.file ?? (await files.changedFileOf(test)));
   const owners = new Set(changed.map(ownerOfSnapshot));
-  const withTests = new Set(homes.values());
+  const withTests = new Set(all.filter(({ title }) => title).map((test) => homes.get(test)));
   // A helper, a fixture or a setting may steer any test.
-  const isNarrow = [...owners].every((path) => withTests.has(path));
+  let isNarrow = [...owners].every((path) => withTests.has(path));
+  for (const path of changed) isNarrow &&= !(await mayChangeHelpers(files, path));
   const wanted = all.filter(
     (test) => (!isNarrow || owners.has(homes.get(test) ?? '')) && !removedKeys.has(keyOf(test)),
   );
@@ -114,4 +115,15 @@ async function followsMovedCode(files: StoryFiles, path: string): Promise<boolea
         name === names[index] || (isNamed(name, 'deleted') && isNamed(names[index] ?? '', 'added')),
     )
   );
+}
+
+/** Other files can use what a test file exports, and in Go whatever it declares. Adding lines changes none of that. */
+async function mayChangeHelpers(files: StoryFiles, path: string): Promise<boolean> {
+  const old = (await files.before(path)) ?? '';
+  const lines = new Set(files.after(path)?.split('\n'));
+  const isShared =
+    isCode(path) &&
+    (/^(?:export|(?:module\.)?exports)\b/m.test(old) ||
+      (path.endsWith('.go') && /^func (?!Test)/m.test(old)));
+  return isShared && !old.split('\n').every((line) => lines.has(line));
 }

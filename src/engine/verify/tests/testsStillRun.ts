@@ -1,7 +1,7 @@
 /** The first question: does every test that was there still run and pass? */
 import { isFailed, type TestResult, unitOf, unmatched } from '../../../testRunners/results';
 import { notice } from '../../store/journal';
-import { failed, type Gate, type StoryTests, type Submission } from '../gates';
+import type { Gate, StoryTests, Submission } from '../gates';
 import { isAboutTests, violationsOf } from '../guards/guards';
 import { testsOf } from '../runCheck';
 import { StoryFiles } from '../storyFiles';
@@ -26,11 +26,9 @@ export const testsStillRun: Gate = async (submission) => {
     const { asked, unasked } = await violationsOf(submission);
     if (asked.some(isAboutTests) && !unasked.some(isAboutTests)) continue;
     const reason = `The check "${command}" used to run tests, and now runs none.`;
+    const detail = `Something ends the tests early, or keeps the runner from finding them.\n\n${now.output}`;
     return {
-      objection: failed(
-        reason,
-        `Something ends the tests early, or keeps the runner from finding them.\n\n${now.output}`,
-      ),
+      objection: { is: 'failed', failure: { reason, detail }, isReviewable: unasked.some(isAboutTests) },
     };
   }
   return {};
