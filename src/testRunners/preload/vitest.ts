@@ -18,6 +18,11 @@ interface Reporter {
 
 type ReporterClass = new (options?: unknown) => Reporter;
 
+interface ReporterModule {
+  default: ReporterClass;
+  ReportersMap?: Record<string, ReporterClass>;
+}
+
 interface Vitest {
   state: { getFiles(): Task[] };
   reporters: Reporter[];
@@ -73,11 +78,8 @@ export function followVitest(): void {
 }
 
 async function configuredReporters(vitest: Vitest): Promise<Reporter[]> {
-  const load = (
-    name: string,
-    from: string,
-  ): Promise<{ default: ReporterClass; ReportersMap?: Record<string, ReporterClass> }> =>
-    import(pathToFileURL(createRequire(from).resolve(name)).href) as ReturnType<typeof load>;
+  const load = async (name: string, from: string): Promise<ReporterModule> =>
+    (await import(pathToFileURL(createRequire(from).resolve(name)).href)) as ReporterModule;
   const own = realpathSync(process.argv[1] ?? '');
   const builtIn =
     (await load('vitest/node', own)).ReportersMap ?? (await load('vitest/reporters', own)).ReportersMap;

@@ -46,7 +46,7 @@ test.each([
 test('approve applies, checks and commits what a guard stopped', async () => {
   const box = project();
   box.agent('rm test/app.test.js');
-  await exits(3, box.run());
+  await exits(3, box.run('--max-attempts', '1'));
   expect(await exits(0, box.ralph('approve', 'US-001'))).toContain('npm test passed');
   expect(box.filesOf()).toEqual(['prd.md', 'progress.txt', 'test/app.test.js']);
 });
