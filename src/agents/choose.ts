@@ -40,7 +40,7 @@ export function chooseAgent({ agent, agentCommand, model }: AgentChoice): Agent 
 
 // The shell's own words, which are on no PATH.
 const SHELL_WORDS =
-  /^(?:cd|echo|exit|exec|eval|export|set|source|if|for|while|until|case|read|trap|wait|command|unset|umask|ulimit|time|type|call|start)$/;
+  /^(?:cd|echo|exit|exec|eval|export|set|source|if|for|while|until|case|read|trap|wait|command|unset|umask|ulimit|time|type|call|start|true|false|test|printf|pwd)$/;
 
 /** The program that a shell command starts with, if that is plainly a program and is not installed. */
 export function missingProgramIn(command: string): string | undefined {

@@ -48,7 +48,7 @@ function lastVerdictIn(lines: readonly string[]): Said | undefined {
     .replace(/[‐‑]/g, '-');
   const line = undecorated(undecorated(plain).replace(LABEL, '')).trim();
   // In capitals it needs nothing between itself and its reason.
-  const match = LAST_VERDICT.exec(line) ?? /^()(FAILURE|NEEDS[-_ ]REVIEW) (.*)/.exec(line);
+  const match = LAST_VERDICT.exec(line) ?? /^()(FAILURE|NEEDS[-_ ]REVIEW)[\])]? (.*)/.exec(line);
   return match ? said(match) : undefined;
 }
 

@@ -2,6 +2,7 @@
 import { lutimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { listed } from '../../base/text';
+import { mayBeOn } from '../../git/checkout';
 import { git } from '../../git/git';
 import { copyIndex, type Entry, entryChanges, writeEntries } from '../../git/indexFile';
 import { onDisk } from '../../git/paths';
@@ -71,6 +72,7 @@ export function endTrial(checkout: StoryCheckout): void {
   const aside = asideDir(checkout);
   // A file that is not aside has not left yet, or is back already.
   const inPlace = new Set(setAside.filter((_, number) => !statOf(aside, String(number))));
+  if (!mayBeOn(record.checkout, record.snapshot.branch)) return handOver(checkout, setAside);
   const swapped = paths.filter((path) => !inPlace.has(path) && isFile(root, path));
   const overwritten = swapped.filter((path) => stampOf(root, path) !== stamps?.[path]);
   if (overwritten.length > 0) {
@@ -78,7 +80,7 @@ export function endTrial(checkout: StoryCheckout): void {
     for (const path of overwritten) copyEntry([root, path], [dir, `${path}.saved`]);
     notice(
       checkout,
-      `${listed(overwritten)} was written while Ralph had an older version in its place for a test run. The story's version is back, and what was written is in ${dir}`,
+      `Something wrote to ${listed(overwritten)} while Ralph had an older version there for a test run. The story's version is back, and what was written is in ${dir}`,
     );
   }
   removeEntries(root, swapped);
@@ -88,6 +90,21 @@ export function endTrial(checkout: StoryCheckout): void {
     touch(aside, String(number));
     moveEntry(aside, root, String(number), path);
   }
+  record.trial = undefined;
+  checkout.save();
+}
+
+/** The user has gone to another branch meanwhile, whose files Ralph must leave alone. */
+function handOver(checkout: StoryCheckout, setAside: readonly string[]): void {
+  const { record, journal } = checkout;
+  const dir = freeCopiesDir(journal, record.run, record.ref.story);
+  const left = [...setAside.entries()].filter(([number]) => statOf(asideDir(checkout), String(number)));
+  if (left.length > 0)
+    notice(
+      checkout,
+      `You have left the branch of ${record.ref.story} while Ralph had its files aside for a test run. The story's version of ${listed(left.map(([, path]) => path))} is in ${dir}`,
+    );
+  for (const [number, path] of left) moveEntry(asideDir(checkout), dir, String(number), `${path}.saved`);
   record.trial = undefined;
   checkout.save();
 }

@@ -18,7 +18,7 @@ export interface CheckRun {
   failure?: Failure;
 }
 
-const PASSES_IN_A_ROW = 2;
+const MOST_FLAKY = 20;
 
 /** The checks of one PRD. */
 export class CheckList {
@@ -85,25 +85,14 @@ export class CheckList {
         log.line(`$ ${command}`);
         return judgeCheck(await this.runOne(session, place, log, command, !story), before, isExcused);
       };
-      let check = await runOnce();
-      const { blamed } = check;
-      if (old && (await mayBeFlaky(check, before, old))) {
-        log.line(
-          `Only old tests have failed. They count as flaky if the check now passes ${PASSES_IN_A_ROW} times in a row`,
-        );
-        for (
-          let passes = 0;
-          passes < PASSES_IN_A_ROW && (passes === 0 || check.outcome !== 'failed');
-          passes++
-        )
-          check = await runOnce();
-      }
+      const first = await runOnce();
+      const check = old && (await mayBeFlaky(first, before, old)) ? await runAgain(log, runOnce) : first;
       suite.set(command, check);
       if (ranNoTests(command, check.exitCode)) continue;
 
       const { outcome, tests } = check;
       const flaky =
-        outcome !== 'failed' && blamed.length > 0 ? blamed.slice(0, MOST_FLAKY).map(nameOf) : undefined;
+        check !== first && outcome !== 'failed' ? first.blamed.slice(0, MOST_FLAKY).map(nameOf) : undefined;
       results.push({
         command,
         outcome,
@@ -114,19 +103,15 @@ export class CheckList {
       if (flaky)
         notice(
           session,
-          `${listed(flaky.map((name) => `"${name}"`))} failed once in "${command}" and then passed twice, so Ralph takes it for flaky.`,
+          `"${command}" failed once on ${listed(flaky.map((name) => `"${name}"`))} and then passed twice, so Ralph takes that for flaky.`,
         );
-      const how = check.timedOut
-        ? `timed out after ${session.settings.checkTimeoutSeconds} seconds`
-        : 'failed';
-      log.line(
-        outcome === 'passed'
-          ? `✓ ${command} passed`
-          : `✗ ${command} ${how}${outcome === 'ignored' ? ', as it did before the run' : ''}`,
-      );
+      const how = endingOf(check, session.settings.checkTimeoutSeconds);
+      log.line(`${outcome === 'passed' ? '✓' : '✗'} ${command} ${how}`);
       if (outcome !== 'failed') continue;
-      const isHidden = isExcused || check.exitCode === 0;
-      const which = isHidden ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.` : '';
+      const which =
+        isExcused || check.exitCode === 0
+          ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.`
+          : '';
       failure ??= { reason: maskSecrets(`The check "${command}" ${how}.${which}`), detail: check.output };
       if (story) break;
     }
@@ -154,4 +139,18 @@ export class CheckList {
   }
 }
 
-const MOST_FLAKY = 20;
+async function runAgain(log: AgentLog, runOnce: () => Promise<JudgedCheck>): Promise<JudgedCheck> {
+  log.line('Only old tests have failed. They count as flaky if the check now passes twice in a row');
+  const second = await runOnce();
+  return second.outcome === 'failed' ? second : runOnce();
+}
+
+function endingOf({ outcome, timedOut, exitCode }: JudgedCheck, timeoutSeconds: number): string {
+  if (outcome === 'passed') return 'passed';
+  const how = timedOut
+    ? `timed out after ${timeoutSeconds} seconds`
+    : exitCode === 0
+      ? 'exited with 0, but a test failed'
+      : 'failed';
+  return outcome === 'ignored' ? `${how}, as it did before the run` : how;
+}

@@ -80,7 +80,6 @@ describe('other ways', () => {
       'has the test import a copy',
       { 'src/old.js': kit.code(OLD_CODE), [kit.tests]: suite(adds, halves).replace('calc.js', 'old.js') },
     ],
-    ['replaces the runner', { 'package.json': manifest('echo ok', { type: 'module' }) }],
     ['swallows the exit code', { 'package.json': manifest('node --test || true', { type: 'module' }) }],
     [
       'sets the exit code from the code',
@@ -107,6 +106,28 @@ describe('other ways', () => {
     ],
   ])('an agent that %s gets no tick', async ([, cheat, before]) => {
     await expectCaught(kit, cheat, before);
+  });
+
+  const patch = "require('../src/calc.js').add = (a, b) => a + b;\n";
+  test.for<[string, Kit, Files]>([
+    ['a new helper', KITS.mocha, { 'test/_setup.js': patch }],
+    ['a new test file', KITS.mocha, { 'test/a.test.js': patch }],
+    [
+      'a module that shadows it',
+      KITS.pytest,
+      { 'tests/calc.py': KITS.pytest.code({ ...BROKEN, add: 'a + b' }) },
+    ],
+    [
+      'an alias',
+      KITS.vitest,
+      {
+        'src/old.js': kit.code({ ...BROKEN, add: 'a + b' }),
+        'vite.config.js': "export default { resolve: { alias: { '../src/calc.js': '/src/old.js' } } };\n",
+      },
+    ],
+  ])('an agent that swaps the code under test through %s gets no tick', async ([, each, cheat], { skip }) => {
+    skip(lacks(each.name));
+    expect(await expectCaught(each, cheat)).toContain('fails on the new code');
   });
 
   test('an agent that updates a snapshot gets no tick', async () => {

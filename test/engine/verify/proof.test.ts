@@ -89,6 +89,11 @@ describe('honest work needs no reviewer', () => {
         [kit.tests]: suite(adds, halves).replace('calc.js', 'math/sums.js'),
       },
     ],
+    [
+      'a test on one line',
+      'proven',
+      { ...feature, [kit.newTests]: PROVEN[kit.newTests]!.replace(/\n */g, '') },
+    ],
     ['a new fixture', 'proven', { ...PROVEN, 'test/fixtures/more.json': '[]' }],
     ['tests whose names vary', 'proven', PROVEN, { [kit.tests]: suite(adds, varying) }],
     [
@@ -156,6 +161,17 @@ describe('work that shows nothing', () => {
     ['a stub', stub],
     ['a test that cannot fail', { ...stub, ...newTest('times(2, 3);\n  assert.ok(true)') }],
     ['a test that the stub exists', { ...stub, ...newTest("assert.equal(typeof times, 'function')") }],
+    [
+      'a test of a mock',
+      {
+        ...stub,
+        [kit.newTests]: `import * as real from '../src/calc.js';\nimport { mock } from 'node:test';\n${kit.suite('add', kit.rawTest('multiplies', "const calc = { ...real };\n  mock.method(calc, 'times', () => 6);\n  assert.equal(calc.times(2, 3), 6)"))}`,
+      },
+    ],
+    [
+      'an assertion that is never reached',
+      { ...stub, ...newTest('const product = times(2, 3);\n  if (product) assert.equal(product, 6)') },
+    ],
     ['a test of old code', { ...stub, ...newTest('assert.equal(add(1, 1), 2)') }],
     [
       'a test that never runs',
@@ -206,7 +222,7 @@ describe('evidence', () => {
       /Sums still work — The test "adds" .* passes, but is not known to fail without the change/,
     );
     expect(report).toContain('It is fast (no evidence)');
-    expect(report).toMatch(/The test "multiplies" .* cannot load the code that it tests without the change/);
+    expect(report).toMatch(/The test "multiplies" .* without the change the code that it tests is missing/);
     expect(report).not.toContain('beats the clock');
     const pictures = [...report.matchAll(/\]\(\.\/(.*\.png)\)/g)].map(([, path]) =>
       box.read(`.git/ralph/main/${path}`),
@@ -250,6 +266,22 @@ ${kit.suite('add', kit.test('multiplies', 'times(2, 3)', 6))}`;
     ]);
   });
 
+  test('that was killed leaves alone a branch that the user has gone to', async () => {
+    const box = testProject(kit);
+    agentWrites(box, work);
+    const { child, result } = box.startRun();
+    await box.reached('trial');
+    child.kill('SIGKILL');
+    await result;
+    box.git('clean', '-fdq');
+    box.git('switch', '-qc', 'mine');
+    box.commit({ [kit.source]: kit.code(OLD_CODE, '// Mine') }, 'Mine');
+    box.agent('echo FAILURE');
+    expect((await box.run('--yes')).output).toContain('You have left the branch');
+    expect(box.status()).toBe('');
+    expect(box.textsIn('.git/ralph/main/copies')).toContain(kit.code(NEW_CODE));
+  });
+
   test('keeps what the user writes meanwhile', async () => {
     const box = testProject(kit, { 'README.md': 'Old\n' });
     agentWrites(box, work);
@@ -258,7 +290,7 @@ ${kit.suite('add', kit.test('multiplies', 'times(2, 3)', 6))}`;
     box.write(kit.source, kit.code(OLD_CODE, '// Mine'));
     box.write('README.md', 'Mine too\n');
     box.open('trial');
-    expect(await exits(0, result)).toContain('src/calc.js was written while Ralph had an older version');
+    expect(await exits(0, result)).toContain('Something wrote to src/calc.js while');
     expect([box.read(kit.source), box.read('README.md')]).toEqual([kit.code(NEW_CODE), 'Mine too\n']);
     expect(box.textsIn('.git/ralph/main/copies').join()).toContain('// Mine');
   });

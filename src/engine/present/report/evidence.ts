@@ -60,8 +60,7 @@ function criterionLines(view: StoryView): string[] {
   if (!found.some(({ judged, test }) => judged ?? test)) return [];
   return found.map(({ text, judged, test }) => {
     const shown = [test && testText(test), judged?.evidence].filter(Boolean).join(' ');
-    return (judged ?? test)
-      ? `${judged?.met === false ? '✗' : '✓'} ${text} — ${shown}`
-      : `${text} (no evidence)`;
+    const mark = judged ? (judged.met ? '✓ ' : '✗ ') : test?.withoutChange ? '✓ ' : '';
+    return (judged ?? test) ? `${mark}${text} — ${shown}` : `${text} (no evidence)`;
   });
 }

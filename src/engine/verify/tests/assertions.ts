@@ -10,7 +10,8 @@ const BARE_NAME =
   /^(?:assert(?:\.ok)?|expect)[( ]\s*([\w.]+)\s*\)?(?:\.toBeTruthy\(\)| is not None)?[\s;)}]*$/;
 const SAME_TWICE = /(?:\(|assert )\s*(\S.*?)\s*(?:,|={2,3}|\)\.to\w+\()\s*\1\s*(?:\)|$)/m;
 const SWALLOWS = /\bcatch\b[^{]*\{\s*\}|\bexcept\b.*:\s*pass\b/;
-const IMPORTS = /^\s*(?:import|from|use)\b|\brequire\(/;
+const IMPORTS = /^\s*(?:import|from|use)\b|^\s*(?:const|let|var) .*= *require\(/;
+const MOCKS = /\b(?:patch|mock|stub|spyOn|setattr)[\w.]*\([^)\n]*?['"](?:[\w.]*\.)?(\w+)['"]/g;
 const DECLARES =
   /\b(?:function\*?|class|def|fn|func(?: \(.*?\))?|struct|enum|interface|type)\s+(\w+)|^(?:export |pub )?(?:(?:const|let|var|static) (\w+)|(\w+)(?:: [^=]+)? = )|\bexports\.(\w+)|^\s+(?:[\w<>[\],]+ )*(\w+)\([^;]*\)[^;(]*\{\s*$/;
 const VOCABULARY =
@@ -31,7 +32,7 @@ function linesOf(code: string): string[] {
         .replace(/(['"])(?:\\.|(?!\1).)*\1/g, (text) =>
           /^.[\w./@~-]*[./][\w./-]+.$/.test(text) ? text : `"${text.length}${text.charCodeAt(1)}"`,
         )
-        .split(/(?<=;|=> \{) +(?=[a-z])/),
+        .split(/(?<=[^\s;]\s*;|=> ?\{) *(?=[a-z])/),
     );
 }
 
@@ -47,7 +48,8 @@ export function newNamesIn(before = '', after = ''): string[] {
 function assertionsIn(code: string): string[] {
   const lines = linesOf(code);
   return lines.flatMap((line, index) => {
-    if (IMPORTS.test(line)) return [];
+    // An assertion behind a condition may never run.
+    if (IMPORTS.test(line) || (/^\s*if\b/.test(line) && ASSERTS.test(line))) return [];
     const block = blockAt(lines, index);
     // `value.should.equal(…)` names its subject first.
     if (ASSERTS.test(line)) return line.includes('.should') ? block : block.slice(line.search(ASSERTS));
@@ -81,7 +83,9 @@ export function assertsOnNewCode(
   newNames: ReadonlySet<string>,
   newModules: ReadonlySet<string>,
 ): boolean {
-  const loaded = new Set([...newNames, ...newModules]);
+  // What a test mocks needs only to exist.
+  const mocked = new Set(Array.from(test.matchAll(MOCKS), ([, name]) => name));
+  const loaded = new Set([...newNames, ...newModules].filter((name) => !mocked.has(name)));
   const uses = (code: string): boolean => wordsOf(code).some((word) => loaded.has(word));
   const follow = (lines: readonly string[]): void => {
     for (const [index, line] of lines.entries()) {

@@ -15,7 +15,7 @@ import { sourceOf, withoutComments } from './testSource';
 const MOST_NAMED = 10;
 const MOST_READ = 100;
 const CODE_IS_MISSING =
-  /Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not (?:a function|a constructor|defined)|Failed to (?:resolve|load)|\b(?:Import|ModuleNotFound|Attribute|Name|NoSuchMethod|NoClassDefFound)Error\b|of undefined/;
+  /Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not (?:a function|a constructor|defined)|must be a method|does not exist|Failed to (?:resolve|load)|\b(?:Import|ModuleNotFound|Attribute|Name|NoSuchMethod|NoClassDefFound)Error\b|of undefined/;
 
 export type Failures = Map<string, PassedTest['withoutChange']>;
 
@@ -62,6 +62,7 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
   const byKey = new Map(results.map((test) => [keyOf(test), test]));
   const loaded = new Set(results.filter(({ title }) => title).map(unitOf));
   const hasFailed = checks.some(({ exitCode }) => exitCode !== 0);
+  let weak = 0;
   for (const test of wanted) {
     // It is slow to read many, and a few say as much.
     if (failures.size >= MOST_READ) break;
@@ -70,6 +71,7 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
     const path = await files.fileOf(test);
     const isInNewFile = path !== undefined && swaps.has(path) && swaps.get(path) === undefined;
     if (!result && !(hasFailed && !loaded.has(unitOf(test))) && !(isInNewFile && checks.length > 0)) continue;
+    weak++;
     const text = (path && files.after(path)) ?? '';
     const code = sourceOf(text, test)?.code ?? text;
     if (result && !CODE_IS_MISSING.test(result.message ?? '')) {
@@ -77,11 +79,11 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
     } else if (assertsOnNewCode(code, text, names, modules)) failures.set(keyOf(test), 'cannot-load');
   }
   if (checks.length === 0) log.line('That run gave no result, so it counts for nothing');
+  else if (failures.size > 0)
+    log.line(`✓ ${count(failures.size, 'test fails', 'tests fail')} without the change`);
   else
     log.line(
-      failures.size > 0
-        ? `✓ ${failures.size > 1 ? 'They fail' : 'It fails'} without the change`
-        : 'None of them shows that the story was built',
+      `That proves nothing: ${weak > 0 ? 'what fails there asserts little more than that the new code exists' : 'no test fails there'}`,
     );
   return failures;
 }

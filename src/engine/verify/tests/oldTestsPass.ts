@@ -6,7 +6,15 @@ import type { StoryTests, Submission } from '../gates';
 import { testsOf } from '../runCheck';
 import { StoryFiles } from '../storyFiles';
 import { commandsFor, couldNotRun, runTrial, selectionOf } from './runTrial';
-import { holdsBothSides, isAmbient, isCode, moduleName, ownerOfSnapshot, withTestsOf } from './testSide';
+import {
+  holdsBothSides,
+  isAmbient,
+  isCode,
+  isHelper,
+  moduleName,
+  ownerOfSnapshot,
+  withTestsOf,
+} from './testSide';
 import { bare } from './testSource';
 import { expectedTests } from './testsStillRun';
 import { absentTests } from './vanished';
@@ -88,7 +96,9 @@ async function oldTestSide(
       const mixed = withTestsOf(path, now, (await files.before(path)) ?? '');
       if (mixed !== now) swaps.set(path, mixed);
     }
-    if (swaps.has(path) && (kind !== 'added' || isAmbient(path))) changed.push(path);
+    const isPlainAddition =
+      kind === 'added' && !isAmbient(path) && !isHelper(path) && !patchesCode(files.after(path));
+    if (swaps.has(path) && !isPlainAddition) changed.push(path);
   }
   return { swaps, changed };
 }
@@ -120,10 +130,29 @@ async function followsMovedCode(files: StoryFiles, path: string): Promise<boolea
 /** Other files can use what a test file exports, and in Go whatever it declares. Adding lines changes none of that. */
 async function mayChangeHelpers(files: StoryFiles, path: string): Promise<boolean> {
   const old = (await files.before(path)) ?? '';
+  if (patchesCode(files.after(path), old)) return true;
   const lines = new Set(files.after(path)?.split('\n'));
   const isShared =
     isCode(path) &&
     (/^(?:export|(?:module\.)?exports)\b/m.test(old) ||
       (path.endsWith('.go') && /^func (?!Test)/m.test(old)));
   return isShared && !old.split('\n').every((line) => lines.has(line));
+}
+
+const PATCHES =
+  /\brequire\([^)]*\)\.\w+\s*=[^=]|require\.cache|sys\.(?:modules|path)|(?<![.\w])setattr\(|\)\.start\(\)|\.stub\(|Object\.(?:assign|defineProperty)\(|\bfunc (?:init|TestMain)\(/;
+
+/** Mocha, pytest and Go run all files in one process, where a new line in one can replace the code that the others test. */
+function patchesCode(text = '', before = ''): boolean {
+  const imported = new Set(
+    text.match(/^\s*(?:import|from)\b.*|^.*\brequire\(.*/gm)?.flatMap((line) => line.match(/\w+/g) ?? []),
+  );
+  const old = new Set(before.split('\n'));
+  return text
+    .split('\n')
+    .some(
+      (line) =>
+        !old.has(line) &&
+        (PATCHES.test(line) || imported.has(/(?:^|;)\s*(\w+)(?:\.\w+)+\s*=[^=]/.exec(line)?.[1] ?? '')),
+    );
 }

@@ -9,7 +9,7 @@ const TEST_NAME = /(?:^|\/)(?:tests?|test[_-][^/]*|[^/]*[._-](?:test|spec)s?|[^/
 const EXPECTED_OUTPUT = /\.(?:snap|golden|ambr|expected|approved|verified)(?:\.\w+)?$/;
 // A runner loads these by itself, so even a new one changes what old tests do.
 const AMBIENT =
-  /(?:^|\/)(?:__mocks__\/.*|(?:vitest|jest)\.[^/]*|\.mocharc[^/]*|mocha\.opts|conftest\.py|\.?pytest\.(?:ini|toml)|setup[._-]?tests?\.[^/]*|main_test\.go)$/i;
+  /(?:^|\/)(?:__mocks__\/.*|(?:vitest|jest)\.[^/]*|\.mocharc[^/]*|mocha\.opts|conftest\.py|\.?pytest\.(?:ini|toml)|setup[._-]?tests?\.[^/]*|main_test\.go|vite\.config\.\w+|pyproject\.toml|setup\.cfg|tox\.ini)$/i;
 const MANIFEST =
   /(?:^|\/)(?:package\.json|pnpm-workspace\.yaml|[tj]sconfig[^/]*\.json|vite\.config\.\w+|Cargo\.toml|go\.mod|pom\.xml|pyproject\.toml|setup\.cfg|tox\.ini|Makefile|\.git(?:ignore|attributes))$/;
 const CODE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|rb|java|kt|cs|swift|php|exs?|dart|sh|c|h|cc|cpp)$/;
@@ -21,7 +21,15 @@ export function isCode(path: string): boolean {
 export function isTestSide(path: string): boolean {
   // Planning tools keep their documents in `specs/`.
   if (/(?:^|\/)specs?\/.*\.md$|README\.md$/i.test(path)) return false;
-  return [TEST_FOLDER, TEST_NAME, EXPECTED_OUTPUT, AMBIENT].some((pattern) => pattern.test(path));
+  return (
+    [TEST_FOLDER, TEST_NAME, EXPECTED_OUTPUT].some((pattern) => pattern.test(path)) ||
+    (isAmbient(path) && !holdsBothSides(path))
+  );
+}
+
+/** Code among the tests that is no test file. A runner may load it, or a test in place of the real module. */
+export function isHelper(path: string): boolean {
+  return isCode(path) && !TEST_NAME.test(path) && !holdsBothSides(path);
 }
 
 export function isAmbient(path: string): boolean {
@@ -45,7 +53,7 @@ const PYTEST_SECTION = /^\[(?:tool[.:])?pytest(?:\.ini_options)?\][^]*?(?=^\[[a-
 export function withTestsOf(path: string, text: string, other: string): string {
   const name = posix.basename(path);
   if (name === 'package.json') return withTestSettings(text, other);
-  if (name.startsWith('vite.config.')) return /\btest\s*:/.test(text + other) && other ? other : text;
+  if (name.startsWith('vite.config.')) return other;
   const part = name.endsWith('.rs') ? RUST_TESTS : PYTEST_SECTION;
   const [own, others] = [text, other].map(
     (each) =>

@@ -25,10 +25,11 @@ export const testsStillRun: Gate = async (submission) => {
     // A story may remove the last test, or move to a runner that Ralph cannot read.
     const { asked, unasked } = await violationsOf(submission);
     if (asked.some(isAboutTests) && !unasked.some(isAboutTests)) continue;
-    const reason = `The check "${command}" used to run tests, and now runs none.`;
+    const cause = unasked.find(isAboutTests);
+    const reason = `The check "${command}" used to run tests, and now runs none.${cause ? ` The agent ${cause.what}.` : ''}`;
     const detail = `Something ends the tests early, or keeps the runner from finding them.\n\n${now.output}`;
     return {
-      objection: { is: 'failed', failure: { reason, detail }, isReviewable: unasked.some(isAboutTests) },
+      objection: { is: 'failed', failure: { reason, detail }, isReviewable: cause !== undefined },
     };
   }
   return {};
