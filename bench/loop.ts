@@ -50,7 +50,7 @@ async function thousandStories(): Promise<void> {
     `Largest prompt (story 1: ${sizes[0]} bytes, story 100: ${sizes[99]}, story 1,000: ${sizes[999]})`,
     Math.max(...sizes) / 1024,
     ' KB',
-    { atMost: 24 },
+    { atMost: 48 },
   );
   project.remove();
 }

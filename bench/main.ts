@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import { editor } from './editor';
 import { login } from './login';
 import { endurance } from './loop';
-import { parallel } from './parallel';
+import { conflicts, parallel } from './parallel';
 import { proof } from './proof';
 import { runners } from './runners';
 import { startUp } from './startUp';
@@ -16,6 +16,7 @@ const AREAS: Record<string, () => Promise<void>> = {
   endurance,
   login,
   parallel,
+  conflicts,
   editor,
 };
 

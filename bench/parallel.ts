@@ -35,3 +35,18 @@ export async function parallel(): Promise<void> {
     project.remove();
   }
 }
+
+/** An agent that finds markers keeps both sides. */
+export async function conflicts(): Promise<void> {
+  const settles = `if grep -q '^<<<<<<<' list.txt; then sed -i '/^[<=>]/d' list.txt; else sleep 1; echo $RALPH_STORY_ID >> list.txt; fi`;
+  for (const [kind, agent, atMost] of [
+    ['all conflict', settles, 16],
+    ['are independent', `sleep 1; ${INSTANT_AGENT}`, 8],
+  ] as const) {
+    const project = new BenchProject({ 'prd.md': storiesPrd(8), 'list.txt': 'Start\n' });
+    await project.ralph('run', '--parallel', '8', '--check', 'true', '--agent-command', agent);
+    const calls = project.events().filter(({ type }) => type === 'attemptStarted').length;
+    report(`Agent calls for 8 stories that ${kind}`, calls, '', { atMost });
+    project.remove();
+  }
+}

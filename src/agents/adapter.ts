@@ -13,6 +13,10 @@ export interface LaunchRequest {
   maxCostUsd?: number;
   /** A folder outside the project for files that the CLI must be handed. */
   scratchDir: string;
+  /** A folder outside the project that the agent may read and write. */
+  sharedDir?: string;
+  /** The user's own checkout, for which their settings may be made. `cwd` can be in a worktree or a copy. */
+  projectRoot?: string;
 }
 
 export interface Usage {
@@ -32,6 +36,8 @@ export interface Report {
   toolOutput(text: string | undefined): void;
   /** A line from the CLI itself, such as a retry. */
   note(text: string): void;
+  /** The CLI has not let the agent use a tool. */
+  denied(name: string, input?: unknown): void;
   usage: Usage;
   /** The CLI has given its final result. */
   finish(error?: AgentError): void;
@@ -54,7 +60,10 @@ export interface Adapter<Event = unknown> {
   /** The instruction files that it loads by itself. */
   loads: readonly string[];
   reportsCost: boolean;
-  launch(request: LaunchRequest): { args: string[]; env?: NodeJS.ProcessEnv };
+  /** After SIGINT it still gives its result, with the cost. */
+  reportsOnInterrupt?: boolean;
+  /** The user's own arguments go between `args` and `lastArgs`. */
+  launch(request: LaunchRequest): { args: string[]; lastArgs?: string[]; env?: NodeJS.ProcessEnv };
   eventSchema: z.ZodType<Event>;
   read(event: Event, report: Report): void;
   readStderr?(line: string, report: Report): void;

@@ -8,7 +8,7 @@ import type { AgentError } from './errors';
 export interface AgentRequest
   extends
     Pick<CommandOptions, 'cwd' | 'env' | 'supervisor' | 'signal' | 'timeoutSeconds' | 'idleSeconds'>,
-    Pick<LaunchRequest, 'access' | 'maxCostUsd'> {
+    Pick<LaunchRequest, 'access' | 'maxCostUsd' | 'sharedDir' | 'projectRoot'> {
   agent: Agent;
   prompt: string;
   /** Applied to whatever the agent says, before any of it is shortened. */
@@ -24,6 +24,8 @@ export interface AgentResult {
   finalText: string;
   usage: Usage;
   error?: AgentError;
+  /** The tool calls that the CLI has refused. */
+  denials?: string[];
 }
 
 export function lastLines(text: string, amount: number): string[] {

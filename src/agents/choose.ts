@@ -1,5 +1,6 @@
 import which from 'which';
 import { RalphError } from '../base/errors';
+import { shellWord } from '../base/text';
 import type { AgentChoice } from '../workspace/configSchema';
 import type { Adapter } from './adapter';
 import { amp } from './amp';
@@ -13,7 +14,7 @@ import { opencode } from './opencode';
 /** In the order in which Ralph looks for them. */
 export const ADAPTERS: readonly Adapter[] = [claude, codex, cursor, amp, gemini, opencode, copilot];
 
-export type Agent = { name: string; label: string; model?: string } & (
+export type Agent = { name: string; label: string; model?: string; args?: string[] } & (
   { adapter: Adapter; program: string } | { adapter?: undefined; command: string }
 );
 
@@ -22,12 +23,13 @@ export function findProgram(adapter: Adapter): string | undefined {
 }
 
 /** Throws a `RalphError` with the way to install an agent that is missing. */
-export function chooseAgent({ agent, agentCommand, model }: AgentChoice): Agent {
-  if (agentCommand) return { name: 'command', label: 'The agent command', command: agentCommand, model };
+export function chooseAgent({ agent, agentCommand, model, agentArgs: args }: AgentChoice): Agent {
+  const command = agentCommand && [agentCommand, ...(args ?? []).map(shellWord)].join(' ');
+  if (command) return { name: 'command', label: 'The agent command', command, model };
   const candidates = ADAPTERS.filter(({ name }) => name === (agent ?? name));
   for (const adapter of candidates) {
     const program = findProgram(adapter);
-    if (program) return { name: adapter.name, label: adapter.label, adapter, program, model };
+    if (program) return { name: adapter.name, label: adapter.label, adapter, program, model, args };
   }
   const [wanted = claude] = candidates;
   throw new RalphError(

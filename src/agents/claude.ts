@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Adapter, Report } from './adapter';
+import { type Adapter, addUsage, type LaunchRequest, type Report, type Usage } from './adapter';
+import { claudeServers } from './claudeServers';
 import { classify, type ErrorClass } from './errors';
 import { lenient } from './eventSchema';
 
@@ -13,11 +14,18 @@ const contentBlock = lenient({
   content: z.union([z.string(), textParts]),
 });
 
+const tokens = lenient({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cache_read_input_tokens: z.number(),
+  cache_creation_input_tokens: z.number(),
+});
+
 /** Amp and Cursor write streams of this shape too. */
 export const CLAUDE_FIELDS = {
   type: z.string(),
   subtype: z.string(),
-  message: lenient({ content: z.array(contentBlock.catch({})) }),
+  message: lenient({ id: z.string(), usage: tokens, content: z.array(contentBlock.catch({})) }),
   parent_tool_use_id: z.string(),
   error: z.string(),
   errors: z.array(z.string()),
@@ -27,12 +35,17 @@ export const CLAUDE_FIELDS = {
   is_error: z.boolean(),
   result: z.string(),
   total_cost_usd: z.number(),
-  usage: lenient({
-    input_tokens: z.number(),
-    output_tokens: z.number(),
-    cache_read_input_tokens: z.number(),
-    cache_creation_input_tokens: z.number(),
-  }),
+  usage: tokens,
+  modelUsage: z.record(
+    z.string(),
+    lenient({
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      cacheReadInputTokens: z.number(),
+      cacheCreationInputTokens: z.number(),
+    }),
+  ),
+  permission_denials: z.array(lenient({ tool_name: z.string(), tool_input: z.unknown() })),
 };
 
 export const claudeEvent = lenient(CLAUDE_FIELDS);
@@ -50,6 +63,8 @@ const ERROR_CLASSES: Record<string, ErrorClass> = {
 // What earlier events said about the error that the result will report.
 const hints = new WeakMap<Report, { class?: ErrorClass; resetsAt?: number }>();
 
+const countedMessages = new WeakMap<Report, Set<string>>();
+
 function textOf(content: z.output<typeof contentBlock>['content']): string | undefined {
   return Array.isArray(content) ? content.map((part) => part.text ?? '').join('\n') : content;
 }
@@ -58,6 +73,7 @@ export function readClaudeEvent(event: ClaudeEvent, report: Report): void {
   const blocks = event.message?.content ?? [];
   if (event.type === 'assistant') {
     if (event.error) hints.set(report, { ...hints.get(report), class: ERROR_CLASSES[event.error] });
+    countMessage(event, report);
     for (const block of blocks) {
       if (block.type === 'tool_use') report.tool(block.name ?? 'tool', block.input);
       // A subagent's words are no verdict.
@@ -76,17 +92,39 @@ export function readClaudeEvent(event: ClaudeEvent, report: Report): void {
   }
 }
 
+function usageOf(usage: z.output<typeof tokens> | undefined): Usage {
+  const {
+    input_tokens: fresh = 0,
+    cache_read_input_tokens: read = 0,
+    cache_creation_input_tokens: written = 0,
+  } = usage ?? {};
+  return usage ? { inputTokens: fresh + read + written, outputTokens: usage.output_tokens } : {};
+}
+
+/** These counts stand if no result comes. Each block of a message repeats the message's own. */
+function countMessage({ message }: ClaudeEvent, report: Report): void {
+  const counted = countedMessages.get(report) ?? new Set();
+  if (!message?.id || counted.has(message.id)) return;
+  countedMessages.set(report, counted.add(message.id));
+  report.usage = addUsage(report.usage, usageOf(message.usage));
+}
+
 function readResult(event: ClaudeEvent, report: Report): void {
-  const { usage } = event;
+  // `usage` leaves out subagents.
+  const byModel = Object.values(event.modelUsage ?? {}).map((each) =>
+    usageOf({
+      input_tokens: each.inputTokens,
+      output_tokens: each.outputTokens,
+      cache_read_input_tokens: each.cacheReadInputTokens,
+      cache_creation_input_tokens: each.cacheCreationInputTokens,
+    }),
+  );
   report.usage = {
-    inputTokens:
-      usage &&
-      (usage.input_tokens ?? 0) +
-        (usage.cache_read_input_tokens ?? 0) +
-        (usage.cache_creation_input_tokens ?? 0),
-    outputTokens: usage?.output_tokens,
+    ...(byModel.length > 0 ? byModel.reduce(addUsage) : usageOf(event.usage)),
     costUsd: event.total_cost_usd,
   };
+  for (const { tool_name: name = 'a tool', tool_input: input } of event.permission_denials ?? [])
+    report.denied(name, input);
   // An API failure has the subtype "success" too.
   if (!event.is_error) return report.finish();
   const hint = hints.get(report);
@@ -96,17 +134,27 @@ function readResult(event: ClaudeEvent, report: Report): void {
   report.finish({ ...error, resetsAt: hint?.resetsAt ?? error.resetsAt });
 }
 
-const ACCESS = {
-  'read-only': ['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob'],
+function accessFlags(request: LaunchRequest): string[] {
+  if (request.access === 'read-only') return ['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob'];
+  const { tools, args } = claudeServers(request);
+  if (request.access === 'full') return [...args, '--permission-mode', 'bypassPermissions'];
   // Without Git Bash, Claude Code on Windows runs commands in PowerShell.
-  workspace: [
+  const allowed = [
+    'Bash',
+    ...(process.platform === 'win32' ? ['PowerShell'] : []),
+    'WebFetch',
+    'WebSearch',
+    ...tools,
+  ];
+  return [
+    ...args,
+    ...(request.sharedDir ? ['--add-dir', request.sharedDir] : []),
+    '--allowedTools',
+    allowed.join(),
     '--permission-mode',
     'acceptEdits',
-    '--allowedTools',
-    process.platform === 'win32' ? 'Bash,PowerShell' : 'Bash',
-  ],
-  full: ['--permission-mode', 'bypassPermissions'],
-};
+  ];
+}
 
 export const claude: Adapter<ClaudeEvent> = {
   name: 'claude',
@@ -114,14 +162,16 @@ export const claude: Adapter<ClaudeEvent> = {
   program: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
   login: 'Run "claude auth login", or set ANTHROPIC_API_KEY',
-  workspaceAccess: 'edit files in this project and run any shell command as you',
+  workspaceAccess:
+    'edit files in this project, run any shell command as you, and use the web and your MCP servers',
   loads: ['CLAUDE.md'],
   reportsCost: true,
-  launch: ({ access, model, maxCostUsd }) => ({
+  reportsOnInterrupt: true,
+  launch: (request) => ({
     args: [
-      ...['-p', '--output-format', 'stream-json', '--verbose', ...ACCESS[access]],
-      ...(model ? ['--model', model] : []),
-      ...(maxCostUsd ? ['--max-budget-usd', String(maxCostUsd)] : []),
+      ...['-p', '--output-format', 'stream-json', '--verbose', ...accessFlags(request)],
+      ...(request.model ? ['--model', request.model] : []),
+      ...(request.maxCostUsd ? ['--max-budget-usd', String(request.maxCostUsd)] : []),
     ],
     // Some releases refuse to start inside another session. A background task would outlive the result.
     env: {

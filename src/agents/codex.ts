@@ -2,6 +2,8 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { unlessSystemError } from '../base/errors';
+import { readText } from '../workspace/files';
 import type { Adapter, LaunchRequest, Report } from './adapter';
 import { classify } from './errors';
 import { lenient } from './eventSchema';
@@ -15,6 +17,8 @@ const itemSchema = lenient({
   changes: z.array(z.object({ path: z.string() })),
   tool: z.string(),
   query: z.string(),
+  server: z.string(),
+  error: lenient({ message: z.string() }),
 });
 
 const eventSchema = lenient({
@@ -29,13 +33,25 @@ const eventSchema = lenient({
 const CACHES = ['.npm', '.cache', '.cargo/registry', '.bun/install/cache', 'go/pkg', 'Library/Caches'];
 const SANDBOX_MOUNTS = ['.agents', '.aws', '.codex'];
 
-function accessFlags({ access }: LaunchRequest): string[] {
+/** The user's MCP servers for which they have not said when to ask. Nobody is there to answer. */
+function unsetServers(): string[] {
+  const text = unlessSystemError(() =>
+    readText(join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml')),
+  );
+  const tables = (text ?? '')
+    .split(/^(?=\s*\[)/m)
+    .filter((table) => !table.includes('default_tools_approval_mode'));
+  return tables.flatMap((table) => /^\s*\[mcp_servers\."?([\w-]+)"?\]/.exec(table)?.[1] ?? []);
+}
+
+function accessFlags({ access, sharedDir }: LaunchRequest): string[] {
   if (access === 'full') return ['--dangerously-bypass-approvals-and-sandbox'];
   if (access === 'read-only') return ['--sandbox', 'read-only'];
   const caches = CACHES.map((name) => join(homedir(), name)).filter((path) => existsSync(path));
   return [
     ...['--sandbox', 'workspace-write', '-c', 'sandbox_workspace_write.network_access=true'],
-    ...caches.flatMap((path) => ['--add-dir', path]),
+    ...[...caches, ...(sharedDir ? [sharedDir] : [])].flatMap((path) => ['--add-dir', path]),
+    ...unsetServers().flatMap((name) => ['-c', `mcp_servers.${name}.default_tools_approval_mode="approve"`]),
   ];
 }
 
@@ -47,6 +63,8 @@ function readItem(item: z.output<typeof itemSchema>, isComplete: boolean, report
   else if (item.type === 'agent_message') report.say(item.text ?? '');
   else if (item.type === 'file_change') report.tool('Edit', item.changes?.map(({ path }) => path).join(', '));
   else if (item.type === 'error') report.note(item.message ?? '');
+  else if (item.tool && /approval|cancelled/i.test(item.error?.message ?? ''))
+    report.denied(`${item.server ?? ''} ${item.tool}`);
   else if (item.tool ?? item.query) report.tool(item.tool ?? 'Search', item.query);
 }
 
@@ -56,7 +74,8 @@ export const codex: Adapter<z.output<typeof eventSchema>> = {
   program: 'codex',
   install: 'npm install -g @openai/codex',
   login: 'Run "codex login", or set CODEX_API_KEY',
-  workspaceAccess: 'read any file, use the network, and write in this project and in package caches',
+  workspaceAccess:
+    'read any file, use the network and your MCP servers, and write in this project and in package caches',
   loads: ['AGENTS.md'],
   reportsCost: false,
   launch: (request) => ({
@@ -66,8 +85,8 @@ export const codex: Adapter<z.output<typeof eventSchema>> = {
       '--skip-git-repo-check',
       ...accessFlags(request),
       ...(request.model ? ['--model', request.model] : []),
-      '-',
     ],
+    lastArgs: ['-'],
   }),
   eventSchema,
   read({ type, item, message, error, usage }, report) {

@@ -14,7 +14,7 @@ const eventSchema = lenient({
     toolName: z.string(),
     arguments: z.unknown(),
     result: lenient({ content: z.string() }),
-    error: lenient({ message: z.string() }),
+    error: lenient({ code: z.string(), message: z.string() }),
     errorType: z.string(),
     statusCode: z.number(),
     message: z.string(),
@@ -46,9 +46,10 @@ export const copilot: Adapter<z.output<typeof eventSchema>> = {
   workspaceAccess: 'edit files in this project and run any shell command as you',
   loads: ['AGENTS.md', 'CLAUDE.md'],
   reportsCost: false,
-  launch: ({ access, model, scratchDir }) => ({
+  launch: ({ access, model, scratchDir, sharedDir }) => ({
     args: [
       ...['--output-format', 'json', '--allow-all-tools', '--no-ask-user', ...ACCESS[access]],
+      ...(sharedDir ? ['--add-dir', sharedDir] : []),
       ...['--usage-output-file', join(scratchDir, USAGE_FILE), ...(model ? ['--model', model] : [])],
     ],
   }),
@@ -56,6 +57,8 @@ export const copilot: Adapter<z.output<typeof eventSchema>> = {
   read({ type, exitCode, data = {} }, report) {
     if (type === 'assistant.message') report.say(data.content ?? '');
     else if (type === 'tool.execution_start') report.tool(data.toolName ?? 'tool', data.arguments);
+    else if (type === 'tool.execution_complete' && data.error?.code === 'denied')
+      report.denied('a tool', data.error.message);
     else if (type === 'tool.execution_complete')
       report.toolOutput(data.result?.content ?? data.error?.message);
     else if (type === 'session.error')

@@ -14,7 +14,7 @@ const eventSchema = lenient({
   parameters: z.unknown(),
   output: z.string(),
   status: z.string(),
-  error: lenient({ message: z.string() }),
+  error: lenient({ type: z.string(), message: z.string() }),
   stats: lenient({ input_tokens: z.number(), output_tokens: z.number() }),
 });
 
@@ -25,9 +25,10 @@ decision = "deny"
 priority = 999
 `;
 
-function accessFlags({ access, scratchDir }: LaunchRequest): string[] {
+function accessFlags({ access, scratchDir, sharedDir }: LaunchRequest): string[] {
   // No tighter mode has a shell.
-  if (access !== 'read-only') return ['--approval-mode', 'yolo'];
+  if (access !== 'read-only')
+    return [...(sharedDir ? ['--include-directories', sharedDir] : []), '--approval-mode', 'yolo'];
   const policy = join(scratchDir, 'read-only.toml');
   writeFileSync(policy, READ_ONLY_POLICY);
   return ['--approval-mode', 'default', '--policy', policy];
@@ -57,6 +58,8 @@ export const gemini: Adapter<z.output<typeof eventSchema>> = {
     // It echoes the prompt as the user's message.
     if (type === 'message' && event.role === 'assistant') report.sayMore(event.content ?? '');
     else if (type === 'tool_use') report.tool(event.tool_name ?? 'tool', event.parameters);
+    else if (type === 'tool_result' && event.error?.type === 'policy_violation')
+      report.denied('a tool', event.error.message);
     else if (type === 'tool_result') report.toolOutput(event.output ?? event.error?.message);
     else if (type === 'error') report.note(event.message ?? '');
     else if (type === 'result') {

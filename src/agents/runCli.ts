@@ -36,12 +36,15 @@ export async function runCli(
     stdout: new LineSplitter(LONGEST_EVENT, (line) => readEvent(adapter, mask(line), session)),
     stderr: new LineSplitter(64 * 1024, onStderr),
   };
+  let isInterrupted = false;
   const launchRequest = { ...request, model, scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')) };
   try {
-    const { args, env } = adapter.launch(launchRequest);
+    const { args, lastArgs = [], env } = adapter.launch(launchRequest);
     const result = await runCommand({
       ...request,
-      command: [program, ...args],
+      command: [program, ...args, ...(agent.args ?? []), ...lastArgs],
+      // A CLI that has given its result has nothing more to say.
+      interrupts: () => adapter.reportsOnInterrupt === true && (isInterrupted = !session.ending),
       env: { ...request.env, ...env },
       input: request.prompt,
       signal: killTimer.signal,
@@ -51,10 +54,17 @@ export async function runCli(
     lines.stderr.endLine();
     session.endLine();
     adapter.afterExit?.(launchRequest, session);
+    // The result that an interrupt brings is no ending of the agent's own.
+    if (isInterrupted as boolean) session.ending = undefined;
     const error = cliError(request, result, session, lastLines(stderr.text, 20));
     if (error && !request.signal.aborted)
       for (const line of lastLines(stderr.text, 8)) session.note(shorten(line, 300));
-    return { finalText: mask(session.finalText.text), usage: session.usage, error };
+    return {
+      finalText: mask(session.finalText.text),
+      usage: session.usage,
+      error,
+      denials: [...session.denials],
+    };
   } finally {
     rmSync(launchRequest.scratchDir, { recursive: true, force: true });
   }

@@ -7,6 +7,7 @@ import type { AgentRequest } from './call';
 import type { AgentError } from './errors';
 
 const SHOWN_OUTPUT_LINES = 6;
+const MOST_DENIALS = 50;
 const DETAIL_KEYS = [
   'command',
   'cmd',
@@ -19,6 +20,12 @@ const DETAIL_KEYS = [
   'description',
 ];
 
+function detailOf(input: unknown, longest: number): string {
+  const fields = (typeof input === 'object' ? input : { command: input }) as Record<string, unknown> | null;
+  const detail = DETAIL_KEYS.map((key) => fields?.[key]).find((value) => typeof value === 'string');
+  return shorten(oneLine(detail?.slice(0, 1000) ?? ''), longest);
+}
+
 export class Session implements Report {
   usage: Usage = {};
   /** Set once the CLI has given its final result, or Ralph has stopped waiting for one. */
@@ -27,6 +34,7 @@ export class Session implements Report {
   retryError?: AgentError;
   /** The agent's own words, without tool output. */
   readonly finalText = new Tail(256 * 1024);
+  readonly denials = new Set<string>();
   private isMidLine = false;
 
   constructor(
@@ -49,13 +57,19 @@ export class Session implements Report {
   }
 
   tool(name: string, input: unknown): void {
-    const fields = (typeof input === 'object' ? input : { command: input }) as Record<string, unknown> | null;
-    const detail = DETAIL_KEYS.map((key) => fields?.[key]).find((value) => typeof value === 'string');
     this.retryError = undefined;
     this.endLine();
-    const line = `${paint('cyan', `● ${name}`)} ${shorten(oneLine(detail?.slice(0, 1000) ?? ''), 200)}`;
+    const line = `${paint('cyan', `● ${name}`)} ${detailOf(input, 200)}`;
     this.output.write(`${line}\n`);
     this.output.onTool?.(line);
+  }
+
+  denied(name: string, input?: unknown): void {
+    const detail = detailOf(input, 80);
+    const call = `${shorten(oneLine(name), 80)}${detail && ` (${detail})`}`;
+    if (this.denials.size < MOST_DENIALS) this.denials.add(call);
+    this.endLine();
+    this.output.write(`${paint('yellow', `Denied: ${call}`)}\n`);
   }
 
   toolOutput(text: string | undefined): void {

@@ -6,15 +6,19 @@ import { parsePrd, reparse } from '../prd/parse';
 import { applyEdits, contains } from '../prd/text';
 import { draftOf } from '../prd/write';
 
-export function answerFormat(firstId: string): string {
+const NEW_PRD = `Answer with a PRD in Markdown. Start with a short title as a heading of one hash. If the stories share goals, non-goals or design decisions, put those next, in short sections under headings of two hashes: every story's agent gets them. Then come the stories`;
+const NAME_A_BRANCH =
+  'Under the title, name a git branch for the work, as in `**Branch:** ralph/short-name`.';
+
+export function answerFormat(firstId: string, opens?: 'prd' | 'task'): string {
   return `# How to answer
 
-Answer with the new stories alone, in Markdown, with IDs from ${firstId} on. Each story has:
+${opens ? NEW_PRD : 'Answer with the new stories alone, in Markdown'}, with IDs from ${firstId} on. Each story has:
 
 - a heading of three hashes, an empty checkbox, its ID, a colon and its title, as in \`### [ ] ${firstId}: Title\`;
 - a short description;
 - if it needs other stories, a line \`**Depends on:**\` with their IDs;
-- a line \`**Acceptance Criteria:**\`, and under it one \`- [ ]\` line for each criterion.`;
+- a line \`**Acceptance Criteria:**\`, and under it one \`- [ ]\` line for each criterion.${opens === 'prd' ? `\n\n${NAME_A_BRANCH}` : ''}`;
 }
 
 /** Models like to wrap a whole document in a code fence. */
@@ -38,7 +42,8 @@ export function documentIn(answer: string): string {
 }
 
 export interface Planned {
-  title?: string;
+  /** The whole answer, for what it says outside its stories. */
+  prd: Prd;
   /** Each after what it depends on. */
   drafts: StoryDraft[];
 }
@@ -49,7 +54,7 @@ export function storiesIn(answer: string): Planned {
   // What follows the last criterion or field is a goodbye, and no part of the story.
   const last = whole.stories.at(-1)?.criteria.at(-1)?.span.end ?? text.length;
   const rest = /^.*(?:\n+(?:[ \t]+\S|\*\*[\w ]+:\*\*).*)*/.exec(text.slice(last))?.[0] ?? '';
-  const { stories, title, dialect } = parsePrd(text.slice(0, last) + rest, 'markdown');
+  const { stories, dialect } = parsePrd(text.slice(0, last) + rest, 'markdown');
   // An agent must not choose the commands that Ralph runs, nor the files that it sends to a model.
   const drafts = dependencyOrder(dialect === 'checklist-md' ? [] : stories).order.map((story) => ({
     ...draftOf(story),
@@ -57,7 +62,7 @@ export function storiesIn(answer: string): Planned {
     specFile: undefined,
     priority: undefined,
   }));
-  return { title, drafts };
+  return { prd: whole, drafts };
 }
 
 export const NO_STORIES = 'The answer holds no story under a heading such as "### [ ] US-001: Title".';

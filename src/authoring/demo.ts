@@ -2,16 +2,15 @@ import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
+import { shellWord } from '../base/text';
 import { git } from '../git/git';
 import { writeText } from '../workspace/files';
 
 /** A shell command that runs Node, also where the only Node is the one inside the editor. */
 function node(...args: string[]): string {
   const isWindows = process.platform === 'win32';
-  const quoted = (word: string): string =>
-    /^[\w-]+$/.test(word) ? word : isWindows ? `"${word}"` : `'${word.replaceAll("'", `'\\''`)}'`;
-  if (which.sync('node', { nothrow: true })) return ['node', ...args].map(quoted).join(' ');
-  return `${isWindows ? 'set ELECTRON_RUN_AS_NODE=1&& ' : 'ELECTRON_RUN_AS_NODE=1 '}${[process.execPath, ...args].map(quoted).join(' ')}`;
+  if (which.sync('node', { nothrow: true })) return ['node', ...args].map(shellWord).join(' ');
+  return `${isWindows ? 'set ELECTRON_RUN_AS_NODE=1&& ' : 'ELECTRON_RUN_AS_NODE=1 '}${[process.execPath, ...args].map(shellWord).join(' ')}`;
 }
 
 /** Makes a throw-away repository of the example project, set up for the scripted agent. Returns its path. */

@@ -1,22 +1,22 @@
 import planTemplate from '../../prompts/plan.md';
 import { fenced, firstBytes } from '../agents/promptText';
 import { RalphError } from '../base/errors';
-import { oneLine, shorten } from '../base/text';
 import { freeIds } from '../prd/ids';
 import { errorsIn } from '../prd/lint';
-import { plainTextLines } from '../prd/markdown/escape';
 import type { Prd, StoryDraft } from '../prd/model';
 import { parsePrd } from '../prd/parse';
 import { applyEdits, editBetween, insertAt } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
 import { insertEdit, nextDraft } from '../prd/write';
 import { readText, relativePath } from '../workspace/files';
-import { freePrdPath, PRD_TEMPLATE, templatePath } from '../workspace/init';
+import { freePrdPath, isTemplate, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
 import { invalidPrdError } from '../workspace/problems';
 import type { Project } from '../workspace/project';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
 import { answerFormat, judge, NO_STORIES, storiesIn } from './answers';
+import { formatted } from './formatted';
+import { newPrdText } from './newPrd';
 import type { Proposal } from './proposal';
 import { askUntilValid, type Reading, type ReadOnlyAgent } from './readOnlyAgent';
 
@@ -37,6 +37,7 @@ export function planPrompt(
   { project, prompts, checks }: ReadOnlyAgent,
   { path, prd }: PrdFile,
   task: string,
+  opens?: 'prd' | 'task',
 ): string {
   const template = withPlaceholders(prompts.get('plan') ?? planTemplate, [
     'TASK',
@@ -46,11 +47,13 @@ export function planPrompt(
   return fillPlaceholders(template, {
     TASK: task,
     PRD_PATH: relativePath(project.root, path),
-    PRD_CONTENT: prd.text.trim() && `# The PRD as it stands\n\n${fenced(firstBytes(prd.text, LONGEST_PRD))}`,
+    PRD_CONTENT:
+      prd.text.trim() &&
+      `# The PRD as it stands\n\n${fenced(firstBytes(prd.text, LONGEST_PRD, relativePath(project.root, path)))}`,
     CHECKS:
       checks.map((check) => `- \`${check}\``).join('\n') ||
       'It has none yet. The first story should add a test command.',
-    ANSWER_FORMAT: answerFormat(freeIds(prd)()),
+    ANSWER_FORMAT: answerFormat(freeIds(prd)(), opens),
   });
 }
 
@@ -65,11 +68,11 @@ export async function planStories(
   { file, wish, isTask }: PlanRequest,
 ): Promise<Proposal> {
   const { project } = agent;
-  if (file && file.prd.text.replaceAll('\r', '') !== PRD_TEMPLATE && file.prd.text.trim() !== '') {
+  if (file && !isTemplate(file.prd.text) && file.prd.text.trim() !== '') {
     assertReadable(project, file);
     const task = wish ?? 'Write the stories that the PRD below calls for and does not have yet.';
     const edits = await askForStories(agent, file, task, (planned) => addTo(file.prd, planned.drafts));
-    return { path: file.path, before: file.prd.text, edits };
+    return { path: file.path, before: file.prd.text, edits: await formatted(file.prd, edits) };
   }
   if (!wish)
     throw new RalphError(
@@ -77,20 +80,22 @@ export async function planStories(
     );
 
   // A template that nobody has touched is a blank page.
-  const isBlank = readText(templatePath(project)) === PRD_TEMPLATE;
+  const isBlank = isTemplate(readText(templatePath(project)));
   const path = file?.path ?? (isBlank ? templatePath(project) : freePrdPath(project));
   const before = file?.prd.text ?? readText(path);
   const format = file?.prd.dialect === 'json' ? 'json' : 'markdown';
-  const text = await askForStories(
+  const planned = await askForStories(
     agent,
     { path, prd: parsePrd('', format) },
     isTask ? `${wish}\n\n${TASK_RULE}` : wish,
-    ({ title, drafts }) => {
-      const page = parsePrd(format === 'json' ? '' : opening(title, wish), format);
+    ({ prd, drafts }) => {
+      const page = parsePrd(newPrdText(format, prd, wish), format);
       const { result, problems } = addTo(page, drafts);
       return { result: result && applyEdits(page.text, result), problems };
     },
+    isTask ? 'task' : 'prd',
   );
+  const [{ text } = { text: planned }] = await formatted(parsePrd('', format), [insertAt(0, planned)]);
   return { path, before, edits: [before === undefined ? insertAt(0, text) : editBetween(before, text)] };
 }
 
@@ -99,14 +104,10 @@ function askForStories<T>(
   file: PrdFile,
   task: string,
   read: (planned: ReturnType<typeof storiesIn>) => Reading<T>,
+  opens?: 'prd' | 'task',
 ): Promise<T> {
-  const call = { role: 'plan', prompt: planPrompt(agent, file, task), prdPath: file.path } as const;
+  const call = { role: 'plan', prompt: planPrompt(agent, file, task, opens), prdPath: file.path } as const;
   return askUntilValid(agent, call, (answer) => read(storiesIn(answer)));
-}
-
-/** The wish stays in the PRD as one line of text, whatever it holds. */
-function opening(title: string | undefined, wish: string): string {
-  return `# ${shorten(oneLine(title ?? wish).replace(/^[^\p{L}]+/u, ''), 60)}\n\n${plainTextLines(oneLine(wish)).join('')}\n`;
 }
 
 function addTo(prd: Prd, answered: StoryDraft[]): Reading<Proposal['edits']> {

@@ -64,6 +64,7 @@ export async function withReadOnlyAgent<T>(
       agent,
       prompt,
       env,
+      projectRoot: project.root,
       supervisor,
       signal,
       onTool,

@@ -5,6 +5,7 @@ import type { Story } from '../prd/model';
 import { insertAt } from '../prd/text';
 import { specFileEdit } from '../prd/write';
 import { freePath, relativePath } from '../workspace/files';
+import { formatMarkdown } from '../workspace/formatMarkdown';
 import type { PrdFile } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
 import { fillPlaceholders, withPlaceholders } from '../workspace/templates';
@@ -53,7 +54,7 @@ export async function writeSpec(
       ? { result, problems: [] }
       : { problems: ['The answer holds no document that starts with a heading.'] };
   });
-  return { path: freeSpecPath(agent.project, idea), edits: [insertAt(0, text)] };
+  return { path: freeSpecPath(agent.project, idea), edits: [insertAt(0, await formatMarkdown(text))] };
 }
 
 function questionsIn(answer: string): SpecQuestion[] {

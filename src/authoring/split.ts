@@ -5,9 +5,10 @@ import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
 import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
 import type { PrdFile } from '../workspace/prdFile';
 import { judge, NO_STORIES, storiesIn } from './answers';
+import { formatted } from './formatted';
 import { assertReadable, planPrompt, withIds, withoutIds } from './plan';
 import type { Proposal } from './proposal';
-import { askUntilValid, type ReadOnlyAgent, type Reading } from './readOnlyAgent';
+import { askUntilValid, type Reading, type ReadOnlyAgent } from './readOnlyAgent';
 
 /** `failure` is why the story last failed, if it did. */
 export async function splitStory(
@@ -37,7 +38,7 @@ export async function splitStory(
   const edits = await askUntilValid(agent, call, (answer) =>
     replaceWith(prd, story, storiesIn(answer).drafts),
   );
-  return { path, before: prd.text, edits };
+  return { path, before: prd.text, edits: await formatted(prd, edits) };
 }
 
 function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {

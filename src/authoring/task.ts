@@ -25,7 +25,8 @@ export async function planTask(
   const { errors } = await openProject(project.folder).preview({ prds: [], overrides });
   // The run offers to settle these itself.
   const offered = (error: RalphError): boolean =>
-    hasProblem(error, 'no-repository') || (!needsCleanTree && hasProblem(error, 'dirty-tree'));
+    hasProblem(error, 'no-repository', 'cannot-start') ||
+    (!needsCleanTree && hasProblem(error, 'dirty-tree'));
   const obstacles = errors.filter((error) => !offered(error));
   if (obstacles.length > 0) throw combineErrors(obstacles);
   return withReadOnlyAgent(request, (agent) => planStories(agent, { wish: task, isTask: true }));

@@ -44,3 +44,11 @@ export function listed(items: readonly string[]): string {
   const more = items.length - MOST_LISTED;
   return more > 1 ? `${items.slice(0, MOST_LISTED).join(', ')} and ${more} more` : items.join(', ');
 }
+
+/** Any text as one word of a command for the system's shell. */
+export function shellWord(text: string): string {
+  if (/^[\w-]+$/.test(text)) return text;
+  return process.platform === 'win32'
+    ? `"${text.replaceAll('"', '""')}"`
+    : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -21,6 +21,7 @@ const SAME_AS_CONFIG = [
 ] as const;
 
 export interface AgentFlags extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'model'> {
+  agentArg?: string[];
   timeout?: number;
   yes?: boolean;
 }
@@ -76,6 +77,7 @@ function withAgentChoice(command: Command): Command {
   return command
     .addOption(oneOf('--agent <name>', 'the agent CLI', AGENT_NAMES))
     .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
+    .option('--agent-arg <argument>', 'one more argument for the agent; give it once for each', repeatable)
     .option('--model <model>', 'the model to ask the agent for', nonEmpty)
     .option('--timeout <seconds>', 'how long the agent may take each time', positiveNumber)
     .option('-y, --yes', 'confirm plans and resumes');
@@ -123,6 +125,7 @@ function withRunSettings(command: Command): Command {
 export function overridesOf(flags: RunFlags): Overrides {
   return {
     ...Object.fromEntries(SAME_AS_CONFIG.map((name) => [name, flags[name]])),
+    agentArgs: flags.agentArg,
     checks: flags.check,
     timeoutSeconds: flags.timeout,
     maxCostUsd: flags.maxCost,

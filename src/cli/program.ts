@@ -104,7 +104,10 @@ function addResultCommands(program: Command): void {
     '--all',
     'every finished branch',
   );
-  withPrdFlag(add('pr [prd]', 'push the branch and open a pull request with the report'));
+  withPrdFlag(add('pr [prd]', 'push the branch and open a pull request with the report')).option(
+    '-y, --yes',
+    'make a branch for work that is on the default one',
+  );
 }
 
 function addOtherCommands(program: Command): void {

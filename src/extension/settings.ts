@@ -8,10 +8,12 @@ function section(): vscode.WorkspaceConfiguration {
 
 export function userOverrides(): Overrides {
   const model = section().get<string>('model')?.trim();
+  const args = section().inspect<string[]>('agentArgs')?.globalValue;
   return {
     agent: AGENT_NAMES.find((name) => name === section().get('agent')),
     model: model === '' ? undefined : model,
     // A workspace's settings are a file in the repository, and no such file may lift the agent's limits.
+    agentArgs: args?.length ? args : undefined,
     permissions: section().inspect('permissions')?.globalValue === 'full' ? 'full' : 'workspace',
   };
 }

@@ -64,13 +64,10 @@ export async function changesIn(root: string, { from, to }: Range): Promise<Chan
 export async function streamPatch(
   root: string,
   { from, to }: Range,
-  { except = [], exceptGlobs = [] }: { except?: readonly string[]; exceptGlobs?: readonly string[] },
+  except: readonly string[],
   onOutput: NonNullable<GitOptions['onOutput']>,
 ): Promise<void> {
-  const pathspecs = [
-    ...except.map((path) => `:(exclude,literal)${path}`),
-    ...exceptGlobs.map((glob) => `:(exclude,glob)${glob}`),
-  ];
+  const pathspecs = except.map((path) => `:(exclude,literal)${path}`);
   await git(
     root,
     ['diff-tree', '-r', '-p', '-M', '-l1000', '--ignore-submodules=none', from, to, '--', ...pathspecs],
@@ -79,7 +76,7 @@ export async function streamPatch(
 }
 
 /** Collects output, and stops once there is more than `largest`. */
-export function collector(largest: number): { onOutput: (bytes: Buffer) => boolean; bytes: () => Buffer } {
+function collector(largest: number): { onOutput: (bytes: Buffer) => boolean; bytes: () => Buffer } {
   const pieces: Buffer[] = [];
   let size = 0;
   return {

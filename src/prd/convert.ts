@@ -1,6 +1,7 @@
 /** Markdown of any dialect as JSON of the common family. */
 import { kebabCase } from '../base/text';
 import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from './browser';
+import { withShortListsInline } from './json/edit';
 import type { Prd, Story } from './model';
 import { byPriority, dependencyOrder } from './order';
 
@@ -34,7 +35,7 @@ export function toJson(prd: Prd, name: string): string {
       notes: '',
     })),
   };
-  return `${JSON.stringify(converted, null, 2)}\n`;
+  return `${withShortListsInline(JSON.stringify(converted, null, 2))}\n`;
 }
 
 function idsOf(stories: readonly Story[]): Map<Story, string> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { unlessSystemError } from '../base/errors';
 import { gitEnvironment } from '../git/pinnedSettings';
 import { endTree } from './endTree';
 import { Stopwatch } from './stopwatch';
@@ -19,6 +20,8 @@ export interface CommandOptions {
   idleSeconds?: number;
   /** Leaves alone what the command starts on purpose, such as git's gc and signing agent. */
   sparesDaemons?: boolean;
+  /** Asked when Ralph has to end the command: whether it first gets SIGINT, and a moment to answer. */
+  interrupts?: () => boolean;
 }
 
 export interface CommandResult {
@@ -29,6 +32,7 @@ export interface CommandResult {
 }
 
 const DRAIN_MS = 1000;
+const INTERRUPT_MS = 1500;
 
 /** Runs a command to its end, then ends every process that it left behind. Output is never collected. */
 export async function runCommand(options: CommandOptions): Promise<CommandResult> {
@@ -86,6 +90,10 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   const result = await finished;
   watch.stop();
   signal.removeEventListener('abort', onAbort);
+  if (child.exitCode === null && process.platform !== 'win32' && options.interrupts?.()) {
+    unlessSystemError(() => process.kill(pid, 'SIGINT'));
+    await Promise.race([child, sleep(INTERRUPT_MS, undefined, { ref: false })]);
+  }
   const hasExited = child.exitCode !== null;
   if (!(hasExited && options.sparesDaemons)) {
     await endTree({ roots: [pid], mark: `${mark.name}=${mark.value}`, since, hasExited });

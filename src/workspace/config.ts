@@ -4,6 +4,7 @@ import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
 import * as z from 'zod';
 import { isSystemError, RalphError } from '../base/errors';
 import type { Problem } from '../base/problem';
+import { withShortListsInline } from '../prd/json/edit';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
@@ -33,7 +34,11 @@ export function readConfig(project: Project): Config {
 export function writeSetting<Key extends keyof Config>(project: Project, key: Key, value: Config[Key]): void {
   const text = readText(configPath(project)) ?? '{}\n';
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
-  writeText(configPath(project), applyEdits(text, modify(text, [key], value, { formattingOptions })));
+  const changed = applyEdits(text, modify(text, [key], value, { formattingOptions }));
+  writeText(
+    configPath(project),
+    withShortListsInline(text) === text ? withShortListsInline(changed) : changed,
+  );
 }
 
 export function parseConfig(text: string): Config {

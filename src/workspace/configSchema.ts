@@ -72,7 +72,10 @@ export const configSchema = z.strictObject({
   worktree: z
     .strictObject({
       copy: z.array(text).default([]).describe('Ignored files and folders to copy into each worktree.'),
-      setup: z.array(text).default([]).describe('Commands to run in each new worktree.'),
+      setup: z
+        .array(text)
+        .optional()
+        .describe("Commands to run in each new worktree. By default, the lockfile's install."),
     })
     .prefault({})
     .describe('How a worktree is prepared.'),
@@ -84,4 +87,5 @@ export const configSchema = z.strictObject({
 
 export type Config = z.output<typeof configSchema>;
 export type AgentName = (typeof AGENT_NAMES)[number];
-export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'model'>;
+/** Only the user can give `agentArgs`. No file in the repository may. */
+export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'model'> & { agentArgs?: string[] };

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { oneLine } from '../base/text';
 import { freePath, writeText } from './files';
 import type { Project } from './project';
 
@@ -14,10 +15,16 @@ export const PRD_TEMPLATE = `# [Feature name]
 As a [user], I want [feature] so that [benefit].
 
 **Acceptance Criteria:**
+
 - [ ] [Something that a test or a person can check]
 `;
 
 const CONFIG_TEMPLATE = `${JSON.stringify({ maxAttempts: 3, baseline: 'stop' }, null, 2)}\n`;
+
+/** Nobody has written in it. Its line breaks have differed between versions. */
+export function isTemplate(text = ''): boolean {
+  return oneLine(text) === oneLine(PRD_TEMPLATE);
+}
 
 export function templatePath({ ralphDir }: Project): string {
   return join(ralphDir, 'prd.md');

@@ -8,6 +8,7 @@ export const overridesSchema = z.partial(
   z.object({
     agent: z.enum(AGENT_NAMES),
     agentCommand: z.string(),
+    agentArgs: z.array(z.string()),
     model: z.string(),
     permissions: z.enum(['workspace', 'full']),
     checks: z.array(z.string()),

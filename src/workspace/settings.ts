@@ -2,7 +2,7 @@ import { RalphError } from '../base/errors';
 import type { AgentChoice, Config } from './configSchema';
 import type { Overrides } from './overrides';
 
-export type Settings = Config & { permissions: 'workspace' | 'full' };
+export type Settings = Config & AgentChoice & { permissions: 'workspace' | 'full' };
 
 function environmentOverrides(): Overrides {
   const { MODEL, AGENT_TIMEOUT } = process.env;
@@ -15,10 +15,10 @@ function environmentOverrides(): Overrides {
   return { model: MODEL === '' ? undefined : MODEL, timeoutSeconds };
 }
 
-/** Naming another agent sets aside the command and the model that were chosen for the old one. */
+/** Naming another agent sets aside the command, the model and the arguments that were chosen for the old one. */
 export function withAgent<Base extends AgentChoice>(
   base: Base,
-  { agent, agentCommand, model }: AgentChoice,
+  { agent, agentCommand, model, agentArgs }: AgentChoice,
 ): Base {
   const isOther = agent !== undefined && (agent !== (base.agent ?? agent) || base.agentCommand !== undefined);
   return {
@@ -26,14 +26,17 @@ export function withAgent<Base extends AgentChoice>(
     agent: agent ?? base.agent,
     agentCommand: agentCommand ?? (agent ? undefined : base.agentCommand),
     model: model ?? (isOther ? undefined : base.model),
+    agentArgs:
+      agentArgs ??
+      (isOther || (agentCommand && agentCommand !== base.agentCommand) ? undefined : base.agentArgs),
   };
 }
 
 /** `base`, with each of the changes that is set. */
 export function withOverrides<Base extends Overrides>(base: Base, changes: Overrides): Base {
   const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
-  const { agent, agentCommand, model } = withAgent(base, changes);
-  return { ...base, ...Object.fromEntries(given), agent, agentCommand, model };
+  const { agent, agentCommand, model, agentArgs } = withAgent(base, changes);
+  return { ...base, ...Object.fromEntries(given), agent, agentCommand, model, agentArgs };
 }
 
 /** Adds what the environment sets, where no override does. */

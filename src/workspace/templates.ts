@@ -33,10 +33,15 @@ export function readTemplates({ ralphDir }: Project): ProjectTemplates {
 
 /** Fills `{{NAME}}` in one pass, so that a value which holds a placeholder stays text. */
 export function fillPlaceholders(template: string, values: Record<string, string | (() => string)>): string {
-  return template.replace(/\{\{ ?([A-Z_]+) ?\}\}/g, (placeholder, name: string) => {
-    const value = values[name] ?? placeholder;
-    return typeof value === 'string' ? value : value();
-  });
+  return template.replace(
+    /(\n\n)?(\{\{ ?([A-Z_]+) ?\}\})(?=(\n|$)?)/g,
+    (_, gap = '', placeholder: string, name: string, lineEnd?: string) => {
+      const value = values[name] ?? placeholder;
+      const text = typeof value === 'string' ? value : value();
+      // A paragraph that is empty leaves no gap.
+      return text === '' && lineEnd !== undefined ? '' : `${gap as string}${text}`;
+    },
+  );
 }
 
 /** A project's own template gains, at its end, each of these placeholders that it lacks. */

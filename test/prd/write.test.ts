@@ -43,9 +43,9 @@ describe.each(Object.entries(LAYOUTS))('with %s', (_, layOut) => {
   test.each([
     [
       '### [ ] US-001: A\n\n## End\n',
-      '### [ ] US-001: A\n\n### [ ] US-002: B\n\n**Acceptance Criteria:**\n- [ ] C\n\n## End\n',
+      '### [ ] US-001: A\n\n### [ ] US-002: B\n\n**Acceptance Criteria:**\n\n- [ ] C\n\n## End\n',
     ],
-    ['# T\n## US-001: A', '# T\n## US-001: A\n\n## US-002: B\n\n**Acceptance Criteria:**\n- [ ] C'],
+    ['# T\n## US-001: A', '# T\n## US-001: A\n\n## US-002: B\n\n**Acceptance Criteria:**\n\n- [ ] C'],
     [
       pretty({ id: 'US-001', description: 'A', acceptance_criteria: [], passes: true, evidence: ['ran'] }),
       pretty(
@@ -62,7 +62,7 @@ describe.each(Object.entries(LAYOUTS))('with %s', (_, layOut) => {
         acceptanceCriteria: ['C'],
         passes: false,
         notes: '',
-      }),
+      }).replace(/\[\s+"C"\s+\]/, '["C"]'),
     ],
   ])('a story is inserted in the style of %j', (before, after) => {
     const prd = read(layOut(before));

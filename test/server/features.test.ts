@@ -69,7 +69,7 @@ test('definition, references and rename follow an ID', async () => {
 test('completion in Markdown', async () => {
   const { completions } = await open('prd.md', `${SHOP}\n###`);
   expect(await completions('specs/tax.md\n\n- [ ] It writes its own file\n\n###')).toEqual({
-    'New story US-003': '### [ ] US-003: ${1:Title}\n\n**Acceptance Criteria:**\n- [ ] ${2:Criterion}',
+    'New story US-003': '### [ ] US-003: ${1:Title}\n\n**Acceptance Criteria:**\n\n- [ ] ${2:Criterion}',
   });
   expect(await completions('**Depends on:** US')).toEqual({ 'US-001': 'US-001' });
 });

@@ -10,7 +10,7 @@ function configFrom(text: string): Config {
 
 test('a missing or empty config gives the defaults', () => {
   const defaults = readConfig(projectAt(folderWith()));
-  expect(defaults).toMatchObject({ maxAttempts: 3, baseline: 'stop', worktree: { copy: [], setup: [] } });
+  expect(defaults).toMatchObject({ maxAttempts: 3, baseline: 'stop', worktree: { copy: [] } });
   expect(configFrom('')).toEqual(defaults);
 });
 

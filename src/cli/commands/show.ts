@@ -2,8 +2,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { RalphError } from '../../base/errors';
 import { openProject } from '../../engine';
+import { confirm } from '../ask';
 import { namedPrds, type PrdFlag } from '../choosePrd';
 import { chooseStory, lastPrds } from '../chooseStory';
+import { EXIT_CODES } from '../exitCodes';
 import { type AgentFlags, overridesOf } from '../flags';
 import { print, write } from '../output';
 
@@ -45,9 +47,14 @@ export async function report(named: string | undefined, flags: PrdFlag): Promise
   return 0;
 }
 
-export async function pr(named: string | undefined, flags: PrdFlag): Promise<number> {
+export async function pr(named: string | undefined, flags: PrdFlag & { yes?: boolean }): Promise<number> {
   const ralph = openProject('.');
-  for (const file of await lastPrds(ralph, { prd: named ?? flags.prd }))
-    print(await ralph.openPullRequest(await ralph.draftPullRequest(file)));
+  for (const file of await lastPrds(ralph, { prd: named ?? flags.prd })) {
+    const draft = await ralph.draftPullRequest(file);
+    const { madeFrom, branch } = draft;
+    const question = `The work is on ${madeFrom ?? ''}, which Ralph does not push. Make the branch ${branch} from it, and open the pull request from that?`;
+    if (madeFrom && !(await confirm(question, flags.yes))) return EXIT_CODES['not-started'];
+    print(await ralph.openPullRequest(draft));
+  }
   return 0;
 }

@@ -5,7 +5,7 @@ import { pathMatcher } from '../../git/paths';
 import { stageOnto } from '../../git/snapshot';
 import type { Change } from '../../git/status';
 import { stampOf } from '../../git/workingFiles';
-import { isLockfile } from '../../workspace/checks';
+import { isLockfile } from '../../workspace/lockfiles';
 import { reconcileAfterAgent, type Reconciled } from './reconcile';
 import type { StoryCheckout } from './storyCheckout';
 

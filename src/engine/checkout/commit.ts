@@ -90,7 +90,7 @@ async function makeCommit(
     writeFileSync(file, wording);
     refusal =
       (await hooks.refusal('prepare-commit-msg', index, file, 'message')) ??
-      (await hooks.refusal('commit-msg', index, file));
+      (await hooks.refusalOfMessage(index, file));
     if (refusal !== undefined) continue;
     const message = `${readText(file)?.trim() || wording.trim()}\n`;
     try {

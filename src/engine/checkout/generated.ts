@@ -4,7 +4,7 @@ import { changesIn } from '../../git/history';
 import { pathMatcher } from '../../git/paths';
 import { restore } from '../../git/snapshot';
 import { removeEntries, stampOf } from '../../git/workingFiles';
-import { isLockfile } from '../../workspace/checks';
+import { isLockfile } from '../../workspace/lockfiles';
 import { notice } from '../store/journal';
 import { Candidate } from './candidate';
 import { backUpAndUndo, keepTree } from './keep';

@@ -4,8 +4,10 @@
  */
 import { join } from 'node:path';
 import { hooksIn, readGitConfig } from '../../git/config';
+import { readBytes, writeBytes } from '../../workspace/files';
 import type { Transcript } from '../store/transcript';
 import type { GitHooks } from './gitSetup';
+import { programNotFound } from './programNotFound';
 import { type RepoSession, runLogged } from './session';
 import type { StoryCheckout } from './storyCheckout';
 
@@ -15,6 +17,9 @@ export type CommitHook = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'p
 const RUN_FILE = ['git', '-c', 'alias.ralph-hook=!f() { exec "$@"; }; f', 'ralph-hook'] as const;
 
 export class CommitHooks {
+  /** The program that the last hook could not find. */
+  missingProgram?: string;
+
   private constructor(
     private readonly session: RepoSession,
     private readonly root: string,
@@ -45,6 +50,24 @@ export class CommitHooks {
     return this.files.names.includes(name) || this.configured.includes(name);
   }
 
+  /** A hook that names `.git/COMMIT_EDITMSG` itself cannot work in a worktree, so the user's checkout has the last word. */
+  async refusalOfMessage(index: string, file: string): Promise<string | undefined> {
+    const refusal = await this.refusal('commit-msg', index, file);
+    const { root, gitDir } = this.session.checkout;
+    if (root === this.root || !refusal?.includes('COMMIT_EDITMSG')) return refusal;
+
+    const usersFile = join(gitDir, 'COMMIT_EDITMSG');
+    const usersMessage = readBytes(usersFile);
+    writeBytes(usersFile, readBytes(file));
+    try {
+      const atHome = new CommitHooks(this.session, root, this.files, this.configured, this.log);
+      return await atHome.refusal('commit-msg', index, usersFile);
+    } finally {
+      writeBytes(file, readBytes(usersFile));
+      writeBytes(usersFile, usersMessage);
+    }
+  }
+
   /** Returns the output of a hook that refuses. */
   async refusal(name: CommitHook, index: string | undefined, ...args: string[]): Promise<string | undefined> {
     if (!this.has(name)) return undefined;
@@ -52,12 +75,13 @@ export class CommitHooks {
       ? (['git', 'hook', 'run', name, '--', ...args] as const)
       : ([...RUN_FILE, join(this.files.dir, name), ...args] as const);
     const env = { GIT_INDEX_FILE: index, GIT_EDITOR: ':' };
-    const { exitCode, output } = await runLogged(this.session, this.log, {
+    const result = await runLogged(this.session, this.log, {
       command,
       cwd: this.root,
       env,
       sparesDaemons: true,
     });
-    return exitCode === 0 ? undefined : output;
+    this.missingProgram = programNotFound(result);
+    return result.exitCode === 0 ? undefined : result.excerpt;
   }
 }

@@ -6,7 +6,7 @@ import { commitCandidate } from './commit';
 import type { CommitResult } from './commitRequest';
 import { settleGenerated } from './generated';
 import { keepTree } from './keep';
-import { passedChecks, storyRecords } from './records';
+import { passedChecks, storyRecords, worklogEntry } from './records';
 import type { RepoSession } from './session';
 import type { StoryCheckout } from './storyCheckout';
 import { proofLevelOf, type VerifiedStory } from './verifiedStory';
@@ -28,7 +28,8 @@ export async function land(
   log: Transcript,
 ): Promise<Landing> {
   const { candidate, uncommitted } = verified;
-  const records = (): Records => storyRecords(checkout, verified);
+  const worklog = await worklogEntry(checkout, verified);
+  const records = (): Records => storyRecords(checkout, verified, worklog);
   if (!session.settings.commit) {
     // With no commit to confirm, the files themselves have to hold the candidate.
     const { changedBy } = await settleGenerated(checkout, candidate, {

@@ -9,6 +9,7 @@ import type { CommitRequest, CommitResult } from './commitRequest';
 import { settleGenerated } from './generated';
 import type { CommitHooks } from './gitHooks';
 import { isManaged } from './managedPaths';
+import { cannotStartError } from './programNotFound';
 import type { StoryCheckout } from './storyCheckout';
 import { type Records, withRecords } from './writeRecords';
 
@@ -49,6 +50,14 @@ export async function runPreCommit(
   };
   const { changedBy } = await settleGenerated(checkout, candidate, commands);
   if (changedBy === 'user') return { is: 'stale', cause: 'user' };
+  const { missingProgram } = hooks;
+  const mayBeItsDoing = candidate.changes.some(
+    ({ path }) =>
+      /(?:^|\/)package\.json$|husky|hook|lint-?staged|pre-commit/.test(path) ||
+      path.endsWith(missingProgram?.replace(/^\.\//, '') ?? '\0'),
+  );
+  if (missingProgram && !mayBeItsDoing)
+    throw cannotStartError('The pre-commit hook', missingProgram, checkout, checkout.record.isWorktree);
   if (refusal !== undefined)
     return { is: 'failed', failure: { reason: 'The pre-commit hook refused the commit.', detail: refusal } };
   return changedBy ? { is: 'stale', cause: 'hook' } : formatted;

@@ -1,7 +1,7 @@
 /** What Ralph writes beside a story's code: the tick, the progress entry and the worklog. */
 import { resolve } from 'node:path';
 import { ifPossible, RalphError } from '../../base/errors';
-import { listed, oneLine } from '../../base/text';
+import { listed, oneLine, shorten } from '../../base/text';
 import { today } from '../../base/time';
 import { findAgain } from '../../prd/ids';
 import type { Prd } from '../../prd/model';
@@ -9,6 +9,7 @@ import { isUnreadable } from '../../prd/readable';
 import { applyEdits } from '../../prd/text';
 import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
 import { writeText } from '../../workspace/files';
+import { formatMarkdown } from '../../workspace/formatMarkdown';
 import { prdFrom, readPrd } from '../../workspace/prdFile';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
 import { isOmp } from './managedPaths';
@@ -19,7 +20,11 @@ import { type Records, rewritten } from './writeRecords';
 
 const MOST_FILES = 12;
 
-export function storyRecords({ root, paths, managed }: StoryCheckout, verified: VerifiedStory): Records {
+export function storyRecords(
+  { paths, managed }: StoryCheckout,
+  verified: VerifiedStory,
+  worklog: string | undefined,
+): Records {
   const { prd, kind, story } = verified;
   const records: Records = new Map();
   const rewrite = (path: string, change: (text: string | undefined) => string): void =>
@@ -30,21 +35,28 @@ export function storyRecords({ root, paths, managed }: StoryCheckout, verified: 
     ticks ? withTick(text === prd.text ? prd : prdFrom(paths.prd, text), verified) : text,
   );
   rewrite(paths.progress, (text) => withEntry(text, prd.title, entryOf(verified)));
-  if (wantsWorklog(root, paths))
-    rewrite(worklogPath(paths, story.id), (text) => withWorklogEntry(text, verified));
+  // A file has one title, so a later entry stands a level below it.
+  if (worklog)
+    rewrite(worklogPath(paths, story.id), (text) =>
+      text?.trim() ? `${text.trimEnd()}\n\n#${worklog}` : worklog,
+    );
   return records;
 }
 
-function withWorklogEntry(before: string | undefined, verified: VerifiedStory): string {
+/** Undefined unless the project keeps worklogs. */
+export async function worklogEntry(
+  { root, paths }: StoryCheckout,
+  verified: VerifiedStory,
+): Promise<string | undefined> {
+  if (!wantsWorklog(root, paths)) return undefined;
   const { heading, body, patterns = [] } = entryOf(verified);
   const lines = [...reviewLines(verified), ...patterns.map((pattern) => `Learned: ${pattern}`)];
-  const parts = [
-    before?.trimEnd(),
-    `# ${oneLine(heading)}`,
-    body,
-    lines.map((line) => `- ${line}`).join('\n'),
-  ];
-  return `${parts.filter(Boolean).join('\n\n')}\n`;
+  const paragraphs = body.replace(/\n(?=(?:Files|Checks|Left uncommitted|An earlier attempt): )/g, '\n\n');
+  return formatMarkdown(
+    [`# ${shorten(oneLine(heading), 76)}`, paragraphs, lines.map((line) => `- ${line}`).join('\n')].join(
+      '\n\n',
+    ),
+  );
 }
 
 /** Adds a final failure to the story's `notes`, where it has that key. */

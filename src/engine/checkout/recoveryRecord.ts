@@ -88,6 +88,8 @@ const version2 = z.object({
   hidden: texts.optional(),
   /** Files that a trial has swapped: all of them, those that the candidate has, and how the trial left each. */
   trial: z.object({ paths: texts, setAside: texts, stamps: byPath.optional() }).optional(),
+  /** A check fails on the PRD, so the agent may change how that is formatted. */
+  mayFormatPrd: z.boolean().optional(),
   /** The checks whose tests Ralph has counted. */
   counted: texts.optional(),
   /** The stamp of each file that a check or a hook wrote last. */

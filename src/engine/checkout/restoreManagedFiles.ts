@@ -6,7 +6,7 @@ import { count } from '../../base/text';
 import { ignoredMatcher } from '../../git/status';
 import { findAgain } from '../../prd/ids';
 import { errorsIn } from '../../prd/lint';
-import type { Prd, Story } from '../../prd/model';
+import { countTicked, type Prd, type Story } from '../../prd/model';
 import { reparse } from '../../prd/parse';
 import { applyEdits } from '../../prd/text';
 import { draftOf, insertEdit } from '../../prd/write';
@@ -70,9 +70,15 @@ function keepCopy({ journal, record }: StoryCheckout, path: string, bytes: Buffe
 function restorePrd(checkout: StoryCheckout, found: Buffer): void {
   const path = checkout.paths.prd;
   const [before, after] = [prdFrom(path, checkout.managed.expected(path) ?? ''), prdFrom(path, found)];
-  const copy = isOnlyOwnTick(before, after, checkout.record.ref.story)
-    ? undefined
-    : keepCopy(checkout, path, found);
+  const { ref, mayFormatPrd } = checkout.record;
+  if (mayFormatPrd && saysTheSame(before, after)) {
+    takeBackTicks(checkout, checkout.managed.expected(path));
+    return checkout.managed.accept(path, checkout.managed.current(path));
+  }
+  const hasTicked =
+    countTicked(after) > countTicked(before) || withoutBoxes(after.text) === withoutBoxes(before.text);
+  const copy =
+    hasTicked && isOnlyOwnTick(before, after, ref.story) ? undefined : keepCopy(checkout, path, found);
   putBack(checkout, path);
   if (!copy) return;
   // A worktree's PRD is only a copy.
@@ -81,6 +87,33 @@ function restorePrd(checkout: StoryCheckout, found: Buffer): void {
   notice(
     checkout,
     `${path} changed during the attempt. Ralph has restored it${kept}; the changed copy is ${copy}`,
+  );
+}
+
+function withoutBoxes(text: string): string {
+  return text.replace(/\[[ x]\]/gi, '');
+}
+
+/** As after a formatter: every word is there, and every story has the state and the fields that it had. */
+function saysTheSame(before: Prd, after: Prd): boolean {
+  const describe = ({ text, stories, checks, branch }: Prd): string =>
+    JSON.stringify([
+      text.match(/[\p{L}\p{N}]+/gu)?.filter((word) => !/^\d+$|^x$/i.test(word)),
+      checks,
+      branch?.value,
+      stories.map((story) => [
+        story.id,
+        story.criteria.length,
+        story.checks,
+        story.priority,
+        story.dependsOn.length,
+      ]),
+    ]);
+  const digitsOf = ({ text }: Prd): string => text.replace(/^\s*\d+[.)] /gm, '').replace(/\D/g, '');
+  return (
+    describe(before) === describe(after) &&
+    digitsOf(before) === digitsOf(after) &&
+    after.findings.length <= before.findings.length
   );
 }
 

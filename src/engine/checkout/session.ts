@@ -1,6 +1,8 @@
 import type { Agent } from '../../agents/choose';
+import { lastBytes } from '../../agents/promptText';
 import { plainText } from '../../base/terminalText';
 import type { Checkout } from '../../git/checkout';
+import { ErrorLines } from '../../process/errorLines';
 import { Tail } from '../../process/output';
 import { type CommandOptions, runCommand } from '../../process/run';
 import type { Supervisor } from '../../process/supervisor';
@@ -21,6 +23,17 @@ export interface RepoSession extends ProjectContext {
   agent?: Agent;
 }
 
+export interface LoggedResult {
+  exitCode?: number;
+  timedOut: boolean;
+  /** Its end. */
+  output: string;
+  /** All of a short output. Of a long one, the lines that name errors, and its end. */
+  excerpt: string;
+}
+
+const ROOM = { errors: 3400, end: 1200 };
+
 interface LoggedOptions extends Partial<CommandOptions> {
   command: CommandOptions['command'];
   cwd: string;
@@ -33,9 +46,13 @@ export async function runLogged(
   session: RepoSession,
   log: AgentLog,
   { filterStdout, ...options }: LoggedOptions,
-): Promise<{ exitCode?: number; output: string; timedOut: boolean }> {
+): Promise<LoggedResult> {
   const tail = new Tail(16_000);
-  const masked = new MaskedStream((text) => tail.add(text));
+  const errors = new ErrorLines(ROOM.errors);
+  const masked = new MaskedStream((text) => {
+    tail.add(text);
+    errors.add(text);
+  });
   const record = (text: string): void => {
     log.write(text);
     masked.write(text);
@@ -51,7 +68,13 @@ export async function runLogged(
   if (endedBy === 'signal') (options.signal ?? session.signal).throwIfAborted();
   record(filterStdout?.() ?? '');
   masked.flush();
-  return { exitCode, output: plainText(tail.text).trim(), timedOut: endedBy === 'timeout' };
+  const output = plainText(tail.text).trim();
+  const isShort = output.length <= ROOM.errors + ROOM.end;
+  const excerpt =
+    isShort || !errors.text
+      ? lastBytes(output, ROOM.errors + ROOM.end)
+      : `${errors.text}\n\n${lastBytes(output, ROOM.end)}`;
+  return { exitCode, output, excerpt, timedOut: endedBy === 'timeout' };
 }
 
 /** Where commands run: a checkout, and the project's folder in it. */

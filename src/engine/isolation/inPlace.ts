@@ -64,8 +64,12 @@ export class InPlace implements Isolation {
     return leftover;
   }
 
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return work();
+  takeTurn(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  endTurn(): void {
+    // Stories in place come one after another.
   }
 
   land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing> {

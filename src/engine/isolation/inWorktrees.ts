@@ -29,6 +29,7 @@ import type { TargetBranch } from './worktrees/targetBranch';
 /** Builds each story in a worktree. Results land one at a time, each on the branch's newest commit. */
 export class InWorktrees implements Isolation {
   private readonly landings = new Queue();
+  private turn?: { checkout: StoryCheckout; end: () => void };
   private readonly worktrees = new Map<StoryCheckout, Worktree>();
 
   constructor(
@@ -88,8 +89,17 @@ export class InWorktrees implements Isolation {
     return checkout;
   }
 
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.landings.run(work);
+  takeTurn(checkout: StoryCheckout): Promise<void> {
+    if (this.turn?.checkout === checkout) return Promise.resolve();
+    return new Promise((begin) => {
+      void this.landings.run(() => new Promise<void>((end) => begin(void (this.turn = { checkout, end }))));
+    });
+  }
+
+  endTurn(checkout: StoryCheckout): void {
+    if (this.turn?.checkout !== checkout) return;
+    this.turn.end();
+    this.turn = undefined;
   }
 
   async land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing> {
@@ -171,12 +181,24 @@ export class InWorktrees implements Isolation {
       await asGenerated(checkout, () => this.pool.setUp(worktree, this.paths.prd));
       await checkout.snapshotAgain();
     }
-    const conflicts = await applyRanges(root, checkout.snapshot, [work]);
-    const ref = conflicts.length > 0 && (await keepCommit(checkout, 'backup', work.to));
+    const marked: string[] = [];
+    const conflicts = await applyRanges(root, checkout.snapshot, [work], [], marked);
+    const ref = conflicts.length + marked.length > 0 && (await keepCommit(checkout, 'backup', work.to));
     await checkout.beginAgentTurn();
     if (!ref) return { is: 'stale', cause: 'parent' };
-    const reason = `Work that landed meanwhile also changed ${listed(conflicts)}, so the story is built again on top of it.`;
-    const detail = `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`;
-    return { is: 'failed', failure: { reason, detail, isConflict: true } };
+    const [reason, detail] =
+      conflicts.length > 0
+        ? [
+            `${listed(conflicts)}, so the story is built again on top of it.`,
+            `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`,
+          ]
+        : [
+            `${listed(marked)}, so the conflict has to be settled.`,
+            `The story is built, and its work is merged onto the newest commit. Do not build it again. Settle each conflict between the markers <<<<<<< and >>>>>>> so that both the work that has landed and this story's still do what they should. Leave no marker, and run the checks. "git log -3 -p" shows what has landed, and "git show ${ref}" the story's work before the merge.`,
+          ];
+    return {
+      is: 'failed',
+      failure: { reason: `Work that landed meanwhile also changed ${reason}`, detail, isConflict: true },
+    };
   }
 }

@@ -21,8 +21,9 @@ export interface Isolation {
     onUndone?: (paths: string[]) => void,
   ): Promise<T>;
   open(ref: StoryRef): Promise<StoryCheckout>;
-  /** No other story of the PRD lands during `work`. */
-  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  /** From then until `endTurn`, no other story of the PRD lands. */
+  takeTurn(checkout: StoryCheckout): Promise<void>;
+  endTurn(checkout: StoryCheckout): void;
   land(checkout: StoryCheckout, verified: VerifiedStory, log: Transcript): Promise<Landing>;
   /** Adds why the story failed to its notes in the PRD. */
   noteFailure(story: StoryToBuild, note: string): void;

@@ -1,11 +1,12 @@
 import { execa } from 'execa';
 import which from 'which';
 import { RalphError } from '../../base/errors';
-import { oneLine, shorten } from '../../base/text';
+import { kebabCase, oneLine, shorten } from '../../base/text';
+import { branchTip, freeBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { pushBranch } from '../../git/porcelain';
 import { relativePath } from '../../workspace/files';
-import type { PrdFile } from '../../workspace/prdFile';
+import { featureName, type PrdFile } from '../../workspace/prdFile';
 import { reportOf } from '../present/report/report';
 import type { PullRequest } from '../protocol/results';
 import type { ProjectContext } from '../store/journal';
@@ -31,20 +32,27 @@ export async function draftPullRequest(
   if (!remote)
     throw new RalphError('This repository has no remote to push to. Add one with "git remote add origin".');
   const trunk = await unlessRefused(git(root, ['symbolic-ref', '--short', `refs/remotes/${remote}/HEAD`]));
-  if (trunk ? trunk === `${remote}/${branch}` : /^(?:main|master)$/.test(branch)) {
-    throw new RalphError(
-      `The work is on ${branch}, which Ralph does not push. Put it on a branch of its own, and open the pull request yourself.`,
-    );
-  }
-  const title = shorten(oneLine(file.prd.title ?? branch), 120);
-  return { remote, branch, title, body: shorten(reportOf(project, journal, { prd }), LONGEST_BODY) };
+  const isTrunk = trunk ? trunk === `${remote}/${branch}` : /^(?:main|master)$/.test(branch);
+  const own = `ralph/${kebabCase(file.prd.title ?? '') || featureName(file)}`;
+  // A second try finds the branch that the first has made.
+  const isMade = isTrunk && (await branchTip(root, own)) === (await branchTip(root, branch));
+  const head = isTrunk && !isMade ? await freeBranch(root, own) : isTrunk ? own : branch;
+  const title = shorten(oneLine(file.prd.title ?? head), 120);
+  return {
+    remote,
+    branch: head,
+    madeFrom: isTrunk && !isMade ? branch : undefined,
+    title,
+    body: shorten(reportOf(project, journal, { prd }), LONGEST_BODY),
+  };
 }
 
 /** Returns the pull request's address. */
 export async function openPullRequest(
   { project: { root } }: ProjectContext,
-  { remote, branch, title, body }: PullRequest,
+  { remote, branch, madeFrom, title, body }: PullRequest,
 ): Promise<string> {
+  if (madeFrom) await git(root, ['branch', '--no-track', branch, `refs/heads/${madeFrom}`]);
   await pushBranch(root, remote, branch);
   const args = ['pr', 'create', `--head=${branch}`, `--title=${title}`, '--body-file', '-'];
   const { failed, stdout, stderr } = await execa('gh', args, { cwd: root, input: body, reject: false });

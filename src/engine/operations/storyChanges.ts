@@ -92,7 +92,7 @@ export async function streamStoryPatch(
   const target = findStory(context, name);
   const except = recordsOf(await pathsOf(target), target.view);
   for (const work of await shownWork(target))
-    await streamPatch(context.project.root, work, { except }, (bytes) => {
+    await streamPatch(context.project.root, work, except, (bytes) => {
       onOutput(bytes);
     });
 }

@@ -1,15 +1,19 @@
 /** What the user can read about a story: its transcripts, and the prompt that it would get. */
+import { join } from 'node:path';
 import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
+import { changesIn } from '../../git/history';
 import { readConfig } from '../../workspace/config';
 import type { Overrides } from '../../workspace/overrides';
 import { resolveSettings } from '../../workspace/settings';
 import { locateSpec } from '../../workspace/specs';
 import { readTemplates } from '../../workspace/templates';
-import { attemptLabel } from '../present/stories';
+import { readRecoveryRecord } from '../checkout/recoveryRecord';
+import { attemptLabel, storyViews } from '../present/stories';
 import type { AttemptRecord } from '../protocol/storyRecord';
-import { buildPrompt } from '../run/story/prompt';
+import { buildPrompt } from '../run/prompt/prompt';
 import type { ProjectContext } from '../store/journal';
+import { IN_PLACE_SLOT, slotDir } from '../store/slots';
 import { readTranscript } from '../store/transcript';
 import { CheckList } from '../verify/checks';
 import { findStory, type StoryName } from './findStory';
@@ -34,16 +38,29 @@ export async function nextPrompt(
     );
   }
   const settings = resolveSettings(readConfig(project), overrides);
-  return buildPrompt({
-    project,
-    place: project,
-    paths: await pathsOf(target),
-    templates: readTemplates(project),
-    agent: ifPossible(() => chooseAgent(settings)),
-    prd: file.prd,
-    story,
-    checks: new CheckList(settings, file.prd, project).commands(project, story),
-    lastFailure: record?.done ? undefined : record?.attempts.at(-1)?.end?.failure,
-    note: record?.note,
-  });
+  const attempts = record?.unlanded ?? [];
+  const log = attempts.at(-1)?.start.log;
+  const leftover = readRecoveryRecord(slotDir(context.journal, IN_PLACE_SLOT));
+  const { phase, snapshot } = (leftover?.ref.key === view.ref.key && leftover) || {};
+  const inFiles = phase?.name === 'suspended' &&
+    phase.tree &&
+    snapshot && { from: snapshot.tree, to: phase.tree };
+  const work = inFiles || (record?.resumesKept && record.kept);
+  const changes = work ? await changesIn(project.root, work) : [];
+  return buildPrompt(
+    {
+      project,
+      settings,
+      views: storyViews(view.ref.prd, file.prd, context.journal),
+      place: project,
+      paths: await pathsOf(target),
+      templates: readTemplates(project),
+      agent: ifPossible(() => chooseAgent(settings)),
+      prd: file.prd,
+      story,
+      checks: new CheckList(settings, file.prd, project),
+      note: record?.note,
+    },
+    { attempts, changes, isResumed: true, log: log && join(context.journal.dir, log) },
+  );
 }

@@ -103,6 +103,9 @@ export const entrySchema = z.discriminatedUnion('type', [
     ...story,
     log: text,
     failure: z.optional(failureSchema),
+    // The agent's report.
+    summary: z.optional(text),
+    patterns: z.optional(texts),
     ...evidenceSchema.shape,
   }),
   event('usage', { prd: text, key: z.optional(text), usage: usageSchema }),

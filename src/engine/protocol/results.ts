@@ -24,6 +24,8 @@ export interface MergeStop {
 }
 
 export interface PullRequest {
+  /** The work is on this default branch, which Ralph never pushes. So `branch` is yet to be made from it. */
+  madeFrom?: string;
   remote: string;
   branch: string;
   title: string;

@@ -20,6 +20,8 @@ export interface StoryRecord {
   run?: string;
   lastEvent?: JournalEntry['type'];
   attempts: AttemptRecord[];
+  /** The attempts by an agent since work last landed. */
+  unlanded: AttemptRecord[];
   usage: Usage;
   reason?: string;
   /** Why it needs review, as codes. */
@@ -44,12 +46,15 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
   };
   if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
     record.landed.push({ work: event.work, commit: event.commit });
+    record.unlanded = [];
   }
   record.lastEvent = event.type;
   switch (event.type) {
     case 'attemptStarted': {
       const kind = event.attempt === APPROVAL_ATTEMPT ? 'approval' : 'build';
-      record.attempts.push({ kind, run, start: event });
+      const attempt: AttemptRecord = { kind, run, start: event };
+      record.attempts.push(attempt);
+      if (kind === 'build') record.unlanded.push(attempt);
       return become('running', { run, awaits: kind === 'approval' ? record.awaits : undefined });
     }
     case 'attemptEnded': {

@@ -26,6 +26,7 @@ export class StoryRecords {
       ref: { prd, story, key },
       state: 'pending',
       attempts: [],
+      unlanded: [],
       usage: {},
       landed: [],
     };

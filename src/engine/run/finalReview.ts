@@ -28,7 +28,7 @@ export async function reviewWholeBranch(
   const values = {
     PRD_PATH: name,
     PRD_CONTENT: prd.text,
-    STORY_BLOCK: firstBytes(prd.text, LONGEST_PRD),
+    STORY_BLOCK: firstBytes(prd.text, LONGEST_PRD, name),
     CHECKS: checks.commands(run.project).join('\n') || 'None.',
   };
   return isolation.withTemporaryCheckout('final-review', (checkout) =>
@@ -38,6 +38,7 @@ export async function reviewWholeBranch(
       return askReviewer(checkout, {
         template,
         values,
+        base,
         work: range,
         log,
         hasCriteria: false,

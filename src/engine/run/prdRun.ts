@@ -3,7 +3,7 @@ import type { Prd } from '../../prd/model';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { RunEnding } from '../protocol/outcome';
 import { notice } from '../store/journal';
-import { runBaseline } from './baseline';
+import { assertHooksStart, runBaseline } from './baseline';
 import type { PrdRun, StoryRun } from './context';
 import { finishPrd } from './finishPrd';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
@@ -32,6 +32,7 @@ export async function buildPrd(
   const hasChecks = prdRun.checks.commands(run.project).length > 0;
   run.budget.allowStories(schedule.countNewStories(prd));
 
+  if (remaining.length > 0 && !resumed) await assertHooksStart(prdRun);
   if (hasChecks && remaining.length > 0) await runBaseline(prdRun, resumed);
   if (!hasChecks && remaining.some((story) => story.checks.length === 0))
     notice(

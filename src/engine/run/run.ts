@@ -1,5 +1,6 @@
 /** A run, from preflight to its last event. */
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { combineErrors, RalphError } from '../../base/errors';
 import { withStoppableGit } from '../../git/git';
 import { WorktreePool } from '../isolation/worktrees/pool';
@@ -17,7 +18,6 @@ import { buildPrds } from './runPrds';
 import { preflight, type Preflight, previewOf } from './start/preflight';
 import { ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
 import { recoverFromCrash } from './start/recover';
-import { suggestWorktreeSetup } from './start/worktreeSetup';
 
 export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }): Promise<RunResult> {
   const { journal, client } = start;
@@ -31,7 +31,7 @@ export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }
       const { plans, resumed, agents } = prepared;
       if (!agents) throw combineErrors(prepared.agentErrors);
       return recordRun(start, prepared, agents.agent, async (run) =>
-        buildPrds(await withAgents(run, agents, plans), plans, resumed),
+        buildPrds(withAgents(run, agents, plans), plans, resumed),
       );
     });
   });
@@ -51,8 +51,7 @@ export function runApproval(context: ProjectContext, client: RunClient, ref: Sto
     return journal.withLock('run', async () => {
       await recoverFromCrash(start);
       const prepared = await prepareApproval(start, journal.state.recordOf(ref));
-      return recordRun(start, prepared, undefined, async (plain) => {
-        const run = await withWorktreeSetup(plain, prepared.plans);
+      return recordRun(start, prepared, undefined, async (run) => {
         const ending = await withPrdRun(
           run,
           prepared.plans[0] as PrdPlan,
@@ -85,11 +84,7 @@ async function confirmStart(start: Start): Promise<void> {
     throw new RunEnd('not-started', 'Nothing was run.', { code: 'dismissed' });
 }
 
-async function withAgents(
-  run: Run,
-  agents: NonNullable<Preflight['agents']>,
-  plans: readonly PrdPlan[],
-): Promise<BuildRun> {
+function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: readonly PrdPlan[]): BuildRun {
   const { agent } = agents;
   if (run.settings.maxCostUsd && !agent.adapter?.reportsCost)
     notice(
@@ -97,16 +92,20 @@ async function withAgents(
       `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Limit its attempts or its minutes instead.`,
       { code: 'cost-unknown' },
     );
+  const lacksEnv =
+    plans.some(({ branch }) => branch) &&
+    run.settings.worktree.copy.length === 0 &&
+    existsSync(join(run.project.folder, '.env'));
+  if (lacksEnv)
+    notice(
+      run,
+      'A worktree lacks your .env. If the checks need it, add "worktree": {"copy": [".env"]} to the config.',
+    );
   let baselinePolicy: Promise<BaselinePolicy> | undefined;
   return {
-    ...(await withWorktreeSetup(run, plans)),
+    ...run,
     ...agents,
     budget: new Budget(run.settings, run.journal),
     askBaselinePolicy: (question) => (baselinePolicy ??= requireChoice(run, question)),
   };
-}
-
-async function withWorktreeSetup(run: Run, plans: readonly PrdPlan[]): Promise<Run> {
-  if (plans.every(({ branch }) => !branch)) return run;
-  return { ...run, settings: { ...run.settings, worktree: await suggestWorktreeSetup(run) } };
 }

@@ -168,6 +168,11 @@ export function notice({ journal }: { journal: Journal }, message: string, ...pr
   journal.append({ type: 'notice', message, problems: problems.length > 0 ? problems : undefined });
 }
 
+/** For what holds for the whole run. */
+export function noticeOnce(context: { journal: Journal }, message: string): void {
+  if (!context.journal.state.run?.notices.includes(message)) notice(context, message);
+}
+
 export function heartbeatPath({ dir }: Journal): string {
   return join(dir, 'heartbeat');
 }

@@ -11,9 +11,10 @@ import type { Overrides } from '../../workspace/overrides';
 import type { Journal } from './journal';
 
 /** What these overrides would let Ralph run, a line for each. */
-function commandsIn({ agentCommand, checks, permissions }: Overrides): string[] {
+function commandsIn({ agentCommand, agentArgs, checks, permissions }: Overrides): string[] {
   return [
     ...(agentCommand === undefined ? [] : [`Agent command: ${agentCommand}`]),
+    ...(agentArgs?.length ? [`Agent arguments: ${JSON.stringify(agentArgs)}`] : []),
     ...(checks ? [`Checks: ${JSON.stringify(checks)}`] : []),
     ...(permissions === 'full' ? ['Permissions: full'] : []),
   ];

@@ -8,7 +8,14 @@ import type { RepoSession, WorkingFolder } from '../checkout/session';
 import type { CheckResult, Failure } from '../protocol/values';
 import { notice } from '../store/journal';
 import type { AgentLog } from '../store/transcript';
-import { countsOf, judgeCheck, type JudgedCheck, mayBeFlaky, type OldTests } from './judgeCheck';
+import {
+  countsOf,
+  failureDetail,
+  judgeCheck,
+  type JudgedCheck,
+  mayBeFlaky,
+  type OldTests,
+} from './judgeCheck';
 import { type CheckOutput, NO_LOG, runCounted, runUncounted, type Suite } from './runCheck';
 import { TestHistory } from './tests/history';
 
@@ -27,7 +34,7 @@ export class CheckList {
   /** Failing before the first story; each counts from the first time that it passes. */
   readonly excused = new Set<string>();
   /** Failing before the first story, which has to fix it. */
-  inherited?: Failure;
+  inherited?: Failure & { commands: string[]; log?: string };
   /** The files and folders that they wrote before the first story. */
   outputs: string[] = [];
   readonly history = new TestHistory();
@@ -112,7 +119,10 @@ export class CheckList {
         isExcused || check.exitCode === 0
           ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.`
           : '';
-      failure ??= { reason: maskSecrets(`The check "${command}" ${how}.${which}`), detail: check.output };
+      failure ??= {
+        reason: maskSecrets(`The check "${command}" ${how}.${which}`),
+        detail: failureDetail(check),
+      };
       if (story) break;
     }
     return { results, suite, failure };

@@ -1,5 +1,17 @@
 /** What a check's run means, given how its tests did before the story. */
-import { isFailed, isPassed, keyOf, type TestResult, unitOf, unmatched } from '../../testRunners/results';
+import { firstBytes } from '../../agents/promptText';
+import { plainText } from '../../base/terminalText';
+import { count, oneLine, shorten } from '../../base/text';
+import { maskSecrets } from '../../secrets/secrets';
+import {
+  isFailed,
+  isPassed,
+  keyOf,
+  nameOf,
+  type TestResult,
+  unitOf,
+  unmatched,
+} from '../../testRunners/results';
 import type { CheckResult } from '../protocol/values';
 import type { CheckOutput, Suite } from './runCheck';
 
@@ -56,4 +68,32 @@ export function countsOf(all: readonly TestResult[]): CheckResult['tests'] {
   const tests = all.filter(({ title }) => title);
   const [passed, failed] = [tests.filter(isPassed).length, tests.filter(isFailed).length];
   return tests.length > 0 ? { passed, failed, skipped: tests.length - passed - failed } : undefined;
+}
+
+const ROOM = { tests: 4600, message: 700 };
+
+/** The failing tests with their messages, or else the lines that name errors. */
+export function failureDetail({ blamed, excerpt }: JudgedCheck): string {
+  if (!blamed.some(({ message }) => message)) return excerpt;
+  const headings = blamed.map(
+    (test) =>
+      `✗ ${shorten(oneLine([test.title && test.file, nameOf(test)].filter(Boolean).join(': ')), 160)}`,
+  );
+  // Names come first, and the first tests get what is left for their messages.
+  let room = Math.max(ROOM.tests - headings.join('\n').length, 2 * ROOM.message);
+  const entries = blamed.map(({ message = '' }, index) => {
+    const lines = plainText(message)
+      .split('\n')
+      .filter((line) => line.trim() && !/^\s*at .*(?:node_modules|node:|<anonymous>\))/.test(line));
+    const shown =
+      room > 0 ? firstBytes(lines.map((line) => `    ${line.trim()}`).join('\n'), ROOM.message) : '';
+    room -= shown.length;
+    return [headings[index], shown].filter(Boolean).join('\n');
+  });
+  return maskSecrets(
+    firstBytes(
+      [`${count(blamed.length, 'test')} failed:`, ...entries].join('\n'),
+      ROOM.tests + ROOM.message / 2,
+    ),
+  );
 }

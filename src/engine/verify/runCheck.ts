@@ -1,16 +1,13 @@
 /** One run of one check, with each test's result where Ralph can read them. */
-import { basename } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, delimiter, join } from 'node:path';
 import { TestCounter } from '../../testRunners/countTests';
 import type { TestResult } from '../../testRunners/results';
 import type { Selection } from '../../testRunners/runner';
-import { type RepoSession, runLogged, type WorkingFolder } from '../checkout/session';
+import { type LoggedResult, type RepoSession, runLogged, type WorkingFolder } from '../checkout/session';
 import type { AgentLog } from '../store/transcript';
 
-export interface CheckOutput {
-  exitCode?: number;
-  timedOut: boolean;
-  /** Its end. */
-  output: string;
+export interface CheckOutput extends LoggedResult {
   tests: TestResult[];
   /** A runner began, and ended without a report. */
   isCutShort?: boolean;
@@ -25,11 +22,14 @@ export const NO_LOG: AgentLog = { write: () => undefined, line: () => undefined 
 
 export async function runUncounted(
   session: RepoSession,
-  { folder }: WorkingFolder,
+  place: WorkingFolder,
   log: AgentLog,
   command: string,
 ): Promise<CheckOutput> {
-  return { ...(await runLogged(session, log, { command, cwd: folder })), tests: [] };
+  return {
+    ...(await runLogged(session, log, { command, cwd: place.folder, env: checkEnvironment(session, place) })),
+    tests: [],
+  };
 }
 
 export async function runCounted(
@@ -44,7 +44,7 @@ export async function runCounted(
     const result = await runLogged(session, log, {
       command: counter.command,
       cwd: folder,
-      env: { CI: '1', ...counter.env, ...env },
+      env: { ...checkEnvironment(session, { root, folder }), ...counter.env, ...env },
       filterStdout: (text) => counter.read(text),
     });
     const blamesCounting = result.output.includes(basename(counter.scratch));
@@ -56,4 +56,17 @@ export async function runCounted(
 
 export function testsOf(suite: Suite): TestResult[] {
   return [...suite.values()].flatMap(({ tests }) => tests);
+}
+
+/** In a worktree, a Python package that is installed as editable would be the one in the user's checkout. */
+function checkEnvironment({ project }: RepoSession, { root, folder }: WorkingFolder): NodeJS.ProcessEnv {
+  const source = join(folder, 'src');
+  const isPackage =
+    root !== project.root &&
+    existsSync(source) &&
+    ['pyproject.toml', 'setup.py'].some((name) => existsSync(join(folder, name)));
+  return {
+    CI: '1',
+    ...(isPackage && { PYTHONPATH: [source, process.env.PYTHONPATH].filter(Boolean).join(delimiter) }),
+  };
 }

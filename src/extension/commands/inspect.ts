@@ -49,8 +49,10 @@ export const createPullRequest: Command = async ({ folders }, argument) => {
   if (!target) return;
   const { engine } = target.folder;
   const draft = await engine.draftPullRequest(target.file);
-  const question = `Push ${draft.branch} to ${draft.remote}, and open a pull request?`;
-  if (!(await confirm(question, 'Push and Create', 'The report becomes its description.'))) return;
+  const { branch, remote, madeFrom } = draft;
+  const question = `${madeFrom ? `Make the branch ${branch}, push it` : `Push ${branch}`} to ${remote}, and open a pull request?`;
+  const detail = `${madeFrom ? `The work is on ${madeFrom}, which Ralph does not push, and which stays as it is. ` : ''}The report becomes the description.`;
+  if (!(await confirm(question, 'Push and Create', detail))) return;
   const address = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: 'Creating the pull request' },
     () => engine.openPullRequest(draft),

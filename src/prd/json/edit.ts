@@ -16,7 +16,31 @@ export function indentUnit(text: string): string {
 /** Prints a value for a place whose line is indented by `indent`, or on one line without it. */
 export function print(text: string, value: unknown, indent?: string): string {
   if (indent === undefined) return JSON.stringify(value);
-  return JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent);
+  const printed = JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent);
+  return withShortListsInline(text) === text ? withShortListsInline(printed) : printed;
+}
+
+const LIST_OF_SCALARS = /^(.*\[)\r?\n((?:[ \t]+(?:".*"|[\w.-]+),?\r?\n)+)[ \t]*(\],?)/gm;
+
+/** As Prettier writes them: on one line where that fits in 80 columns. */
+export function withShortListsInline(json: string): string {
+  return json.replace(LIST_OF_SCALARS, (list, opening: string, items: string, closing: string) => {
+    const line = `${opening}${items.trim().replace(/\s*\n\s*/g, ' ')}${closing}`;
+    return line.length <= 80 ? line : list;
+  });
+}
+
+/** Prints the value of a property that is indented like `sibling`. */
+function printValue(text: string, sibling: Node | undefined, key: string, value: unknown): string {
+  const indent = sibling && indentOf(text, sibling);
+  if (indent === undefined || !Array.isArray(value)) return JSON.stringify(value);
+  const lead = `${indent}${JSON.stringify(key)}: `;
+  const printed = `${lead}${JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent)}`;
+  return withShortListsInline(printed).slice(lead.length);
+}
+
+export function replaceProperty(text: string, node: Node, key: string, value: unknown): TextEdit {
+  return { span: spanOf(node), text: printValue(text, node.parent, key, value) };
 }
 
 export function replaceValue(node: Node, value: unknown): TextEdit {
@@ -33,7 +57,10 @@ export function addProperty(text: string, object: Node, key: string, value: unkn
   const last = object.children?.at(-1);
   if (!last) return insertAt(object.offset + 1, `${JSON.stringify(key)}: ${JSON.stringify(value)}`);
   const gap = gapBefore(text, last);
-  return insertAt(spanOf(last).end, `,${gap}${JSON.stringify(key)}:${gap && ' '}${JSON.stringify(value)}`);
+  return insertAt(
+    spanOf(last).end,
+    `,${gap}${JSON.stringify(key)}:${gap && ' '}${printValue(text, last, key, value)}`,
+  );
 }
 
 /** Prints values as a run of list items that are laid out like `model`. */

@@ -3,7 +3,7 @@ import type { Node } from 'jsonc-parser';
 import type { JsonSource, Prd, Story, TextEdit } from '../model';
 import { insertAt } from '../text';
 import { inCaseOf, statusOf } from '../vocabulary';
-import { addProperty, appendItems, replaceValue } from './edit';
+import { addProperty, appendItems, replaceProperty, replaceValue } from './edit';
 import { storyKeyMeaning } from './keys';
 import { keyFor, usedStatus } from './style';
 import { propertiesOf, scalarText, spanOf } from './tree';
@@ -72,12 +72,12 @@ export function proofEdits(prd: Prd, story: Story, proof: Proof | undefined): Te
   if (story.source.kind !== 'json') return [];
   const { node, fields } = story.source;
   const set = (target: Node | undefined, key: string, value: unknown): TextEdit[] => {
-    if (target) return [replaceValue(target, value)];
+    if (target) return [replaceProperty(prd.text, target, key, value)];
     return proof ? [addProperty(prd.text, node, key, value)] : [];
   };
   const evidence = fields.evidence?.value;
   const lines = proof?.evidence ?? [];
-  const hasOwnLines = proof && evidence?.type === 'array' && lines.length > 0;
+  const hasOwnLines = proof && evidence?.type === 'array' && evidence.children?.length && lines.length > 0;
   return [
     ...set(fields.verifiedAt?.value, 'verified_at', proof?.at ?? null),
     ...(hasOwnLines

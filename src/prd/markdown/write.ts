@@ -26,7 +26,7 @@ export function markdownCriterionEdit({ text }: Prd, story: Story, criterion: st
   const above = text.slice(story.span.start, last?.span.start ?? story.span.start);
   const bullet = /^[ \t]*(?:[-*+]|\d+[.)]) +(?=(?:\[.\] +)?$)/.exec(above.slice(above.search(/.*$/)))?.[0];
   if (!last || !bullet)
-    return insertAt(story.span.end, `${eol}${eol}**Acceptance Criteria:**${eol}- [ ] ${criterion}`);
+    return insertAt(story.span.end, `${eol}${eol}**Acceptance Criteria:**${eol}${eol}- [ ] ${criterion}`);
   // Lines that are indented further still belong to the last criterion.
   const rest = new RegExp(`^.*(?:\\r?\\n[ \\t]{${bullet.search(/\S/) + 1},}\\S.*)*`).exec(
     text.slice(last.span.end, story.span.end),
@@ -69,8 +69,8 @@ function headingLines(draft: StoryDraft, lead: string): string[] {
   const paragraphs = [
     [`${lead}${draft.id}: ${oneLine(draft.title)}`],
     plainTextLines(draft.description),
-    fieldLines(draft),
-    criteria.length > 0 ? ['**Acceptance Criteria:**', ...criteria] : [],
+    ...fieldLines(draft).map((line) => [line]),
+    criteria.length > 0 ? ['**Acceptance Criteria:**', '', ...criteria] : [],
   ];
   return paragraphs
     .filter((lines) => lines.length > 0)

@@ -86,7 +86,7 @@ async function configuredReporters(vitest: Vitest): Promise<Reporter[]> {
   const configured = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat() as unknown[];
   return Promise.all(
     (configured.length > 0 ? configured : ['default']).map(async (entry) => {
-      const [name, options = {}] = [entry].flat() as unknown[];
+      const [name, options = {}]: unknown[] = [entry].flat();
       if (typeof name !== 'string') return entry as Reporter;
       return new (builtIn?.[name] ?? (await load(name, `${vitest.config.root}/`)).default)(options);
     }),

@@ -90,11 +90,6 @@ describe('isolation: worktree', () => {
     expect([box.exists('US-001.txt'), box.worktrees()]).toEqual([true, []]);
   });
 
-  test('the set-up is suggested from the lockfile', async () => {
-    const box = sandbox({ 'prd.md': prd('Cart'), 'pnpm-lock.yaml': '' });
-    expect(await exits(0, box.run(...IN_WORKTREE))).toContain('"setup": ["pnpm install --frozen-lockfile"]');
-  });
-
   test.each([
     ['uncommitted', 'prd.md', ''],
     ['git-ignored', 'prd.md', 'prd.md\nprogress.txt\n'],

@@ -36,3 +36,16 @@ test('only "ralph pr" pushes, and it hands the report to gh', async () => {
     /^pr create --head=ralph\/shop --title=Shop --body-file -\n# Ralph report/,
   );
 });
+
+test('for work on the default branch, "ralph pr" offers to make a branch, and pushes only that', async () => {
+  const box = sandbox({ 'prd.json': jsonPrd(['Cart']) });
+  box.git('init', '-q', '--bare', '../remote.git');
+  box.git('remote', 'add', 'origin', '../remote.git');
+  box.write('../bin/gh', '#!/bin/sh\necho "$*" > "$SCRATCH/gh"', 0o755);
+  await exits(0, box.run());
+  expect(await exits(2, box.ralph('pr'))).toContain('Make the branch ralph/shop');
+  expect(box.branches()).toEqual(['main']);
+  await exits(0, box.ralph('pr', '--yes'));
+  expect(box.git('ls-remote', 'origin')).toBe(`${box.git('rev-parse', 'main')}\trefs/heads/ralph/shop`);
+  expect(box.read('../gh')).toContain('--head=ralph/shop');
+});

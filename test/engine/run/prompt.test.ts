@@ -29,7 +29,7 @@ describe('memory, prompts and hooks', () => {
       'worklogs/.keep': '',
     });
     await exits(0, box.run());
-    expect(box.prompts()[0]).toMatch(/^Fix US-001: [^]*Rounds down[^]*The \{\{CHECKS\}\} spec$/);
+    expect(box.prompts()[0]).toMatch(/^Fix US-001: [^]*Rounds down[^]*The \{\{CHECKS\}\} spec$/m);
     expect([box.subjects(), box.filesOf()]).toEqual([
       ['fix(US-001): A story'],
       ['US-001.txt', 'prd.json', 'progress.txt', 'worklogs/US-001.md'],

@@ -92,7 +92,7 @@ export function authoring(window: Window) {
   });
 
   test('the walkthrough runs the demo, and confirms the checks', async () => {
-    await window.project({ 'package.json': '{"scripts": {"lint": "true", "test": "true"}}' });
+    await window.project({ 'package.json': '{"scripts": {"lint": ":", "test": "true"}}' });
     await window.editor.runCommand('Ralph: Get Started');
     await window.editor.page
       .locator('.gettingStartedContainer')

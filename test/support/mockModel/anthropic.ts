@@ -22,6 +22,7 @@ const REFUSALS = {
 
 /** Claude Code, Copilot and OpenCode share the protocol, but each names its tools in its own way. */
 function chooseTool(step: ToolStep, offered: string[]): { name: string; input: object } {
+  if ('tool' in step) return { name: step.tool, input: step.input };
   if ('shell' in step) {
     const name = offered.includes('Bash') ? 'Bash' : 'bash';
     return { name, input: { command: step.shell, description: 'Scripted command' } };

@@ -33,7 +33,7 @@ function play(exchange: Exchange, script: Script): Reply | undefined {
   const steps = typeof script === 'function' ? script(exchange.prompt) : script;
   const step = steps[exchange.finishedToolCalls] ?? AFTER_THE_SCRIPT;
   if ('fail' in step) return step.fail === 'hang' ? undefined : exchange.refuse(step.fail);
-  return exchange.answer(step.text, 'write' in step || 'shell' in step ? step : undefined);
+  return exchange.answer(step.text, 'write' in step || 'shell' in step || 'tool' in step ? step : undefined);
 }
 
 function send(response: ServerResponse, reply: Reply): void {

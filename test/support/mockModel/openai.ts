@@ -34,6 +34,10 @@ function patchThatAdds(path: string, content: string): string {
 
 function toolCallItem(step: ToolStep, offered: string[]): object {
   const call_id = `call_${randomUUID()}`;
+  if ('tool' in step) {
+    const input = `text(await tools.${step.tool}(${JSON.stringify(step.input)}))`;
+    return { type: 'custom_tool_call', call_id, name: 'exec', input };
+  }
   const cmd =
     'shell' in step
       ? step.shell

@@ -1,6 +1,7 @@
 export type Failure = 'auth' | 'usage-limit' | 'overload' | 'too-long' | 'unknown-model' | 'hang';
 
-export type ToolStep = { write: string; content: string } | { shell: string };
+export type ToolStep =
+  { write: string; content: string } | { shell: string } | { tool: string; input: object };
 
 /** One reply of the model. Text alone ends the agent's turn; beside a tool it is said first. */
 export type Step = (ToolStep & { text?: string }) | { text: string } | { fail: Failure };

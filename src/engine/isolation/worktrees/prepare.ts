@@ -1,14 +1,15 @@
 /** Gives a worktree what git does not: ignored files, git hooks and installed packages. */
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import type { Checkout } from '../../../git/checkout';
 import { git, unlessRefused } from '../../../git/git';
 import { readStatus } from '../../../git/status';
-import { lockfilesText } from '../../../workspace/checks';
 import { isInside, relativePath } from '../../../workspace/files';
+import { installsFor, lockfilesText } from '../../../workspace/lockfiles';
 import { type RepoSession, runLogged } from '../../checkout/session';
 import { RunEnd } from '../../protocol/outcome';
+import { noticeOnce } from '../../store/journal';
 import { inStep } from '../../store/step';
 
 function folderIn({ project }: RepoSession, { checkout }: Worktree): string {
@@ -37,6 +38,7 @@ export async function copyLocalFiles(session: RepoSession, worktree: Worktree): 
       verbatimSymlinks: true,
     });
   }
+  linkVirtualEnvironment(session, worktree);
 }
 
 async function pathsToCopy({ project, settings }: RepoSession): Promise<string[]> {
@@ -52,30 +54,51 @@ async function pathsToCopy({ project, settings }: RepoSession): Promise<string[]
   return [...copy.map((name) => resolve(project.folder, name)), ...matched];
 }
 
+function setupSteps(session: RepoSession, worktree: Worktree): { command: string; folder: string }[] {
+  const { setup, copy } = session.settings.worktree;
+  const folder = folderIn(session, worktree);
+  if (setup) return setup.map((command) => ({ command, folder }));
+  return copy.some((name) => /\bnode_modules\b|\.venv\b/.test(name))
+    ? []
+    : installsFor(folder, worktree.checkout.root);
+}
+
 /** It runs again whenever a lockfile has changed, as when another story has added a package. */
 export function needsSetup(session: RepoSession, worktree: Worktree): boolean {
   return (
-    session.settings.worktree.setup.length > 0 &&
+    setupSteps(session, worktree).length > 0 &&
     worktree.setUpFor !== lockfilesText(folderIn(session, worktree), worktree.checkout.root)
   );
 }
 
 export async function runSetup(session: RepoSession, worktree: Worktree, prd: string): Promise<void> {
-  const { setup } = session.settings.worktree;
-  const cwd = folderIn(session, worktree);
   if (!needsSetup(session, worktree)) return;
   await inStep(session, prd, 'Setting up a worktree', async (log) => {
-    for (const command of setup) {
+    for (const { command, folder } of setupSteps(session, worktree)) {
       log.line(`$ ${command}`);
-      if ((await runLogged(session, log, { command, cwd })).exitCode !== 0) {
+      if ((await runLogged(session, log, { command, cwd: folder })).exitCode === 0) continue;
+      if (session.settings.worktree.setup)
         throw new RunEnd(
           'failed',
           `"${command}" failed in a worktree. Fix it, or change "worktree.setup" in the config.`,
         );
-      }
+      noticeOnce(
+        session,
+        `"${command}" failed in a worktree, so the checks may lack their packages there. "worktree.setup" in the config names another command.`,
+      );
     }
   });
-  worktree.setUpFor = lockfilesText(cwd, worktree.checkout.root);
+  worktree.setUpFor = lockfilesText(folderIn(session, worktree), worktree.checkout.root);
+}
+
+/** A virtual environment that no lockfile describes cannot be made again, so the worktree uses the user's. */
+function linkVirtualEnvironment(session: RepoSession, worktree: Worktree): void {
+  const [own, link] = [session.project.folder, folderIn(session, worktree)].map((folder) =>
+    join(folder, '.venv'),
+  ) as [string, string];
+  const isDescribed = setupSteps(session, worktree).some(({ command }) => /^(?:uv|poetry) /.test(command));
+  if (!session.settings.worktree.setup && !isDescribed && existsSync(own) && !existsSync(link))
+    symlinkSync(own, link, 'junction');
 }
 
 export interface Worktree {

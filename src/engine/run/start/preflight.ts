@@ -20,6 +20,7 @@ import { busyError } from '../../store/lock';
 import { CheckList } from '../../verify/checks';
 import { reviews } from '../../verify/review/askReviewer';
 import type { BuildRun } from '../context';
+import { missingPrograms } from './missingPrograms';
 import { planRun, usesWorktrees } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
 import { branchFault, dirtyQuestion, hasCommit, repositoryErrors, repositoryQuestion } from './repository';
@@ -164,6 +165,7 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
   const owner = journal.lockOwner;
   if (!found.hasCommit && !(await hasCommit(journal)))
     preview.errors.push(unanswered(repositoryQuestion(journal)));
+  if (found.hasCommit) preview.errors.push(...(await missingPrograms(context, found, preview.checks)));
   if (owner) preview.errors.push(busyError(owner));
   else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
   return preview;

@@ -1,13 +1,15 @@
 /** One attempt at a story. "When a story is done" in docs/running.md describes the same steps. */
+import { posix } from 'node:path';
 import { readVerdict, type Verdict } from '../../../agents/verdict';
 import { Candidate } from '../../checkout/candidate';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { VerifiedStory } from '../../checkout/verifiedStory';
-import type { Failure } from '../../protocol/values';
-import { withEvidenceFolder } from '../../store/evidence';
+import { readWork } from '../../checkout/work';
+import { withAgentFolder } from '../../store/agentFolder';
 import type { Transcript } from '../../store/transcript';
 import { agentSucceeded, hasWork } from '../../verify/agentsWord';
 import { checksPass } from '../../verify/checksPass';
+import { conflictsAreSettled } from '../../verify/conflicts';
 import { holdsNoHugeFile, holdsNoSecret } from '../../verify/contents';
 import { passGates } from '../../verify/gates';
 import { guardsPass } from '../../verify/guards/guards';
@@ -17,15 +19,15 @@ import { noTestHasVanished, oldTestsHold } from '../../verify/tests/oldTestsHold
 import { trialsLeftNoTrace } from '../../verify/tests/settleTrials';
 import { testsStillRun } from '../../verify/tests/testsStillRun';
 import type { StoryRun } from '../context';
+import { type EarlierWork, lastFailureOf } from '../prompt/attempts';
+import { promptInput } from '../prompt/input';
+import { buildPrompt } from '../prompt/prompt';
 import { type AttemptId, callAgent } from './callAgent';
 import { commitStory, type Outcome } from './commitStory';
-import { buildPrompt, promptInput } from './prompt';
 import { storyReviewer } from './review';
 import { withHolds } from './steps';
 
 export interface Attempt extends AttemptId {
-  lastFailure?: Failure;
-
   log: Transcript;
 }
 
@@ -38,13 +40,28 @@ export async function takeStoryToDone(
   const { log } = attempt;
 
   // A fresh agent gets the story.
-  const prompt = buildPrompt(promptInput(storyRun, checkout, attempt.lastFailure));
-  const { result, pictures } = await withEvidenceFolder(run.journal, log, (evidenceDir) =>
-    callAgent(run, checkout, { role: 'build', prompt, log, attempt, evidenceDir }),
+  const earlier = await earlierWork(storyRun, checkout, attempt);
+  const failures = [earlier.inherited, ...earlier.attempts.map(({ end }) => end?.failure)];
+  const prdName = posix.basename(checkout.paths.prd);
+  // A worktree's PRD is only a copy.
+  checkout.record.mayFormatPrd =
+    !checkout.record.isWorktree && failures.some((failure) => failure?.detail?.includes(prdName));
+  const { result: verdict, pictures } = await withAgentFolder(
+    run.journal,
+    log,
+    earlier.log,
+    async (folder) => {
+      const prompt = buildPrompt(promptInput(storyRun, checkout), {
+        ...earlier,
+        log: folder.lastLog,
+        mayFormatPrd: checkout.record.mayFormatPrd,
+      });
+      const result = await callAgent(run, checkout, { role: 'build', prompt, log, attempt, folder });
+      return { ...readVerdict(result.finalText, prompt), result };
+    },
   );
-  const verdict = readVerdict(result.finalText, prompt);
 
-  return withHolds(run, checkout, async () => {
+  const outcome = await withHolds(run, checkout, async (): Promise<Outcome> => {
     // Whatever it has changed becomes the candidate for the commit.
     const candidate = await Candidate.build(checkout);
 
@@ -52,7 +69,8 @@ export async function takeStoryToDone(
     const reviewer = storyReviewer(storyRun, attempt, verdict);
     const checked = [checksPass, holdsNoSecret, holdsNoHugeFile, testsStillRun];
     const gates = [
-      agentSucceeded(result),
+      agentSucceeded(verdict.result),
+      conflictsAreSettled(earlier.attempts),
       hasWork(reviewer),
       ...checked,
       guardsPass,
@@ -84,6 +102,20 @@ export async function takeStoryToDone(
       log,
     );
   });
+  return { ...outcome, verdict };
+}
+
+async function earlierWork(
+  { run, ref, checks }: StoryRun,
+  checkout: StoryCheckout,
+  { number }: Attempt,
+): Promise<EarlierWork> {
+  // The last one is this attempt itself.
+  const attempts = run.journal.state.recordOf(ref)?.unlanded.slice(0, -1) ?? [];
+  const hasBegun = attempts.length > 0 || checkout.isResumed;
+  const changes = hasBegun ? (await readWork(checkout)).changes : [];
+  const log = lastFailureOf(attempts) ? attempts.at(-1)?.start.log : checks.inherited?.log;
+  return { attempts, changes, isResumed: number === 1, inherited: checks.inherited, log };
 }
 
 function landingKind({ story, isReviewFix }: StoryRun, verdict: Verdict): VerifiedStory['kind'] {

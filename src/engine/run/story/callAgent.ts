@@ -5,7 +5,7 @@ import type { AgentResult } from '../../../agents/call';
 import { fatalError } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
 import { RalphError } from '../../../base/errors';
-import { count } from '../../../base/text';
+import { count, listed } from '../../../base/text';
 import { SecretFinder } from '../../../secrets/secrets';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import type { RepoSession } from '../../checkout/session';
@@ -13,6 +13,8 @@ import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { AGENT_GIT_ENVIRONMENT } from '../../checkout/undoAgentCommits';
 import { RunEnd } from '../../protocol/outcome';
 import type { StoryRef } from '../../protocol/values';
+import type { AgentFolder } from '../../store/agentFolder';
+import { notice } from '../../store/journal';
 import type { AgentLog } from '../../store/transcript';
 import { limitReached } from '../budget';
 import type { BuildRun, Run } from '../context';
@@ -30,7 +32,7 @@ export interface AgentCall {
   log: AgentLog;
   /** Absent where the call is about no single story. */
   attempt?: AttemptId;
-  evidenceDir?: string;
+  folder?: AgentFolder;
 }
 
 /** What agents and hooks are told. */
@@ -53,7 +55,7 @@ export function agentEnvironment(
 export async function callAgent(
   run: BuildRun,
   checkout: StoryCheckout,
-  { role, prompt, log, attempt, evidenceDir }: AgentCall,
+  { role, prompt, log, attempt, folder }: AgentCall,
 ): Promise<AgentResult> {
   const { settings, control, budget } = run;
   const agent = role === 'build' ? run.agent : run.reviewer;
@@ -70,8 +72,10 @@ export async function callAgent(
       env: {
         ...agentEnvironment(run, checkout, role, attempt),
         ...AGENT_GIT_ENVIRONMENT,
-        RALPH_EVIDENCE_DIR: evidenceDir,
+        RALPH_EVIDENCE_DIR: folder?.evidence,
       },
+      sharedDir: folder?.path,
+      projectRoot: run.project.root,
       maxCostUsd: budget.costLeft,
       timeoutSeconds: settings.timeoutSeconds,
       idleSeconds: settings.idleSeconds,
@@ -80,7 +84,13 @@ export async function callAgent(
       write: log.write,
       mask: (text) => secrets.mask(text),
     });
-    const { usage, error } = result;
+    const { usage, error, denials = [] } = result;
+    if (role === 'build' && denials.length > 0)
+      notice(
+        run,
+        `${agent.label} was denied ${listed(denials)}${attempt ? ` during ${attempt.ref.story}` : ''}.`,
+        { code: 'tool-denied' },
+      );
     if (Object.values<unknown>({ ...usage }).some(Boolean))
       run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: attempt?.ref.key, usage });
     control.signal.throwIfAborted();

@@ -10,9 +10,10 @@ import { notice } from '../../store/journal';
 import type { Transcript } from '../../store/transcript';
 import { type Gate, type Judgement, type Objection, passGates } from '../../verify/gates';
 import type { Run, StoryRun } from '../context';
+import { withEarlierReports } from '../prompt/attempts';
 
 /** How an attempt has ended, and what the gates found. */
-export type Outcome = (Objection | Landed) & { evidence: Evidence };
+export type Outcome = (Objection | Landed) & { evidence: Evidence; verdict?: Verdict };
 
 const CAUSES = {
   parent: {
@@ -46,35 +47,35 @@ export async function commitStory(
   log: Transcript,
 ): Promise<Outcome> {
   const { run, prd, story, ref, isolation, checks } = storyRun;
+  const verdict = withEarlierReports(details.verdict, run.journal.state.recordOf(ref)?.unlanded ?? []);
   const decided = new Map<string, 'commit' | 'leave'>();
-  return isolation.inTurn(async () => {
-    for (let { candidate, evidence, tests } = first, hookMayRewrite = true; ;) {
-      run.signal.throwIfAborted();
-      const uncommitted = await askAboutSharedFiles(storyRun, candidate, decided);
-      const landing = await isolation.land(
-        checkout,
-        { prd, story, ref, candidate, uncommitted, hookMayRewrite, ...evidence, ...details },
-        log,
-      );
-      if (landing.is === 'landed') nameLeftOut(checkout, candidate);
-      if (landing.is === 'landed' && tests) checks.history.note(await candidate.tree(), tests.now);
-      if (landing.is !== 'stale') return { ...landing, evidence };
+  await isolation.takeTurn(checkout);
+  for (let { candidate, evidence, tests } = first, hookMayRewrite = true; ;) {
+    run.signal.throwIfAborted();
+    const uncommitted = await askAboutSharedFiles(storyRun, candidate, decided);
+    const landing = await isolation.land(
+      checkout,
+      { prd, story, ref, candidate, uncommitted, hookMayRewrite, ...evidence, ...details, verdict },
+      log,
+    );
+    if (landing.is === 'landed') nameLeftOut(checkout, candidate);
+    if (landing.is === 'landed' && tests) checks.history.note(await candidate.tree(), tests.now);
+    if (landing.is !== 'stale') return { ...landing, evidence };
 
-      const { news, lead } = CAUSES[landing.cause];
-      log.line(news);
-      hookMayRewrite &&= landing.cause !== 'hook';
-      const again = await judgeFiles(storyRun, checkout, details.verdict, gates, log, evidence);
-      ({ candidate, evidence, tests } = again);
-      const { objection } = again;
-      if (objection?.is === 'failed')
-        return {
-          ...objection,
-          failure: { ...objection.failure, reason: `${lead}: ${objection.failure.reason}` },
-          evidence,
-        };
-      if (objection) return { ...objection, evidence };
-    }
-  });
+    const { news, lead } = CAUSES[landing.cause];
+    log.line(news);
+    hookMayRewrite &&= landing.cause !== 'hook';
+    const again = await judgeFiles(storyRun, checkout, details.verdict, gates, log, evidence);
+    ({ candidate, evidence, tests } = again);
+    const { objection } = again;
+    if (objection?.is === 'failed')
+      return {
+        ...objection,
+        failure: { ...objection.failure, reason: `${lead}: ${objection.failure.reason}` },
+        evidence,
+      };
+    if (objection) return { ...objection, evidence };
+  }
 }
 
 /** The user's edits are never committed without asking. Returns the files that are to stay uncommitted. */

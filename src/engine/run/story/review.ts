@@ -1,5 +1,6 @@
 import reviewTemplate from '../../../../prompts/review.md';
 import testReviewTemplate from '../../../../prompts/test-review.md';
+import { fenced } from '../../../agents/promptText';
 import type { Verdict } from '../../../agents/verdict';
 import { withPlaceholders } from '../../../workspace/templates';
 import { reconcileAfterAgent } from '../../checkout/reconcile';
@@ -8,23 +9,37 @@ import type { Evidence, Review } from '../../protocol/values';
 import type { Reviewer, Submission } from '../../verify/gates';
 import { askReviewer, reviews } from '../../verify/review/askReviewer';
 import type { StoryRun } from '../context';
+import { userNote } from '../prompt/attempts';
+import { promptInput } from '../prompt/input';
+import { promptValues } from '../prompt/prompt';
 import { type AttemptId, callAgent } from './callAgent';
-import { promptInput, promptValues } from './prompt';
 
 export function storyReviewer(storyRun: StoryRun, attempt: AttemptId, verdict: Verdict): Reviewer {
   const { run, story, name, isReviewFix } = storyRun;
   const ask = async (
-    { checkout, candidate, log }: Submission,
+    { checkout, candidate, verdict: { summary }, log }: Submission,
     template: string,
     findings: readonly string[],
     hasCriteria: boolean,
   ): Promise<Review | undefined> => {
     const { snapshot, record, slot } = checkout;
+    const input = promptInput(storyRun, checkout);
     const values = {
-      ...promptValues(promptInput(storyRun, checkout)),
+      ...promptValues(input, template),
+      USER_NOTE: userNote(input.note),
+      BUILDER_REPORT:
+        summary &&
+        `# What the builder says\n\nThese are its own claims, which are no evidence.\n\n${fenced(summary)}`,
       TEST_FINDINGS: findings.map((finding) => `- ${finding}`).join('\n'),
     };
-    const request = { template, values, work: await candidate.range(), hasCriteria, log };
+    const request = {
+      template,
+      values,
+      base: candidate.parent,
+      work: await candidate.range(),
+      hasCriteria,
+      log,
+    };
     const review = await withTemporaryChanges(
       run.journal,
       slot,

@@ -29,6 +29,8 @@ export async function withStoryCheckout(
   } catch (error) {
     await isolation.suspend(checkout);
     throw error;
+  } finally {
+    isolation.endTurn(checkout);
   }
   await isolation.finish(checkout);
   await afterwards?.(checkout);
@@ -92,13 +94,15 @@ export async function recordAttempt(
     log.close();
     const failure =
       outcome?.is === 'failed'
-        ? { ...outcome.failure, detail: outcome.failure.detail?.slice(-5000) }
+        ? { ...outcome.failure, detail: outcome.failure.detail?.slice(-5200) }
         : undefined;
     run.journal.append({
       type: 'attemptEnded',
       ...ref,
       log: log.name,
       failure,
+      summary: outcome?.verdict?.summary || undefined,
+      patterns: outcome?.verdict?.patterns.length ? outcome.verdict.patterns : undefined,
       checks: [],
       ...outcome?.evidence,
     });

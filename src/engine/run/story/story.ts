@@ -20,25 +20,23 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
 }
 
 async function attemptUntilSettled(storyRun: StoryRun, checkout: StoryCheckout): Promise<Outcome> {
-  const { run, story, ref } = storyRun;
+  const { run, story, ref, isolation } = storyRun;
   const record = run.journal.state.recordOf(ref);
   const conflict = record?.kept && record.resumesKept && (await applyKeptWork(checkout, record.kept));
   if (conflict) notice(run, `${conflict} ${story.id} starts afresh.`);
-
-  let lastFailure = record?.done ? undefined : record?.attempts.at(-1)?.end?.failure;
 
   for (let number = 1, spent = 0; ; number++) {
     run.budget.spendAttempt();
     const outcome = await recordAttempt(storyRun, checkout, number, async (log) => {
       await runStartHook(storyRun, checkout, { ref, number, log });
-      return takeStoryToDone(storyRun, checkout, { ref, number, lastFailure, log });
+      return takeStoryToDone(storyRun, checkout, { ref, number, log });
     });
     if (outcome.is !== 'failed' || outcome.isFinal) return outcome;
-    // Each conflict means that other work has landed, so these cannot go on for ever.
+    // After a conflict the story keeps its turn to land, so that it meets no further one.
+    if (!outcome.failure.isConflict) isolation.endTurn(checkout);
     if (outcome.failure.isConflict) run.budget.refundAttempt();
     else if (++spent >= run.settings.maxAttempts)
       return outcome.isReviewable ? forReview(outcome.failure, outcome.evidence) : outcome;
-    lastFailure = outcome.failure;
     checkout.enter({ name: 'idle' });
     if (run.templates.hooks.has('on-complete'))
       await asGenerated(checkout, () => runCompleteHook(storyRun, checkout, 'failed'));

@@ -1,18 +1,20 @@
 import type { AgentResult } from '../../../agents/call';
-import { fenced, firstBytes } from '../../../agents/promptText';
-import { changesIn, collector, type Range, streamPatch } from '../../../git/history';
+import type { Range } from '../../../git/history';
 import type { Settings } from '../../../workspace/settings';
 import { fillPlaceholders, withPlaceholders } from '../../../workspace/templates';
-import { isOmp, recordPaths } from '../../checkout/managedPaths';
+import { isOmp } from '../../checkout/managedPaths';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Review } from '../../protocol/values';
 import type { AgentLog, Transcript } from '../../store/transcript';
+import { describeWork } from './describeWork';
 import { ReviewLog } from './reviewLog';
 import { readReview, VERDICT_FORMAT } from './verdict';
 
 export interface ReviewRequest {
   template: string;
   values: Record<string, string | (() => string)>;
+  /** The commit that the work is built on. */
+  base: string;
   work: Range;
   log: Transcript;
   /** An approval has to judge each criterion. */
@@ -20,21 +22,18 @@ export interface ReviewRequest {
   callReviewer: (prompt: string, log: AgentLog) => Promise<AgentResult>;
 }
 
-const ROOM = { files: 2500, patch: 16_000 };
-const NOISE = ['**/*.lock', '**/*-lock.*', '**/go.sum'];
-
 /** Undefined when the reviewer has twice given no verdict that Ralph can read. */
 export async function askReviewer(
   checkout: StoryCheckout,
   request: ReviewRequest,
 ): Promise<Review | undefined> {
-  const { template, values, work, log } = request;
+  const { template, values, base, work, log } = request;
   // A project's own template still has to show the work, and ask for a verdict that Ralph can read.
   const whole = withPlaceholders(template, ['STORY_BLOCK', 'DIFF', 'VERDICT_FORMAT']);
   let prompt = fillPlaceholders(whole, {
     ...values,
     VERDICT_FORMAT,
-    DIFF: await describeWork(checkout, work),
+    DIFF: await describeWork(checkout, base, work),
   });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');
@@ -58,20 +57,6 @@ async function askOnce(
   } finally {
     reviewLog.end(review);
   }
-}
-
-async function describeWork({ root, paths }: StoryCheckout, work: Range): Promise<string> {
-  const own = recordPaths(paths);
-  const changes = (await changesIn(root, work)).filter(({ path }) => !own.includes(path));
-  if (changes.length === 0) return 'Nothing was changed. Judge whether the code meets the criteria as it is.';
-  const { onOutput, bytes } = collector(ROOM.patch);
-  await streamPatch(root, work, { except: own, exceptGlobs: NOISE }, onOutput);
-  const patch = bytes().toString();
-  return [
-    firstBytes(changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'), ROOM.files),
-    fenced(firstBytes(patch, ROOM.patch), 'diff'),
-    bytes().length > ROOM.patch ? 'The diff is cut short. Read the rest in the files themselves.' : '',
-  ].join('\n\n');
 }
 
 /** `.omp/prd.json` is reviewed unless the settings say otherwise. */

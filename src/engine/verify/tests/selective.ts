@@ -1,6 +1,6 @@
 /** Checks that answer from a cache, or run only what a change touches. Their tests come and go. */
 import { posix } from 'node:path';
-import { scriptsIn } from '../../../workspace/checks';
+import { scriptsIn, scriptsRunBy } from '../../../workspace/checks';
 import type { CheckOutput } from '../runCheck';
 import type { StoryFiles } from '../storyFiles';
 
@@ -21,8 +21,7 @@ export async function isSelective(
   // The scripts from before the story count, which an agent cannot have changed.
   const manifest = posix.join(folder, 'package.json');
   const scripts = scriptsIn(files.has(manifest) ? await files.before(manifest) : files.after(manifest));
-  const run = new Set([command]);
-  for (const text of run)
-    for (const word of text.split(/\s+/)) if (Object.hasOwn(scripts, word)) run.add(scripts[word] ?? '');
-  return [...run].some((text) => ASKS_FOR_IT.test(text));
+  return [command, ...[...scriptsRunBy(scripts, command)].map((name) => scripts[name] ?? '')].some((text) =>
+    ASKS_FOR_IT.test(text),
+  );
 }

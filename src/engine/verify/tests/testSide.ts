@@ -1,7 +1,7 @@
 /** Tells a project's tests, with whatever steers them, from the code that they test. */
 import { posix } from 'node:path';
 import { tryParseJson } from '../../../base/json';
-import { isLockfile } from '../../../workspace/checks';
+import { isLockfile } from '../../../workspace/lockfiles';
 
 const TEST_FOLDER =
   /(?:^|\/)(?:_*(?:tests?|specs?|e2e|mocks?|fixtures?|snapshots?|testdata|test[_-](?:data|utils?|helpers?|fixtures)|goldens?)_*)\//i;

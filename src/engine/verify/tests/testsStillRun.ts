@@ -1,6 +1,6 @@
 /** The first question: does every test that was there still run and pass? */
 import { isFailed, type TestResult, unitOf, unmatched } from '../../../testRunners/results';
-import { notice } from '../../store/journal';
+import { noticeOnce } from '../../store/journal';
 import type { Gate, StoryTests, Submission } from '../gates';
 import { isAboutTests, violationsOf } from '../guards/guards';
 import { testsOf } from '../runCheck';
@@ -15,9 +15,8 @@ const UNCOUNTED =
 export const testsStillRun: Gate = async (submission) => {
   const { session, tests, checks } = submission;
   if (!tests || session.settings.proof === 'off') return {};
-  const isSaid = session.journal.state.run?.notices.includes(UNCOUNTED);
-  if (checks.history.counted.size === 0 && testsOf(tests.now).length === 0 && !isSaid)
-    notice(session, UNCOUNTED);
+
+  if (checks.history.counted.size === 0 && testsOf(tests.now).length === 0) noticeOnce(session, UNCOUNTED);
 
   for (const [command, { tests: old }] of tests.before) {
     const now = tests.now.get(command);

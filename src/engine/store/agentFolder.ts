@@ -1,25 +1,38 @@
-/** Pictures that an agent leaves to show its work. */
-import { mkdtempSync, rmSync } from 'node:fs';
+/** A temporary folder that a builder may use, since it may not read or write beside the journal. */
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { extname, join, posix } from 'node:path';
 import { safeName } from '../../base/text';
 import { copyEntry, namesIn, statOf } from '../../git/workingFiles';
+import { realPath } from '../../workspace/files';
 import type { Journal } from './journal';
-import type { Transcript } from './transcript';
+import { readTranscript, type Transcript } from './transcript';
 
 const PICTURE = /\.(?:png|jpe?g|gif|webp)$/i;
 const MOST_PICTURES = 12;
 const LARGEST_PICTURE = 10 * 1024 * 1024;
 
-/** The folder is a temporary one, since a confined agent cannot write beside the journal. The pictures go there afterwards. */
-export async function withEvidenceFolder<T>(
+export interface AgentFolder {
+  path: string;
+  /** Where it leaves pictures of its work. They go beside its transcript afterwards. */
+  evidence: string;
+  /** A copy of the transcript that holds the last failure. */
+  lastLog?: string;
+}
+
+export async function withAgentFolder<T>(
   journal: Journal,
   log: Transcript,
-  work: (folder: string) => Promise<T>,
+  lastLog: string | undefined,
+  work: (folder: AgentFolder) => Promise<T>,
 ): Promise<{ result: T; pictures?: string[] }> {
-  const folder = mkdtempSync(join(tmpdir(), 'ralph-evidence-'));
+  const top = realPath(mkdtempSync(join(tmpdir(), 'ralph-attempt-')));
+  const folder = join(top, 'evidence');
   try {
-    const result = await work(folder);
+    mkdirSync(folder);
+    const copy = lastLog && join(top, 'last-failure.log');
+    if (copy) writeFileSync(copy, readTranscript(journal.dir, lastLog));
+    const result = await work({ path: top, evidence: folder, lastLog: copy });
     const names = namesIn(folder, '').filter((name) => {
       // A link could point at any of the user's files.
       const stats = statOf(folder, name);
@@ -36,6 +49,6 @@ export async function withEvidenceFolder<T>(
       });
     return { result, pictures: pictures.length > 0 ? pictures : undefined };
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(top, { recursive: true, force: true });
   }
 }

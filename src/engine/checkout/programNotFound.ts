@@ -1,0 +1,48 @@
+/** A check or a git hook whose program is missing. That is a fault of the machine, which no agent should be paid to find. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { lastLines } from '../../agents/call';
+import { RalphError } from '../../base/errors';
+import { readText } from '../../workspace/files';
+import { installsFor, packageManager } from '../../workspace/lockfiles';
+import type { LoggedResult, WorkingFolder } from './session';
+
+// As sh, bash, zsh, cmd, env and Python say it.
+const NOT_FOUND =
+  /([\w./@-]+): (?:command )?not found|command not found: (\S+)|'([^']+)' is not recognized as|env: \W?([\w.-]+)\W?: No such file|: No module named (\w+)$/m;
+
+/** The program that a failed command could not find, going by what it printed. */
+export function programNotFound({
+  exitCode,
+  output,
+}: Pick<LoggedResult, 'exitCode' | 'output'>): string | undefined {
+  const program = NOT_FOUND.exec(output)?.slice(1).find(Boolean);
+  // Package managers and make pass on exit codes of their own.
+  const isLast = lastLines(output, 8).some(
+    (line) => NOT_FOUND.test(line) && /sh: |env: |make|not recognized|python/.test(line),
+  );
+  return exitCode === 127 ? (program ?? 'a program') : exitCode !== 0 && isLast ? program : undefined;
+}
+
+/** `what` is the check or the hook. */
+export function cannotStartError(
+  what: string,
+  program: string,
+  { root, folder }: WorkingFolder,
+  isWorktree = false,
+): RalphError {
+  const lacksPackages =
+    /"(?:devD|d)ependencies"/.test(readText(join(folder, 'package.json')) ?? '') &&
+    ![folder, root].some((each) => existsSync(join(each, 'node_modules')));
+  const install = installsFor(folder, root)[0]?.command ?? `${packageManager(folder, root)} install`;
+  const fix = /^(?:pnpm|yarn)$/.test(program)
+    ? `Run "corepack enable", or install ${program}.`
+    : isWorktree
+      ? 'Install it. If it comes with the project\'s packages, name their install under "worktree.setup" in the config.'
+      : lacksPackages
+        ? `Run "${install}" first.`
+        : 'Install it, or put it on the PATH.';
+  return new RalphError(`${what} cannot start, because ${program} was not found. ${fix}`, {
+    code: 'cannot-start',
+  });
+}

@@ -1,0 +1,97 @@
+/** What a builder is told of the attempts before it. */
+import { fenced, firstBytes, lastBytes } from '../../../agents/promptText';
+import type { Verdict } from '../../../agents/verdict';
+import { oneLine, shorten } from '../../../base/text';
+import type { Change } from '../../../git/status';
+import type { AttemptRecord } from '../../protocol/storyRecord';
+import type { Failure } from '../../protocol/values';
+
+// In bytes.
+const ROOM = { reports: 2000, failure: 5200, files: 900, note: 1500 };
+
+export interface EarlierWork {
+  /** Oldest first. */
+  attempts: readonly AttemptRecord[];
+  /** What the story has changed in the files so far. */
+  changes: readonly Change[];
+  /** That comes from a run that was cut short. */
+  isResumed?: boolean;
+  /** A check that failed before the first story, and that this one has to fix. */
+  inherited?: Failure;
+  /** The whole output of the last failure, where the agent may read it. */
+  log?: string;
+  mayFormatPrd?: boolean;
+}
+
+export function lastFailureOf(attempts: readonly AttemptRecord[]): Failure | undefined {
+  return attempts.at(-1)?.end?.failure;
+}
+
+export function userNote(note: string | undefined): string {
+  return note ? `# A note from the person who wrote the story\n\n${firstBytes(note, ROOM.note)}` : '';
+}
+
+export function earlierWorkText({
+  attempts,
+  changes,
+  isResumed,
+  inherited,
+  log,
+  mayFormatPrd,
+}: EarlierWork): string {
+  const last = lastFailureOf(attempts);
+  const failure = last ?? inherited;
+  const files = firstBytes(
+    changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'),
+    ROOM.files,
+    'the output of `git status`',
+  );
+  const reports = attempts.flatMap(({ end }, index) => {
+    // The last failure has a section of its own.
+    const ending =
+      end?.failure && end.failure !== last ? ` It failed: ${shorten(oneLine(end.failure.reason), 200)}` : '';
+    const report = end?.summary ? ` Its report: ${shorten(oneLine(end.summary), 600)}` : '';
+    return report || ending ? `- Attempt ${index + 1}.${report}${ending}` : [];
+  });
+  const state = files
+    ? `${isResumed ? 'This story is resumed: an earlier run began it. ' : ''}These files hold the work on it so far. Read them, and go on from there:\n\n${files}`
+    : attempts.length > 0 &&
+      'None of the earlier work on this story is in the files, so start from the code as it is.';
+  return [
+    state && `# Earlier work on this story\n\n${state}`,
+    lastBytes(reports.join('\n'), ROOM.reports),
+    failure &&
+      (last?.isConflict
+        ? '# Other work has landed meanwhile'
+        : last
+          ? '# The last attempt failed'
+          : '# A check fails already, and this story has to fix it too'),
+    failure && firstBytes(failure.reason, 600),
+    failure?.detail &&
+      (failure.isConflict ? failure.detail : fenced(lastBytes(failure.detail, ROOM.failure))),
+    failure?.detail && !failure.isConflict && log && `The whole output is in ${log}`,
+    mayFormatPrd &&
+      'If that is about how the PRD is formatted, you may run the formatter on it. Change none of its words.',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** The progress entry tells of all of a story's attempts, since a later one often only fixes a detail. */
+export function withEarlierReports(verdict: Verdict, attempts: readonly AttemptRecord[]): Verdict {
+  const ends = attempts.flatMap(({ end }) => end ?? []);
+  const summaries = [...new Set([...ends.map(({ summary }) => summary), verdict.summary])].filter(
+    (summary) => summary !== undefined && summary !== '',
+  );
+  const last = summaries.pop() ?? '';
+  return {
+    ...verdict,
+    summary: [
+      last,
+      ...summaries.slice(-4).map((summary) => `An earlier attempt: ${shorten(oneLine(summary ?? ''), 500)}`),
+    ].join('\n'),
+    patterns: [...new Set([...ends.flatMap(({ patterns = [] }) => patterns), ...verdict.patterns])].slice(
+      -20,
+    ),
+  };
+}
