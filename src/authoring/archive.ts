@@ -8,6 +8,7 @@ import { freePath, readBytes, relativePath, writeBytes } from '../workspace/file
 import { featureName, type PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
+import { sourcesOf } from '../workspace/twins';
 
 export function assertNotRunning(project: Project, path: string): void {
   const ralph = openProject(project.folder);
@@ -30,8 +31,20 @@ export function copyToArchive(project: Project, file: PrdFile, progressPath: str
 /** Moves a PRD and its progress file to the archive, and returns their new folder. */
 export function archivePrd(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): string {
   assertNotRunning(project, file.path);
+  if (file.prd.workflow)
+    throw new RalphError(
+      `${relativePath(project.root, file.path)} belongs to another workflow (${file.prd.workflow.name}). Archive it in that tool's own way.`,
+    );
   const progress = progressPathFor(file, allPrds);
   const folder = copyToArchive(project, file, progress);
+  // Left behind, the Markdown would have its finished stories pending again.
+  for (const { path } of sourcesOf(file, allPrds)) {
+    writeBytes(
+      freePath((number) => join(folder, numbered(basename(path), number))),
+      readBytes(path),
+    );
+    writeBytes(path, undefined);
+  }
   const isShared = allPrds.some(
     (other) =>
       other.path !== file.path &&

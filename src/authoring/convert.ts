@@ -1,9 +1,19 @@
+import { getNodeValue } from 'jsonc-parser';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../base/errors';
+import { count, listed, oneLine, shorten } from '../base/text';
 import { toJson } from '../prd/convert';
+import { findAgain, isRoutine } from '../prd/ids';
+import { appendItems } from '../prd/json/edit';
 import { errorsIn } from '../prd/lint';
+import type { Prd, Story } from '../prd/model';
+import { countTicked } from '../prd/model';
+import { reparse } from '../prd/parse';
+import { applyEdits } from '../prd/text';
+import { bareWord } from '../prd/vocabulary';
 import { withTicksOf } from '../prd/write';
+import { hasPendingStories } from '../workspace/discover';
 import { relativePath, writeBytes, writeText } from '../workspace/files';
 import { holdsStories } from '../workspace/locations';
 import { featureName, type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
@@ -12,28 +22,23 @@ import { newProgress, progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 import { assertNotRunning, copyToArchive } from './archive';
 
-export interface Converted {
+export interface Conversion {
   from: string;
   to: PrdFile;
-  /** The folder that holds the JSON which stood there before. */
-  archive?: string;
+  /** The JSON that stands there now. */
+  old?: PrdFile;
+  isSameFeature: boolean;
+  /** The stories that only the old JSON has, and that the new one keeps. */
+  kept: Story[];
 }
 
-/** Writes nothing unless every file can be converted. The Markdown stays as it is. */
-export function convertPrds(
-  project: Project,
-  files: readonly PrdFile[],
-  allPrds: readonly PrdFile[],
-): Converted[] {
+/** Writes nothing, and fails unless every file can be converted. */
+export function planConversions(project: Project, files: readonly PrdFile[]): Conversion[] {
   const plans = files.map((file) => {
     assertConvertible(project, file);
     const name = featureName(file);
     const path = join(project.folder, files.length > 1 ? `tasks/prd-${name}.json` : 'prd.json');
-    return {
-      from: file.path,
-      to: { path, prd: prdFrom(path, toJson(file.prd, name)) },
-      old: replaced(project, path),
-    };
+    return conversionOf(file, prdFrom(path, toJson(file.prd, name)), path, replaced(project, path));
   });
   const clash = plans.find(({ to }, index) => plans.findIndex((other) => other.to.path === to.path) < index);
   if (clash) {
@@ -41,12 +46,52 @@ export function convertPrds(
       `Two of these PRDs would become ${relativePath(project.root, clash.to.path)}. Rename one.`,
     );
   }
-  return plans.map(({ from, to, old }) => ({ from, ...write(project, to, old, allPrds) }));
+  return plans;
+}
+
+/** The JSON holds the state, so converting its source again undoes no finished work, and drops no added story. */
+function conversionOf(source: PrdFile, fresh: Prd, path: string, old: PrdFile | undefined): Conversion {
+  const from = source.path;
+  if (!old) return { from, to: { path, prd: fresh }, isSameFeature: false, kept: [] };
+  const titles = new Set(fresh.stories.map(({ title }) => bareWord(title)));
+  const shared = old.prd.stories.filter(({ title }) => titles.has(bareWord(title))).length;
+  const isTwin = shared > (old.prd.branch?.value === fresh.branch?.value ? 0 : fresh.stories.length / 2);
+  const kept = isTwin
+    ? old.prd.stories.filter((story) => !titles.has(bareWord(story.title)) && !findAgain(story, fresh))
+    : [];
+
+  let prd = isTwin ? reparse(fresh, withTicksOf(fresh, old.prd, asksNoMore)) : fresh;
+  const values = kept.flatMap(({ source: own }): unknown =>
+    own.kind === 'json' ? getNodeValue(own.node) : [],
+  );
+  if (prd.json?.list && kept.length > 0)
+    prd = reparse(prd, applyEdits(prd.text, [appendItems(prd.text, prd.json.list, values)]));
+  return { from, to: { path, prd }, old, isSameFeature: isTwin, kept };
+}
+
+/** A tick carries over only to a story that asks for nothing but what was built. */
+function asksNoMore(built: Story, story: Story): boolean {
+  const met = new Set(built.criteria.map(({ text }) => bareWord(text)));
+  return (
+    bareWord(built.title) === bareWord(story.title) &&
+    bareWord(built.description).includes(bareWord(story.description)) &&
+    story.criteria.every(({ text }) => met.has(bareWord(text)) || isRoutine(text))
+  );
+}
+
+/** What to ask first, where the conversion would put unfinished work of another feature away. */
+export function questionBefore({ root }: Project, { old, isSameFeature }: Conversion): string | undefined {
+  if (!old || isSameFeature || !hasPendingStories(old)) return undefined;
+  const { title, stories } = old.prd;
+  return `${relativePath(root, old.path)} holds ${title ? `"${shorten(oneLine(title), 60)}"` : 'other stories'}, with ${countTicked(old.prd)} of ${stories.length} done. Archive and replace it?`;
 }
 
 function assertConvertible(project: Project, { path, prd }: PrdFile): void {
   const name = relativePath(project.root, path);
-  if (prd.dialect === 'json') throw new RalphError(`${name} is JSON already. Name a Markdown PRD.`);
+  if (prd.format !== 'markdown')
+    throw new RalphError(
+      `${name} is ${prd.format === 'json' ? 'JSON already' : 'YAML'}. Name a Markdown PRD.`,
+    );
   const errors = errorsIn(prd, { severities: { 'id-missing': 'off' } });
   if (errors.length > 0) throw invalidPrdError(name, prd, errors);
 }
@@ -59,18 +104,21 @@ function replaced(project: Project, path: string): PrdFile | undefined {
   throw new RalphError(`${relativePath(project.root, path)} exists and is no PRD. Move it out of the way.`);
 }
 
-function write(
+/** The Markdown stays as it is. Returns what to tell the user. */
+export function writeConversion(
   project: Project,
-  to: PrdFile,
-  old: PrdFile | undefined,
+  { from, to, old, isSameFeature, kept }: Conversion,
   allPrds: readonly PrdFile[],
-): Omit<Converted, 'from'> {
-  const isSameFeature = old?.prd.branch?.value === to.prd.branch?.value;
-  // The JSON holds the state, so converting its source again must not undo finished work.
-  const text = old && isSameFeature ? withTicksOf(to.prd, old.prd) : to.prd.text;
+): string[] {
   const progress = progressPathFor(old ?? to, allPrds);
-  const archive = old && old.prd.text !== text ? copyToArchive(project, old, progress) : undefined;
-  writeBytes(to.path, Buffer.from(text));
+  const archive = old && old.prd.text !== to.prd.text ? copyToArchive(project, old, progress) : undefined;
+  writeBytes(to.path, Buffer.from(to.prd.text));
   if (archive && !isSameFeature && existsSync(progress)) writeText(progress, newProgress(to.prd.title));
-  return { to: { path: to.path, prd: prdFrom(to.path, text) }, archive };
+
+  const nameOf = (path: string): string => relativePath(project.folder, path);
+  return [
+    archive && `The earlier ${nameOf(to.path)} is kept in ${nameOf(archive)}`,
+    `Converted ${nameOf(from)} to ${nameOf(to.path)}: ${count(to.prd.stories.length, 'story', 'stories')}. That file is the PRD now.`,
+    kept.length > 0 && `It keeps ${listed(kept.map(({ id }) => id))}, which the Markdown does not have.`,
+  ].filter((line) => typeof line === 'string');
 }

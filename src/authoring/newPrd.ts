@@ -11,7 +11,7 @@ const LONGEST_TITLE = 76;
 
 /** A PRD with no stories yet. */
 export function newPrdText(format: Format, planned: Prd, wish: string): string {
-  const name = oneLine(planned.title ?? wish).replace(/^[^\p{L}]+/u, '');
+  const name = oneLine(planned.title ?? wish.trim().split('\n', 1)[0] ?? '').replace(/^[^\p{L}]+/u, '');
   const title =
     name.length > LONGEST_TITLE ? `${name.slice(0, LONGEST_TITLE).replace(/\W+\S*$/, '')}…` : name;
   const branch = BRANCH.exec(planned.branch?.value ?? '')?.[0];
@@ -26,10 +26,13 @@ export function newPrdText(format: Format, planned: Prd, wish: string): string {
     };
     return `${JSON.stringify(top, null, 2)}\n`;
   }
-  // The wish stays in the PRD as one line of text, whatever it holds.
+  // The wish stays in the PRD as text, whatever it holds. A document keeps its lines, as a quotation.
+  const lines = wish.trim().split(/\r\n?|\n/);
   const opening = [
     `# ${title}`,
-    plainTextLines(oneLine(wish)).join(''),
+    lines.length > 1
+      ? lines.map((line) => `> ${line}`.trimEnd()).join('\n')
+      : plainTextLines(oneLine(wish)).join(''),
     ...(branch ? [`**Branch:** ${branch}`] : []),
   ];
   const whole = `${[...opening, design].join('\n\n').trim()}\n`;

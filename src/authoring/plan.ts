@@ -7,9 +7,9 @@ import type { Prd, StoryDraft } from '../prd/model';
 import { parsePrd } from '../prd/parse';
 import { applyEdits, editBetween, insertAt } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { insertEdit, nextDraft } from '../prd/write';
+import { insertEdit, nextDraft, replaceEdit } from '../prd/write';
 import { readText, relativePath } from '../workspace/files';
-import { freePrdPath, isTemplate, templatePath } from '../workspace/init';
+import { freePrdPath, isTemplate, isTemplateStory, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
 import { invalidPrdError } from '../workspace/problems';
 import type { Project } from '../workspace/project';
@@ -63,6 +63,16 @@ export function assertReadable(project: Project, { path, prd }: PrdFile): void {
   if (errors.length > 0) throw invalidPrdError(relativePath(project.root, path), prd, errors);
 }
 
+/** It is there to be planned from: it has no story, or only a box or two in a text about something else. */
+export function isProse({ text, stories, dialect, workflow }: Prd): boolean {
+  if (text.trim() === '' || isTemplate(text)) return false;
+  const inStories = stories.reduce((sum, { span }) => sum + span.end - span.start, 0);
+  const prose = text.replace(/^#.*/gm, '').trim().length - inStories;
+  const hasOnlyStrayBoxes =
+    dialect === 'checklist-md' && !workflow && stories.length <= 2 && prose > inStories;
+  return stories.every(({ span }) => isTemplateStory(text.slice(span.start, span.end))) || hasOnlyStrayBoxes;
+}
+
 export async function planStories(
   agent: ReadOnlyAgent,
   { file, wish, isTask }: PlanRequest,
@@ -71,8 +81,13 @@ export async function planStories(
   if (file && !isTemplate(file.prd.text) && file.prd.text.trim() !== '') {
     assertReadable(project, file);
     const task = wish ?? 'Write the stories that the PRD below calls for and does not have yet.';
-    const edits = await askForStories(agent, file, task, (planned) => addTo(file.prd, planned.drafts));
-    return { path: file.path, before: file.prd.text, edits: await formatted(file.prd, edits) };
+    // A stray checkbox in prose is no model for the new stories.
+    const prd =
+      isProse(file.prd) && file.prd.dialect === 'checklist-md'
+        ? { ...file.prd, dialect: 'checkbox-md' as const, stories: [] }
+        : file.prd;
+    const edits = await askForStories(agent, { ...file, prd }, task, (planned) => addTo(prd, planned.drafts));
+    return { path: file.path, before: prd.text, edits: await formatted(prd, edits) };
   }
   if (!wish)
     throw new RalphError(
@@ -83,7 +98,7 @@ export async function planStories(
   const isBlank = isTemplate(readText(templatePath(project)));
   const path = file?.path ?? (isBlank ? templatePath(project) : freePrdPath(project));
   const before = file?.prd.text ?? readText(path);
-  const format = file?.prd.dialect === 'json' ? 'json' : 'markdown';
+  const format = file?.prd.format === 'json' ? 'json' : 'markdown';
   const planned = await askForStories(
     agent,
     { path, prd: parsePrd('', format) },
@@ -121,8 +136,13 @@ function addTo(prd: Prd, answered: StoryDraft[]): Reading<Proposal['edits']> {
     ...draft,
     priority: priority && priority + index,
   }));
-  const edits = [insertEdit(prd, drafts)];
-  const { isValid, problems } = judge(prd, edits, prd.stories.length + drafts.length);
+  const placeholder = prd.stories.find(({ span }) => isTemplateStory(prd.text.slice(span.start, span.end)));
+  const edits = [placeholder ? replaceEdit(prd, placeholder, drafts) : insertEdit(prd, drafts)];
+  const { isValid, problems } = judge(
+    prd,
+    edits,
+    prd.stories.length + drafts.length - Number(placeholder !== undefined),
+  );
   return { result: isValid ? edits : undefined, problems };
 }
 

@@ -1,7 +1,9 @@
 import { fenced } from '../agents/promptText';
 import { RalphError } from '../base/errors';
-import { freeIds } from '../prd/ids';
+import { freeIds, mentionsOf } from '../prd/ids';
 import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
+import { contains, lineEnding } from '../prd/text';
+import { bareWord } from '../prd/vocabulary';
 import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
 import type { PrdFile } from '../workspace/prdFile';
 import { judge, NO_STORIES, storiesIn } from './answers';
@@ -26,7 +28,7 @@ export async function splitStory(
   }
   assertReadable(agent.project, file);
   const task = [
-    `Split the story ${story.id} into two or more smaller ones, which replace it. Between them they must keep every one of its criteria.`,
+    `Split the story ${story.id} into two or more smaller ones, which replace it. Between them they must keep every one of its criteria, word for word.`,
     fenced(prd.text.slice(story.span.start, story.span.end)),
     failure && `Its last attempt failed: ${failure}`,
   ];
@@ -44,6 +46,15 @@ export async function splitStory(
 function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {
   if (answered.length < 2)
     return { problems: [answered.length === 0 ? NO_STORIES : 'A split needs at least two stories.'] };
+  const said = answered.flatMap(({ criteria }) => criteria.map(bareWord));
+  const dropped = story.criteria.filter(
+    ({ text }) => !said.some((criterion) => criterion.includes(bareWord(text))),
+  );
+  if (dropped.length > 0)
+    return {
+      problems: dropped.map(({ text }) => `No part has the criterion "${text}". Keep it word for word.`),
+    };
+
   const parts = inherit(
     story,
     story.idSpan ? renumbered(prd, story, withIds(prd, answered)) : withoutIds(answered),
@@ -52,11 +63,34 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
   // Whatever waited for the story now waits for the parts that finish it.
   const last = parts.map(({ id }) => id).filter((id) => !needed.has(id));
   const edits = [
-    replaceEdit(prd, story, parts),
+    withOwnLines(prd, story, replaceEdit(prd, story, parts)),
     ...(story.idSpan && last.length > 0 ? redirectEdits(prd, story, last) : []),
+    ...mentionsOf(prd, story)
+      .filter(({ start }) => !contains(story.span, start))
+      .map((span) => ({ span, text: parts.map(({ id }) => id).join(', ') })),
   ];
   const { isValid, problems } = judge(prd, edits, prd.stories.length + parts.length - 1);
   return { result: isValid ? edits : undefined, problems };
+}
+
+/** The story's comments, and its labels that Ralph does not know, stay under the first part's first line. */
+function withOwnLines(prd: Prd, story: Story, edit: TextEdit): TextEdit {
+  if (prd.format !== 'markdown') return edit;
+  const source = prd.text.slice(story.span.start, story.span.end);
+  const labelled = story.description
+    .split('\n')
+    .filter((line) =>
+      /^\s*(?:[-*] +)?(?:\*\*[^*]+:\*\*|\*\*[^*]+\*\*:|\p{Lu}[\p{L} ]{0,20}:) *\S/u.test(line),
+    );
+  const lines = [...(source.match(/<!--[^]*?-->/g) ?? []), ...labelled].filter(
+    (line) => !edit.text.includes(line.trim()),
+  );
+  const eol = lineEnding(prd.text);
+  const gap = story.source.kind === 'task' ? `${eol}  ` : eol + eol;
+  return {
+    ...edit,
+    text: edit.text.replace(/^.*/, (first) => [first, ...lines.map((line) => line.trim())].join(gap)),
+  };
 }
 
 /** A part whose ID another story has gets a free one. Parts that clash with each other go back to the agent. */

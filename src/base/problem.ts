@@ -39,6 +39,7 @@ export const problemSchema = z.discriminatedUnion('code', [
   codeOnly,
   z.object({ code: z.literal('busy'), pid: z.number() }),
   z.object({ code: z.literal('prd-invalid'), path: z.string(), isCutShort: z.boolean() }),
+  z.object({ code: z.literal('open-work'), path: z.string() }),
   z.object({ code: z.literal('damaged-journal'), lines: z.number() }),
   z.object({ code: z.literal('awaits-merge'), prds: z.array(z.string()) }),
   z.object({ code: z.literal('story-too-large'), story: z.string() }),

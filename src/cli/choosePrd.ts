@@ -1,16 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError } from '../base/errors';
+import type { ListChoices } from '../prd/model';
 import { countTicked } from '../prd/model';
-import { findPrds, obviousPrd } from '../workspace/discover';
+import { findPrds, obviousPrd, trackersIn } from '../workspace/discover';
 import { realPath } from '../workspace/files';
-import { type PrdFile, readPrd } from '../workspace/prdFile';
+import { type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
-import { withoutTwins } from '../workspace/twins';
+import { projectAt } from '../workspace/project';
+import { homeNews, homeOf, withoutTwins } from '../workspace/twins';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
 
-export interface PrdFlag {
+export interface PrdFlag extends ListChoices {
   prd?: string;
 }
 
@@ -34,18 +36,39 @@ export function namedPrds(
   ];
 }
 
-export const NO_PRD = 'There is no PRD here. "ralph init" starts one; or name a file.';
+export function noPrdMessage(project = projectAt('.')): string {
+  return [
+    'There is no PRD here. "ralph init" starts one; or name a file.',
+    ...trackersIn(project).map(({ message }) => message),
+  ].join('\n');
+}
 
 /** The PRD that is named, else the obvious one, else the one that the user picks. */
 export async function choosePrd(project: Project, path: string | undefined, flag: PrdFlag): Promise<PrdFile> {
   const [named] = namedPrds(project, [path], flag);
-  return named ? { path: named, prd: readPrd(named) } : chooseAmong(await findPrds(project));
+  return named ? { path: named, prd: readPrd(named, flag) } : chooseAmong(await findPrds(project), flag);
 }
 
-export async function chooseAmong(files: readonly PrdFile[]): Promise<PrdFile> {
+/** For a command that changes stories. */
+export async function chooseHome(
+  project: Project,
+  path: string | undefined,
+  flag: PrdFlag,
+): Promise<PrdFile> {
+  const file = await choosePrd(project, path, flag);
+  const home = homeOf(file, await findPrds(project));
+  if (home !== file) printError(homeNews(project, file, home));
+  return home;
+}
+
+export async function chooseAmong(found: readonly PrdFile[], wanted: ListChoices = {}): Promise<PrdFile> {
+  const files = found.map(({ path, prd }) => ({
+    path,
+    prd: prd.workflow ? prdFrom(path, prd.text, wanted) : prd,
+  }));
   const obvious = obviousPrd(files);
   if (obvious) return obvious;
-  if (files.length === 0) throw new RalphError(NO_PRD);
+  if (files.length === 0) throw new RalphError(noPrdMessage());
 
   const choices = withoutTwins(files).map((file) => ({
     file,

@@ -4,7 +4,8 @@ import { openProject, type RalphProject } from '../engine';
 import type { StoryView } from '../engine/present';
 import { storyFinder } from '../prd/ids';
 import { findPrds } from '../workspace/discover';
-import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
+import { relativePath } from '../workspace/files';
+import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import { withoutTwins } from '../workspace/twins';
 import { choosePrd, type PrdFlag } from './choosePrd';
 import { shownPath } from './output';
@@ -18,8 +19,17 @@ export interface ChosenStory {
 /** The PRD that is named, else those of the last run, else the obvious one. */
 export async function lastPrds({ project, state }: RalphProject, flags: PrdFlag): Promise<PrdFile[]> {
   const names = flags.prd ? [] : (state.run?.start.prds ?? []);
-  const files = names.flatMap((name) => readPrdIfPossible(resolve(project.root, name)) ?? []);
-  return files.length > 0 ? files : [await choosePrd(project, undefined, flags)];
+  const files = names.flatMap(
+    (name) => readPrdIfPossible(resolve(project.root, name), state.prds.get(name)?.settings) ?? [],
+  );
+  if (files.length > 0) return files;
+  const { path, prd } = await choosePrd(project, undefined, flags);
+  return [
+    {
+      path,
+      prd: prd.workflow ? readPrd(path, state.prds.get(relativePath(project.root, path))?.settings) : prd,
+    },
+  ];
 }
 
 export async function chooseStory(id: string, flags: PrdFlag): Promise<ChosenStory> {

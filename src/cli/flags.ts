@@ -18,6 +18,9 @@ const SAME_AS_CONFIG = [
   'isolation',
   'parallel',
   'permissions',
+  'batch',
+  'tag',
+  'optional',
 ] as const;
 
 export interface AgentFlags extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'model'> {
@@ -65,6 +68,12 @@ export function withPrdFlag(command: Command): Command {
   return command.option('--prd <prd>', 'a PRD: a path, or N for .ralph/PRD-N/prd.md');
 }
 
+export function withListFlags(command: Command): Command {
+  return command
+    .option('--tag <name>', "one of Task Master's lists, instead of the current one", nonEmpty)
+    .option('--optional', 'count the tasks that a list marks as optional too');
+}
+
 export function withCheckFlag(command: Command): Command {
   return command.option('--check <command>', 'a command that must pass; give it once for each', repeatable);
 }
@@ -84,7 +93,7 @@ function withAgentChoice(command: Command): Command {
 }
 
 export function withRunFlags(command: Command): Command {
-  const withScope = withCheckFlag(withAgentFlags(command))
+  const withScope = withListFlags(withCheckFlag(withAgentFlags(command)))
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
@@ -117,6 +126,9 @@ function withRunSettings(command: Command): Command {
     .addOption(oneOf('--review <what>', 'what a second agent reviews', ['off', 'story', 'final', 'both']))
     .addOption(oneOf('--isolation <where>', 'where each story is built', ['none', 'branch', 'worktree']))
     .option('--parallel <n>', 'how many stories, or PRDs, run at once', wholeNumber)
+    .addOption(
+      oneOf('--batch <what>', 'build all the tasks of a phase or group in one attempt', ['section', 'off']),
+    )
     .option('--no-commit', 'tick stories, but commit nothing')
     .addOption(oneOf('--permissions <mode>', 'what the agent may do', ['workspace', 'full']))
     .option('--json', "print the journal's events, one a line");

@@ -15,6 +15,8 @@ function hintFor(problem: Problem): string | undefined {
       return '"ralph list" shows the PRDs here, and "ralph init" starts one.';
     case 'prd-invalid':
       return problem.isCutShort ? '"ralph check" lists them all.' : undefined;
+    case 'open-work':
+      return '"ralph check" says what to do about each.';
     case 'story-missing':
       return '"ralph status" lists the stories.';
     case 'story-too-large':

@@ -1,10 +1,11 @@
 /** Every command and flag. A command's code loads only when it is called, which keeps `status` quick. */
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { version } from '../../package.json';
 import {
   repeatable,
   withAgentFlags,
   withCheckFlag,
+  withListFlags,
   withPrdFlag,
   withResumeFlags,
   withRunFlags,
@@ -41,8 +42,8 @@ function addPrdCommands(program: Command): void {
     .option('--fix', 'apply each fix that cannot change the meaning')
     .option(...JSON_FLAG);
   const status = commandsIn(program, () => import('./commands/status'));
-  withPrdFlag(status('status [prd]', "show a PRD's stories")).option(...JSON_FLAG);
-  status('list', 'show every PRD').option(...JSON_FLAG);
+  withListFlags(withPrdFlag(status('status [prd]', "show a PRD's stories"))).option(...JSON_FLAG);
+  status('list', 'show every PRD and task list').option(...JSON_FLAG);
 }
 
 function addWritingCommands(program: Command): void {
@@ -66,6 +67,13 @@ function addWritingCommands(program: Command): void {
     '--all',
     'every Markdown PRD',
   );
+  const imports = commandsIn(program, () => import('./commands/import'));
+  withPrdFlag(imports('import', 'add GitHub issues to a PRD, as stories'))
+    .addArgument(new Argument('<source>', 'where the issues are').choices(['github']))
+    .argument('[numbers...]', 'issues by number')
+    .option('--label <label>', 'open issues with this label; give it once for each', repeatable)
+    .option('--milestone <milestone>', 'open issues of this milestone')
+    .option('--repo <owner/name>', "another repository than this one's");
   withAgentFlags(add('reconcile [prd]', 'update the design document with what was built'));
   withAgentFlags(add('archive [prd]', 'move a PRD and its progress file to the archive'));
 }

@@ -4,9 +4,10 @@ import * as vscode from 'vscode';
 import { type Disposable, openProject, type RalphProject } from '../engine';
 import type { StoryView } from '../engine/present';
 import { type JournalEntry, type JournalState, RunEnd } from '../engine/protocol';
-import { findPrds } from '../workspace/discover';
+import { defaultPrds, findAll } from '../workspace/discover';
 import { locationMatcher } from '../workspace/extraLocations';
 import { isInside, realPath, relativePath } from '../workspace/files';
+import { isIgnored } from '../workspace/locations';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import type { Project } from '../workspace/project';
 import { withoutTwins } from '../workspace/twins';
@@ -71,16 +72,22 @@ export class Folder implements vscode.Disposable {
   /** Looks for PRDs afresh. */
   async search(): Promise<void> {
     this.engine.relocate();
-    const found = await findPrds(this.project, locationMatcher(prdLocations()));
+    const { prds, taskLists } = await findAll(this.project, locationMatcher(prdLocations()));
+    const found = [...prds, ...taskLists];
     const others = [...this.opened].filter((path) => !found.some((file) => file.path === path));
-    this.prds = [...found, ...others.flatMap((path) => readPrdIfPossible(path) ?? [])];
+    this.prds = [
+      ...found,
+      ...others.flatMap((path) => readPrdIfPossible(path) ?? []).filter(({ prd }) => !isIgnored(prd)),
+    ];
     this.sync();
     this.changed();
   }
 
   /** Reads the known PRDs again. */
   reread(): void {
-    this.prds = this.prds.flatMap(({ path }) => readPrdIfPossible(path) ?? []);
+    this.prds = this.prds
+      .flatMap(({ path }) => readPrdIfPossible(path) ?? [])
+      .filter(({ prd }) => !isIgnored(prd));
     this.changed();
   }
 
@@ -104,11 +111,21 @@ export class Folder implements vscode.Disposable {
     );
   }
 
+  /** Those that a command takes when none is named. */
+  get defaultPrds(): PrdFile[] {
+    return defaultPrds({
+      prds: this.prds.filter(({ prd }) => !prd.workflow),
+      taskLists: this.prds.filter(({ prd }) => prd.workflow),
+    });
+  }
+
   /** The PRDs that a run would find something to do in. */
   get openPrds(): PrdFile[] {
-    return withoutTwins(this.prds).filter((file) =>
-      this.storiesOf(file).some(({ state }) => state !== 'done' && state !== 'skipped'),
-    );
+    return withoutTwins(this.defaultPrds).filter((file) => this.hasWork(file));
+  }
+
+  hasWork(file: PrdFile): boolean {
+    return this.storiesOf(file).some(({ state }) => state !== 'done' && state !== 'skipped');
   }
 
   get hasUnmerged(): boolean {

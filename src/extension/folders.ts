@@ -35,7 +35,7 @@ export class Folders implements vscode.Disposable {
   private readonly disposables: vscode.Disposable[];
 
   constructor() {
-    const watcher = vscode.workspace.createFileSystemWatcher('**/*.{md,json,jsonc,MD,JSON}');
+    const watcher = vscode.workspace.createFileSystemWatcher('**/*.{md,json,jsonc,yaml,yml,MD,JSON}');
     this.disposables = [
       watcher,
       ...[watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete].map((on) =>
@@ -130,6 +130,8 @@ export class Folders implements vscode.Disposable {
     const path = realPath(uri.fsPath);
     const location = locationOf(relativePath(folder.project.folder, path), locationMatcher(prdLocations()));
     if (folder.prds.some((file) => file.path === path)) folder.reread();
-    else if (location === 'usual' || location === 'named') this.searchSoon();
+    else if (location !== 'elsewhere' && location !== 'excluded') this.searchSoon();
+    // Task Master notes its current tag there.
+    else if (/\.taskmaster[\\/]state\.json$/.test(path)) this.searchSoon();
   }
 }

@@ -7,7 +7,7 @@ import type { Folders } from './folders';
 import { OpenProblems } from './openProblems';
 import { prdLocations } from './settings';
 
-const LANGUAGES = ['markdown', 'json', 'jsonc'];
+const LANGUAGES = ['markdown', 'json', 'jsonc', 'yaml'];
 
 /** Starts the language server when the first PRD is seen, so that other projects pay nothing for it. */
 export class LazyLanguageClient implements vscode.Disposable {

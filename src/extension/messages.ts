@@ -26,7 +26,9 @@ export async function showError(
   { message, problems = [] }: Pick<RunResult, 'message' | 'problems'>,
   folder?: Folder,
 ): Promise<void> {
-  const [invalid] = problems.filter((problem) => problem.code === 'prd-invalid');
+  const [invalid] = problems.filter(
+    (problem) => problem.code === 'prd-invalid' || problem.code === 'open-work',
+  );
   const buttons = [
     ...(invalid && folder
       ? [{ title: 'Show Problems', run: () => showProblems(folder.uriOf(folder.pathOf(invalid.path))) }]

@@ -5,21 +5,21 @@ import * as vscode from 'vscode';
 import { assertCurrent, type Proposal, textAfter, writeProposals } from '../authoring/proposal';
 import type { ReadOnlyAgentRequest } from '../authoring/readOnlyAgent';
 import { RalphError } from '../base/errors';
-import { type PrdFile, prdFrom } from '../workspace/prdFile';
+import { readText } from '../workspace/files';
+import { type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
 import { signalOf } from './cancellation';
+import type { Command } from './commands/command';
 import { workspaceEditOf } from './documents';
 import type { Folder } from './folder';
 import { plainLabel, plainMessage } from './plain';
 import { userOverrides } from './settings';
 import { tabsWith } from './tabs';
-import { textUri } from './virtualDocuments';
+import { PROPOSAL_SCHEME, textUri } from './virtualDocuments';
 
-/** The PRD as the editor has it, unsaved edits included. */
+/** The PRD with its unsaved edits. Without any, the file's own text, which the editor may have read with a loss. */
 export async function inEditor(folder: Folder, path: string): Promise<PrdFile> {
-  return {
-    path,
-    prd: prdFrom(path, (await vscode.workspace.openTextDocument(folder.uriOf(path))).getText()),
-  };
+  const document = await vscode.workspace.openTextDocument(folder.uriOf(path));
+  return { path, prd: document.isDirty ? prdFrom(path, document.getText()) : readPrd(path) };
 }
 
 export function withAgentProgress<T>(
@@ -39,32 +39,63 @@ export function withAgentProgress<T>(
   );
 }
 
-/** Shows a diff, and says whether the user agrees. The question is not modal, so that they can read on. */
+/** The proposals that wait for a decision, by the address of their text. */
+const waiting = new Map<string, (agrees: boolean) => void>();
+
+/** Shows a diff, and says whether the user agrees. It waits for a button, or for its tab to be closed. */
 export async function offerProposal(
   proposal: Proposal,
   question: string,
   action = 'Apply',
 ): Promise<boolean> {
   const name = basename(proposal.path);
-  const [before, after] = [textUri(name, proposal.before ?? ''), textUri(name, textAfter(proposal))];
-  if (proposal.before === undefined) await vscode.window.showTextDocument(after);
-  else await vscode.commands.executeCommand('vscode.diff', before, after, `${name} (proposed)`);
-  const choice = await vscode.window.showWarningMessage(
-    plainMessage(question),
-    { title: action, agrees: true },
-    { title: 'Discard', agrees: false },
-  );
-  await vscode.window.tabGroups.close(tabsWith((uri) => uri.toString() === after.toString()));
-  return choice?.agrees === true;
+  const before = textUri(name, proposal.before ?? '');
+  const after = textUri(name, textAfter(proposal)).with({ scheme: PROPOSAL_SCHEME });
+  const title = `${name} (${proposal.before === undefined ? 'proposed new file' : 'proposed'})`;
+  await vscode.commands.executeCommand('vscode.diff', before, after, title, { preview: false });
+
+  const tabs = (): vscode.Tab[] => tabsWith((uri) => uri.toString() === after.toString());
+  let closing: vscode.Disposable | undefined;
+  const agrees = await new Promise<boolean>((decide) => {
+    waiting.set(after.toString(), decide);
+    closing = vscode.window.tabGroups.onDidChangeTabs(
+      ({ closed }) => closed.length > 0 && tabs().length === 0 && decide(false),
+    );
+    void vscode.window
+      .showInformationMessage(plainMessage(question), action, 'Discard')
+      .then((choice) => choice && decide(choice === action));
+  });
+  closing?.dispose();
+  waiting.delete(after.toString());
+  await vscode.window.tabGroups.close(tabs());
+  return agrees;
 }
+
+/** The buttons in a proposal's title bar. */
+function decideProposal(agrees: boolean): Command {
+  return (_, uri) => {
+    const decide =
+      waiting.get(String(uri instanceof vscode.Uri ? uri : vscode.window.activeTextEditor?.document.uri)) ??
+      (waiting.size === 1 && [...waiting.values()][0]);
+    if (!decide)
+      throw new RalphError('This proposal is from before the window was reloaded. Ask for it again.');
+    decide(agrees);
+  };
+}
+
+export const acceptProposal = decideProposal(true);
+export const discardProposal = decideProposal(false);
 
 /** One Undo takes it back. A file that was saved before is saved again. */
 export async function applyProposal(folder: Folder, proposal: Proposal): Promise<void> {
   const uri = folder.uriOf(proposal.path);
-  const isNew = !existsSync(proposal.path);
-  if (isNew) writeProposals([proposal]);
+  const opened = existsSync(proposal.path) && (await vscode.workspace.openTextDocument(uri));
+  // A save would rewrite every byte that the editor has not read as it is: another encoding, or mixed line endings.
+  const isOnDisk =
+    !opened || (!opened.isDirty && readText(proposal.path)?.replace(/^\uFEFF/, '') !== opened.getText());
+  if (isOnDisk) writeProposals([proposal]);
   const editor = await vscode.window.showTextDocument(uri, { preview: false });
-  if (!isNew) {
+  if (!isOnDisk) {
     const { document } = editor;
     const { isDirty } = document;
     // The editor's text has no BOM, and a proposal may have been made from the file on disk.

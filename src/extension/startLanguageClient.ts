@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import { LanguageClient, TransportKind } from 'vscode-languageclient/node';
+import { messageOf } from '../base/errors';
 import type { OpenProblems } from './openProblems';
+import { plainMessage } from './plain';
 import { prdLocations } from './settings';
 
 export async function startLanguageClient(
@@ -22,6 +24,12 @@ export async function startLanguageClient(
         marksJsonSyntax: vscode.workspace.getConfiguration('json').get('validate.enable'),
       },
       middleware: {
+        // After an error VS Code asks the next provider, and Markdown's own would rename the whole heading.
+        provideRenameEdits: (document, position, name, token, next) =>
+          Promise.resolve(next(document, position, name, token)).catch((error: unknown) => {
+            void vscode.window.showErrorMessage(plainMessage(messageOf(error)));
+            return new vscode.WorkspaceEdit();
+          }),
         handleDiagnostics: (uri, diagnostics, next) =>
           problems.take(uri, diagnostics.map(linkToPreview), next),
       },

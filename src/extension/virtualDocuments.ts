@@ -4,12 +4,14 @@ import { openProject } from '../engine';
 import type { Folders } from './folders';
 
 const SCHEME = 'ralph';
-const MOST_TEXTS = 20;
+/** A text with this scheme gets Apply and Discard in its title bar. */
+export const PROPOSAL_SCHEME = 'ralph-proposal';
+const MOST_TEXTS = 50;
 const texts = new Map<string, string>();
 let made = 0;
 
 export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
-  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+  const provider: vscode.TextDocumentContentProvider = {
     async provideTextDocumentContent({ authority, path, query }) {
       if (authority === 'text') return texts.get(query) ?? 'Ask Ralph for this again.';
       if (!vscode.workspace.isTrusted) return '';
@@ -19,7 +21,12 @@ export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
       ).fileAt(revision, path.slice(1));
       return bytes?.includes(0) ? `A binary file of ${bytes.length} bytes` : (bytes?.toString() ?? '');
     },
-  });
+  };
+  return vscode.Disposable.from(
+    ...[SCHEME, PROPOSAL_SCHEME].map((scheme) =>
+      vscode.workspace.registerTextDocumentContentProvider(scheme, provider),
+    ),
+  );
 }
 
 export function revisionUri(root: string, revision: string, path: string): vscode.Uri {

@@ -18,7 +18,9 @@ export interface SharedSection {
 
 /** In the order of the file. A tick changes none of them. */
 export function sharedSections(prd: Prd): SharedSection[] {
-  return prd.json ? jsonSections(prd, prd.json.root) : markdownSections(prd);
+  if (!prd.json) return prd.format === 'yaml' ? [] : markdownSections(prd);
+  // Task Master's other tags are other plans.
+  return jsonSections(prd, (prd.options.tag !== undefined && prd.json.list?.parent?.parent) || prd.json.root);
 }
 
 /** The sections that a story stands in, outermost first. */

@@ -1,5 +1,7 @@
-import type { Prd, Story, TextEdit } from './model';
+import { LOOKALIKE_PREFIXES } from './markdown/labels';
+import type { Prd, Span, Story, TextEdit } from './model';
 import { insertAt } from './text';
+import { bareWord } from './vocabulary';
 
 /** `001`, `US-001` or `API-V2-7`: an ID that can be counted on from. */
 const COUNTABLE_ID = /^(?:\p{L}[\p{L}\d]*-)*\d{1,9}$/u;
@@ -37,17 +39,24 @@ function uniqueIndex(
   };
 }
 
-/** Finds a story as people name it: by its ID in any case or padding, its bare number, or its title. */
+/** Finds a story as people name it: by its ID in any case or padding, its bare number, its title, or a task's position. */
 export function storyFinder(stories: readonly Story[]): (name: string) => Story | undefined {
   const exact = new Map<string, Story>();
   for (const story of stories) if (!exact.has(story.id)) exact.set(story.id, story);
   const byLooseId = uniqueIndex(stories, (story) => looseId(story.id));
-  const byNumber = uniqueIndex(stories, (story) => looseId(lastNumber(story.id) ?? '-'));
+  // In "2.1" the last number says little.
+  const byNumber = uniqueIndex(stories, ({ id, textWithId }) =>
+    looseId((!(textWithId && id.includes('.')) && lastNumber(id)) || '-'),
+  );
+  const byPosition = (name: string): Story | undefined => {
+    const story = stories[Number(name) - 1];
+    return story?.source.kind === 'task' ? story : undefined;
+  };
   const byTitle = uniqueIndex(stories, (story) => story.title.toLowerCase());
   return (name) =>
     exact.get(name) ??
     byLooseId(looseId(name)) ??
-    (/^#?\d+$/.test(name) ? byNumber(looseId(name)) : byTitle(name.toLowerCase()));
+    (/^#?\d+$/.test(name) ? (byNumber(looseId(name)) ?? byPosition(name)) : byTitle(name.toLowerCase()));
 }
 
 /** Gives stories without an ID their position, and points each dependency at its story. */
@@ -83,16 +92,58 @@ export function findAgain(story: Story, prd: Prd): Story | undefined {
   );
 }
 
+/** A criterion that any story may have. */
+export function isRoutine(criterion: string): boolean {
+  return /^(?:all |the )?(?:type[- ]?check|tests?|lint|build)\b.{0,20}\bpass(?:es)?\W*$|^verify in browser/i.test(
+    criterion,
+  );
+}
+
+/** Whether a story under the same ID is this one, perhaps reworded, and not another in its place. */
+export function isSameStory(a: Story, b: Story): boolean {
+  const [ofA, ofB] = [a, b].map(({ criteria }) =>
+    criteria.flatMap(({ text }) => (isRoutine(text) ? [] : bareWord(text))),
+  ) as [string[], string[]];
+  return (
+    bareWord(a.title) === bareWord(b.title) ||
+    (a.description !== '' && a.description === b.description) ||
+    ofA.length + ofB.length === 0 ||
+    ofA.some((text) => ofB.includes(text))
+  );
+}
+
+/** `CI-CD` or `UTF-8` at the start of a heading reads as an ID, but is the first word of its title. */
+export function titleWordTest({ stories }: Prd): (story: Story) => boolean {
+  const uses = new Map<string, number>();
+  for (const id of new Set(stories.map((story) => story.id)))
+    uses.set(prefixOf(id), (uses.get(prefixOf(id)) ?? 0) + 1);
+  return ({ id, idSpan, source }) => {
+    const prefix = prefixOf(id);
+    if (source.kind !== 'heading' || !idSpan || /^(?:|US|STORY|TASK)$/.test(prefix)) return false;
+    const hasColon = /[:：]/.test(source.separator?.value ?? '');
+    const isAlone = uses.get(prefix) === 1 && uses.size > 1;
+    return (
+      !/\d/.test(id) ||
+      (LOOKALIKE_PREFIXES.has(prefix) ? !hasColon || isAlone : isAlone && !(hasColon && id.includes('-')))
+    );
+  };
+}
+
 /** Returns a function that hands out the IDs that follow the PRD's last one, in its style. */
 export function freeIds(prd: Prd): () => string {
-  const ids = prd.stories.filter((story) => story.idSpan).map((story) => story.id);
-  const model = ids.findLast((id) => COUNTABLE_ID.test(id)) ?? 'US-000';
+  const isTitleWord = titleWordTest(prd);
+  const ids = prd.stories.filter((story) => story.idSpan && !isTitleWord(story)).map((story) => story.id);
+  const model = ids.findLast((id) => (prd.workflow ? /\d$/ : COUNTABLE_ID).test(id)) ?? 'US-000';
   const digits = lastNumber(model) ?? '';
   const prefix = model.slice(0, -digits.length);
   let highest = 0;
   for (const id of [...ids, ...prd.listedStories.map((listed) => listed.id.value)]) {
     const number = lastNumber(id);
-    if (number && number.length < 10 && prefixOf(id) === prefixOf(model)) {
+    if (
+      number &&
+      number.length < 10 &&
+      (prefix.includes('.') ? id.startsWith(prefix) : prefixOf(id) === prefixOf(model))
+    ) {
       highest = Math.max(highest, Number(number));
     }
   }
@@ -118,6 +169,24 @@ export function referencesByStory(prd: Prd): Map<Story, TextEdit['span'][]> {
     references.set(story, spans);
   }
   return references;
+}
+
+/** Where the text names a story by its ID, outside its heading, dependencies, paths and code. A bare number may be anything. */
+export function mentionsOf(prd: Prd, story: Story): Span[] {
+  if (!/^\p{L}[\p{L}\d-]*\d$/u.test(story.id)) return [];
+  const taken = new Set(
+    [story.idSpan, ...(referencesByStory(prd).get(story) ?? [])].map((span) => span?.start),
+  );
+  const commands = [prd.branch?.value, ...prd.checks, ...prd.stories.flatMap(({ checks }) => checks)].filter(
+    (text) => text?.includes(story.id),
+  );
+  const mention = new RegExp(`(\`+)[^]*?\\1|(?<=^|\\\\n|[^\\w/.-])${story.id}(?![\\w/-]|\\.\\w)`, 'g');
+  return [...prd.text.matchAll(mention)].flatMap(({ 0: found, 1: code, index }) => {
+    const isInCommand = commands.some((text = '') =>
+      prd.text.startsWith(text, index - text.indexOf(story.id)),
+    );
+    return code || isInCommand || taken.has(index) ? [] : { start: index, end: index + found.length };
+  });
 }
 
 /** Changes a story's ID, and every dependency on it. */

@@ -1,7 +1,7 @@
 import { freeIds } from './ids';
 import type { Finding, Prd, Severity, TextEdit } from './model';
 import { reparse } from './parse';
-import { FATAL_RULES, STORY_RULES } from './rules';
+import { FATAL_RULES, STORY_RULES, TASK_LIST_RULES } from './rules';
 import type { Rule, RuleContext } from './rules/rule';
 import { applyEdits } from './text';
 
@@ -28,9 +28,9 @@ export function lint(prd: Prd, { severities = {}, ...lookUps }: LintOptions = {}
   // No setting makes a file readable, so these take none.
   const fatal = FATAL_RULES.flatMap((rule) => problemsOf(rule));
   if (fatal.length > 0) return fatal;
-  return STORY_RULES.flatMap((rule) => problemsOf(rule, severities[rule.name])).sort(
-    (a, b) => a.span.start - b.span.start,
-  );
+  return (prd.workflow ? TASK_LIST_RULES : STORY_RULES)
+    .flatMap((rule) => problemsOf(rule, severities[rule.name]))
+    .sort((a, b) => a.span.start - b.span.start);
 }
 
 export function errorsIn(prd: Prd, options?: LintOptions): Problem[] {

@@ -16,8 +16,8 @@ export interface TextEdit {
   text: string;
 }
 
-export type Format = 'markdown' | 'json';
-export type Dialect = 'checkbox-md' | 'criteria-md' | 'checklist-md' | 'json';
+export type Format = 'markdown' | 'json' | 'yaml';
+export type Dialect = 'checkbox-md' | 'criteria-md' | 'checklist-md' | 'json' | 'yaml';
 export type Severity = 'error' | 'warning' | 'info';
 
 /** A checkbox, an emoji or a bracketed word that says whether something is done. */
@@ -31,6 +31,8 @@ export interface Criterion {
   box?: Box;
   /** The done flag of a criterion that is a JSON object. */
   flag?: Node;
+  /** The status of a criterion that is a subtask. */
+  status?: Node;
 }
 
 export interface Dependency extends Located {
@@ -109,6 +111,20 @@ export interface Story {
   specFile?: Located;
   humanReview?: 'before' | 'after';
   notes?: string;
+  /** The phase or group that it stands in. */
+  section?: string;
+  /** In a list with an order of its own, it waits for every lower stage. Stories of one stage may overlap. */
+  stage?: number;
+  /** The later stories without which it cannot pass the checks. */
+  builtWith?: Story[];
+  /** Present where it stands for several stories that are built in one attempt. */
+  batch?: Story[];
+  /** It counts as skipped, unless optional tasks are asked for. */
+  isOptional?: boolean;
+  /** The list says that somebody has built it, and that it waits for a review. */
+  isInReview?: boolean;
+  /** What it is known by when its ID is read as a part of its title, as in older journals. */
+  textWithId?: (string | undefined)[];
   span: Span;
   /** The part that stands for the whole story: its heading, task line, ID or title. */
   headSpan: Span;
@@ -131,18 +147,23 @@ export interface Finding {
   severity?: Severity;
   fix?: Fix;
   related?: { span: Span; message: string };
+  /** It marks work that is open and that no run builds. */
+  isOpenWork?: boolean;
 }
 
 /** The rules whose faults only the reader can see. */
 export type ReaderRule =
   | 'too-large'
   | 'json-syntax'
+  | 'yaml-syntax'
+  | 'state-elsewhere'
   | 'merge-conflict'
   | 'unclosed-block'
   | 'field-type'
   | 'misspelled-field'
   | 'unknown-status'
-  | 'unread-stories';
+  | 'unread-stories'
+  | 'unread-work';
 
 export interface ReaderFinding extends Finding {
   rule: ReaderRule;
@@ -155,8 +176,39 @@ export interface ListedStory {
   line: Span;
 }
 
+/** Which tasks of a list the user wants. */
+export interface ListChoices {
+  /** One of Task Master's lists. */
+  tag?: string;
+  optional?: boolean;
+}
+
+export interface ReadOptions extends ListChoices {
+  /** With forward slashes. Without it, the text is read as a PRD and never as a workflow's list. */
+  path?: string;
+}
+
+/** What the rest of Ralph needs to know of the workflow that a task list belongs to. */
+export interface WorkflowTraits {
+  name: string;
+  /** Files and folders to read with a task, from the list's folder. */
+  companions?: readonly string[];
+  /** The tool's own state, which no agent needs. */
+  ownFiles?: readonly string[];
+  /** Ralph may write nothing but ticks into the list. */
+  takesOnlyTicks?: boolean;
+  /** What stands between a task's ID and its title. */
+  separator?: string;
+  /** Where other documents stand in the same place: whether this one is a list. */
+  isList?(prd: Prd): boolean;
+}
+
 export interface Prd {
   text: string;
+  format: Format;
+  /** How it was read, with the tag that was taken. */
+  options: ReadOptions;
+  workflow?: WorkflowTraits;
   dialect: Dialect;
   title?: string;
   description?: string;
@@ -185,8 +237,9 @@ export interface StoryDraft {
   humanReview?: 'before' | 'after';
 }
 
-export function emptyPrd(text: string, dialect: Dialect): Prd {
-  return { text, dialect, checks: [], stories: [], findings: [], listedStories: [] };
+export function emptyPrd(text: string, format: Format): Prd {
+  const dialect = format === 'markdown' ? 'checkbox-md' : format;
+  return { text, format, options: {}, dialect, checks: [], stories: [], findings: [], listedStories: [] };
 }
 
 export function blankStory(span: Span, headSpan: Span, source: Story['source']): Story {
@@ -214,4 +267,9 @@ export function isPending(story: Story): boolean {
 
 export function countTicked({ stories }: Pick<Prd, 'stories'>): number {
   return stories.filter(({ done }) => done).length;
+}
+
+/** The stories of the file that this one stands for. */
+export function storiesOfBatch(story: Story): Story[] {
+  return story.batch ?? [story];
 }

@@ -2,7 +2,7 @@ import { isPending, type Prd, type Story } from './model';
 
 /** The stories in the order a run takes them when nothing waits: lowest priority first, then file order. */
 export function byPriority(stories: readonly Story[]): Story[] {
-  const rank = (story: Story): number => story.priority ?? Number.MAX_VALUE;
+  const rank = (story: Story): number => story.stage ?? story.priority ?? Number.MAX_VALUE;
   return stories.toSorted((a, b) => rank(a) - rank(b));
 }
 
@@ -16,10 +16,28 @@ export function readyStories(prd: Prd): Story[] {
   return byPriority(prd.stories.filter((story) => isPending(story) && unmetDependencies(story).length === 0));
 }
 
+/**
+ * Whether the order of a list lets these stories start. `open` are those that are still to be built.
+ * One that depends on a later stage has to let that go first.
+ */
+export function stageTest(open: readonly Story[]): (batch: readonly Story[]) => boolean {
+  const holders = open
+    .filter(
+      ({ stage, dependsOn }) =>
+        stage !== undefined && !dependsOn.some(({ story }) => !story?.done && (story?.stage ?? 0) > stage),
+    )
+    .sort((a, b) => (a.stage ?? 0) - (b.stage ?? 0));
+  return (batch) => {
+    const first = holders.find((story) => !batch.includes(story))?.stage ?? Infinity;
+    return batch.every(({ stage = 0 }) => stage <= first);
+  };
+}
+
 /** Numbered stories with no stated dependencies build on each other, so one failure ends their run. */
 export function isSequence(prd: Prd): boolean {
   return (
     prd.dialect === 'json' &&
+    prd.options.tag === undefined &&
     prd.stories.some((story) => story.priority !== undefined) &&
     prd.stories.every((story) => story.dependsOn.length === 0)
   );

@@ -1,5 +1,6 @@
 /** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
-import { findAgain } from './ids';
+import { RalphError } from '../base/errors';
+import { findAgain, isSameStory } from './ids';
 import { jsonRedirectEdit, jsonReplaceEdit, jsonSpecFileEdit } from './json/reshape';
 import { jsonTickEdits, type Proof, proofEdits, proofIn, recordsProof } from './json/tick';
 import { jsonCriterionEdit, jsonInsertEdit } from './json/write';
@@ -12,15 +13,18 @@ import {
 } from './markdown/write';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { applyEdits } from './text';
+import { yamlInsertEdit, yamlTasks, yamlTickEdits } from './yaml';
 
-export { noteEdits, type Proof, recordsProof } from './json/tick';
+export { noteEdits, recordsProof, type Proof } from './json/tick';
 
 export function tickEdits(prd: Prd, story: Story, proof?: Proof): TextEdit[] {
+  if (prd.format === 'yaml') return yamlTickEdits(prd, story, true);
   if (prd.dialect !== 'json') return markdownTickEdits(prd, story, true);
   return [...jsonTickEdits(prd, story, true), ...(proof ? proofEdits(prd, story, proof) : [])];
 }
 
 export function untickEdits(prd: Prd, story: Story): TextEdit[] {
+  if (prd.format === 'yaml') return yamlTickEdits(prd, story, false);
   if (prd.dialect !== 'json') return markdownTickEdits(prd, story, false);
   return [
     ...jsonTickEdits(prd, story, false),
@@ -37,17 +41,18 @@ export function withoutTicks(prd: Prd, stories: readonly Story[]): string {
 }
 
 /** The text of `prd`, with every story ticked that is done in `other`. */
-export function withTicksOf(prd: Prd, other: Prd): string {
+export function withTicksOf(prd: Prd, other: Prd, isSame = isSameStory): string {
   const edits = new Map<Story, TextEdit[]>();
   for (const done of other.stories.filter((story) => story.done)) {
     const story = findAgain(done, prd);
-    if (story && !story.done) edits.set(story, tickEdits(prd, story, proofIn(done)));
+    if (story && !story.done && isSame(done, story)) edits.set(story, tickEdits(prd, story, proofIn(done)));
   }
   return applyEdits(prd.text, [...edits.values()].flat());
 }
 
 /** Inserts stories after `anchor`, by default after the last one. */
 export function insertEdit(prd: Prd, drafts: StoryDraft[], anchor = prd.stories.at(-1)): TextEdit {
+  if (prd.format === 'yaml') return yamlInsertEdit(prd, drafts, anchor);
   return prd.dialect === 'json'
     ? jsonInsertEdit(prd, drafts, anchor)
     : markdownInsertEdit(prd, drafts, anchor);
@@ -61,7 +66,7 @@ export function addCriterionEdit(prd: Prd, story: Story, criterion: string): Tex
 /** Writes stories in the place of one. */
 export function replaceEdit(prd: Prd, story: Story, drafts: StoryDraft[]): TextEdit {
   if (story.source.kind === 'json') return jsonReplaceEdit(prd, story.source, drafts);
-  return { span: story.span, text: renderStories(prd, drafts, story) };
+  return { span: story.span, text: (prd.format === 'yaml' ? yamlTasks : renderStories)(prd, drafts, story) };
 }
 
 /** Makes whatever depends on `target` depend on these stories instead. */
@@ -76,6 +81,8 @@ export function redirectEdits(prd: Prd, target: Story, ids: string[]): TextEdit[
 }
 
 export function specFileEdit(prd: Prd, story: Story, path: string): TextEdit {
+  if (prd.format === 'yaml')
+    throw new RalphError('A task in YAML cannot link a spec. Name the file in its description.');
   return story.source.kind === 'json'
     ? jsonSpecFileEdit(prd, story.source, path)
     : markdownSpecFileEdit(prd, story, path);
@@ -111,6 +118,6 @@ export function nextDraft(prd: Prd, id: string, title: string): StoryDraft {
     description: '',
     criteria: [],
     dependsOn: [],
-    priority: isRanked ? Math.floor(last) + 1 : undefined,
+    priority: isRanked && prd.options.tag === undefined ? Math.floor(last) + 1 : undefined,
   };
 }

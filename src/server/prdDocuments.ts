@@ -35,7 +35,11 @@ export class PrdDocuments {
       this.changes.fire(document.uri);
     });
     workspace.onDidChange(() => {
-      for (const source of this.open.all()) this.update(source, this.readings.get(source.uri)?.prd);
+      for (const source of this.open.all()) {
+        const prd = this.readings.get(source.uri)?.prd;
+        // Another tag may be the current one now.
+        this.update(source, prd?.options.tag === undefined ? prd : undefined);
+      }
     });
     this.open.listen(connection);
   }

@@ -37,7 +37,12 @@ export interface ClientTraits {
   marksJsonSyntax?: boolean;
 }
 
-const EXTENSIONS: Partial<Record<string, string>> = { markdown: 'md', json: 'json', jsonc: 'jsonc' };
+const EXTENSIONS: Partial<Record<string, string>> = {
+  markdown: 'md',
+  json: 'json',
+  jsonc: 'jsonc',
+  yaml: 'yaml',
+};
 const MOST_CACHED_PLACES = 1000;
 
 /** What the server knows beyond the open text: folders, settings and configs, cached until they change. */
@@ -114,9 +119,11 @@ export class Workspace {
   private watchConfigs(): void {
     this.connection.client
       .register(DidChangeWatchedFilesNotification.type, {
-        watchers: ['**/.ralph/config.json', '**/prd*.json', '**/specs/**'].map((globPattern) => ({
-          globPattern,
-        })),
+        watchers: ['**/.ralph/config.json', '**/prd*.json', '**/specs/**', '**/.taskmaster/state.json'].map(
+          (globPattern) => ({
+            globPattern,
+          }),
+        ),
       })
       .catch((error: unknown) => this.connection.console.warn(`No config watcher: ${messageOf(error)}`));
   }
@@ -130,7 +137,7 @@ export class Workspace {
     }
     const project = projectAt(this.folderOf(file));
     const path = join(realPath(dirname(file)), basename(file));
-    const isReadable = extension !== undefined || /\.(?:md|jsonc?)$/i.test(path);
+    const isReadable = extension !== undefined || /\.(?:md|jsonc?|ya?ml)$/i.test(path);
     return {
       path,
       location: isReadable ? locationOf(locationName(project, path), this.isExtraLocation) : 'excluded',

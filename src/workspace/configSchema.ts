@@ -69,6 +69,10 @@ export const configSchema = z.strictObject({
     .max(64)
     .optional()
     .describe('How many run at once: by default 1 story within a PRD, or 3 PRDs.'),
+  batch: z
+    .enum(['section', 'off'])
+    .default('off')
+    .describe('With "section", one agent builds all the tasks of a phase or group.'),
   worktree: z
     .strictObject({
       copy: z.array(text).default([]).describe('Ignored files and folders to copy into each worktree.'),

@@ -1,8 +1,11 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { isPending } from '../prd/model';
+import type { Tracker } from '../prd/workflows/trackers';
+import { TRACKERS } from '../prd/workflows/trackers';
 import { isInside, relativePath } from './files';
+import { isTemplate } from './init';
 import { holdsStories, isLeftOutFolder, isPrdAt, type Location, locationOf } from './locations';
 import { type PrdFile, readPrdIfPossible } from './prdFile';
 import type { Project } from './project';
@@ -17,11 +20,33 @@ export function locationName(project: Project, path: string): string {
   return isRalphs ? `.ralph/${relativePath(project.ralphDir, path)}` : relativePath(project.folder, path);
 }
 
-/** Every PRD of the project, the usual places first. Hidden and git-ignored folders are searched too. */
-export async function findPrds(
+export interface Found {
+  prds: PrdFile[];
+  /** Those of other workflows. */
+  taskLists: PrdFile[];
+}
+
+/** The files that a command takes when none is named: the PRDs, or the task lists where no PRD has stories. */
+export function defaultPrds({ prds, taskLists }: Found): PrdFile[] {
+  return taskLists.length === 0 || prds.some(({ prd }) => holdsStories(prd) && !isTemplate(prd.text))
+    ? prds
+    : taskLists;
+}
+
+export async function findPrds(project: Project): Promise<PrdFile[]> {
+  return defaultPrds(await findAll(project));
+}
+
+/** The tools in this project whose tasks Ralph cannot run. */
+export function trackersIn({ folder }: Project): Tracker[] {
+  return TRACKERS.filter((tracker) => existsSync(join(folder, tracker.folder)));
+}
+
+/** The usual places come first. Hidden and git-ignored folders are searched too. */
+export async function findAll(
   project: Project,
   isExtra: (path: string) => boolean = () => false,
-): Promise<PrdFile[]> {
+): Promise<Found> {
   const folders = isInside(project.folder, project.ralphDir)
     ? [project.folder]
     : [project.folder, project.ralphDir];
@@ -31,7 +56,7 @@ export async function findPrds(
     // With RALPH_ROOT set, the real .ralph/ is somebody else's.
     if (name.startsWith('.ralph/') && !isInside(project.ralphDir, path)) return [];
     const location = locationOf(name, isExtra);
-    return location === 'usual' || location === 'named' ? { path, location } : [];
+    return location === 'excluded' || location === 'elsewhere' ? [] : { path, location };
   });
   const at = (wanted: Location): PrdFile[] =>
     candidates
@@ -39,7 +64,7 @@ export async function findPrds(
       .sort((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))
       .flatMap(({ path }) => readPrdIfPossible(path) ?? [])
       .filter(({ prd }) => isPrdAt(wanted, prd));
-  return [...at('usual'), ...at('named')];
+  return { prds: [...at('usual'), ...at('named')], taskLists: at('task-list') };
 }
 
 /** It yields now and then, so that a large project does not freeze the editor. */
@@ -55,7 +80,7 @@ async function documentsIn(top: string): Promise<string[]> {
     for (const entry of entries) {
       const { name } = entry;
       if (!entry.isDirectory()) {
-        if (/\.(?:md|jsonc?)$/i.test(name)) documents.push(prefix + name);
+        if (/\.(?:md|jsonc?|ya?ml)$/i.test(name)) documents.push(prefix + name);
       } else if (depth < DEEPEST && !isLeftOutFolder(name))
         folders.push({ path: prefix + name, depth: depth + 1 });
     }

@@ -26,6 +26,10 @@ export function isTemplate(text = ''): boolean {
   return oneLine(text) === oneLine(PRD_TEMPLATE);
 }
 
+export function isTemplateStory(text: string): boolean {
+  return oneLine(text) === oneLine(PRD_TEMPLATE.slice(PRD_TEMPLATE.indexOf('###')));
+}
+
 export function templatePath({ ralphDir }: Project): string {
   return join(ralphDir, 'prd.md');
 }

@@ -1,9 +1,12 @@
 /** Which files are PRDs. Paths here are relative, with forward slashes. */
+import { prefixOf } from '../prd/ids';
+import { LOOKALIKE_PREFIXES } from '../prd/markdown/labels';
 import type { Prd } from '../prd/model';
 import { isUnreadable } from '../prd/readable';
+import { WORKFLOWS } from '../prd/workflows';
 
-/** What a path says: a PRD, a PRD if it holds stories, nothing, or never a PRD. */
-export type Location = 'usual' | 'named' | 'elsewhere' | 'excluded';
+/** What a path says: a PRD, a PRD if it holds stories, another workflow's list, nothing, or never a PRD. */
+export type Location = 'usual' | 'named' | 'task-list' | 'elsewhere' | 'excluded';
 
 const USUAL_PLACES = [
   /^prd\.(?:json|md)$/i,
@@ -42,11 +45,25 @@ export function locationOf(path: string, isExtraLocation: (path: string) => bool
   if (path.split('/').some(isLeftOutFolder)) return 'excluded';
   if (isUsualPlace(path) || isExtraLocation(path)) return 'usual';
   if (LOG_NAME.test(path)) return 'excluded';
-  return isNamedLikePrd(path) ? 'named' : 'elsewhere';
+  if (isNamedLikePrd(path)) return 'named';
+  return WORKFLOWS.some(({ location }) => location.test(path)) ? 'task-list' : 'elsewhere';
+}
+
+export const IGNORE_COMMENT = '<!-- ralph: ignore -->';
+
+/** The file says that it is no PRD. Naming it in a command still runs it. */
+export function isIgnored({ text }: Prd): boolean {
+  return /^\uFEFF?<!-- *ralph: *ignore *-->/im.test(text);
 }
 
 export function isPrdAt(location: Location, prd: Prd): boolean {
+  if (isIgnored(prd)) return false;
   if (location === 'named') return holdsStories(prd);
+  if (location === 'task-list')
+    return (
+      prd.workflow?.isList?.(prd) ??
+      (holdsStories(prd) || (isUnreadable(prd) && /tasks|\[ \]/.test(prd.text)))
+    );
   // JSON without a story list is some other tool's config, wherever it stands.
   const couldHoldStories = prd.dialect !== 'json' || prd.json?.list !== undefined;
   return location === 'usual' && (couldHoldStories || holdsStories(prd));
@@ -64,13 +81,16 @@ export function holdsStories(prd: Prd): boolean {
 
 /** Whatever its name, a file with these marks is a PRD. A to-do list or a log of stories is not. */
 export function isPrdByContent(prd: Prd): boolean {
-  return prd.stories.some(({ source, idSpan, id, criteria }) => {
-    if (source.kind === 'json') return source.fields.flag?.key === 'passes' && criteria.length > 0;
-    if (source.kind === 'task' || !idSpan) return false;
-    const isBoxed = source.box?.value.startsWith('[') === true && source.box.span.end <= idSpan.start;
-    return (
-      (isBoxed && /^[a-z]+-?\d+$/i.test(id)) ||
-      (/^US-\d+$/i.test(id) && criteria.some((criterion) => criterion.box))
-    );
-  });
+  return (
+    !isIgnored(prd) &&
+    prd.stories.some(({ source, idSpan, id, criteria }) => {
+      if (source.kind === 'json') return source.fields.flag?.key === 'passes' && criteria.length > 0;
+      if (source.kind === 'task' || !idSpan) return false;
+      const isBoxed = source.box?.value.startsWith('[') === true && source.box.span.end <= idSpan.start;
+      return (
+        (isBoxed && /^[a-z]+-?\d+$/i.test(id) && !LOOKALIKE_PREFIXES.has(prefixOf(id))) ||
+        (/^US-\d+$/i.test(id) && criteria.some((criterion) => criterion.box))
+      );
+    })
+  );
 }

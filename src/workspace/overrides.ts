@@ -24,6 +24,9 @@ export const overridesSchema = z.partial(
     review: z.enum(['off', 'story', 'final', 'both']),
     isolation: z.enum(['none', 'branch', 'worktree']),
     parallel: positive,
+    batch: z.enum(['section', 'off']),
+    tag: z.string(),
+    optional: z.boolean(),
   }),
 );
 

@@ -1,11 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { ifPossible, isSystemError, RalphError } from '../base/errors';
+import { tryParseJson } from '../base/json';
 import { kebabCase } from '../base/text';
 import { MAX_BYTES, TOO_BIG } from '../prd/limits';
-import type { Prd } from '../prd/model';
+import type { ListChoices, Prd } from '../prd/model';
 import { formatOf, parsePrd } from '../prd/parse';
 import { decode } from './encoding';
+import { readText } from './files';
+import { isNamedLikePrd } from './locations';
 
 export interface PrdFile {
   /** Absolute. */
@@ -30,18 +33,28 @@ export function readPrdBytes(path: string): Buffer {
   throw new RalphError(`${basename(path)}: ${TOO_BIG}`, { code: 'prd-too-large' });
 }
 
-export function prdFrom(path: string, content: Buffer | string): Prd {
+export function prdFrom(path: string, content: Buffer | string, { tag, optional }: ListChoices = {}): Prd {
   const text = typeof content === 'string' ? content : decode(content);
-  return parsePrd(text, formatOf(path, text));
+  const name = path.replaceAll('\\', '/');
+  const options = isNamedLikePrd(name) ? {} : { path: name, tag: tag ?? currentTagOf(path), optional };
+  return parsePrd(text, formatOf(path, text), options);
 }
 
-export function readPrd(path: string): Prd {
-  return prdFrom(path, readPrdBytes(path));
+/** Task Master notes beside its lists which of them is in use. */
+function currentTagOf(path: string): string | undefined {
+  if (!isAbsolute(path) || !/[\\/]\.taskmaster[\\/]tasks[\\/]/.test(path)) return undefined;
+  const state = tryParseJson(readText(join(path, '../../state.json'))?.replace(/^\uFEFF/, '') ?? '') as
+    { currentTag?: unknown } | null | undefined;
+  return typeof state?.currentTag === 'string' ? state.currentTag : undefined;
+}
+
+export function readPrd(path: string, choices?: ListChoices): Prd {
+  return prdFrom(path, readPrdBytes(path), choices);
 }
 
 /** One that cannot be read gets its message when someone names it. */
-export function readPrdIfPossible(path: string): PrdFile | undefined {
-  return ifPossible(() => ({ path, prd: readPrd(path) }));
+export function readPrdIfPossible(path: string, choices?: ListChoices): PrdFile | undefined {
+  return ifPossible(() => ({ path, prd: readPrd(path, choices) }));
 }
 
 /** A short name for file and branch names: `auth` for `tasks/prd-auth.json`, else from the PRD's title. */
@@ -51,8 +64,10 @@ export function featureName({ path, prd }: PrdFile): string {
     .replace(/^prd(?:$|[-_. ])|[-_. ]prd$/i, '');
   const folder = basename(dirname(path));
   const fromFolder = /^PRD-\d+$/i.test(folder) ? folder : '';
+  // Every feature's list is called "tasks".
+  const fromList = prd.workflow && fromFile === 'tasks' ? (prd.options.tag ?? folder) : '';
   return (
-    [fromFile, fromFolder, prd.branch?.value.split('/').at(-1), prd.title]
+    [fromList, fromFile, fromFolder, prd.branch?.value.split('/').at(-1), prd.title]
       .map((name) => kebabCase(name ?? ''))
       .find(Boolean) ?? 'prd'
   );

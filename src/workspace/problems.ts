@@ -18,7 +18,11 @@ export function lintOptionsFor(
 const MOST_LISTED = 10;
 
 /** Lines such as `prd.md:9:9: An earlier story is already US-001. (duplicate-id)`. */
-export function describeProblems(name: string, prd: Prd, problems: readonly Problem[]): string[] {
+export function describeProblems(
+  name: string,
+  prd: Prd,
+  problems: readonly Pick<Problem, 'span' | 'message' | 'rule'>[],
+): string[] {
   const positionAt = positionFinder(prd.text);
   const lines = problems.slice(0, MOST_LISTED).map(({ span, message, rule }) => {
     const { line, column } = positionAt(span.start);

@@ -1,8 +1,9 @@
 import { RalphError } from '../base/errors';
+import type { ListChoices } from '../prd/model';
 import type { AgentChoice, Config } from './configSchema';
 import type { Overrides } from './overrides';
 
-export type Settings = Config & AgentChoice & { permissions: 'workspace' | 'full' };
+export type Settings = Config & AgentChoice & ListChoices & { permissions: 'workspace' | 'full' };
 
 function environmentOverrides(): Overrides {
   const { MODEL, AGENT_TIMEOUT } = process.env;

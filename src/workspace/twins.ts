@@ -8,19 +8,35 @@ import type { Project } from './project';
 /** The JSON PRD that has the same stories as this Markdown one, and so holds their real state. */
 export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
   if (
-    prd.dialect === 'json' ||
+    prd.format !== 'markdown' ||
+    prd.workflow ||
     prd.stories.length === 0 ||
     files.every((other) => other.prd.dialect !== 'json')
   )
     return undefined;
   const titles = new Set(prd.stories.map((story) => bareWord(story.title)));
   const twins = files.filter((other) => {
-    if (other.prd.dialect !== 'json') return false;
+    if (other.prd.dialect !== 'json' || other.prd.workflow) return false;
     // Converting by hand or by model rewords a few titles, and splits a few stories.
     const shared = other.prd.stories.filter((story) => titles.has(bareWord(story.title))).length;
-    return shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
+    const hasOnlyGrown = shared >= prd.stories.length && other.prd.title === prd.title;
+    return hasOnlyGrown || shared > Math.max(prd.stories.length, other.prd.stories.length) / 2;
   });
   return twins.find((twin) => dirname(twin.path) === dirname(path)) ?? twins[0];
+}
+
+/** The file that is the PRD: every command that changes stories or their state goes to this one. */
+export function homeOf(file: PrdFile, files: readonly PrdFile[]): PrdFile {
+  return jsonTwinOf(file, files) ?? file;
+}
+
+/** The Markdown that this JSON PRD was converted from. */
+export function sourcesOf(file: PrdFile, files: readonly PrdFile[]): PrdFile[] {
+  return files.filter((other) => jsonTwinOf(other, files)?.path === file.path);
+}
+
+export function homeNews({ folder }: Project, file: PrdFile, home: PrdFile): string {
+  return `${relativePath(folder, file.path)} was converted, so ${relativePath(folder, home.path)} is the PRD now.`;
 }
 
 export function twinNameOf(project: Project, file: PrdFile, files: readonly PrdFile[]): string | undefined {

@@ -1,5 +1,10 @@
 import { readdirSync } from 'node:fs';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { planConversions } from '../../src/authoring/convert';
+import { toJson } from '../../src/prd/convert';
+import { prdFrom } from '../../src/workspace/prdFile';
+import { projectAt } from '../../src/workspace/project';
 import { exits, jsonPrd, prd, sandbox } from '../support/sandbox';
 
 test('priorities follow dependencies, and a UI story is looked at in a browser', async () => {
@@ -64,5 +69,49 @@ test('several PRDs go to tasks/, and one with an error stops them all', async ()
 test('a prd.json that is some other config is not replaced', async () => {
   const box = sandbox({ 'prd.md': prd('Cart'), 'prd.json': '{"host": "example.com"}' });
   expect(await exits(2, box.ralph('convert'))).toContain('is no PRD');
+  expect(box.status()).toBe('');
+});
+
+test('converting never ticks a story that was not built', () => {
+  const box = sandbox({});
+  const story = fc.tuple(
+    fc.constantFrom('Cart', 'Tax'),
+    fc.subarray(['It sums', 'It rounds'], { minLength: 1 }),
+  );
+  const stories = fc.array(story, { minLength: 1, maxLength: 3 });
+  const read = (all: [string, string[]][], mark: string) =>
+    prdFrom(
+      'prd.md',
+      `# Shop\n${all.map(([title, criteria], index) => `### [${mark}] US-00${index + 1}: ${title}\n- ${criteria.join('\n- ')}\n`).join('')}`,
+    );
+  const property = fc.property(stories, stories, (built, wanted) => {
+    box.write('prd.json', toJson(read(built, 'x'), 'shop'));
+    const [conversion] = planConversions(projectAt(box.root), [
+      { path: `${box.root}/prd.md`, prd: read(wanted, ' ') },
+    ]);
+    expect(conversion!.to.prd.stories.slice(0, wanted.length).map(({ done }) => done)).toEqual(
+      wanted.map(
+        ([title, criteria], index) =>
+          built[index]?.[0] === title && criteria.every((each) => built[index]![1].includes(each)),
+      ),
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('after a conversion, every command takes the JSON for the PRD', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  await exits(0, box.ralph('convert'));
+  expect(await exits(0, box.ralph('add', 'Tax', '--prd', 'prd.md'))).toContain('prd.json is the PRD now');
+  expect(await exits(0, box.ralph('convert'))).toContain('It keeps US-002');
+  await exits(0, box.run());
+  expect(await box.states()).toEqual(['done', 'done']);
+  await exits(0, box.ralph('archive'));
+  expect([box.exists('prd.md'), box.exists('prd.json')]).toEqual([false, false]);
+});
+
+test('a character that the file cannot hold is refused, and nothing changes', async () => {
+  const box = sandbox({ 'prd.md': Buffer.from(prd('Café'), 'latin1') });
+  expect(await exits(2, box.ralph('add', '検索'))).toContain('Save it as UTF-8');
   expect(box.status()).toBe('');
 });

@@ -127,7 +127,7 @@ describe.each(Object.entries(DIALECTS))('in %s', (path, text) => {
 
   test('Split keeps every other byte, and dependencies follow', async () => {
     const box = sandbox({ [path]: text });
-    box.agent(answers(planned('US-004: Rates', 'US-005: Rounding')));
+    box.agent(answers(planned('US-004: Rates\n- [ ] Adds', 'US-005: Rounding')));
     await exits(0, ask(box, 'split', 'Tax'));
     const after = box.read(path);
     const [head = '', tail = ''] = text.split(
@@ -140,6 +140,22 @@ describe.each(Object.entries(DIALECTS))('in %s', (path, text) => {
     expect(all[3]?.detail).toBe(path.startsWith('checklist') ? undefined : 'waits for US-004, US-005');
     if (path.endsWith('.json')) expect(after.match(/"epic": "Money"/g)).toHaveLength(2);
   });
+});
+
+test('a split that drops a criterion is sent back; comments, own labels and mentions carry over', async () => {
+  const box = sandbox({
+    'prd.md': prd(
+      'Cart\n\n<!-- ask Ops -->\n**Owner:** Sales\n- [ ] It sums',
+      'Tax\n\nLike US-001, see specs/US-001.md.',
+    ),
+  });
+  const parts = planned('US-003: Lines', 'US-004: Total');
+  box.agent(`if once first; then ${answers(parts)}else ${answers(`${parts}- [ ] It sums`)}fi`);
+  await exits(0, ask(box, 'split', 'US-001'));
+  expect(box.prompts()[1]).toContain('No part has the criterion "It sums"');
+  expect(box.read('prd.md')).toMatch(
+    /Lines\n\n<!-- ask Ops -->\n\n\*\*Owner:\*\* Sales[^]*Like US-003, US-004, see specs\/US-001\.md/,
+  );
 });
 
 const SPEC_WRITER = `if once asked; then ${answers('1. Who is it for?\n   - Cooks\n   - Shops\n2. Offline?\n   a) No\n   b) Yes (default)')}else ${answers('Here it is.\n\n# Search\n\nIt finds.')}fi`;

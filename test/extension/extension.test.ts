@@ -11,6 +11,7 @@ import { running } from './scenarios/running';
 import { steering } from './scenarios/steering';
 import { storyActions } from './scenarios/storyActions';
 import { recovery } from './scenarios/recovery';
+import { taskLists } from './scenarios/taskLists';
 import { userEdits } from './scenarios/userEdits';
 import { writing } from './scenarios/writing';
 import { useWindow } from './window';
@@ -26,6 +27,7 @@ describe('in a trusted workspace', () => {
   describe('proving', () => proving(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
+  describe('task lists, and writing without a loss', () => taskLists(window));
   describe("a story's actions", () => storyActions(window));
 });
 

@@ -166,3 +166,45 @@ test('Ralph and git agree on what a branch may be called', () => {
   );
   fc.assert(property, { ...RUNS, numRuns: 100 });
 });
+
+test('Fix All keeps every word of every title', () => {
+  const title = oneOf(
+    'CI-CD: deploy on push',
+    'UTF-8 support in export',
+    'UTF-16 too',
+    'SHA256: verify',
+    'HTTP2: push',
+    'ISO-8601 dates',
+    'Plain words',
+  );
+  const heading = fc.tuple(oneOf('', '', 'US-001: ', 'US002 - '), title);
+  const property = fc.property(fc.array(heading, { minLength: 1, maxLength: 5 }), (headings) => {
+    const prd = parsePrd(
+      `### [ ] US-009: First\n${headings.map(([id, words]) => `### [ ] ${id}${words}\n`).join('')}`,
+      'markdown',
+    );
+    const { stories } = reparse(prd, fixAll(prd));
+    expect(stories.slice(1).map((story) => story.title)).toEqual(headings.map(([, words]) => words));
+    expect(stories.filter(({ id }) => !/^US-\d{3}$/.test(id))).toEqual([]);
+  });
+  fc.assert(property, RUNS);
+});
+
+test('a heading that one edit has damaged is read or reported', () => {
+  const edit = fc.record({
+    lead: oneOf('### [ ] ', '## ', '### '),
+    body: oneOf('', '\nSome words.\n', '\n- [ ] It works\n', '\n**Acceptance Criteria:**\n- It works\n'),
+    story: fc.nat(2),
+    at: fc.integer({ min: -1, max: 16 }),
+    removed: fc.nat(1),
+    typed: oneOf('', ...'a 1 # [ ] ( * - : > ` ~ \n \t'.split(' '), ' '),
+  });
+  const property = fc.property(edit, ({ lead, body, story, at, removed, typed }) => {
+    const clean = `# Shop\n\n${['Cart', 'Tax', 'Pay'].map((name, index) => `${lead}US-00${index + 1}: ${name} and more\n${body}`).join('')}`;
+    const offset = clean.indexOf(`${lead}US-00${story + 1}`) + at;
+    const prd = parsePrd(clean.slice(0, offset) + typed + clean.slice(offset + removed), 'markdown');
+    const isReported = lint(prd).some(({ rule, severity }) => severity === 'error' || rule === 'unread-work');
+    expect(prd.stories.length >= 3 || isReported, prd.text).toBe(true);
+  });
+  fc.assert(property, { ...RUNS, numRuns: 5000 });
+});

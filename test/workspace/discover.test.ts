@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { findPrds, obviousPrd } from '../../src/workspace/discover';
+import { findAll, findPrds, obviousPrd } from '../../src/workspace/discover';
 import { locationMatcher } from '../../src/workspace/extraLocations';
 import { relativePath } from '../../src/workspace/files';
 import { projectAt } from '../../src/workspace/project';
@@ -11,7 +11,7 @@ const OPEN_AS_DONE_JSON = '{"userStories": [{"id": "US-001", "title": "Search", 
 
 async function namesIn(files: Files, extra: string[] = []): Promise<string[]> {
   const root = folderWith(files);
-  return (await findPrds(projectAt(root), locationMatcher(extra ?? []))).map(({ path }) =>
+  return (await findAll(projectAt(root), locationMatcher(extra))).prds.map(({ path }) =>
     relativePath(root, path),
   );
 }

@@ -15,8 +15,9 @@ import { isPending } from '../../prd/model';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import { readPrd } from '../../workspace/prdFile';
 import { projectAt } from '../../workspace/project';
+import { sourcesOf, withoutTwins } from '../../workspace/twins';
 import { askLine, confirm, hasTerminal } from '../ask';
-import { choosePrd, type PrdFlag } from '../choosePrd';
+import { chooseHome, choosePrd, type PrdFlag } from '../choosePrd';
 import { chooseStory } from '../chooseStory';
 import { EXIT_CODES } from '../exitCodes';
 import type { AgentFlags } from '../flags';
@@ -37,7 +38,7 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
   const file =
     wish && !namesFile && !flags.prd
       ? undefined
-      : await choosePrd(project, namesFile ? first : undefined, flags);
+      : await chooseHome(project, namesFile ? first : undefined, flags);
   if (file) assertNotRunning(project, file.path);
   const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
     planStories(agent, { file, wish }),
@@ -47,12 +48,16 @@ export async function plan(words: string[], flags: AgentFlags): Promise<number> 
   return 0;
 }
 
+async function atHome(flags: PrdFlag): Promise<PrdFlag> {
+  return flags.prd ? { prd: (await chooseHome(projectAt('.'), undefined, flags)).path } : flags;
+}
+
 export async function split(id: string, flags: AgentFlags): Promise<number> {
   const {
     ralph: { project },
     file,
     view,
-  } = await chooseStory(id, flags);
+  } = await chooseStory(id, await atHome(flags));
   assertNotRunning(project, file.path);
   const proposal = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
     splitStory(agent, file, view.story, view.record?.reason),
@@ -62,7 +67,7 @@ export async function split(id: string, flags: AgentFlags): Promise<number> {
 
 export async function add(title: string, flags: PrdFlag & { criterion?: string[] }): Promise<number> {
   const project = projectAt('.');
-  const file = await choosePrd(project, undefined, flags);
+  const file = await chooseHome(project, undefined, flags);
   assertNotRunning(project, file.path);
   writeProposals([addStory(project, file, title, flags.criterion ?? [])]);
   print(`Added ${readPrd(file.path).stories.at(-1)?.id ?? 'a story'} to ${shownPath(file.path)}.`);
@@ -89,7 +94,7 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
   const project = projectAt('.');
   if (!flags.yes && !hasTerminal())
     throw new RalphError('The agent has questions. Run this in a terminal, or take its defaults with --yes.');
-  let linked = flags.story === undefined ? undefined : await chooseStory(flags.story, flags);
+  let linked = flags.story === undefined ? undefined : await chooseStory(flags.story, await atHome(flags));
   const written = await withReadOnlyAgent(readOnlyAgentRequest(project, flags), (agent) =>
     writeSpec(agent, words.join(' '), flags.yes ? () => Promise.resolve('') : interview),
   );
@@ -121,9 +126,11 @@ export async function reconcile(named: string | undefined, flags: AgentFlags): P
 export async function archive(named: string | undefined, flags: AgentFlags): Promise<number> {
   const project = projectAt('.');
   const all = await findPrds(project);
-  const finished = all.filter((file) => file.prd.stories.length > 0 && !hasPendingStories(file));
+  const finished = withoutTwins(all).filter(
+    (file) => file.prd.stories.length > 0 && !hasPendingStories(file),
+  );
   // Without a name, the one that is finished is meant, and not the one that has work left.
-  const file = await choosePrd(
+  const file = await chooseHome(
     project,
     named ?? (finished.length === 1 && !flags.prd ? finished[0]?.path : undefined),
     flags,
@@ -137,6 +144,7 @@ export async function archive(named: string | undefined, flags: AgentFlags): Pro
     ))
   )
     return DECLINED;
-  print(`Moved ${shownPath(file.path)} and its progress to ${shownPath(archivePrd(project, file, all))}.`);
+  const names = [file, ...sourcesOf(file, all)].map(({ path }) => shownPath(path));
+  print(`Moved ${names.join(', ')} and its progress to ${shownPath(archivePrd(project, file, all))}.`);
   return 0;
 }

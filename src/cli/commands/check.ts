@@ -12,7 +12,7 @@ import { lintOptionsFor } from '../../workspace/problems';
 import { projectAt } from '../../workspace/project';
 import { twinNameOf } from '../../workspace/twins';
 import { type FileReport, printReports, type Reported } from '../checkReport';
-import { namedPrds, NO_PRD, type PrdFlag } from '../choosePrd';
+import { namedPrds, noPrdMessage, type PrdFlag } from '../choosePrd';
 import { withHints } from '../hints';
 import { printError, printJson, shownPath } from '../output';
 
@@ -45,7 +45,7 @@ export async function check(paths: string[], flags: CheckFlags): Promise<number>
 
 /** Prose beside real PRDs is left alone. Where there is only prose, that is what the user means. */
 function everyPrd(files: readonly PrdFile[]): string[] {
-  if (files.length === 0) throw new RalphError(NO_PRD);
+  if (files.length === 0) throw new RalphError(noPrdMessage());
   const withStories = files.filter(({ prd }) => holdsStories(prd));
   return (withStories.length > 0 ? withStories : files).map(({ path }) => path);
 }

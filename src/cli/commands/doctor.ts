@@ -3,7 +3,7 @@ import { paint } from '../../base/terminalText';
 import { openProject } from '../../engine';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
 import { withoutTwins } from '../../workspace/twins';
-import { namedPrds, NO_PRD } from '../choosePrd';
+import { namedPrds, noPrdMessage } from '../choosePrd';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags } from '../flags';
 import { withHints } from '../hints';
@@ -18,7 +18,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
   const { agent, checks, errors } = await ralph.preview({ prds, overrides: overridesOf(flags) });
-  const problems = [...(prds.length === 0 ? [NO_PRD] : []), ...errors.map(withHints)];
+  const problems = [...(prds.length === 0 ? [noPrdMessage()] : []), ...errors.map(withHints)];
   const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
 
   if (flags.json)

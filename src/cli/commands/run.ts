@@ -6,7 +6,7 @@ import { findPrds, hasPendingStories } from '../../workspace/discover';
 import type { Project } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
 import { confirm, hasTerminal, interruption } from '../ask';
-import { choosePrd, namedPrds, NO_PRD } from '../choosePrd';
+import { choosePrd, namedPrds, noPrdMessage } from '../choosePrd';
 import { chooseStory } from '../chooseStory';
 import { confirmPlan } from '../confirmPlan';
 import { EXIT_CODES } from '../exitCodes';
@@ -76,6 +76,6 @@ async function prdsToRun(project: Project, paths: string[], flags: RunFlags): Pr
   const all = [
     ...new Set([...named, ...(pending.length > 0 ? pending : files.slice(0, 1)).map(({ path }) => path)]),
   ];
-  if (all.length === 0) throw new RalphError(NO_PRD);
+  if (all.length === 0) throw new RalphError(noPrdMessage());
   return all;
 }

@@ -1,12 +1,13 @@
 import { paint, plainText } from '../../base/terminalText';
-import { joinParts, oneLine, shorten } from '../../base/text';
+import { count, joinParts, oneLine, shorten } from '../../base/text';
 import { openProject } from '../../engine';
 import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
-import { isUnreadable } from '../../prd/readable';
-import { findPrds } from '../../workspace/discover';
+import { isUnreadable, openWorkIn } from '../../prd/readable';
+import { defaultPrds, findAll, trackersIn } from '../../workspace/discover';
 import { relativePath } from '../../workspace/files';
+import type { PrdFile } from '../../workspace/prdFile';
 import { jsonTwinOf } from '../../workspace/twins';
-import { choosePrd, NO_PRD, type PrdFlag } from '../choosePrd';
+import { choosePrd, noPrdMessage, type PrdFlag } from '../choosePrd';
 import { print, printJson, printTable, shownPath } from '../output';
 
 const COLOURS = {
@@ -52,6 +53,8 @@ export async function status(
   print(
     joinParts([
       paint('bold', shownPath(path)),
+      prd.workflow?.name,
+      prd.options.tag !== undefined && `tag: ${plainText(prd.options.tag)}`,
       `${done}/${views.length} ${progressBar(done, views.length)}`,
       next !== null && `next: ${next}`,
     ]),
@@ -66,34 +69,57 @@ export async function status(
     ]),
   );
   if (prd.instead) print(`It has no stories: Ralph found ${prd.instead.message}.`);
+  const openWork = openWorkIn(prd).length;
+  if (openWork > 0)
+    print(`${count(openWork, 'line')} outside the stories may be open work. "ralph check" shows which.`);
   if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) print(runStatus(ralph)?.line);
   return 0;
 }
 
+interface Listed {
+  path: string;
+  branch: string | null;
+  stories: number;
+  done: number;
+  stateIn?: string;
+  workflow?: string;
+  tag?: string;
+}
+
 export async function list({ json }: { json?: boolean }): Promise<number> {
   const ralph = openProject('.');
-  const files = await findPrds(ralph.project);
-  const prds = files.map((file) => {
+  const found = await findAll(ralph.project);
+  const describe = (file: PrdFile): Listed => {
     const views = ralph.storiesOf(file);
-    const twin = jsonTwinOf(file, files);
+    const twin = jsonTwinOf(file, found.prds);
     return {
       path: shownPath(file.path),
       branch: file.prd.branch?.value ?? null,
       stories: views.length,
       done: countDone(views),
       stateIn: twin && shownPath(twin.path),
+      workflow: file.prd.workflow?.name,
+      tag: file.prd.options.tag,
     };
-  });
-  if (json) printJson({ prds });
-  else if (prds.length === 0) print(NO_PRD);
-  else
+  };
+  const taskLists = found.taskLists.map(describe);
+  const all = [...found.prds.map(describe), ...taskLists];
+  if (json)
+    printJson({ prds: defaultPrds(found) === found.prds ? found.prds.map(describe) : all, taskLists });
+  else if (all.length === 0) print(noPrdMessage());
+  else {
     printTable(
-      prds.map(({ path, branch, stories, done, stateIn }) => [
+      all.map(({ path, branch, stories, done, stateIn, workflow, tag }) => [
         path,
         `${done}/${stories}`,
         progressBar(done, stories),
-        paint('dim', stateIn ? `its state is in ${stateIn}` : (branch ?? '')),
+        paint(
+          'dim',
+          stateIn ? `its state is in ${stateIn}` : joinParts([workflow, tag && `tag: ${tag}`, branch ?? '']),
+        ),
       ]),
     );
+    for (const { message } of trackersIn(ralph.project)) print(message);
+  }
   return 0;
 }

@@ -1,7 +1,9 @@
 /** The message of a commit about a story. */
 import { plainText } from '../../base/terminalText';
 import { oneLine, shorten } from '../../base/text';
+import { idsLabel } from '../../prd/batch';
 import type { Story } from '../../prd/model';
+import { storiesOfBatch } from '../../prd/model';
 import { fillPlaceholders } from '../../workspace/templates';
 import type { ProofLevel } from '../protocol/values';
 import type { RepoSession } from './session';
@@ -30,14 +32,15 @@ export function messagesFor(
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
+  const ids = storiesOfBatch(story).map(({ id }) => clean(id));
   const trailers = [
-    `${subject?.trailer ?? 'Ralph-Story'}: ${clean(story.id)}`,
+    ...ids.map((id) => `${subject?.trailer ?? 'Ralph-Story'}: ${id}`),
     `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
     `Ralph-Run: ${session.id}`,
     ...(proof ? [`Ralph-Proof: ${proof}`] : []),
   ].join('\n');
   const withTitle = (text: string): string =>
-    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: clean(story.id), STORY_TITLE: text })}\n\n${trailers}\n`;
+    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: idsLabel(ids), STORY_TITLE: text })}\n\n${trailers}\n`;
   return [
     ...new Set([
       withTitle(title),

@@ -1,6 +1,8 @@
 import { dirname, join, resolve } from 'node:path';
+import type { ListChoices, Prd } from '../../prd/model';
 import { relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
+import { prdFrom } from '../../workspace/prdFile';
 import { progressPathFor } from '../../workspace/progress';
 import type { Project } from '../../workspace/project';
 
@@ -13,6 +15,8 @@ export interface ManagedPaths {
   others: string[];
   /** The project's folder. */
   folder: string;
+  /** How the PRD is read. */
+  choices?: ListChoices;
 }
 
 export function managedPathsOf(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): ManagedPaths {
@@ -24,7 +28,16 @@ export function managedPathsOf(project: Project, file: PrdFile, allPrds: readonl
     ralphDir: name(project.ralphDir),
     others: others.flatMap((other) => [other.path, progressPathFor(other, allPrds)]).map(name),
     folder: name(project.folder),
+    choices: { tag: file.prd.options.tag, optional: file.prd.options.optional },
   };
+}
+
+/** A version of the PRD, with the tag and the tasks that the run has chosen. */
+export function prdOf(
+  { prd, choices }: Pick<ManagedPaths, 'prd' | 'choices'>,
+  content: Buffer | string = '',
+): Prd {
+  return prdFrom(prd, content, choices);
 }
 
 /** The config, a prompt or a hook. A change to one is work, but work that needs a second look. */

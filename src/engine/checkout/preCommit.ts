@@ -3,12 +3,12 @@ import { changesIn } from '../../git/history';
 import { writeTree } from '../../git/indexFile';
 import { restore } from '../../git/snapshot';
 import { type Change, ignoredMatcher, readStatus } from '../../git/status';
-import { prdFrom } from '../../workspace/prdFile';
 import type { Candidate } from './candidate';
 import type { CommitRequest, CommitResult } from './commitRequest';
 import { settleGenerated } from './generated';
 import type { CommitHooks } from './gitHooks';
-import { isManaged } from './managedPaths';
+import type { ManagedPaths } from './managedPaths';
+import { isManaged, prdOf } from './managedPaths';
 import { cannotStartError } from './programNotFound';
 import type { StoryCheckout } from './storyCheckout';
 import { type Records, withRecords } from './writeRecords';
@@ -38,7 +38,7 @@ export async function runPreCommit(
     await writeStagedOnly(checkout, candidate, index, code);
     for (const { path } of checkout.userEdits().length === edits ? rewritten : []) {
       const [written, bytes] = [records.get(path), managed.current(path)];
-      if (written && bytes && (path !== paths.prd || hasSameTicks(path, written, bytes)))
+      if (written && bytes && (path !== paths.prd || hasSameTicks(paths, written, bytes)))
         formatted.set(path, bytes);
     }
   });
@@ -63,9 +63,9 @@ export async function runPreCommit(
   return changedBy ? { is: 'stale', cause: 'hook' } : formatted;
 }
 
-function hasSameTicks(path: string, a: Buffer, b: Buffer): boolean {
+function hasSameTicks(paths: ManagedPaths, a: Buffer, b: Buffer): boolean {
   const [ticksOfA, ticksOfB] = [a, b].map((bytes) =>
-    prdFrom(path, bytes)
+    prdOf(paths, bytes)
       .stories.map(({ id, done }) => `${id} ${String(done)}`)
       .join(),
   );

@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { ifPossible, RalphError } from '../../base/errors';
 import { listed, oneLine, shorten } from '../../base/text';
 import { today } from '../../base/time';
-import { findAgain } from '../../prd/ids';
+import { findAgain, isSameStory } from '../../prd/ids';
 import type { Prd } from '../../prd/model';
+import { storiesOfBatch } from '../../prd/model';
 import { isUnreadable } from '../../prd/readable';
 import { applyEdits } from '../../prd/text';
 import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
@@ -60,11 +61,15 @@ export async function worklogEntry(
 }
 
 /** Adds a final failure to the story's `notes`, where it has that key. */
-export function writeFailureNote(root: string, { story, ref }: StoryToBuild, note: string): void {
+export function writeFailureNote(
+  root: string,
+  { prd: { options }, story, ref }: StoryToBuild,
+  note: string,
+): void {
   const path = resolve(root, ref.prd);
   // The journal has the reason too, so a note that cannot be written stops nothing.
   ifPossible(() => {
-    const prd = readPrd(path);
+    const prd = readPrd(path, options);
     const current = findAgain(story, prd);
     const edits = current ? noteEdits(prd, current, note) : [];
     if (edits.length > 0) writeText(path, applyEdits(prd.text, edits));
@@ -100,23 +105,26 @@ function entryOf(verified: VerifiedStory): ProgressEntry {
     uncommitted.length > 0 && `Left uncommitted: ${listed(uncommitted)}`,
     `Checks: ${passedChecks(verified).join(', ') || 'none (unchecked)'}`,
   ];
-  const heading = `${today()} - ${story.id}: ${story.title}`;
+  const heading = `${today()} - ${storiesOfBatch(story)
+    .map(({ id }) => id)
+    .join(', ')}: ${story.title}`;
   return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
 }
 
 /** `prd` is the file as it is now, which the user may have edited since the story began. */
 function withTick(prd: Prd, verified: VerifiedStory): string {
-  const isSameList = !verified.story.idSpan && prd.stories.length === verified.prd.stories.length;
-  const story =
-    findAgain(verified.story, prd) ??
-    (isSameList ? prd.stories[verified.prd.stories.indexOf(verified.story)] : undefined);
-  if (!story || isUnreadable(prd)) {
-    throw new RalphError(
-      `${verified.story.id} is finished, but Ralph cannot find it in ${verified.ref.prd} any more to tick it. Put it back, or fix the file.`,
-    );
-  }
   const proof = recordsProof(prd) || isOmp(verified.ref) ? proofOf(verified) : undefined;
-  return applyEdits(prd.text, tickEdits(prd, story, proof));
+  const edits = storiesOfBatch(verified.story).flatMap((built) => {
+    const isSameList = !built.idSpan && prd.stories.length === verified.prd.stories.length;
+    const story =
+      findAgain(built, prd) ?? (isSameList ? prd.stories[verified.prd.stories.indexOf(built)] : undefined);
+    if (!story || !isSameStory(built, story) || isUnreadable(prd))
+      throw new RalphError(
+        `${built.id} is finished, but Ralph cannot find it in ${verified.ref.prd} any more to tick it. Put it back, or fix the file.`,
+      );
+    return tickEdits(prd, story, proof);
+  });
+  return applyEdits(prd.text, edits);
 }
 
 function proofOf(verified: VerifiedStory): Proof {

@@ -32,8 +32,11 @@ const phaseSchema = z.discriminatedUnion('name', [
   z.object({ name: z.literal('suspended'), tree: text.optional() }),
 ]);
 
+export const choicesSchema = z.object({ tag: text.optional(), optional: z.boolean().optional() }).optional();
+
 const syncedPathsSchema = z.object({
   prd: text,
+  choices: choicesSchema,
   progress: text,
   /** Those of the two that git ignores. They exist in the user's checkout alone. */
   ignored: texts,
@@ -44,7 +47,14 @@ const sharedFields = {
   ref: storyRefSchema,
   checkout: z.object({ root: text, gitDir: text, commonDir: text }),
   isWorktree: z.boolean(),
-  paths: z.object({ prd: text, progress: text, ralphDir: text, others: texts, folder: text }),
+  paths: z.object({
+    prd: text,
+    progress: text,
+    ralphDir: text,
+    others: texts,
+    folder: text,
+    choices: choicesSchema,
+  }),
   snapshot: z.object({
     head: text,
     branch: text.optional(),

@@ -12,10 +12,9 @@ import { applyEdits } from '../../prd/text';
 import { draftOf, insertEdit } from '../../prd/write';
 import { maskSecrets } from '../../secrets/secrets';
 import { writeBytes, writeText } from '../../workspace/files';
-import { prdFrom } from '../../workspace/prdFile';
 import { notice } from '../store/journal';
 import { freeRunFile } from '../store/transcript';
-import { isSetting } from './managedPaths';
+import { isSetting, prdOf } from './managedPaths';
 import type { StoryCheckout } from './storyCheckout';
 import { acceptSaves, takeBackTicks } from './ticks';
 
@@ -69,7 +68,10 @@ function keepCopy({ journal, record }: StoryCheckout, path: string, bytes: Buffe
 
 function restorePrd(checkout: StoryCheckout, found: Buffer): void {
   const path = checkout.paths.prd;
-  const [before, after] = [prdFrom(path, checkout.managed.expected(path) ?? ''), prdFrom(path, found)];
+  const [before, after] = [
+    prdOf(checkout.paths, checkout.managed.expected(path)),
+    prdOf(checkout.paths, found),
+  ];
   const { ref, mayFormatPrd } = checkout.record;
   if (mayFormatPrd && saysTheSame(before, after)) {
     takeBackTicks(checkout, checkout.managed.expected(path));
@@ -78,7 +80,9 @@ function restorePrd(checkout: StoryCheckout, found: Buffer): void {
   const hasTicked =
     countTicked(after) > countTicked(before) || withoutBoxes(after.text) === withoutBoxes(before.text);
   const copy =
-    hasTicked && isOnlyOwnTick(before, after, ref.story) ? undefined : keepCopy(checkout, path, found);
+    hasTicked && isOnlyOwnTick(before, after, checkout.journal.state.idsBuiltWith(ref))
+      ? undefined
+      : keepCopy(checkout, path, found);
   putBack(checkout, path);
   if (!copy) return;
   // A worktree's PRD is only a copy.
@@ -118,10 +122,12 @@ function saysTheSame(before: Prd, after: Prd): boolean {
 }
 
 /** However the agent printed the file, it says the same as before but for this story's state. */
-function isOnlyOwnTick(before: Prd, after: Prd, id: string): boolean {
+function isOnlyOwnTick(before: Prd, after: Prd, ids: string[]): boolean {
   if (after.findings.length > before.findings.length) return false;
   const describe = (prd: Prd): string =>
-    JSON.stringify(prd.stories.map((story) => [draftOf(story), story.notes, story.id === id || story.done]));
+    JSON.stringify(
+      prd.stories.map((story) => [draftOf(story), story.notes, ids.includes(story.id) || story.done]),
+    );
   const frame = ({ text, stories }: Prd): string =>
     stories
       .map((story, index) => text.slice(stories[index - 1]?.span.end, story.span.start))
@@ -140,7 +146,7 @@ function appendNewStories(checkout: StoryCheckout, before: Prd, after: Prd): num
   const drafts = after.stories
     .filter(isNew)
     .map((story) => ({ ...draftOf(story), checks: [], specFile: undefined }));
-  if (drafts.length === 0) return 0;
+  if (drafts.length === 0 || before.workflow?.takesOnlyTicks) return 0;
   const edit = insertEdit(before, drafts);
   const grown = reparse(before, applyEdits(before.text, [{ ...edit, text: maskSecrets(edit.text) }]));
   const added = grown.stories.slice(before.stories.length);

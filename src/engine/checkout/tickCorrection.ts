@@ -7,7 +7,7 @@ import { indexWith } from '../../git/snapshot';
 import { findAgain } from '../../prd/ids';
 import { withoutTicks } from '../../prd/write';
 import { encode, encodingOf } from '../../workspace/encoding';
-import { prdFrom } from '../../workspace/prdFile';
+import { prdOf } from './managedPaths';
 import type { StoryCheckout } from './storyCheckout';
 
 /** A story that does not land leaves no commit to correct a tick that came in somebody's commit, so this makes one. */
@@ -15,10 +15,7 @@ export async function commitTakenBackTicks(checkout: StoryCheckout): Promise<voi
   const { root, snapshot, paths, managed, record } = checkout;
   const committed = record.hasCommittedTick ? await fileAt(root, snapshot.head, paths.prd) : undefined;
   if (!committed) return;
-  const [inCommit, inFile] = [
-    prdFrom(paths.prd, committed),
-    prdFrom(paths.prd, managed.current(paths.prd) ?? ''),
-  ];
+  const [inCommit, inFile] = [prdOf(paths, committed), prdOf(paths, managed.current(paths.prd))];
   const ticked = inCommit.stories.filter((story) => story.done && findAgain(story, inFile)?.done === false);
   if (ticked.length === 0) return;
   const index = await indexWith(root, snapshot, []);

@@ -10,6 +10,7 @@ import { prdFrom } from '../../workspace/prdFile';
 import type { UserEdit } from '../protocol/state';
 import { notice } from '../store/journal';
 import { bytesAfter, bytesBefore } from '../store/userEdits';
+import { prdOf } from './managedPaths';
 import type { StoryCheckout } from './storyCheckout';
 
 /** What the user does in the editor always wins. */
@@ -37,7 +38,7 @@ function withoutInheritedTicks(
   saved: Buffer,
 ): Buffer {
   const [expected, onDisk, now] = [managed.expected(paths.prd), bytesBefore(journal, edit), saved].map(
-    (bytes) => prdFrom(paths.prd, bytes ?? ''),
+    (bytes) => prdOf(paths, bytes),
   ) as [Prd, Prd, Prd];
   const inherited = now.stories.filter(
     (story) => story.done && findAgain(story, onDisk)?.done && findAgain(story, expected)?.done === false,
@@ -52,8 +53,9 @@ export function takeBackTicks(
   path = checkout.paths.prd,
 ): boolean {
   const { managed, root } = checkout;
-  const before = prdFrom(path, verified ?? '');
-  const now = prdFrom(path, managed.current(path) ?? '');
+  const choices = path === checkout.paths.prd ? checkout.paths.choices : undefined;
+  const before = prdFrom(path, verified ?? '', choices);
+  const now = prdFrom(path, managed.current(path) ?? '', choices);
   // A story that was given another ID is still the same story.
   const earlier = (story: Story): Story | undefined =>
     findAgain(story, before) ?? before.stories.find(({ title }) => title === story.title);

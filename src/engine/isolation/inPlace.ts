@@ -42,7 +42,7 @@ export class InPlace implements Isolation {
   }
 
   readPrd(): Promise<Prd> {
-    return Promise.resolve(readPrd(resolve(this.session.checkout.root, this.paths.prd)));
+    return Promise.resolve(readPrd(resolve(this.session.checkout.root, this.paths.prd), this.paths.choices));
   }
 
   async withTemporaryCheckout<T>(

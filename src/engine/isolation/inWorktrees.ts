@@ -4,11 +4,11 @@ import { applyRanges } from '../../git/apply';
 import { restore } from '../../git/snapshot';
 import { resetWorktree } from '../../git/worktrees';
 import type { Prd } from '../../prd/model';
-import { prdFrom } from '../../workspace/prdFile';
 import type { Candidate } from '../checkout/candidate';
 import { commitWork, keepCommit } from '../checkout/keep';
 import { land, type Landing, landingEvent } from '../checkout/land';
 import type { ManagedPaths } from '../checkout/managedPaths';
+import { prdOf } from '../checkout/managedPaths';
 import { reconcileIfPossible } from '../checkout/reconcile';
 import { writeFailureNote } from '../checkout/records';
 import type { RepoSession } from '../checkout/session';
@@ -59,7 +59,7 @@ export class InWorktrees implements Isolation {
 
   readPrd(): Promise<Prd> {
     return this.target.betweenMoves(async (unmergedRef) =>
-      prdFrom(this.paths.prd, await this.prdSync.prdBytes(unmergedRef)),
+      prdOf(this.paths, await this.prdSync.prdBytes(unmergedRef)),
     );
   }
 

@@ -12,6 +12,7 @@ import { restore } from '../../git/snapshot';
 import { readStatus } from '../../git/status';
 import { statOf } from '../../git/workingFiles';
 import { readBytes, readText, sameBytes, writeIfChanged, writeState } from '../../workspace/files';
+import { choicesSchema } from '../checkout/recoveryRecord';
 import type { Journal } from '../store/journal';
 import { withTicks } from './worktrees/prdSync';
 
@@ -23,7 +24,9 @@ const moveSchema = z.object({
   /** These stay in the working tree as they are, edited or not. */
   around: z.array(z.string()),
   /** For a merge: the PRD whose ticks the user's own copy is to gain. */
-  merge: z.object({ prd: z.string(), progress: z.string(), branch: z.string() }).optional(),
+  merge: z
+    .object({ prd: z.string(), progress: z.string(), branch: z.string(), choices: choicesSchema })
+    .optional(),
 });
 
 export type Move = z.output<typeof moveSchema>;
@@ -70,7 +73,7 @@ async function finishMove(journal: Journal, { root, branch, from, to, around, me
         .split('\n')
         .every((line) => lines.has(line));
     if (isUnedited || isWithin) writeIfChanged(resolve(root, path), merged);
-    else if (path === merge.prd) writeIfChanged(resolve(root, path), withTicks(path, mine, merged));
+    else if (path === merge.prd) writeIfChanged(resolve(root, path), withTicks(merge, mine, merged));
   }
   journal.append({ type: 'merged', prd: merge.prd, branch: merge.branch, into: branch, commit: to });
 }

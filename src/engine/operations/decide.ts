@@ -21,7 +21,7 @@ export async function approve(
   await recoverIfCrashed(context, client.signal);
   const view = recordApproval(context, name);
   if (queueIfAtWork(journal, view)) return { is: 'queued' };
-  if (!awaitsLanding(view.record)) return { is: 'pending' };
+  if (!awaitsLanding(journal.state.recordOf(view.ref))) return { is: 'pending' };
   const result = await thenQueued(
     context,
     client,

@@ -19,7 +19,7 @@ export interface ProjectStory {
 /** Reads the PRD afresh, since a client's view of the story may be out of date. */
 export function findStory({ project, journal }: ProjectContext, name: StoryName): ProjectStory {
   const path = resolve(project.root, name.prd);
-  const prd = readPrd(path);
+  const prd = readPrd(path, journal.state.prds.get(name.prd)?.settings);
   const views = storyViews(name.prd, prd, journal);
   const named = storyFinder(prd.stories)(name.story);
   const view = views.find(({ ref, story }) => (name.key ? ref.key === name.key : story === named));

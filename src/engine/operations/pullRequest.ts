@@ -1,13 +1,14 @@
-import { execa } from 'execa';
-import which from 'which';
 import { RalphError } from '../../base/errors';
 import { kebabCase, oneLine, shorten } from '../../base/text';
 import { branchTip, freeBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
 import { pushBranch } from '../../git/porcelain';
+import { closingLines, withoutClosingWords } from '../../prd/issues';
+import { assertGhInstalled, gh } from '../../process/gh';
 import { relativePath } from '../../workspace/files';
 import { featureName, type PrdFile } from '../../workspace/prdFile';
 import { reportOf } from '../present/report/report';
+import { storyViews } from '../present/stories';
 import type { PullRequest } from '../protocol/results';
 import type { ProjectContext } from '../store/journal';
 
@@ -23,10 +24,7 @@ export async function draftPullRequest(
   const prd = relativePath(root, file.path);
   const branch = journal.state.prds.get(prd)?.branch;
   if (!branch) throw new RalphError(`Ralph has built nothing of ${prd} on a branch here. Run it first.`);
-  if (!which.sync('gh', { nothrow: true }))
-    throw new RalphError(
-      'A pull request needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
-    );
+  assertGhInstalled();
   const remotes = (await git(root, ['remote'])).split('\n').filter(Boolean);
   const remote = remotes.find((name) => name === 'origin') ?? remotes[0];
   if (!remote)
@@ -37,13 +35,22 @@ export async function draftPullRequest(
   // A second try finds the branch that the first has made.
   const isMade = isTrunk && (await branchTip(root, own)) === (await branchTip(root, branch));
   const head = isTrunk && !isMade ? await freeBranch(root, own) : isTrunk ? own : branch;
+  const done = new Set(
+    storyViews(prd, file.prd, journal).flatMap(({ story, state }) => (state === 'done' ? story : [])),
+  );
+  const closing = closingLines(file.prd, (story) => done.has(story)).join('\n');
   const title = shorten(oneLine(file.prd.title ?? head), 120);
   return {
     remote,
     branch: head,
     madeFrom: isTrunk && !isMade ? branch : undefined,
     title,
-    body: shorten(reportOf(project, journal, { prd }), LONGEST_BODY),
+    body: [
+      shorten(withoutClosingWords(reportOf(project, journal, { prd })), LONGEST_BODY - closing.length),
+      closing,
+    ]
+      .filter(Boolean)
+      .join('\n'),
   };
 }
 
@@ -55,7 +62,9 @@ export async function openPullRequest(
   if (madeFrom) await git(root, ['branch', '--no-track', branch, `refs/heads/${madeFrom}`]);
   await pushBranch(root, remote, branch);
   const args = ['pr', 'create', `--head=${branch}`, `--title=${title}`, '--body-file', '-'];
-  const { failed, stdout, stderr } = await execa('gh', args, { cwd: root, input: body, reject: false });
-  if (failed) throw new RalphError(`${branch} is pushed, but gh made no pull request: ${stderr.trim()}`);
+  const stdout = await gh(args, `${branch} is pushed, but gh made no pull request`, {
+    cwd: root,
+    input: body,
+  });
   return stdout.trim().split('\n').at(-1) ?? '';
 }

@@ -8,18 +8,19 @@ import { changesIn, type Range } from '../../git/history';
 import { ignoredAmong } from '../../git/status';
 import { findAgain } from '../../prd/ids';
 import type { Story } from '../../prd/model';
+import { storiesOfBatch } from '../../prd/model';
 import { withoutTicks } from '../../prd/write';
-import { prdFrom } from '../../workspace/prdFile';
 import { withEntry } from '../../workspace/progress';
 import { Candidate } from '../checkout/candidate';
 import { commitCandidate } from '../checkout/commit';
 import { undoTemporary } from '../checkout/keep';
 import { finishCommit } from '../checkout/landedCommit';
-import { recordPaths } from '../checkout/managedPaths';
+import { prdOf, recordPaths } from '../checkout/managedPaths';
 import { reconcileAfterAgent } from '../checkout/reconcile';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
 import { type Records, rewritten, withRecords } from '../checkout/writeRecords';
+import { withLastBatch } from '../present/stories';
 import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
@@ -32,7 +33,8 @@ export function revertStory(context: ProjectContext, name: StoryName, signal: Ab
 }
 
 async function revert(session: RepoSession, target: ProjectStory): Promise<string> {
-  const { story, ref } = target.view;
+  const { ref } = target.view;
+  const story = revertedStory(session, target);
   const work = await revertible(session, target);
   const paths = await pathsOf(target);
   const setup = {
@@ -61,10 +63,18 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
     throw error;
   }
   checkout.discard();
+  const reverted = storiesOfBatch(story);
   const builtOn = target.file.prd.stories.filter(
-    ({ done, dependsOn }) => done && dependsOn.some((each) => each.story === story),
+    (other) =>
+      other.done &&
+      !reverted.includes(other) &&
+      other.dependsOn.some((each) => each.story && reverted.includes(each.story)),
   );
-  return `${story.id} is reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+  return `${listed(reverted.map(({ id }) => id))} ${story.batch ? 'were built together, and are' : 'is'} reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+}
+
+function revertedStory({ journal }: RepoSession, { file, view }: ProjectStory): Story {
+  return withLastBatch(journal.state, view.ref.prd, file.prd, view.story);
 }
 
 /** A story that was built without commits is reverted without one. */
@@ -107,7 +117,8 @@ async function commitRevert(
   checkout: StoryCheckout,
   target: ProjectStory,
 ): Promise<string | undefined> {
-  const { story, ref } = target.view;
+  const { ref } = target.view;
+  const story = revertedStory(session, target);
   const event = { type: 'storyReverted', ...ref } as const;
   const records = (): Records => revertRecords(checkout, story);
   if (!wasCommitted(target))
@@ -146,14 +157,14 @@ async function revertible({ checkout }: RepoSession, target: ProjectStory): Prom
 }
 
 function revertRecords({ paths, managed }: StoryCheckout, story: Story): Records {
-  const prd = prdFrom(paths.prd, managed.current(paths.prd) ?? '');
-  const current = findAgain(story, prd);
+  const prd = prdOf(paths, managed.current(paths.prd));
+  const current = storiesOfBatch(story).flatMap((each) => findAgain(each, prd) ?? []);
   const entry = {
     heading: `${today()} - ${story.id} reverted: ${story.title}`,
     body: 'A person took its code back. The story is pending again.',
   };
   return new Map([
-    [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current ? [current] : []))],
+    [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current))],
     [paths.progress, rewritten(managed.current(paths.progress), (text) => withEntry(text, prd.title, entry))],
   ]);
 }

@@ -180,7 +180,7 @@ function storyRequest(
 /** After an approval, a PRD that was being built as a whole goes on. */
 function restOfPrd(context: ProjectContext, { ref, state }: StoryRecord): RunRequest | undefined {
   const request = lastRequestFor(context, ref.prd);
-  const file = readPrdIfPossible(resolve(context.project.root, ref.prd));
+  const file = readPrdIfPossible(resolve(context.project.root, ref.prd), request?.overrides);
   const hasWork =
     file && storyViews(ref.prd, file.prd, context.journal).some((view) => view.state === 'pending');
   return state === 'done' && request?.story === undefined && hasWork ? request : undefined;

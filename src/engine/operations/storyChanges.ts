@@ -32,14 +32,21 @@ export async function landedWork(target: ProjectStory): Promise<Range[]> {
 }
 
 /** After a rebase, or in another clone. An ID may have been used before, so the PRD of the time must agree. */
-async function workByTrailer({ project: { root }, view: { story, ref } }: ProjectStory): Promise<Range[]> {
+async function workByTrailer({
+  project: { root },
+  file,
+  view: { story, ref },
+}: ProjectStory): Promise<Range[]> {
   const trailer = `^Ralph-Story: ${oneLine(story.id).replace(/[.*[\\^$]/g, '\\$&')}$`;
   const ids = await unlessRefused(
     git(root, ['log', '-20', '-i', '--basic-regexp', '--format=%H', `--grep=${trailer}`]),
   );
   const work: Range[] = [];
   for (const id of ids?.split('\n').filter(Boolean) ?? []) {
-    const then = findAgain(story, prdFrom(ref.prd, (await fileAt(root, id, ref.prd)) ?? ''));
+    const then = findAgain(
+      story,
+      prdFrom(ref.prd, (await fileAt(root, id, ref.prd)) ?? '', file.prd.options),
+    );
     const isOurs =
       then?.title === story.title && (await changesIn(root, { from: `${id}^`, to: id })).length > 0;
     // An older commit that ticked the story belongs to a build that was reverted.

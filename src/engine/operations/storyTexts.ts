@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
 import { changesIn } from '../../git/history';
+import { asOneStory, batchFrom } from '../../prd/batch';
 import { readConfig } from '../../workspace/config';
 import type { Overrides } from '../../workspace/overrides';
 import { resolveSettings } from '../../workspace/settings';
@@ -31,13 +32,14 @@ export async function nextPrompt(
 ): Promise<string> {
   const target = findStory(context, name);
   const { project, file, view } = target;
-  const { story, record } = view;
+  const { record } = view;
+  const settings = resolveSettings(readConfig(project), overrides);
+  const story = asOneStory(batchFrom(file.prd, view.story, settings.batch === 'section', () => true));
   if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
     throw new RalphError(
       `${story.specFile.value} is outside the repository's files, and Ralph sends no such file to a model. Move it in.`,
     );
   }
-  const settings = resolveSettings(readConfig(project), overrides);
   const attempts = record?.unlanded ?? [];
   const log = attempts.at(-1)?.start.log;
   const leftover = readRecoveryRecord(slotDir(context.journal, IN_PLACE_SLOT));

@@ -9,7 +9,8 @@ import type { JournalState } from '../protocol/state';
 import { formatUsage } from './format';
 import { secondsSpent, uncommittedText } from './stories';
 
-function attemptLine({ story, title, attempt }: EventOf<'attemptStarted'>): string {
+function attemptLine({ story: first, with: others = [], title, attempt }: EventOf<'attemptStarted'>): string {
+  const story = [first, ...others.map((other) => other.story)].join(', ');
   const round = attempt === APPROVAL_ATTEMPT ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
   return `\n${paint('bold', `▶ ${story} ${oneLine(title)}${round}`)}`;
 }
@@ -48,7 +49,12 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       ];
       return paint(
         'green',
-        joinParts([`✓ ${event.story} done`, proofOf(record), uncommittedText(event), ...facts]),
+        joinParts([
+          `✓ ${state.idsBuiltWith(event).join(', ')} done`,
+          proofOf(record),
+          uncommittedText(event),
+          ...facts,
+        ]),
       );
     }
     case 'storyFailed': {
@@ -56,7 +62,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       const isSaid = state.recordOf(event)?.attempts.at(-1)?.end?.failure?.reason === event.reason;
       return paint(
         'red',
-        `✗ ${event.story} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `✗ ${state.idsBuiltWith(event).join(', ')} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
     }
     case 'storyNeedsReview':

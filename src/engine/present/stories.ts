@@ -1,6 +1,7 @@
 /** A story's state: what the PRD says, and what the journal adds. */
 import { joinParts, listed, oneLine, shorten } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
+import { asOneStory } from '../../prd/batch';
 import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
 import type { EventOf } from '../protocol/events';
@@ -38,6 +39,14 @@ export const STATE_MARKS: Record<StoryState, string> = {
 };
 
 const NO_JOURNAL: JournalView = { state: new JournalState(), isLive: false, hasBranch: () => false };
+
+/** The story, with those that its last attempt built with it. */
+export function withLastBatch(state: JournalState, name: string, prd: Prd, story: Story): Story {
+  const batchOf = (each: Story): StoryRef[] | undefined =>
+    state.recordOf(state.refOf(name, prd, each))?.batch;
+  const batch = batchOf(story);
+  return batch ? asOneStory(prd.stories.filter((other) => batchOf(other) === batch)) : story;
+}
 
 export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryView[] {
   const liveRun = journal.isLive ? journal.state.run?.start.run : undefined;
@@ -79,9 +88,10 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
   return views;
 }
 
-function openState(story: Story, record: StoryRecord | undefined): StoryState {
+export function openState(story: Story, record: StoryRecord | undefined): StoryState {
   if (story.skipped || record?.state === 'skipped') return 'skipped';
   if (record?.state === 'failed' || record?.state === 'needs-review') return record.state;
+  if (story.isInReview && (!record || record.state === 'done')) return 'needs-review';
   return awaitsLanding(record) ? 'needs-review' : 'pending';
 }
 
@@ -114,10 +124,12 @@ export function uncommittedText({ uncommitted = [] }: Pick<EventOf<'storyDone'>,
 }
 
 /** What there is to say about a story beyond its state. */
-export function storyDetail({ state, record, waitsFor, doneOn, isQueued }: StoryView): string {
+export function storyDetail({ story, state, record, waitsFor, doneOn, isQueued }: StoryView): string {
   if (state === 'pending' && isQueued) return record?.state === 'approved' ? 'approved and queued' : 'queued';
   if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
-  if (state === 'failed' || state === 'needs-review') return record?.reason ?? '';
+  if (state === 'skipped' && story.isOptional && story.skipped) return 'optional';
+  if (state === 'failed' || state === 'needs-review')
+    return record?.reason ?? (story.isInReview ? 'The list says that it is in review.' : '');
   const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
   if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
   if (state !== 'done' || record?.state !== 'done') return '';

@@ -98,7 +98,14 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('progress', { prd: text, done: z.number(), total: z.number() }),
   event('stepStarted', { prd: text, step: text, log: text }),
   event('stepEnded', { prd: text, log: text }),
-  event('attemptStarted', { ...story, title: text, attempt: z.number(), log: text }),
+  // `with` names the other stories of the attempt. What later events say of this story then holds for them too.
+  event('attemptStarted', {
+    ...story,
+    title: text,
+    attempt: z.number(),
+    log: text,
+    with: z.optional(z.array(storyRefSchema)),
+  }),
   event('attemptEnded', {
     ...story,
     log: text,

@@ -4,7 +4,7 @@ import type { Prd, Story } from '../../prd/model';
 import type { EventOf, JournalEntry } from './events';
 import { applyToPrd, type PrdRecord } from './prdRecord';
 import { applyToRun, newRunRecord, type RunRecord } from './runRecord';
-import { featureOf, newStoryKey } from './storyKey';
+import { featureOf, keyOfText, newStoryKey } from './storyKey';
 import { applyToStory, type StoryRecord } from './storyRecord';
 import { StoryRecords } from './storyRecords';
 import type { StoryRef } from './values';
@@ -49,8 +49,15 @@ export class JournalState {
     const ref = { prd: name, story: story.id, key: newStoryKey(story) };
     const sameId = story.idSpan && this.stories.latestWithId(ref);
     const record =
-      this.recordOf(ref) ?? (sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined);
+      this.recordOf(ref) ??
+      (story.textWithId && this.recordOf({ prd: name, key: keyOfText(story.textWithId) })) ??
+      (sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined);
     return { ...ref, key: record?.ref.key ?? ref.key };
+  }
+
+  /** The IDs of the story and of those that its last attempt built with it. */
+  idsBuiltWith(ref: StoryRef): string[] {
+    return this.recordOf(ref)?.batch?.map(({ story }) => story) ?? [ref.story];
   }
 
   apply(event: JournalEntry): void {
@@ -72,6 +79,12 @@ export class JournalState {
   /** A new title alone is a rewording. It is another story if the PRD has a new title or branch too, or the old one's tick is gone. */
   private isIdReused(record: StoryRecord, prd: Prd, story: Story): boolean {
     if (record.attempts.at(-1)?.start.title === story.title) return false;
+    // An older journal has a task under its position, which may be another task's number.
+    if (
+      story.textWithId &&
+      prd.stories.some(({ textWithId }) => textWithId && keyOfText(textWithId) === record.ref.key)
+    )
+      return true;
     if (record.feature !== undefined && record.feature !== featureOf(prd)) return true;
     const isTickUnderWay =
       (!this.run?.end && record.run === this.run?.start.run) || this.prds.get(record.ref.prd)?.awaitsMerge;
@@ -93,10 +106,21 @@ export class JournalState {
     // Runs that recorded no request also gave a story a new key whenever its title changed.
     if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
     const record = this.stories.open(event);
-    record.feature = this.prdRecord(event.prd).feature;
-    applyToStory(record, event, this.run?.start.run ?? '');
+    if (event.type === 'storySkipped') record.batch = undefined;
+    if (event.type === 'attemptStarted') {
+      const batch = event.with && [{ ...record.ref, story: event.story }, ...event.with];
+      for (const ref of batch ?? [event]) this.stories.open(ref).batch = batch;
+    }
+    const { batch } = record;
+    const members = batch
+      ?.flatMap((ref) => this.recordOf(ref) ?? [])
+      .filter((member) => member.batch === batch) ?? [record];
+    for (const member of members) {
+      member.feature = this.prdRecord(event.prd).feature;
+      applyToStory(member, event, this.run?.start.run ?? '');
+      if (!['pending', 'running', 'approved'].includes(member.state)) this.queue.delete(member);
+    }
     if (event.type === 'storyQueued') this.queue.set(record, event);
-    else if (!['pending', 'running', 'approved'].includes(record.state)) this.queue.delete(record);
   }
 
   private applyQuestionEvent(event: JournalEntry): void {

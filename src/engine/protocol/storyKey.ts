@@ -6,18 +6,18 @@ export function newStoryKey(story: Story): string {
   // Without an ID, a story is known by its text, wherever it moves.
   return story.idSpan
     ? keyOfId(story.id, story.title)
-    : hashOf([story.title, story.description, story.criteria[0]?.text]);
+    : keyOfText([story.title, story.description, story.criteria[0]?.text]);
 }
 
 export function keyOfId(id: string, title: string): string {
-  return hashOf([id, title]);
+  return keyOfText([id, title]);
 }
 
-function hashOf(parts: readonly (string | undefined)[]): string {
+export function keyOfText(parts: readonly (string | undefined)[]): string {
   return createHash('sha1').update(parts.join('\n')).digest('hex').slice(0, 12);
 }
 
 /** Tells a PRD from another that later stands at its path. */
 export function featureOf({ title, branch }: Prd): string {
-  return hashOf([title, branch?.value]);
+  return keyOfText([title, branch?.value]);
 }

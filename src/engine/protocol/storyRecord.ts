@@ -19,6 +19,8 @@ export interface StoryRecord {
   /** The last run that touched the story. */
   run?: string;
   lastEvent?: JournalEntry['type'];
+  /** All stories of its last attempt, where that had several. They share this list. */
+  batch?: StoryRef[];
   attempts: AttemptRecord[];
   /** The attempts by an agent since work last landed. */
   unlanded: AttemptRecord[];

@@ -1,8 +1,10 @@
+import { storiesOfBatch } from '../../prd/model';
 import type { RunEnding } from '../protocol/outcome';
 import { runChecksFirst } from './baseline';
 import type { PrdRun, Run } from './context';
 import { finalStepDue } from './finishPrd';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
+import { withOpenWork } from './openWork';
 import { Schedule } from './schedule';
 import { landApprovedStory } from './story/approved';
 
@@ -15,13 +17,18 @@ export async function landApproval(prdRun: PrdRun<Run>): Promise<RunEnding> {
   const story = schedule.nextToLand(prd, new Set());
   if (story) {
     if (settings.baseline === 'ignore') checks.excuseFailed((await runChecksFirst(prdRun)).results);
-    await landApprovedStory({ ...prdRun, prd, story, ref: schedule.refOf(prd, story) });
+    await landApprovedStory({
+      ...prdRun,
+      prd,
+      story,
+      ref: schedule.refOf(prd, storiesOfBatch(story)[0] ?? story),
+    });
   }
   const latest = await readRunnablePrd(prdRun);
   reportProgress(prdRun, latest);
   const ending = schedule.ending(latest);
   const due = ending.outcome === 'complete' && schedule.isFinished(latest) && (await finalStepDue(prdRun));
-  if (!due) return ending;
+  if (!due) return withOpenWork(prdRun, latest, ending);
   return {
     outcome: 'unfinished',
     message: `${ending.message} ${due} still to come: run Ralph again.`,

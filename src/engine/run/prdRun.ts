@@ -1,5 +1,6 @@
 /** The work on one PRD: the checks once, then story after story until none is left. */
 import type { Prd } from '../../prd/model';
+import { storiesOfBatch } from '../../prd/model';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import type { RunEnding } from '../protocol/outcome';
 import { notice } from '../store/journal';
@@ -9,6 +10,7 @@ import { finishPrd } from './finishPrd';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
 import { publishOmpState } from './ompState';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
+import { describeOpenWork, withOpenWork } from './openWork';
 import { Schedule } from './schedule';
 import { landApprovedStory } from './story/approved';
 import { buildStory } from './story/story';
@@ -25,6 +27,7 @@ export async function buildPrd(
     name,
     story: run.request.story,
     onFailure: run.settings.onFailure,
+    batch: run.settings.batch,
     isResumed: resumed && ((ref) => resumed.isAbout(ref)),
   });
   const prd = await announcePrd(prdRun);
@@ -39,6 +42,9 @@ export async function buildPrd(
       run,
       'Ralph found no checks to run, so stories are marked "unchecked" until the project has some. Name them under "checks" in the config.',
     );
+  const openWork = describeOpenWork(prdRun, prd);
+  if (openWork && remaining.length > 0 && run.request.story === undefined) notice(run, openWork);
+
   const withdrawOmpState = publishOmpState(prdRun, prd);
   try {
     const latest = await runStories(prdRun, schedule, parallel);
@@ -47,7 +53,9 @@ export async function buildPrd(
       ending.outcome === 'complete' && schedule.isFinished(latest)
         ? await finishPrd(prdRun, latest)
         : undefined;
-    return objection ? { ...objection, message: `${ending.message} ${objection.message}` } : ending;
+    return objection
+      ? { ...objection, message: `${ending.message} ${objection.message}` }
+      : withOpenWork(prdRun, latest, ending);
   } finally {
     withdrawOmpState();
   }
@@ -59,12 +67,13 @@ async function runStories(prdRun: PrdRun, schedule: Schedule, parallel: number):
   const active = new Map<string, Promise<void>>();
   const errors: unknown[] = [];
   const start = (storyRun: StoryRun, work: (storyRun: StoryRun) => Promise<void>): void => {
-    const { prd, ref } = storyRun;
+    const { prd, story, ref } = storyRun;
     const ended = work(storyRun).then(() => schedule.noteEnd(prd, ref));
-    active.set(
-      ref.key,
-      ended.catch((error: unknown) => void errors.push(error)).finally(() => active.delete(ref.key)),
-    );
+    const keys = storiesOfBatch(story).map((each) => schedule.refOf(prd, each).key);
+    const settled = ended
+      .catch((error: unknown) => void errors.push(error))
+      .finally(() => keys.forEach((key) => active.delete(key)));
+    for (const key of keys) active.set(key, settled);
   };
   try {
     while (errors.length === 0) {
@@ -87,13 +96,16 @@ async function runStories(prdRun: PrdRun, schedule: Schedule, parallel: number):
       }
       // Landing needs no agent, so it does not wait for a free slot.
       const story =
-        toLand ?? (!question && active.size < parallel ? schedule.nextToBuild(prd, wereActive) : undefined);
+        toLand ??
+        (!question && new Set(active.values()).size < parallel
+          ? schedule.nextToBuild(prd, wereActive)
+          : undefined);
       if (!story && wereActive.size === 0) return prd;
       if (!story) await Promise.race([...wereActive.values(), queued]);
       // After a pause, the user may have changed the PRD.
       if (!story || (await run.control.waitWhilePaused())) continue;
 
-      const storyRun = { ...prdRun, prd, story, ref: schedule.refOf(prd, story) };
+      const storyRun = { ...prdRun, prd, story, ref: schedule.refOf(prd, storiesOfBatch(story)[0] ?? story) };
       if (toLand) start(storyRun, landApprovedStory);
       else if (!asksForGoAhead(storyRun)) start(storyRun, buildStory);
       // The story may be in the user's own checkout, where the PRD is the agent's to damage until it ends.

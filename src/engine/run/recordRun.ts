@@ -78,7 +78,7 @@ async function cleanUp(journal: Journal): Promise<void> {
 function announceRun({ id, project, journal, agent, settings, request }: Run): string[] {
   const { story, onOwnBranches, startsAfresh } = request;
   const overrides = withEnvironment(request.overrides);
-  const { checks, commit, baseline, proof, parallel, review } = overrides;
+  const { checks, commit, baseline, proof, parallel, review, tag, optional } = overrides;
   const prds = request.prds.map((path) => relativePath(project.root, path));
   rememberCommands(journal, overrides);
   journal.append({
@@ -87,7 +87,17 @@ function announceRun({ id, project, journal, agent, settings, request }: Run): s
     run: id,
     prds,
     agent: agent?.name,
-    settings: { checks, commit, baseline, proof, parallel, review, isolation: settings.isolation },
+    settings: {
+      checks,
+      commit,
+      baseline,
+      proof,
+      parallel,
+      review,
+      tag,
+      optional,
+      isolation: settings.isolation,
+    },
     request: { story, overrides, onOwnBranches, startsAfresh },
   });
   return prds;

@@ -1,9 +1,11 @@
 /** Which story comes next, and what it means when none does. */
 import { count } from '../../base/text';
+import { asOneStory, batchFrom } from '../../prd/batch';
 import { storyFinder } from '../../prd/ids';
 import { countTicked, isPending, type Prd, type Story } from '../../prd/model';
-import { isSequence, readyStories } from '../../prd/order';
+import { isSequence, readyStories, stageTest } from '../../prd/order';
 import type { Settings } from '../../workspace/settings';
+import { openState, withLastBatch } from '../present/stories';
 import type { RunEnding } from '../protocol/outcome';
 import { proofOf } from '../protocol/proof';
 import type { JournalState, JournalView } from '../protocol/state';
@@ -22,6 +24,7 @@ export interface ScheduleOptions {
   /** Leaves the stories that the user queues to a later run. */
   ignoresQueue?: boolean;
   onFailure?: Settings['onFailure'];
+  batch?: Settings['batch'];
   /** A story whose work is in the files already, and so has to go first. */
   isResumed?: (ref: StoryRef) => boolean;
 }
@@ -79,30 +82,56 @@ export class Schedule {
   nextToLand(prd: Prd, active: { has(key: string): boolean }): Story | undefined {
     // Work that an earlier run left in the files would be in the way of any other.
     const resumed = this.resumed(prd);
-    return (resumed ? [resumed] : this.remaining(prd)).find(
+    const approved = (resumed ? [resumed] : this.remaining(prd)).find(
       (story) => awaitsLanding(this.recordOf(prd, story)) && !active.has(this.refOf(prd, story).key),
     );
+    return approved && withLastBatch(this.state, this.options.name, prd, approved);
   }
 
   nextToBuild(prd: Prd, active: { has(key: string): boolean }): Story | undefined {
-    const { story: name, runId } = this.options;
-    const isFree = (story: Story): boolean => !active.has(this.refOf(prd, story).key);
+    const { story: name, onFailure, batch } = this.options;
+    const resumed = this.resumed(prd);
+    if (resumed) return withLastBatch(this.state, this.options.name, prd, resumed);
+
+    const isFree = (story: Story): boolean =>
+      !active.has(this.refOf(prd, story).key) && this.mayStart(prd, story);
     const ready = readyStories(prd);
-    const first =
-      this.resumed(prd) ?? this.queued(prd).find((story) => ready.includes(story) && isFree(story));
-    if (first) return first;
     const named = name === undefined ? undefined : storyFinder(prd.stories)(name);
-    return (name === undefined ? ready : named && !named.done ? [named] : []).find((story) => {
-      const record = this.recordOf(prd, story);
-      if (!isFree(story)) return false;
-      if (record?.state === 'approved') return !awaitsLanding(record);
-      if (this.halts.size > 0) return false;
-      // A new run tries failed stories again, and naming a story overrides whatever it was waiting for.
-      const isFromThisRun = record?.run === runId;
-      if (record?.state === 'failed') return !isFromThisRun;
-      const isParked = record?.state === 'skipped' || record?.state === 'needs-review';
-      return !isParked || (story === named && !isFromThisRun);
-    });
+    // The user may ask for a story out of its turn.
+    const asked =
+      this.queued(prd).find((story) => ready.includes(story) && !active.has(this.refOf(prd, story).key)) ??
+      (named && !named.done && !active.has(this.refOf(prd, named).key) && this.mayStart(prd, named, true)
+        ? named
+        : undefined);
+    if (asked) return asOneStory(batchFrom(prd, asked, false, isFree));
+    if (name !== undefined) return undefined;
+
+    const holdsOrder = (story: Story): boolean =>
+      story.stage !== undefined &&
+      this.isOpen(prd, story) &&
+      !(onFailure === 'continue' && this.hasFailedNow(prd, story));
+    const isItsTurn = stageTest(prd.stories.filter(holdsOrder));
+    for (const story of ready) {
+      const stories =
+        isItsTurn([story]) && isFree(story) && batchFrom(prd, story, batch === 'section', isFree);
+      if (stories && isItsTurn(stories)) return asOneStory(stories);
+    }
+    return undefined;
+  }
+
+  private mayStart(prd: Prd, story: Story, isNamed = false): boolean {
+    const record = this.recordOf(prd, story);
+    if (record?.state === 'approved') return !awaitsLanding(record);
+    if (this.halts.size > 0) return false;
+    // A new run tries failed stories again, and naming a story overrides whatever it was waiting for.
+    if (record?.state === 'failed') return !this.hasFailedNow(prd, story);
+    const isParked = record?.state === 'skipped' || openState(story, record) === 'needs-review';
+    return !isParked || (isNamed && record?.run !== this.options.runId);
+  }
+
+  private hasFailedNow(prd: Prd, story: Story): boolean {
+    const record = this.recordOf(prd, story);
+    return record?.state === 'failed' && record.run === this.options.runId;
   }
 
   noteEnd(prd: Prd, ref: StoryRef): void {
@@ -122,10 +151,11 @@ export class Schedule {
 
   ending(prd: Prd): RunEnding {
     const remaining = this.remaining(prd);
-    const idsWhere = (holds: (record: StoryRecord | undefined) => boolean): string[] =>
-      remaining.filter((story) => holds(this.recordOf(prd, story))).map(({ id }) => id);
-    const failed = idsWhere((record) => record?.state === 'failed' && record.run === this.options.runId);
-    const needsReview = idsWhere((record) => record?.state === 'needs-review');
+    const failed = remaining.filter((story) => this.hasFailedNow(prd, story)).map(({ id }) => id);
+    const needsReview = remaining
+      .filter((story) => openState(story, this.recordOf(prd, story)) === 'needs-review')
+      .map(({ id }) => id);
+    const optional = prd.stories.filter(({ isOptional, skipped }) => isOptional && skipped).length;
     const waiting = remaining.length - failed.length - needsReview.length;
     const [halt] = this.halts.values();
     const levels = prd.stories.flatMap((story) => (story.done && proofOf(this.recordOf(prd, story))) || []);
@@ -133,6 +163,7 @@ export class Schedule {
     const parts = [
       `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`,
 
+      optional > 0 && `${count(optional, 'is', 'are')} optional.`,
       failed.length > 0 && `${failed.join(', ')} failed.`,
       needsReview.length > 0 &&
         `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`,
@@ -144,7 +175,7 @@ export class Schedule {
     return {
       outcome: failed.length > 0 ? 'failed' : remaining.length > 0 ? 'unfinished' : 'complete',
       message: parts.filter(Boolean).join(' '),
-      isAllDone: prd.stories.every(({ done }) => done),
+      isAllDone: countTicked(prd) + optional === prd.stories.length,
     };
   }
 

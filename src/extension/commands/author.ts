@@ -1,8 +1,9 @@
 /** The commands that write stories. */
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { addStory as proposeStory } from '../../authoring/addStory';
 import { archivePrd } from '../../authoring/archive';
-import { type PlanRequest, planStories as plan } from '../../authoring/plan';
+import { type PlanRequest, isProse, planStories as plan } from '../../authoring/plan';
 import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
 import { splitStory as split } from '../../authoring/split';
@@ -11,6 +12,8 @@ import { count } from '../../base/text';
 import { storyName } from '../../engine/present';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
+import { PRD_TEMPLATE } from '../../workspace/init';
+import { sourcesOf } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import { activePath, askText, confirm, selectedText } from '../inputs';
 import { tell } from '../messages';
@@ -19,7 +22,7 @@ import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../pr
 import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
 import { storyCommand } from './story';
-import { chooseFolder, choosePrd, isRow } from './targets';
+import { atHome, chooseFolder, choosePrd, isRow } from './targets';
 
 export const planStories: Command = async ({ folders }, argument) => {
   const folder = await chooseFolder(folders, argument ?? vscode.window.activeTextEditor?.document.uri);
@@ -41,14 +44,26 @@ export async function planAndOffer(folder: Folder, request: PlanRequest): Promis
     await applyProposal(folder, proposal);
 }
 
-/** A selection; else the prose of the PRD at hand; else a sentence. */
+// These are often open, and say nothing of what to build next.
+const NO_IDEAS = /^(?:readme|changelog|contributing|licen[cs]e|agents|claude|architecture|report)\b/i;
+
+/** A selection; else the prose at hand; else a sentence. */
 async function whatToPlan(folder: Folder, argument: unknown): Promise<PlanRequest | undefined> {
   const path = isRow(argument) ? argument.file.path : activePath();
-  const file =
-    path && folder.prds.some((each) => each.path === path) ? await inEditor(folder, path) : undefined;
+  const known = folder.prds.find((each) => each.path === path);
+  const file = known && (await inEditor(folder, atHome({ folder, file: known }).file.path));
   const selection = isRow(argument) ? undefined : selectedText();
-  if (selection) return { file, wish: selection };
-  if (file?.prd.stories.length === 0 && file.prd.text.trim() !== '') return { file };
+  // Create PRD leaves a placeholder selected.
+  if (selection && !PRD_TEMPLATE.includes(selection)) return { file, wish: selection };
+  if (file && isProse(file.prd)) return { file };
+  const document = vscode.window.activeTextEditor?.document;
+  const isIdea =
+    !file &&
+    path &&
+    document?.languageId === 'markdown' &&
+    !NO_IDEAS.test(basename(path)) &&
+    document.getText().trim() !== '';
+  if (isIdea) return { wish: document.getText() };
   const wish = await askText(
     file ? `Plan Stories for ${folder.nameOf(file.path)}` : 'Plan Stories',
     'What should be built? One sentence is enough.',
@@ -57,7 +72,7 @@ async function whatToPlan(folder: Folder, argument: unknown): Promise<PlanReques
 }
 
 export const splitStory = storyCommand('split', async (_, { folder, file: saved, view }) => {
-  const file = await inEditor(folder, saved.path);
+  const file = await inEditor(folder, atHome({ folder, file: saved }).file.path);
   const story = findAgain(view.story, file.prd);
   if (!story || view.state === 'running')
     throw new RalphError(
@@ -85,7 +100,7 @@ export const addStory: Command = async ({ folders }, argument) => {
     if (criterion.trim() === '') break;
     criteria.push(criterion);
   }
-  const { folder, file } = target;
+  const { folder, file } = atHome(target);
   await applyProposal(
     folder,
     proposeStory(folder.project, await inEditor(folder, file.path), title, criteria),
@@ -105,10 +120,12 @@ export const reconcile: Command = async ({ folders }, argument) => {
 };
 
 export const archive: Command = async (ralph, argument) => {
-  const { folder, file } = (await choosePrd(ralph.folders, argument)) ?? {};
-  if (!folder || !file || !(await offerSaveAll(ralph, folder))) return;
+  const target = await choosePrd(ralph.folders, argument);
+  if (!target || !(await offerSaveAll(ralph, target.folder))) return;
+  const { folder, file } = atHome(target);
+  const sources = sourcesOf(file, folder.prds).map(({ path }) => `, and so does ${folder.nameOf(path)}`);
   const left = file.prd.stories.filter(isPending).length;
-  const detail = `${left > 0 ? `It has ${count(left, 'story', 'stories')} left. ` : ''}It moves to the archive with its progress file.`;
+  const detail = `${left > 0 ? `It has ${count(left, 'story', 'stories')} left. ` : ''}It moves to the archive with its progress file${sources.join('')}.`;
   if (!(await confirm(`Archive ${folder.nameOf(file.path)}?`, 'Archive', detail))) return;
   const archived = archivePrd(folder.project, file, folder.prds);
   await folder.search();

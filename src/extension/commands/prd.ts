@@ -1,10 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { convertPrds } from '../../authoring/convert';
+import { planConversions, questionBefore, writeConversion } from '../../authoring/convert';
+import { insertAt, lineEnding } from '../../prd/text';
 import { writeText } from '../../workspace/files';
 import { freePrdPath, PRD_TEMPLATE } from '../../workspace/init';
+import { IGNORE_COMMENT } from '../../workspace/locations';
 import { rangeOf } from '../documents';
+import { confirm } from '../inputs';
 import { tell } from '../messages';
+import { plainMessage } from '../plain';
+import { applyProposal, inEditor } from '../proposals';
 import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
 import { chooseFolder, choosePrd } from './targets';
@@ -26,14 +31,32 @@ export const createPrd: Command = async ({ folders }, argument) => {
 export const refresh: Command = ({ folders }) => folders.search();
 
 export const convert: Command = async (ralph, argument) => {
-  const target = await choosePrd(ralph.folders, argument, ({ prd }) => prd.dialect !== 'json');
+  const target = await choosePrd(ralph.folders, argument, ({ prd }) => prd.format === 'markdown');
   if (!target || !(await offerSaveAll(ralph, target.folder))) return;
   const { folder, file } = target;
-  for (const { to, archive } of convertPrds(folder.project, [folder.include(file.path)], folder.prds)) {
+  for (const conversion of planConversions(folder.project, [folder.include(file.path)])) {
+    const question = questionBefore(folder.project, conversion);
+    if (question && !(await confirm(question, 'Archive and Replace'))) return;
+    const news = writeConversion(folder.project, conversion, folder.prds);
     await folder.search();
-    await vscode.window.showTextDocument(folder.uriOf(to.path));
-    if (archive) tell(`The earlier PRD is kept in ${folder.nameOf(archive)}`);
+    await vscode.window.showTextDocument(folder.uriOf(conversion.to.path));
+    if (news.length > 1) void vscode.window.showInformationMessage(plainMessage(news.toReversed().join(' ')));
+    else tell(news.join());
   }
+};
+
+/** The mark travels with the file, so it also holds for the command line and for other people. */
+export const ignorePrd: Command = async ({ folders }, argument) => {
+  const { folder, file: saved } =
+    (await choosePrd(folders, argument, ({ prd }) => prd.format === 'markdown')) ?? {};
+  if (!folder || !saved) return;
+  const {
+    path,
+    prd: { text },
+  } = await inEditor(folder, saved.path);
+  const eol = lineEnding(text);
+  const comment = `${text.endsWith('\n') ? '' : eol}${eol}${IGNORE_COMMENT}${eol}`;
+  await applyProposal(folder, { path, before: text, edits: [insertAt(text.length, comment)] });
 };
 
 /** Takes a page such as `docs/rules.md#duplicate-id`. */

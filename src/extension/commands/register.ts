@@ -38,7 +38,9 @@ const COMMANDS = [
   ...from(() => import('./quickRun'), ['runTask', 'runSelection', 'tryDemo', 'closeDemo']),
   ...from(() => import('./chooseChecks'), ['chooseChecks']),
   ...from(() => import('./selectAgent'), ['selectAgent']),
-  ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'openDocs', 'getStarted']),
+  ...from(() => import('./prd'), ['createPrd', 'refresh', 'convert', 'ignorePrd', 'openDocs', 'getStarted']),
+  ...from(() => import('./importIssues'), ['importGitHubIssues']),
+  ...from(() => import('../proposals'), ['acceptProposal', 'discardProposal']),
 ];
 
 /** These start no process. Every other command may run git, and so whatever the repository has set up. */
@@ -50,6 +52,7 @@ const SAFE_WHEN_UNTRUSTED = [
   'convert',
   'openDocs',
   'addStory',
+  'ignorePrd',
   'closeDemo',
   'getStarted',
 ];

@@ -4,14 +4,14 @@ import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
 import { countDone, storyDetail, type StoryView } from '../../engine/present';
 import { storyFinder } from '../../prd/ids';
-import { obviousPrd } from '../../workspace/discover';
+import { obviousPrd, trackersIn } from '../../workspace/discover';
 import { realPath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
-import { withoutTwins } from '../../workspace/twins';
+import { homeNews, homeOf, withoutTwins } from '../../workspace/twins';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { activePath } from '../inputs';
-import { plainLabel } from '../plain';
+import { plainLabel, plainMessage } from '../plain';
 
 export interface PrdTarget {
   folder: Folder;
@@ -93,15 +93,28 @@ export async function choosePrd(
     throw new RalphError(
       folders.all.some(({ prds }) => prds.length > 0)
         ? 'No PRD here is one that this applies to.'
-        : 'There is no PRD here yet. "Ralph: Create PRD" starts one.',
+        : [
+            'There is no PRD here yet. "Ralph: Create PRD" starts one.',
+            ...folders.all.flatMap(({ project }) => trackersIn(project).map(({ message }) => message)),
+          ].join('\n'),
     );
   const active = activePath();
-  const obvious = obviousPrd(all.map(({ file }) => file));
+  const obvious = obviousPrd(
+    all.flatMap(({ folder, file }) => (folder.defaultPrds.includes(file) ? file : [])),
+  );
   return (
     all.find(({ file }) => file.path === active) ??
     all.find(({ file }) => file === obvious) ??
     pickOne(all, 'Which PRD?', describePrd)
   );
+}
+
+/** The file that a command which changes stories has to change. */
+export function atHome({ folder, file }: PrdTarget): PrdTarget {
+  const home = homeOf(file, folder.prds);
+  if (home !== file)
+    void vscode.window.showInformationMessage(plainMessage(homeNews(folder.project, file, home)));
+  return { folder, file: home };
 }
 
 /** From the palette, it offers only the stories that `applies` to. */

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isPending } from '../../prd/model';
+import { withoutTwins } from '../../workspace/twins';
 import type { Folders } from '../folders';
 
 /** The facts that package.json's `when` clauses ask for, so that a command shows only where it applies. */
@@ -15,7 +16,7 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
       prdPaths: all.flatMap((folder) => folder.prds.map(({ path }) => folder.uriOf(path).fsPath)),
       hasRun: all.some(({ run }) => run),
       canRun: all.some(({ isLive, prds }) => !isLive && prds.length > 0),
-      hasWork: all.some(({ openPrds }) => openPrds.length > 0),
+      hasWork: all.some((folder) => withoutTwins(folder.prds).some((file) => folder.hasWork(file))),
       hasDemo: all.some(({ isDemo }) => isDemo),
       reconcilable: all.some(({ prds }) =>
         prds.some(({ prd }) => prd.sourceDesignDoc && !prd.stories.some(isPending)),

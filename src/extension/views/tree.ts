@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { count } from '../../base/text';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 import type { Folders } from '../folders';
-import { criterionItem, type CriterionTarget, prdItem, storyItem } from './treeItems';
+import { criterionItem, type CriterionTarget, prdItem, sectionItem, storyItem } from './treeItems';
 
 export type Row = (PrdTarget | StoryTarget | CriterionTarget) & { item: vscode.TreeItem; children?: Row[] };
 
@@ -44,7 +44,8 @@ export class StoryTree implements vscode.Disposable {
 
   private update(): void {
     const rows = this.folders.all.flatMap((folder) => folder.prds.map((file) => prdRow({ folder, file })));
-    const stories = rows.flatMap(({ children = [] }) => children);
+    const below = (row: Row): Row[] => row.children?.flatMap((child) => [child, ...below(child)]) ?? [];
+    const stories = rows.flatMap(below);
     const looks = JSON.stringify([
       [...rows, ...stories].map(({ item }) => item),
       rows.map(({ file }) => file.prd.text),
@@ -54,15 +55,42 @@ export class StoryTree implements vscode.Disposable {
     this.looks = looks;
     this.changes.fire();
     const value = stories.filter((row) => 'view' in row && row.view.state === 'needs-review').length;
-    this.view.badge = { value, tooltip: `${count(value, 'story needs', 'stories need')} your review` };
+    this.view.badge = {
+      value,
+      tooltip: value > 0 ? `${count(value, 'story needs', 'stories need')} your review` : '',
+    };
   }
 }
 
 function prdRow(target: PrdTarget): Row {
-  const children = target.folder
+  const stories = target.folder
     .storiesOf(target.file)
     .map((view, position) => ({ ...target, view, item: storyItem({ ...target, view }, position) }));
-  return { ...target, children, item: prdItem(target, (vscode.workspace.workspaceFolders?.length ?? 0) > 1) };
+  const item = prdItem(target, (vscode.workspace.workspaceFolders?.length ?? 0) > 1);
+
+  const groups: (typeof stories)[] = [];
+  for (const row of stories) {
+    const last = groups.at(-1);
+    if (last && last[0]?.view.story.section === row.view.story.section) last.push(row);
+    else groups.push([row]);
+  }
+  const children = groups.flatMap((rows, index): Row[] => {
+    const name = groups.length > 1 && rows[0]?.view.story.section;
+    return name
+      ? [
+          {
+            ...target,
+            children: rows,
+            item: sectionItem(
+              `${item.id ?? ''} section ${index}`,
+              name,
+              rows.map(({ view }) => view),
+            ),
+          },
+        ]
+      : rows;
+  });
+  return { ...target, children, item };
 }
 
 function criterionRows(row: Row): Row[] {

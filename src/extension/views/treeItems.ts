@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { commandsFor } from '../../editor/storyCommands';
+import type { StoryView } from '../../engine/present';
 import {
   countDone,
   evidenceFor,
@@ -48,10 +49,13 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const isWorking = folder.isLive && prdRecord?.run === folder.run?.start.run && !prdRecord?.outcome;
   const isHalted = runStatus(folder.engine)?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
-  const isOpen = done < views.length && !twin;
+  const isOpen = folder.hasWork(file) && !twin;
+  // A project may have dozens of old plans.
+  const isAside =
+    file.prd.workflow && !isWorking && !(folder.openPrds.length <= 2 && folder.openPrds.includes(file));
   const item = new vscode.TreeItem(
     folder.labelOf(file.path, isMultiRoot),
-    views.length === 0 ? None : isOpen ? Expanded : Collapsed,
+    views.length === 0 ? None : isOpen && !isAside ? Expanded : Collapsed,
   );
   const tally = isUnreadable(file.prd)
     ? 'cannot be read'
@@ -61,7 +65,12 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   item.id = `${folder.workspaceFolder.index} ${file.path}`;
   item.description = twin
     ? `state is in ${folder.nameOf(twin.path)}`
-    : joinParts([isUnmerged && 'not merged', tally, isWorking && prdRecord?.step?.toLowerCase()]);
+    : joinParts([
+        isUnmerged && 'not merged',
+        tally,
+        file.prd.options.tag && rowText(`tag: ${file.prd.options.tag}`),
+        isWorking && prdRecord?.step?.toLowerCase(),
+      ]);
   item.accessibilityInformation = { label: `PRD ${folder.nameOf(file.path)}, ${item.description}` };
   item.iconPath = icon(
     isWorking
@@ -82,13 +91,23 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
     'prd',
     isOpen && 'open',
     isUnmerged && 'unmerged',
-    file.prd.dialect !== 'json' && 'markdown',
+    file.prd.format === 'markdown' && 'markdown',
+    file.prd.workflow && 'taskList',
     file.prd.sourceDesignDoc && !isOpen && 'reconcilable',
     folder.isDemo && 'demo',
   ]
     .filter(Boolean)
     .join(' ');
   item.command = { command: 'vscode.open', title: 'Open', arguments: [uri, { preserveFocus: true }] };
+  return item;
+}
+
+export function sectionItem(id: string, name: string, views: readonly StoryView[]): vscode.TreeItem {
+  const isOpen = views.some(({ state }) => state !== 'done' && state !== 'skipped');
+  const item = new vscode.TreeItem(rowText(name), isOpen ? Expanded : Collapsed);
+  item.id = id;
+  item.description = `${countDone(views)}/${views.length} done`;
+  item.contextValue = 'section';
   return item;
 }
 
@@ -101,7 +120,9 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   const item = new vscode.TreeItem(label, story.criteria.length > 0 ? Collapsed : None);
   item.id = `${folder.workspaceFolder.index} ${file.path} ${position}`;
   item.description = rowText(
-    state === 'failed' || state === 'needs-review' || state === 'skipped' ? word.toLowerCase() : detail,
+    state === 'failed' || state === 'needs-review' || (state === 'skipped' && !detail)
+      ? word.toLowerCase()
+      : detail,
   );
   item.iconPath = icon(iconId, colour);
   // A string, not Markdown, so that nothing in a story becomes a link or an image.

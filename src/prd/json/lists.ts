@@ -1,8 +1,9 @@
 /** Finds the stories in a JSON tree. */
 import type { Node } from 'jsonc-parser';
-import type { Property, ReaderFinding, StoryField } from '../model';
+import { isPending, type Property, type ReaderFinding, type StoryField } from '../model';
 import { bareWord } from '../vocabulary';
 import { GROUP_KEYS, nearestSpelling, OTHER_LIST_KEYS, STORY_LIST_KEYS, storyKeyMeaning } from './keys';
+import { readStory } from './story';
 import { propertiesOf, scalarText, spanOf } from './tree';
 
 export interface StoryList {
@@ -46,7 +47,10 @@ function listIn(owner: Node, findings: ReaderFinding[]): StoryList | undefined {
   if (chosen.meant) findings.push(misspelled(chosen, chosen.meant));
   for (const other of others.filter(({ entries }) => entries.some((entry) => fieldsIn(entry).has('flag')))) {
     const message = `Ralph runs the stories under "${chosen.key}" and leaves these alone. Move them there to run them.`;
-    findings.push({ rule: 'unread-stories', span: spanOf(other.keyNode), message });
+    const isOpenWork = other.entries.some(
+      (entry) => entry.type === 'object' && isPending(readStory(entry, [])),
+    );
+    findings.push({ rule: 'unread-stories', span: spanOf(other.keyNode), message, isOpenWork });
   }
   return { owner, list: chosen.value, entries: chosen.entries };
 }

@@ -6,15 +6,20 @@ import { bareWord } from '../vocabulary';
 import { nearestSpelling, TOP_KEYS } from './keys';
 import { findStoryList, isStoryListKey, looksLikeStory, misspelled } from './lists';
 import { commandsIn, readStory, wrongType } from './story';
-import { innerSpan, parseJson, propertiesOf, spanOf } from './tree';
+import { innerSpan, parseJson, propertiesOf, scalarText, spanOf } from './tree';
 
-export function readJson(text: string): Prd {
+/** `ownerIn` picks the object that holds the stories, in a file that has several lists. */
+export function readJson(text: string, ownerIn = (root: Node): Node | undefined => root): Prd {
   const prd = emptyPrd(text, 'json');
   const { root, problem } = parseJson(text);
-  const found = root && findStoryList(root, prd.findings);
+  const holder = root && ownerIn(root);
+  const found = holder && findStoryList(holder, prd.findings);
   if (root) prd.json = { root, list: found?.list };
   for (const entry of found?.entries ?? []) {
-    if (entry.type === 'object') prd.stories.push(readStory(entry, prd.findings));
+    if (entry.type === 'object')
+      prd.stories.push(
+        Object.assign(readStory(entry, prd.findings), { section: groupOf(entry, found?.list) }),
+      );
     else if (found?.list.type === 'array') {
       const message = 'A story should be an object, such as {"title": "…", "passes": false}.';
       prd.findings.push({ rule: 'field-type', span: spanOf(entry), message });
@@ -25,6 +30,15 @@ export function readJson(text: string): Prd {
   // What the parser makes of broken text is a guess, and so is any other finding in it.
   if (problem) prd.findings = [findConflict(text) ?? problem];
   return prd;
+}
+
+/** The name of the outermost group, such as a phase, that lists the story. */
+function groupOf(entry: Node, list: Node | undefined): string | undefined {
+  let group = entry;
+  while (group.parent && group.parent !== list) group = group.parent;
+  if (group === entry || group.type !== 'object') return undefined;
+  const name = propertiesOf(group).find(({ key }) => /^(?:name|title|phase|epic)$/i.test(key));
+  return scalarText(name?.value) ?? `Group ${(list?.children?.indexOf(group) ?? 0) + 1}`;
 }
 
 function readTopLevel(prd: Prd, owner: Node | undefined): void {

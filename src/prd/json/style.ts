@@ -16,7 +16,8 @@ export function usedStatus(prd: Prd, done: boolean): string | undefined {
   return sourcesOf(prd)
     .map(({ fields }) => scalarText(fields.status?.value))
     .find(
-      (word) => word && statusOf(word) === (done ? 'done' : 'open') && !/progress|fail|block/i.test(word),
+      (word) =>
+        word && statusOf(word) === (done ? 'done' : 'open') && !/progress|fail|block|review/i.test(word),
     );
 }
 

@@ -21,6 +21,7 @@ export function jsonTickEdits(prd: Prd, story: Story, done: boolean): TextEdit[]
   const edits = [...flags, ...story.criteria.flatMap((criterion) => criterion.flag ?? [])]
     .filter((flag) => flag.value !== done)
     .map((flag) => replaceValue(flag, done));
+  for (const { status } of story.criteria) if (status) edits.push(...statusEdits(prd, status, done, false));
   if (fields.inProgress?.value.value === true) edits.push(replaceValue(fields.inProgress.value, false));
   if (fields.status) edits.push(...statusEdits(prd, fields.status.value, done, flags.length > 0));
   else if (done && flags.length === 0) edits.push(addDoneMarker(prd, node));
@@ -44,7 +45,7 @@ function statusEdits(prd: Prd, status: Node, done: boolean, hasFlag: boolean): T
   // Beside a flag, a status that finished stories keep too ("active") means something else.
   const followsFlag = !!used || (statusOf(word) !== undefined && !prd.stories.some((other) => other.done));
   if (done && hasFlag && !followsFlag) return [];
-  const doneWord = /pending/i.test(word) ? 'completed' : 'done';
+  const doneWord = /pending/i.test(word) && prd.options.tag === undefined ? 'completed' : 'done';
   return [replaceValue(status, used ?? inCaseOf(word, done ? doneWord : 'pending'))];
 }
 
@@ -57,7 +58,9 @@ function addDoneMarker(prd: Prd, node: Node): TextEdit {
 }
 
 export function recordsProof(prd: Prd): boolean {
-  return (keyFor(prd, 'verifiedAt') ?? keyFor(prd, 'evidence')) !== undefined;
+  return (
+    !prd.workflow?.takesOnlyTicks && (keyFor(prd, 'verifiedAt') ?? keyFor(prd, 'evidence')) !== undefined
+  );
 }
 
 export function proofIn({ source }: Story): Proof | undefined {
@@ -88,7 +91,10 @@ export function proofEdits(prd: Prd, story: Story, proof: Proof | undefined): Te
 
 /** Adds a line to `notes`, where the story has that key. */
 export function noteEdits(prd: Prd, story: Story, note: string): TextEdit[] {
-  const notes = story.source.kind === 'json' ? story.source.fields.notes?.value : undefined;
+  const notes =
+    story.source.kind === 'json' && !prd.workflow?.takesOnlyTicks
+      ? story.source.fields.notes?.value
+      : undefined;
   if (notes?.type === 'array') return [appendItems(prd.text, notes, [note])];
   if (notes?.type === 'null') return [replaceValue(notes, note)];
   if (notes?.type !== 'string') return [];

@@ -54,6 +54,11 @@ export function sectionName(section: Section): string {
   return textFrom(section.line, section.textStart).slice(0, 200);
 }
 
+/** The names of this heading and of those that it stands under, outermost first. */
+export function headingsAbove(section: Section | undefined): string[] {
+  return section ? [section, ...ancestors(section)].reverse().map(sectionName) : [];
+}
+
 /** A checkbox, a `US-` ID or the word "Story" leaves no doubt. */
 export function isPlainlyStory({ box, id, word }: Caption): boolean {
   // An emoji or a word in brackets also decorates headings of every other kind.
@@ -116,7 +121,7 @@ function isLikelyStory(section: Section, lines: Line[], hasSureStories: boolean)
   return !(hasSureStories && word) && body.some((line) => readItem(line)?.box);
 }
 
-function isCriteriaLabel(line: Line): boolean {
+export function isCriteriaLabel(line: Line): boolean {
   const heading = readHeading(line);
   const name = heading ? textFrom(line, heading.textStart) : readLabel(line, line.start)?.name;
   return name !== undefined && /accept|criteria/i.test(name) && labelMeaning(name) === 'criteria';

@@ -4,35 +4,39 @@ import { prefixOf } from '../ids';
 import { LimitError, MAX_STORIES, TOO_MANY } from '../limits';
 import { type Dialect, emptyPrd, type Prd, type Story } from '../model';
 import { plainSpaces } from '../text';
+import { nameGroups } from './groups';
 import { isPlainlyStory, readSections, type Section, storySections } from './headings';
 import { LOOKALIKE_PREFIXES } from './labels';
 import { type Line, readLines } from './lines';
+import type { Page } from './page';
 import { readPreamble } from './preamble';
 import { headingStory, taskStory } from './story';
 import { readCaption, readHeading, readItem } from './syntax';
 import { findTasks, type Task } from './tasks';
+import { unreadWork } from './unreadWork';
 
-export function readMarkdown(text: string): Prd {
+/** `readTasks` finds the stories by a workflow's rules. Where it finds none, the file is read as a PRD. */
+export function readMarkdown(text: string, readTasks?: (page: Page) => Story[]): Prd {
   refuseTooManyStories(text);
-  const prd = emptyPrd(text, 'checkbox-md');
+  const prd = emptyPrd(text, 'markdown');
   const { lines, unclosed } = readLines(plainSpaces(text));
   const sections = readSections(lines);
-  const inStory = new Uint8Array(lines.length);
+  const page = { prd, lines, sections };
 
-  const headings = storySections(sections, lines);
-  if (headings.length > MAX_STORIES) throw new LimitError(TOO_MANY);
-  headings.forEach((section, position, all) => {
-    const end = Math.min(section.end, all[position + 1]?.index ?? lines.length);
-    inStory.fill(1, section.index, end);
-    prd.stories.push(headingStory(section, lines.slice(section.index + 1, end), prd));
-  });
-  const isInStory = (index: number): boolean => inStory[index] === 1;
-  const tasks = findTasks(lines, sections, isInStory);
-  readListedStories(prd, tasks);
+  prd.stories = readTasks?.(page) ?? [];
+  const isByWorkflow = prd.stories.length > 0;
+  if (!isByWorkflow) prd.stories = headingStories(page);
+
+  const isInStory = linesIn(prd.stories, lines);
+  let tasks = findTasks(lines, sections, isInStory);
+  if (!isByWorkflow) readListedStories(prd, tasks);
   if (prd.stories.length === 0) {
     prd.stories = tasks.filter((task) => !task.isExcluded).map((task) => taskStory(task, prd));
+    tasks = tasks.filter((task) => task.isExcluded);
   }
   prd.dialect = dialectOf(prd.stories);
+  nameGroups(prd.stories, sections);
+  prd.findings = prd.findings.concat(unreadWork(page, tasks));
   readPreamble(
     prd,
     lines,
@@ -45,6 +49,25 @@ export function readMarkdown(text: string): Prd {
   if (conflict) prd.findings.push(conflict);
   if (unclosed !== undefined) reportHiddenStories(prd, lines.slice(unclosed));
   return prd;
+}
+
+function headingStories({ prd, lines, sections }: Page): Story[] {
+  const headings = storySections(sections, lines);
+  if (headings.length > MAX_STORIES) throw new LimitError(TOO_MANY);
+  return headings.map((section, position) => {
+    const end = Math.min(section.end, headings[position + 1]?.index ?? lines.length);
+    return headingStory(section, lines.slice(section.index + 1, end), prd);
+  });
+}
+
+/** Says by a line's index whether it is part of one of the stories. */
+function linesIn(stories: readonly Story[], lines: readonly Line[]): (index: number) => boolean {
+  let next = 0;
+  const inStory = lines.map(({ start }) => {
+    while ((stories[next]?.span.end ?? Infinity) < start) next++;
+    return start >= (stories[next]?.span.start ?? Infinity);
+  });
+  return (index) => inStory[index] === true;
 }
 
 /** A count of likely lines refuses a huge file long before a full read could. */

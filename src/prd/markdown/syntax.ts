@@ -149,7 +149,7 @@ function readTrailingBox(line: Line, titleStart: number): Box | undefined {
   return { ...located(match[0], tailStart + match.index), state: match[0] === '[ ]' ? 'open' : 'done' };
 }
 
-function plainTitle(text: string): string {
+export function plainTitle(text: string): string {
   let title = text.trim();
   if (title.endsWith('-->') && title.includes('<!--'))
     title = title.slice(0, title.lastIndexOf('<!--')).trimEnd();

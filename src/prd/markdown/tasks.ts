@@ -12,12 +12,21 @@ export interface Task {
   body: Line[];
   /** It stands under a heading such as Success Criteria. */
   isExcluded: boolean;
+  /** The heading above it. */
+  section?: Section;
 }
 
-export function findTasks(lines: Line[], sections: Section[], isInStory: (index: number) => boolean): Task[] {
+/** A box that is indented under another belongs to it, unless `standsAlone` says otherwise. */
+export function findTasks(
+  lines: Line[],
+  sections: Section[],
+  isInStory: (index: number) => boolean,
+  standsAlone?: (task: Pick<Task, 'line' | 'caption'>) => boolean,
+): Task[] {
   const sectionAt = new Map(sections.map((section) => [section.index, section]));
   const tasks: Task[] = [];
   let open: { task: Task; indent: number } | undefined;
+  let heading: Section | undefined;
   let isSectionExcluded = false;
   let isLabelExcluded = false;
 
@@ -25,21 +34,24 @@ export function findTasks(lines: Line[], sections: Section[], isInStory: (index:
     const section = sectionAt.get(index);
     if (section) {
       open = undefined;
+      heading = section;
       isSectionExcluded = isExcluded(section);
       isLabelExcluded = false;
     }
     if (section ?? isInStory(index)) return;
     const item = line.kind === 'text' || line.kind === 'indented' ? readItem(line) : undefined;
     const indent = item?.indent ?? line.text.search(/\S/);
-    if (open && (indent < 0 || indent > open.indent + (item?.box ? 1 : 0))) {
+    const isAlone = item?.box && standsAlone?.({ line, caption: readCaption(line, item.textStart) });
+    if (open && !isAlone && (indent < 0 || indent > open.indent + (item?.box ? 1 : 0))) {
       open.task.body.push(line);
-    } else if (item?.box && (line.kind === 'text' || tasks.length === 0 || !open)) {
+    } else if (item?.box && (line.kind === 'text' || tasks.length === 0 || !open || isAlone)) {
       const caption = readCaption(line, item.textStart);
       const task = {
         line,
         box: item.box,
         caption,
         body: [],
+        section: heading,
         isExcluded: isSectionExcluded || isLabelExcluded,
       };
       // An emoji also leads plain lists of features, so it makes a task only with an ID.

@@ -3,7 +3,7 @@ import type { Prd, Story, StoryDraft, TextEdit } from '../model';
 import { insertAt, lineEnding } from '../text';
 import { plainTextLines } from './escape';
 
-const WORD_BEFORE_ID = /(?:user )?(?:story|task|feature) $/i;
+const WORD_BEFORE_ID = /(?:user )?(?:story|task|feature|iteration) $/i;
 
 /** Inserts stories after `anchor`, or at the end of a file that has none. */
 export function markdownInsertEdit(prd: Prd, drafts: StoryDraft[], anchor: Story | undefined): TextEdit {
@@ -54,7 +54,7 @@ export function renderStories(prd: Prd, drafts: StoryDraft[], model: Story | und
   const eol = lineEnding(prd.text);
   if (model && source?.kind === 'task') {
     const bullet = prd.text.slice(model.span.start, source.box.span.start);
-    return drafts.flatMap((draft) => taskLines(draft, bullet)).join(eol);
+    return drafts.flatMap((draft) => taskLines(draft, bullet, prd.workflow?.separator)).join(eol);
   }
   const hashes = (source?.kind === 'heading' && source.hashes.value) || '###';
   const lead = prd.dialect === 'criteria-md' ? hashes : `${hashes} [ ]`;
@@ -77,14 +77,14 @@ function headingLines(draft: StoryDraft, lead: string): string[] {
     .flatMap((lines, index) => (index ? ['', ...lines] : lines));
 }
 
-function taskLines(draft: StoryDraft, bullet: string): string[] {
+function taskLines(draft: StoryDraft, bullet: string, separator = ': '): string[] {
   const nested = [
     ...plainTextLines(draft.description).filter((line) => line.trim() !== ''),
     ...fieldLines(draft),
     ...draft.criteria.map((criterion) => `- ${oneLine(criterion)}`),
   ];
   const indent = bullet.replace(/\S/g, ' ');
-  const name = draft.id ? `${draft.id}: ` : '';
+  const name = draft.id ? draft.id + separator : '';
   return [`${bullet}[ ] ${name}${oneLine(draft.title)}`, ...nested.map((line) => indent + line)];
 }
 

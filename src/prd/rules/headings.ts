@@ -1,6 +1,6 @@
 /** Rules about the form of Markdown story headings. */
 import { shorten } from '../../base/text';
-import { referencesByStory, renameEdits } from '../ids';
+import { referencesByStory, renameEdits, titleWordTest, writeId } from '../ids';
 import type { Box, Finding, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
 import { insertAt } from '../text';
 import type { Rule } from './rule';
@@ -89,8 +89,23 @@ export const idFormat: Rule = {
   *check(prd, { nextId }) {
     let taken: Set<string> | undefined;
     let references: ReturnType<typeof referencesByStory> | undefined;
-    for (const [story] of headings(prd)) {
+    const isTitleWord = titleWordTest(prd);
+    for (const [story, { textStart }] of headings(prd)) {
       if (!story.idSpan) continue;
+      if (isTitleWord(story)) {
+        references ??= referencesByStory(prd);
+        const id = nextId();
+        const edits = [
+          insertAt(textStart, `${id}: `),
+          ...(references.get(story) ?? []).map((span) => writeId(prd, span, id)),
+        ];
+        yield {
+          span: story.idSpan,
+          message: `Ralph takes ${shorten(story.id, 40)} for the ID, but it looks like a part of the title. Put an ID such as ${id} before it.`,
+          fix: { title: `Add the ID ${id}`, isSafe: true, edits },
+        };
+        continue;
+      }
       const parts = ID_WITHOUT_HYPHEN.exec(story.id);
       if (!parts && /\d/.test(story.id)) continue;
       taken ??= new Set(prd.stories.map(({ id }) => id.toUpperCase()));
@@ -111,8 +126,9 @@ export const idSeparator: Rule = {
   name: 'id-separator',
   severity: 'warning',
   *check(prd) {
+    const isTitleWord = titleWordTest(prd);
     for (const [story, { separator }] of headings(prd)) {
-      if (!separator || !story.title || separator.value.startsWith(':')) continue;
+      if (!separator || !story.title || separator.value.startsWith(':') || isTitleWord(story)) continue;
       // "### 1. Title" and "### [US-001] Title" are styles of their own, not slips.
       const isOwnStyle = /^\d/.test(story.id) || separator.span.start !== story.idSpan?.end;
       if (prd.dialect === 'criteria-md' && isOwnStyle) continue;

@@ -16,6 +16,8 @@ export const FATAL_RULES: readonly Rule[] = [
   readerRule('too-large', 'error'),
   readerRule('merge-conflict', 'error'),
   readerRule('json-syntax', 'error'),
+  readerRule('yaml-syntax', 'error'),
+  readerRule('state-elsewhere', 'error'),
   readerRule('unclosed-block', 'error'),
 ];
 
@@ -33,6 +35,7 @@ export const STORY_RULES: readonly Rule[] = [
   readerRule('misspelled-field', 'warning'),
   readerRule('unknown-status', 'warning'),
   readerRule('unread-stories', 'warning'),
+  readerRule('unread-work', 'warning'),
   templatePlaceholder,
   unknownDependency,
   dependencyCycle,
@@ -46,5 +49,19 @@ export const STORY_RULES: readonly Rule[] = [
   dependencyOutOfOrder,
   uiWithoutBrowserCheck,
 ];
+
+// Another workflow's list follows its makers' style, so Ralph gives no advice on that.
+const ABOUT_STYLE = [
+  headingLevel,
+  checkboxFormat,
+  idFormat,
+  idSeparator,
+  noCriteria,
+  vagueCriterion,
+  storyTooLarge,
+  dependencyOutOfOrder,
+  uiWithoutBrowserCheck,
+];
+export const TASK_LIST_RULES = STORY_RULES.filter((rule) => !ABOUT_STYLE.includes(rule));
 
 export const RULES: readonly Rule[] = [...FATAL_RULES, ...STORY_RULES];

@@ -1,6 +1,6 @@
 /** Rules about the stories as a set, in any dialect. */
 import { shorten } from '../../base/text';
-import { referencesByStory, renameEdits } from '../ids';
+import { referencesByStory, renameEdits, titleWordTest } from '../ids';
 import type { Story } from '../model';
 import { insertEdit, nextDraft } from '../write';
 import type { Rule } from './rule';
@@ -11,6 +11,7 @@ export const duplicateId: Rule = {
   severity: 'error',
   *check(prd, { nextId }) {
     const firsts = new Map<string, Story>();
+    let isTitleWord: ReturnType<typeof titleWordTest> | undefined;
     let references: ReturnType<typeof referencesByStory> | undefined;
     for (const story of prd.stories) {
       if (!story.idSpan) continue;
@@ -29,7 +30,7 @@ export const duplicateId: Rule = {
         // A dependency on the shared ID may mean either story, and only the user knows which.
         fix: {
           title: `Renumber to ${id}`,
-          isSafe: !references.has(first),
+          isSafe: !references.has(first) && !(isTitleWord ??= titleWordTest(prd))(story),
           edits: renameEdits(prd, story, id, references),
         },
       };
@@ -57,14 +58,15 @@ export const noStories: Rule = {
   *check(prd, { nextId }) {
     const { instead, json } = prd;
     if (!instead) return;
-    const edit = insertEdit(prd, [
-      { ...nextDraft(prd, nextId(), '[Story title]'), criteria: ['[Criterion]'] },
-    ]);
-    const canAdd = !instead.isNearMiss && (!json || json.list !== undefined || json.root.type === 'object');
+    const draft = { ...nextDraft(prd, nextId(), '[Story title]'), criteria: ['[Criterion]'] };
+    const canAdd =
+      !instead.isNearMiss &&
+      prd.format !== 'yaml' &&
+      (!json || json.list !== undefined || json.root.type === 'object');
     yield {
       span: instead.span ?? { start: 0, end: /^.*/.exec(prd.text)?.[0].length ?? 0 },
       message: `There are no stories here: Ralph found ${instead.message}. Add a story, or let "ralph plan" write some.`,
-      fix: canAdd ? { title: 'Add a story', isSafe: false, edits: [edit] } : undefined,
+      fix: canAdd ? { title: 'Add a story', isSafe: false, edits: [insertEdit(prd, [draft])] } : undefined,
     };
   },
 };

@@ -8,6 +8,7 @@ import { idValue } from '../../prd/json/style';
 import { propertiesOf, spanOf } from '../../prd/json/tree';
 import { storyObject } from '../../prd/json/write';
 import type { Span } from '../../prd/model';
+import { insertAt } from '../../prd/text';
 import { bareWord } from '../../prd/vocabulary';
 import type { PrdDocument } from '../prdDocument';
 import { dependencyItems, newStoryItem } from './items';
@@ -41,14 +42,18 @@ export function jsonCompletions(document: PrdDocument, offset: number): Completi
   }
   const list = prd.json?.list && spanOf(prd.json.list);
   if (story || !list || offset <= list.start || offset >= list.end) return [];
-  const before = /\}\s*$/.test(prd.text.slice(list.start, span.start).slice(-200)) ? ',' : '';
+  const gap = /\}(\s*)$/.exec(prd.text.slice(list.start, span.start).slice(-200))?.[1];
   const after = /^\s*\{/.test(prd.text.slice(span.end, span.end + 200)) ? ',' : '';
+  // The comma belongs on the line of the story above.
+  const before = gap === '' ? ',' : '';
+  const item = newStoryItem(
+    document,
+    span,
+    (draft) => before + JSON.stringify(storyObject(prd, draft), null, indentUnit(prd.text)) + after,
+  );
+  const comma = gap && insertAt(span.start - gap.length, ',');
   return [
-    newStoryItem(
-      document,
-      span,
-      (draft) => before + JSON.stringify(storyObject(prd, draft), null, indentUnit(prd.text)) + after,
-    ),
+    comma ? { ...item, additionalTextEdits: [{ range: document.rangeOf(comma.span), newText: ',' }] } : item,
   ];
 }
 

@@ -22,7 +22,7 @@ export function markdownCompletions(document: PrdDocument, offset: number): Comp
     const model = above ?? prd.stories.find(({ title }) => title !== '');
     items.push(newStoryItem(document, line, (draft) => renderStories(prd, [draft], model)));
   }
-  if (above && /^(?:\*{1,2}\p{L}*)?$/u.test(typed)) {
+  if (above && !prd.workflow && /^(?:\*{1,2}\p{L}*)?$/u.test(typed)) {
     for (const name of LABELS) {
       const textEdit = { range: document.rangeOf(line), newText: `**${name}:** ` };
       items.push({ label: `**${name}:**`, kind: CompletionItemKind.Property, textEdit });

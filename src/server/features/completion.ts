@@ -8,7 +8,7 @@ export const completion: Feature = {
   register(connection, documents) {
     connection.onCompletion(({ textDocument, position }): CompletionItem[] | null => {
       const document = documents.get(textDocument.uri);
-      if (!document) return null;
+      if (!document || document.prd.format === 'yaml') return null;
       const complete = document.prd.dialect === 'json' ? jsonCompletions : markdownCompletions;
       return complete(document, document.offsetAt(position));
     });

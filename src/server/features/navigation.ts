@@ -1,7 +1,7 @@
 /** Story IDs as symbols: go to definition, references and rename. And links to the files that a PRD names. */
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
 import { URI } from 'vscode-uri';
-import { referencesByStory, renameEdits } from '../../prd/ids';
+import { mentionsOf, referencesByStory, renameEdits, writeId } from '../../prd/ids';
 import type { Span, Story } from '../../prd/model';
 import { reparse } from '../../prd/parse';
 import { applyEdits } from '../../prd/text';
@@ -42,7 +42,8 @@ export const navigation: Feature = {
       const id = newName.trim();
       const refusal = whyNot(document, story, id);
       if (refusal) return new ResponseError(ErrorCodes.InvalidParams, refusal);
-      return document.workspaceEditOf(renameEdits(document.prd, story, id));
+      const inProse = mentionsOf(document.prd, story).map((span) => writeId(document.prd, span, id));
+      return document.workspaceEditOf([...renameEdits(document.prd, story, id), ...inProse]);
     });
     connection.onDocumentLinks(({ textDocument }) => {
       const document = documents.get(textDocument.uri);

@@ -17,7 +17,7 @@ export function authoring(window: Window) {
   test.each(Object.entries(DIALECTS))(
     'one Undo takes back Add Story, and one Split, in %s',
     async (path, text) => {
-      window.agent(answers(planned('US-004: Rates', 'US-005: Rounding')));
+      window.agent(answers(planned('US-004: Rates\n- [ ] Adds', 'US-005: Rounding')));
       await window.project({ [path]: text });
       await window.editor.openFile(path);
       await window.start('ralph.addStory');

@@ -10,19 +10,28 @@ import type { Prd, Story } from '../../../prd/model';
 import { withoutTicks, withTicksOf } from '../../../prd/write';
 import { encode, encodingOf } from '../../../workspace/encoding';
 import { readBytes, sameBytes, writeIfChanged } from '../../../workspace/files';
-import { prdFrom, readPrdBytes } from '../../../workspace/prdFile';
-import { isInCheckout, type ManagedPaths, recordPaths } from '../../checkout/managedPaths';
+import { readPrdBytes } from '../../../workspace/prdFile';
+import { isInCheckout, type ManagedPaths, prdOf, recordPaths } from '../../checkout/managedPaths';
 import type { SyncedPaths } from '../../checkout/recoveryRecord';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Journal } from '../../store/journal';
 
 export async function syncedPathsOf(root: string, paths: ManagedPaths): Promise<SyncedPaths> {
-  return { prd: paths.prd, progress: paths.progress, ignored: await ignoredAmong(root, recordPaths(paths)) };
+  return {
+    prd: paths.prd,
+    progress: paths.progress,
+    choices: paths.choices,
+    ignored: await ignoredAmong(root, recordPaths(paths)),
+  };
 }
 
 /** `mine`, with the ticks of `theirs`. */
-export function withTicks(path: string, mine: Buffer, theirs: Buffer): Buffer {
-  return encode(withTicksOf(prdFrom(path, mine), prdFrom(path, theirs)), encodingOf(mine));
+export function withTicks(
+  paths: Pick<ManagedPaths, 'prd' | 'choices'>,
+  mine: Buffer,
+  theirs: Buffer,
+): Buffer {
+  return encode(withTicksOf(prdOf(paths, mine), prdOf(paths, theirs)), encodingOf(mine));
 }
 
 export class PrdSync {
@@ -63,13 +72,15 @@ export class PrdSync {
     const theirs = found && this.withoutForeignTicks(found);
     if (!unmergedRef || !theirs || theirs.equals(mine)) return mine;
     const base = await unlessRefused(git(root, ['merge-base', 'HEAD', unmergedRef]));
-    return base && sameBytes(await fileAt(root, base, prd), mine) ? theirs : withTicks(prd, mine, theirs);
+    return base && sameBytes(await fileAt(root, base, prd), mine)
+      ? theirs
+      : withTicks(this.paths, mine, theirs);
   }
 
   /** The user does not have that branch checked out, so a tick that Ralph did not land there is nobody's to make. */
   private withoutForeignTicks(bytes: Buffer): Buffer {
     const { state } = this.journal;
-    const prd = prdFrom(this.paths.prd, bytes);
+    const prd = prdOf(this.paths, bytes);
     const atFirst = (this.onBranchAtFirst ??= prd);
     const isRalphs = (story: Story): boolean =>
       ['done', 'running'].includes(state.recordOf(state.refOf(this.paths.prd, prd, story))?.state ?? '');
@@ -102,7 +113,7 @@ export class PrdSync {
       // The user may have saved since the worktree got its copy.
       if (!mine || sameBytes(mine, checkout.managed.expected(checkout.paths[file])) || mine.equals(landed))
         writeIfChanged(path, landed);
-      else if (file === 'prd') writeIfChanged(path, withTicks(path, mine, landed));
+      else if (file === 'prd') writeIfChanged(path, withTicks(this.paths, mine, landed));
     }
   }
 }

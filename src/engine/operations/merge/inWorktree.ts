@@ -24,14 +24,18 @@ export async function mergeInWorktree(root: string, branch: string, paths: Manag
   }
 }
 
-async function settleOwnFile(root: string, path: string, { prd, progress }: ManagedPaths): Promise<boolean> {
+async function settleOwnFile(
+  root: string,
+  path: string,
+  { prd, progress, choices }: ManagedPaths,
+): Promise<boolean> {
   if (path !== prd && path !== progress) return false;
   const [ours, theirs] = await Promise.all(
     [2, 3].map((stage) => unlessRefused(gitBytes(root, ['cat-file', '--filters', `:${stage}:${path}`]))),
   );
   if (!ours || !theirs) return false;
   const file = resolve(root, path);
-  if (path === prd) writeBytes(file, withTicks(path, ours, theirs));
+  if (path === prd) writeBytes(file, withTicks({ prd, choices }, ours, theirs));
   else writeText(file, (readText(file) ?? '').replace(/^(?:<{7} .*|={7}|>{7} .*)\r?\n/gm, ''));
   await git(root, ['update-index', '--', path]);
   return true;

@@ -128,7 +128,8 @@ function checksOfDoneStories(
   const { prds } = journal.state;
   const merged = prds.get(at.name)?.batch?.filter((prd) => prds.get(prd)?.awaitsMerge === false) ?? [];
   const read = (name: string): PrdFile | undefined =>
-    readPrdIfPossible(resolve(place.root, name)) ?? readPrdIfPossible(resolve(project.root, name));
+    readPrdIfPossible(resolve(place.root, name), prds.get(name)?.settings) ??
+    readPrdIfPossible(resolve(project.root, name), prds.get(name)?.settings);
   return [at.name, ...merged]
     .flatMap((name) => read(name)?.prd ?? [])
     .flatMap(({ checks, stories }) => [

@@ -17,7 +17,7 @@ export async function moveTo(
   if ((await currentBranch(root)) !== into || (await headOf(root)) !== from)
     return 'Your checkout has moved meanwhile. Merge again.';
   const around = new PrdSync(journal, await syncedPathsOf(root, paths)).committedPaths;
-  const merge = { prd: paths.prd, progress: paths.progress, branch };
+  const merge = { prd: paths.prd, progress: paths.progress, branch, choices: paths.choices };
   if (await moveCheckout(journal, { root, branch: into, from, to, around, merge })) return undefined;
   const edited = (await pathsInTheWay(root, to)).filter((path) => !around.includes(path));
   return `It would overwrite your uncommitted ${listed(edited) || 'changes'}. Commit, stash or move that, then merge again.`;

@@ -63,7 +63,7 @@ function prdReport(
   isOneOfSeveral: boolean,
   showsPictures: boolean,
 ): { summary: string; details: string } {
-  const prd = readPrdIfPossible(resolve(project.root, name))?.prd;
+  const prd = readPrdIfPossible(resolve(project.root, name), journal.state.prds.get(name)?.settings)?.prd;
   const heading = `## ${reportText(prd?.title ?? name)}`;
   if (!prd) return { summary: `${heading}\n\nThis PRD cannot be read any more.`, details: '' };
   const views = storyViews(name, prd, journal);

@@ -1,10 +1,12 @@
 /** What builder and reviewer are told of the PRD around their story. */
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fairShare, fenced, firstBytes } from '../../../agents/promptText';
 import { oneLine, shorten } from '../../../base/text';
 import { sectionsAround, type SharedSection } from '../../../prd/context';
-import { relativePath } from '../../../workspace/files';
+import { storiesOfBatch } from '../../../prd/model';
+import { companionsOf } from '../../../workspace/companions';
+import { readBytes, relativePath, sameBytes } from '../../../workspace/files';
 import { locateSpec } from '../../../workspace/specs';
 import type { StoryView } from '../../present/stories';
 import type { PromptInput } from './input';
@@ -32,13 +34,34 @@ export function prdContext(input: PromptInput, sections: readonly SharedSection[
     ROOM.shared,
     path,
   );
-  const documents = linkedDocuments(input, texts.join('\n'));
+  const companions = companionList(input);
+  const documents = linkedDocuments(input, texts.join('\n'), companions);
   return [
     shared && `# The plan\n\nThis is what ${path} says outside its stories.\n\n${fenced(shared, 'markdown')}`,
+    companions,
     documents,
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function companionList(input: PromptInput): string {
+  const { project, prd, paths } = input;
+  const found = companionsOf(project, { path: resolve(project.root, paths.prd), prd });
+  const lines = found.map((path) => `- ${readablePath(input, path)}`);
+  return found.length > 0
+    ? `These belong to the plan. Read them before you start:\n\n${lines.join('\n')}`
+    : '';
+}
+
+/** A worktree lacks a document that is not committed, or has an older one. A folder may hold either kind. */
+function readablePath(input: PromptInput, path: string): string {
+  const { project, place } = input;
+  const name = relativePath(project.root, path);
+  const isThere =
+    place.root === project.root ||
+    (statSync(path).isFile() && sameBytes(readBytes(path), readBytes(resolve(place.root, name))));
+  return isThere ? pathFor(input, name) : path;
 }
 
 /** The story's own section, the requirements that it cites and its documents, where `shared` lacks them. */
@@ -48,7 +71,9 @@ export function storyContext(input: PromptInput, sections: readonly SharedSectio
   const around = sectionsAround(sections, story).filter(
     (section) => section !== sections[0] || prd.dialect === 'json',
   );
-  const own = prd.text.slice(story.span.start, story.span.end);
+  const own = storiesOfBatch(story)
+    .map(({ span }) => prd.text.slice(span.start, span.end))
+    .join('\n');
   const ids = new Set(own.match(REQUIREMENT_ID)?.filter((id) => id !== story.id));
   const cites = (line: string): boolean =>
     (line.slice(0, 40).match(REQUIREMENT_ID) ?? []).some((id) => ids.has(id));
@@ -79,15 +104,12 @@ export function storyContext(input: PromptInput, sections: readonly SharedSectio
 }
 
 function linkedDocuments(input: PromptInput, text: string, listedAlready = ''): string {
-  const { project, place, paths } = input;
+  const { project, paths } = input;
   const found = [...new Set(text.match(DOCUMENT))].slice(0, 100).flatMap((name) => {
     const spec = locateSpec(project, resolve(project.root, paths.prd), name.replaceAll('%20', ' '));
     if (spec.state !== 'found') return [];
     const path = relativePath(project.root, spec.path);
-    // A worktree lacks a document that is not committed.
-    return [paths.prd, paths.progress].includes(path)
-      ? []
-      : `- ${existsSync(resolve(place.root, path)) ? pathFor(input, path) : spec.path}`;
+    return [paths.prd, paths.progress].includes(path) ? [] : `- ${readablePath(input, spec.path)}`;
   });
   const fresh = [...new Set(found)].filter(
     (line) => !listedAlready.includes(`${line}\n`) && !listedAlready.endsWith(line),
@@ -103,11 +125,11 @@ export function storyList(input: PromptInput): string {
   if (views.length < 2) return '';
   const own = Math.max(
     0,
-    views.findIndex((view) => view.story === story),
+    views.findIndex((view) => storiesOfBatch(story).includes(view.story)),
   );
   const lineAt = (index: number): string => {
     const { story: each, state } = views[index] as StoryView;
-    return `- ${shorten(oneLine(`${each.id}: ${each.title}`), 100)} (${each === story ? 'this story' : state === 'running' ? 'being built elsewhere' : state})`;
+    return `- ${shorten(oneLine(`${each.id}: ${each.title}`), 100)} (${storiesOfBatch(story).includes(each) ? 'this story' : state === 'running' ? 'being built elsewhere' : state})`;
   };
   let [start, end, size] = [own, own + 1, 0];
   while (size < ROOM.list - 300 && end - start < views.length) {

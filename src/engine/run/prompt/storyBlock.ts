@@ -11,9 +11,24 @@ import type { PromptInput } from './input';
 const LARGEST_SPEC = 1024 * 1024;
 
 /** As its author wrote it, with every key and line that Ralph does not know. */
-export function storyBlock({ prd, story, project, place, paths }: PromptInput): string {
+export function storyBlock(input: PromptInput): string {
+  const { batch } = input.story;
+  if (!batch) return blockOf(input, input.story);
+  const lead = `These ${batch.length} tasks are one story. Do all of them, in this order. The checks have to pass only at the end, so a test may fail in between.`;
+  return [lead, ...batch.map((story) => blockOf(input, story))].join('\n\n');
+}
+
+function blockOf({ prd, project, place, paths }: PromptInput, story: Story): string {
   const source = prd.text.slice(story.span.start, story.span.end).replace(/\r\n?/g, '\n');
   const parts = [prd.dialect === 'json' || source === '' ? storyFromFields(story, source) : source];
+  if (prd.workflow && story.source.kind === 'task') {
+    if (story.criteria.some(({ box }) => box?.state === 'done'))
+      parts.push('Its ticked subtasks are done already.');
+    if (/\n.*\[ \] ?\\?\*(?!\*)/.test(source))
+      parts.push(
+        `A star after a box marks an optional subtask. ${prd.options.optional ? 'Build those too.' : 'Leave those out.'}`,
+      );
+  }
   if (story.specFile) {
     // A worktree lacks a spec that is not committed.
     const places = [{ ...project, ...place }, project].map((where) =>

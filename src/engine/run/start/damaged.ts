@@ -9,9 +9,9 @@ import { findAgain } from '../../../prd/ids';
 import { withoutTicks } from '../../../prd/write';
 import { findPrds } from '../../../workspace/discover';
 import { freePath } from '../../../workspace/files';
-import { prdFrom, readPrdIfPossible } from '../../../workspace/prdFile';
+import { readPrdIfPossible } from '../../../workspace/prdFile';
 import { isCommitOf } from '../../checkout/commitMessage';
-import { managedPathsOf } from '../../checkout/managedPaths';
+import { managedPathsOf, prdOf } from '../../checkout/managedPaths';
 import { StoryCheckout } from '../../checkout/storyCheckout';
 import { takeBackTicks } from '../../checkout/ticks';
 import type { StoryRecord } from '../../protocol/storyRecord';
@@ -65,8 +65,8 @@ export async function replaceDamagedCopies(checkout: StoryCheckout): Promise<voi
 /** With no copy of the PRD, a tick counts if the journal or the snapshot has it, or if Ralph's commit is on the branch. */
 async function takeBackUnrecordedTicks(checkout: StoryCheckout): Promise<void> {
   const { root, snapshot, paths, managed, journal, record } = checkout;
-  const now = prdFrom(paths.prd, managed.current(paths.prd) ?? '');
-  const before = prdFrom(paths.prd, (await fileAt(root, snapshot.tree, paths.prd)) ?? '');
+  const now = prdOf(paths, managed.current(paths.prd));
+  const before = prdOf(paths, await fileAt(root, snapshot.tree, paths.prd));
   const hasLanded = isCommitOf(await git(root, ['log', '-1', '--format=%B']), record.run, record.ref.story);
   const unverified = now.stories.filter((story) => {
     const ref = journal.state.refOf(paths.prd, now, story);

@@ -61,7 +61,7 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
     permissions: 'workspace',
   };
   const files = request.prds.flatMap(
-    (path) => collecting(errors, () => ({ path, prd: readPrd(path) })) ?? [],
+    (path) => collecting(errors, () => ({ path, prd: readPrd(path, settings) })) ?? [],
   );
   for (const file of files) collecting(errors, () => assertRunnable(context, request, settings, file));
   // A config that cannot be read may well name the agent.
@@ -128,16 +128,23 @@ function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings):
 
 function assertRunnable(
   { project, journal }: ProjectContext,
-  { story: wanted }: RunRequest,
+  { story: wanted, prds }: RunRequest,
   settings: Settings,
   { path, prd }: PrdFile,
 ): void {
   const name = relativePath(project.root, path);
   const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
   if (errors.length > 0) throw invalidPrdError(name, prd, errors);
+  if (settings.tag !== undefined && prd.options.tag !== settings.tag && prds.length === 1)
+    throw new RalphError(`${name} is no Task Master list, so it has no tags.`);
   if (wanted === undefined) return;
   const story = storyFinder(prd.stories)(wanted);
-  if (!story) throw new RalphError(`${name} has no story ${wanted}.`, { code: 'story-missing' });
+  const whole = !story && prd.workflow && prd.stories.find(({ id }) => wanted.startsWith(`${id}.`));
+  if (!story)
+    throw new RalphError(
+      `${name} has no story ${wanted}.${whole ? ` Ralph builds ${whole.id} with all its subtasks.` : ''}`,
+      { code: 'story-missing' },
+    );
   const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
   if (unmet.length > 0)
     throw new RalphError(`${story.id} depends on ${unmet.join(', ')}, which must be done first.`);

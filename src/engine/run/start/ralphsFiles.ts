@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { relativePath } from '../../../workspace/files';
 import { isNamedLikePrd } from '../../../workspace/locations';
 import type { PrdFile } from '../../../workspace/prdFile';
@@ -26,6 +26,16 @@ export function ralphsMatcher(
       specFile ? relativePath(project.root, locateSpec(project, path, specFile.value).path) : [],
     ),
   );
+  // Planning tools leave their files uncommitted.
+  const companions = files.flatMap(({ path, prd: { workflow } }) =>
+    [...(workflow?.companions ?? []), ...(workflow?.ownFiles ?? [])].map(
+      (name) => `${relativePath(project.root, resolve(dirname(path), name))}/`,
+    ),
+  );
   return (path) =>
-    isManaged(paths, path) || isSetting(paths, path) || specs.includes(path) || isArchived(path);
+    companions.some((companion) => `${path}/`.startsWith(companion)) ||
+    isManaged(paths, path) ||
+    isSetting(paths, path) ||
+    specs.includes(path) ||
+    isArchived(path);
 }

@@ -44,6 +44,7 @@ export function agentEnvironment(
 ): NodeJS.ProcessEnv {
   return {
     RALPH_STORY_ID: attempt?.ref.story ?? '',
+    RALPH_STORY_IDS: attempt ? run.journal.state.idsBuiltWith(attempt.ref).join(' ') : '',
     RALPH_ATTEMPT: String(attempt?.number ?? 1),
     RALPH_PRD_PATH: resolve(checkout.root, checkout.paths.prd),
     RALPH_ROLE: role,

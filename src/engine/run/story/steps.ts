@@ -79,14 +79,22 @@ async function recordOutcome(
 
 /** Gives `work` a transcript, and records the attempt's start and end, however it ends. */
 export async function recordAttempt(
-  { run, story, ref }: StoryRun<Run>,
+  { run, name, prd, story, ref }: StoryRun<Run>,
   checkout: StoryCheckout,
   attempt: number,
   work: (log: Transcript) => Promise<Outcome>,
 ): Promise<Outcome> {
   const log = new Transcript(run.journal.dir, run.id, `${story.id}-${attempt}`);
   await checkout.beginAgentTurn();
-  run.journal.append({ type: 'attemptStarted', ...ref, title: story.title, attempt, log: log.name });
+  const others = story.batch?.slice(1).map((other) => run.journal.state.refOf(name, prd, other));
+  run.journal.append({
+    type: 'attemptStarted',
+    ...ref,
+    title: story.title,
+    attempt,
+    log: log.name,
+    with: others,
+  });
   let outcome: Outcome | undefined;
   try {
     return (outcome = await work(log));
