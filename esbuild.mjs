@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 
 const dist = new URL('dist', import.meta.url);
@@ -7,11 +7,23 @@ const ENTRY_POINTS = {
   extension: 'src/extension/main.ts',
   server: 'src/server/main.ts',
   cli: 'src/cli/main.ts',
+  background: 'src/engine/operations/backgroundMain.ts',
   watchdog: 'src/process/watchdogMain.ts',
+  sandbox: 'src/sandbox/main.ts',
 };
 
-// A library hands this to `createRequire`, which takes a path as well.
-const IN_COMMON_JS = { 'import.meta.url': '__filename' };
+const SANDBOX_VENDOR = '@anthropic-ai/sandbox-runtime/vendor';
+// By their names in dist/native.
+const NATIVE_FILES = {
+  'apply-seccomp-x64': `${SANDBOX_VENDOR}/seccomp/x64/apply-seccomp`,
+  'apply-seccomp-arm64': `${SANDBOX_VENDOR}/seccomp/arm64/apply-seccomp`,
+  'srt-proxy-agent.jar': `${SANDBOX_VENDOR}/java-proxy-agent/srt-proxy-agent.jar`,
+  'koffi-x64.node': 'koffi/build/koffi/win32_x64/koffi.node',
+  'koffi-arm64.node': 'koffi/build/koffi/win32_arm64/koffi.node',
+};
+
+const IN_COMMON_JS = { 'import.meta.url': 'importMetaUrl' };
+const IMPORT_META_URL = 'const importMetaUrl = require("node:url").pathToFileURL(__filename).href;';
 
 /** @type {esbuild.BuildOptions} */
 const options = {
@@ -49,7 +61,10 @@ async function build() {
   };
   mkdirSync(dist, { recursive: true });
   for (const { path, text } of outputFiles) {
-    const { code } = await esbuild.transform(text, toCommonJs);
+    const { code } = await esbuild.transform(text, {
+      ...toCommonJs,
+      banner: text.includes('import.meta.url') ? IMPORT_META_URL : '',
+    });
     writeFileSync(path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
   }
 }
@@ -69,6 +84,7 @@ async function watch() {
     ...options,
     format: 'cjs',
     define: IN_COMMON_JS,
+    banner: { js: IMPORT_META_URL },
     sourcemap: true,
     logLevel: 'info',
   });
@@ -76,5 +92,7 @@ async function watch() {
 }
 
 rmSync(dist, { recursive: true, force: true });
+for (const [name, source] of Object.entries(NATIVE_FILES))
+  cpSync(new URL(`node_modules/${source}`, import.meta.url), new URL(`dist/native/${name}`, import.meta.url));
 await buildTestPreload();
 await (process.argv.includes('--watch') ? watch() : build());

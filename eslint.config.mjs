@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 
 // Each folder may import only those before it.
 const LAYERS = [
-  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'agents', 'testRunners'],
+  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'sandbox', 'agents', 'testRunners'],
   ...['protocol', 'store', 'present', 'checkout', 'verify', 'isolation', 'run', 'operations', 'index.ts'].map(
     (name) => `engine/${name}`,
   ),

@@ -1,12 +1,12 @@
 # Builds each PRD that has stories left in a job of its own, and opens a pull request for each.
+# GitHub starts no workflow for a pull request that a workflow has opened. Close and reopen it to start your CI.
 # Copy it to .github/workflows/. docs/parallel.md says what it needs.
 name: Ralph
 
 on: workflow_dispatch
 
 permissions:
-  contents: write
-  pull-requests: write
+  contents: read
 
 env:
   RALPH_PACKAGE: ${{ vars.RALPH_PACKAGE }}
@@ -43,7 +43,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          # The agent gets no token that could push.
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
@@ -61,15 +60,49 @@ jobs:
           # A PRD that names a branch gets that one instead.
           git switch --create "ralph/$GITHUB_RUN_ID-$(printf %s "$PRD" | tr -c 'A-Za-z0-9' -)"
           ralph run "$PRD" --yes --max-minutes 300
-      - name: Show the report
+      - name: Pack the work and the report
         if: ${{ !cancelled() }}
-        run: ralph report >> "$GITHUB_STEP_SUMMARY"
-      - name: Open a pull request, if anything was committed
-        if: ${{ !cancelled() }}
-        env:
-          GH_TOKEN: ${{ github.token }}
         run: |
+          mkdir "$RUNNER_TEMP/work"
+          ralph report | tee "$RUNNER_TEMP/work/report.md" >> "$GITHUB_STEP_SUMMARY"
           if [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ]; then
-            gh auth setup-git
-            ralph pr
+            git branch --show-current > "$RUNNER_TEMP/work/branch"
+            git bundle create "$RUNNER_TEMP/work/commits.bundle" "$GITHUB_SHA..HEAD"
           fi
+      # If the push fails, "git pull commits.bundle" brings the work back.
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: work-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/work
+
+  # Only this job may push. It has a fresh checkout, so no hook or program that an agent wrote runs with its token.
+  publish:
+    needs: [list, build]
+    if: ${{ !cancelled() && needs.list.outputs.prds != '[]' }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+      pull-requests: write
+    strategy:
+      fail-fast: false
+      matrix:
+        prd: ${{ fromJSON(needs.list.outputs.prds) }}
+    env:
+      PRD: ${{ matrix.prd.path }}
+      GH_TOKEN: ${{ github.token }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: work-${{ strategy.job-index }}
+          path: ${{ runner.temp }}/work
+      - name: Open a pull request, if anything was committed
+        run: |
+          work="$RUNNER_TEMP/work"
+          [ -f "$work/branch" ] || exit 0
+          branch=$(cat "$work/branch")
+          # The name comes from the agent's job, so it may only make a new branch.
+          git fetch "$work/commits.bundle" HEAD
+          git push --no-verify --force-with-lease="refs/heads/$branch:" origin "FETCH_HEAD:refs/heads/$branch"
+          head -c 60000 "$work/report.md" | gh pr create --head="$branch" --base="$GITHUB_REF_NAME" --title="Ralph: $PRD" --body-file -

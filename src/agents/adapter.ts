@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Grants } from '../process/confinement';
 import type { AgentName } from '../workspace/configSchema';
 import type { AgentError } from './errors';
 
@@ -17,6 +18,8 @@ export interface LaunchRequest {
   sharedDir?: string;
   /** The user's own checkout, for which their settings may be made. `cwd` can be in a worktree or a copy. */
   projectRoot?: string;
+  /** Ralph's sandbox confines it, and the agent's own cannot start inside that. */
+  isConfined?: boolean;
 }
 
 export interface Usage {
@@ -59,6 +62,8 @@ export interface Adapter<Event = unknown> {
   workspaceAccess: string;
   /** The instruction files that it loads by itself. */
   loads: readonly string[];
+  /** What it needs in the sandbox. Paths start at the home folder. `keep` holds the settings that later sessions obey. */
+  needs(): Pick<Grants, 'hosts' | 'write' | 'keep' | 'variables'>;
   reportsCost: boolean;
   /** After SIGINT it still gives its result, with the cost. */
   reportsOnInterrupt?: boolean;
@@ -75,4 +80,8 @@ export function addUsage(a: Usage, b: Usage): Usage {
   const sum = (key: keyof Usage): number | undefined =>
     (a[key] ?? b[key]) === undefined ? undefined : (a[key] ?? 0) + (b[key] ?? 0);
   return { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens'), costUsd: sum('costUsd') };
+}
+
+export function hostOf(address: string | undefined): string[] {
+  return address && URL.canParse(address) ? [new URL(address).host] : [];
 }

@@ -10,6 +10,7 @@ export const amp: Adapter<ClaudeEvent> = {
   login: 'Run "amp login", or set AMP_API_KEY',
   workspaceAccess: 'edit files and run any shell command as you',
   loads: ['AGENTS.md'],
+  needs: () => ({ hosts: ['ampcode.com', '*.ampcode.com'], write: ['.local/share/amp', '.cache/amp'] }),
   reportsCost: false,
   // It has no flag for permissions, so a reviewer's changes are undone afterwards. Its mode picks the model.
   launch: ({ model }) => ({

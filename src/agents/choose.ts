@@ -2,6 +2,7 @@ import which from 'which';
 import { RalphError } from '../base/errors';
 import { shellWord } from '../base/text';
 import type { AgentChoice } from '../workspace/configSchema';
+import { findOnPath } from '../workspace/programs';
 import type { Adapter } from './adapter';
 import { amp } from './amp';
 import { claude } from './claude';
@@ -15,16 +16,20 @@ import { opencode } from './opencode';
 export const ADAPTERS: readonly Adapter[] = [claude, codex, cursor, amp, gemini, opencode, copilot];
 
 export type Agent = { name: string; label: string; model?: string; args?: string[] } & (
-  { adapter: Adapter; program: string } | { adapter?: undefined; command: string }
+  { adapter: Adapter; program: string } | { adapter?: undefined; command: string; speaksAcp?: boolean }
 );
 
 export function findProgram(adapter: Adapter): string | undefined {
-  return which.sync(adapter.program, { nothrow: true }) ?? undefined;
+  return findOnPath(adapter.program);
 }
 
 /** Throws a `RalphError` with the way to install an agent that is missing. */
-export function chooseAgent({ agent, agentCommand, model, agentArgs: args }: AgentChoice): Agent {
-  const command = agentCommand && [agentCommand, ...(args ?? []).map(shellWord)].join(' ');
+export function chooseAgent({ agent, agentCommand, acpCommand, model, agentArgs: args }: AgentChoice): Agent {
+  if (agentCommand && acpCommand)
+    throw new RalphError('There is both an agent command and an ACP command. Leave one out.');
+  const given = agentCommand ?? acpCommand;
+  const command = given && [given, ...(args ?? []).map(shellWord)].join(' ');
+  if (command && acpCommand) return { name: 'acp', label: 'The ACP agent', command, model, speaksAcp: true };
   if (command) return { name: 'command', label: 'The agent command', command, model };
   const candidates = ADAPTERS.filter(({ name }) => name === (agent ?? name));
   for (const adapter of candidates) {
@@ -56,7 +61,7 @@ export function missingProgramIn(command: string): string | undefined {
 }
 
 export function usableAgent(choice: AgentChoice): Agent {
-  const missing = choice.agentCommand && missingProgramIn(choice.agentCommand);
+  const missing = missingProgramIn(choice.agentCommand ?? choice.acpCommand ?? '');
   if (missing)
     throw new RalphError(
       `The agent command starts with "${missing}", which was not found. Install it, or correct the command.`,

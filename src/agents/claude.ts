@@ -165,6 +165,26 @@ export const claude: Adapter<ClaudeEvent> = {
   workspaceAccess:
     'edit files in this project, run any shell command as you, and use the web and your MCP servers',
   loads: ['CLAUDE.md'],
+  needs() {
+    const home = process.env.CLAUDE_CONFIG_DIR || '.claude';
+    const keep = [
+      'settings.json',
+      'settings.local.json',
+      'CLAUDE.md',
+      'hooks',
+      'commands',
+      'agents',
+      'skills',
+      'plugins',
+      'local',
+      '.claude.json',
+    ];
+    return {
+      hosts: ['*.anthropic.com', 'claude.ai', '*.claude.com'],
+      write: [home],
+      keep: keep.map((name) => `${home}/${name}`),
+    };
+  },
   reportsCost: true,
   reportsOnInterrupt: true,
   launch: (request) => ({

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { unlessSystemError } from '../base/errors';
 import { readText } from '../workspace/files';
 import type { Adapter, LaunchRequest, Report } from './adapter';
+import { hostOf } from './adapter';
 import { classify } from './errors';
 import { lenient } from './eventSchema';
 
@@ -33,23 +34,35 @@ const eventSchema = lenient({
 const CACHES = ['.npm', '.cache', '.cargo/registry', '.bun/install/cache', 'go/pkg', 'Library/Caches'];
 const SANDBOX_MOUNTS = ['.agents', '.aws', '.codex'];
 
+function codexHome(): string {
+  return process.env.CODEX_HOME || join(homedir(), '.codex');
+}
+
+function userConfig(): string {
+  return unlessSystemError(() => readText(join(codexHome(), 'config.toml'))) ?? '';
+}
+
+/** On Windows, Codex writes nothing and still exits 0 unless one of its sandboxes is chosen. This one needs no set-up. */
+export function windowsFlags(platform: NodeJS.Platform, config: string): string[] {
+  const hasChosen = /^\s*windows\.sandbox *=|^\s*\[windows\][^[]*^\s*sandbox *=/m.test(config);
+  return platform === 'win32' && !hasChosen ? ['-c', 'windows.sandbox=unelevated'] : [];
+}
+
 /** The user's MCP servers for which they have not said when to ask. Nobody is there to answer. */
 function unsetServers(): string[] {
-  const text = unlessSystemError(() =>
-    readText(join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml')),
-  );
-  const tables = (text ?? '')
+  const tables = userConfig()
     .split(/^(?=\s*\[)/m)
     .filter((table) => !table.includes('default_tools_approval_mode'));
   return tables.flatMap((table) => /^\s*\[mcp_servers\."?([\w-]+)"?\]/.exec(table)?.[1] ?? []);
 }
 
-function accessFlags({ access, sharedDir }: LaunchRequest): string[] {
-  if (access === 'full') return ['--dangerously-bypass-approvals-and-sandbox'];
+function accessFlags({ access, sharedDir, isConfined }: LaunchRequest): string[] {
+  if (access === 'full' || isConfined) return ['--dangerously-bypass-approvals-and-sandbox'];
   if (access === 'read-only') return ['--sandbox', 'read-only'];
   const caches = CACHES.map((name) => join(homedir(), name)).filter((path) => existsSync(path));
   return [
     ...['--sandbox', 'workspace-write', '-c', 'sandbox_workspace_write.network_access=true'],
+    ...windowsFlags(process.platform, userConfig()),
     ...[...caches, ...(sharedDir ? [sharedDir] : [])].flatMap((path) => ['--add-dir', path]),
     ...unsetServers().flatMap((name) => ['-c', `mcp_servers.${name}.default_tools_approval_mode="approve"`]),
   ];
@@ -77,6 +90,18 @@ export const codex: Adapter<z.output<typeof eventSchema>> = {
   workspaceAccess:
     'read any file, use the network and your MCP servers, and write in this project and in package caches',
   loads: ['AGENTS.md'],
+  needs: () => ({
+    hosts: [
+      '*.openai.com',
+      'chatgpt.com',
+      '*.chatgpt.com',
+      ...[...userConfig().matchAll(/base_url *= *"(.*?)"/g)].flatMap(([, url]) => hostOf(url)),
+    ],
+    write: [codexHome()],
+    keep: ['config.toml', 'AGENTS.md', 'hooks.json', 'rules', 'prompts'].map((name) =>
+      join(codexHome(), name),
+    ),
+  }),
   reportsCost: false,
   launch: (request) => ({
     args: [

@@ -45,6 +45,12 @@ export const copilot: Adapter<z.output<typeof eventSchema>> = {
   login: 'Run "copilot login", or set COPILOT_GITHUB_TOKEN',
   workspaceAccess: 'edit files in this project and run any shell command as you',
   loads: ['AGENTS.md', 'CLAUDE.md'],
+  needs: () => ({
+    hosts: ['*.githubcopilot.com', 'api.github.com'],
+    write: ['.copilot', '.cache/copilot'],
+    keep: ['.copilot/mcp-config.json', '.copilot/hooks'],
+    variables: ['GH_TOKEN', 'GITHUB_TOKEN'],
+  }),
   reportsCost: false,
   launch: ({ access, model, scratchDir, sharedDir }) => ({
     args: [

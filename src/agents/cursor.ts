@@ -27,6 +27,11 @@ export const cursor: Adapter<z.output<typeof eventSchema>> = {
   login: 'Run "cursor-agent login", or set CURSOR_API_KEY',
   workspaceAccess: 'edit files and run any shell command as you',
   loads: ['AGENTS.md', 'CLAUDE.md'],
+  needs: () => ({
+    hosts: ['*.cursor.sh', '*.cursor.com'],
+    write: ['.cursor', '.config/cursor'],
+    keep: ['mcp.json', 'hooks.json', 'extensions'].map((name) => `.cursor/${name}`),
+  }),
   reportsCost: false,
   launch: ({ access, model }) => ({
     args: [

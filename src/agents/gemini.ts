@@ -42,6 +42,15 @@ export const gemini: Adapter<z.output<typeof eventSchema>> = {
   login: 'Run "gemini" once to sign in, or set GEMINI_API_KEY',
   workspaceAccess: 'edit files in this project and run any shell command as you',
   loads: ['GEMINI.md'],
+  needs: () => ({
+    hosts: ['generativelanguage', 'cloudcode-pa', 'oauth2', 'aiplatform'].map(
+      (name) => `${name}.googleapis.com`,
+    ),
+    write: ['.gemini'],
+    keep: ['settings.json', 'GEMINI.md', 'extensions', 'commands', 'policies'].map(
+      (name) => `.gemini/${name}`,
+    ),
+  }),
   reportsCost: false,
   launch: (request) => ({
     args: [

@@ -33,6 +33,21 @@ export const opencode: Adapter<z.output<typeof eventSchema>> = {
   login: 'Run "opencode auth login", or set your provider\'s API key',
   workspaceAccess: 'edit any file and run any shell command as you',
   loads: ['AGENTS.md'],
+  needs: () => ({
+    hosts: [
+      'opencode.ai',
+      '*.opencode.ai',
+      'models.dev',
+      'api.anthropic.com',
+      'api.openai.com',
+      'generativelanguage.googleapis.com',
+      'openrouter.ai',
+    ],
+    write: ['.local/share', '.local/state', '.cache', '.config'].map((folder) => `${folder}/opencode`),
+    keep: ['opencode.json', 'opencode.jsonc', 'AGENTS.md', 'plugin', 'plugins'].map(
+      (name) => `.config/opencode/${name}`,
+    ),
+  }),
   reportsCost: true,
   launch: ({ access, model, cwd }) => ({
     // Without --dir it trusts PWD. Without the log it waits out a usage limit in silence.

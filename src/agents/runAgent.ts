@@ -8,9 +8,9 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult> {
   const { agent } = request;
   const killTimer = new KillTimer(request.signal);
   try {
-    return agent.adapter
-      ? await runCli(request, agent, killTimer)
-      : await runShellAgent(request, agent.command, killTimer);
+    if (agent.adapter) return await runCli(request, agent, killTimer);
+    const run = agent.speaksAcp ? (await import('./runAcp')).runAcp : runShellAgent;
+    return await run(request, agent.command, killTimer);
   } finally {
     killTimer.dispose();
   }

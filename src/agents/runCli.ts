@@ -10,6 +10,7 @@ import type { Adapter } from './adapter';
 import { type AgentRequest, type AgentResult, describeExit, lastLines, timeoutError } from './call';
 import type { Agent } from './choose';
 import { type AgentError, classify, classifyLines } from './errors';
+import { grantsFor } from './grants';
 import type { KillTimer } from './killTimer';
 import { Session } from './session';
 
@@ -37,7 +38,12 @@ export async function runCli(
     stderr: new LineSplitter(64 * 1024, onStderr),
   };
   let isInterrupted = false;
-  const launchRequest = { ...request, model, scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')) };
+  const launchRequest = {
+    ...request,
+    model,
+    isConfined: request.supervisor.sandbox !== undefined,
+    scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')),
+  };
   try {
     const { args, lastArgs = [], env } = adapter.launch(launchRequest);
     const result = await runCommand({
@@ -47,6 +53,7 @@ export async function runCli(
       interrupts: () => adapter.reportsOnInterrupt === true && (isInterrupted = !session.ending),
       env: { ...request.env, ...env },
       input: request.prompt,
+      grants: grantsFor(request, launchRequest.scratchDir),
       signal: killTimer.signal,
       onOutput: (text, stream) => lines[stream].add(text),
     });
@@ -77,7 +84,7 @@ function readEvent(adapter: Adapter, line: string, session: Session): void {
   if (event.success) adapter.read(event.data, session);
 }
 
-function cliError(
+export function cliError(
   request: AgentRequest,
   result: CommandResult,
   session: Session,

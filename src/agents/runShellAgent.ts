@@ -3,6 +3,7 @@ import { Tail } from '../process/output';
 import { runCommand } from '../process/run';
 import { type AgentRequest, type AgentResult, describeExit, lastLines, timeoutError } from './call';
 import { classify, classifyLines } from './errors';
+import { grantsFor } from './grants';
 import type { KillTimer } from './killTimer';
 import { hasVerdictLine, readVerdict } from './verdict';
 
@@ -21,6 +22,7 @@ export async function runShellAgent(
     command,
     env: { ...request.env, RALPH_MODEL: request.agent.model },
     input: request.prompt,
+    grants: grantsFor(request),
     signal: killTimer.signal,
     onOutput: (text, stream) => {
       request.write(text);
@@ -55,7 +57,7 @@ export async function runShellAgent(
 }
 
 /** A CLI's own message about a limit, as against an agent that reports its work on a rate limiter. */
-function isNotice(line: string): boolean {
+export function isNotice(line: string): boolean {
   return (
     /^\W*(?:you(?:.ve| have| exceeded)|(?:[\w-]+ ){0,3}(?:limit|quota)\b|(?:\w+ )?error\b|429\b)/i.test(
       line,

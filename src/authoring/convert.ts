@@ -4,15 +4,17 @@ import { join } from 'node:path';
 import { RalphError } from '../base/errors';
 import { count, listed, oneLine, shorten } from '../base/text';
 import { toJson } from '../prd/convert';
-import { findAgain, isRoutine } from '../prd/ids';
+import { findAgain, freeIds, isRoutine, isSameStory } from '../prd/ids';
 import { appendItems } from '../prd/json/edit';
+import { proofIn } from '../prd/json/tick';
 import { errorsIn } from '../prd/lint';
 import type { Prd, Story } from '../prd/model';
-import { countTicked } from '../prd/model';
+import { countTicked, isPending } from '../prd/model';
 import { reparse } from '../prd/parse';
+import { openWorkIn } from '../prd/readable';
 import { applyEdits } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { withTicksOf } from '../prd/write';
+import { tickEdits } from '../prd/write';
 import { hasPendingStories } from '../workspace/discover';
 import { relativePath, writeBytes, writeText } from '../workspace/files';
 import { holdsStories } from '../workspace/locations';
@@ -29,7 +31,9 @@ export interface Conversion {
   old?: PrdFile;
   isSameFeature: boolean;
   /** The stories that only the old JSON has, and that the new one keeps. */
-  kept: Story[];
+  kept: string[];
+  /** How many lines look like open work, and are in no story. */
+  openLines: number;
 }
 
 /** Writes nothing, and fails unless every file can be converted. */
@@ -51,22 +55,36 @@ export function planConversions(project: Project, files: readonly PrdFile[]): Co
 
 /** The JSON holds the state, so converting its source again undoes no finished work, and drops no added story. */
 function conversionOf(source: PrdFile, fresh: Prd, path: string, old: PrdFile | undefined): Conversion {
-  const from = source.path;
-  if (!old) return { from, to: { path, prd: fresh }, isSameFeature: false, kept: [] };
+  const [from, openLines] = [source.path, openWorkIn(source.prd).length];
+  if (!old) return { from, to: { path, prd: fresh }, isSameFeature: false, kept: [], openLines };
   const titles = new Set(fresh.stories.map(({ title }) => bareWord(title)));
   const shared = old.prd.stories.filter(({ title }) => titles.has(bareWord(title))).length;
   const isTwin = shared > (old.prd.branch?.value === fresh.branch?.value ? 0 : fresh.stories.length / 2);
-  const kept = isTwin
-    ? old.prd.stories.filter((story) => !titles.has(bareWord(story.title)) && !findAgain(story, fresh))
-    : [];
+  const isGone = (story: Story): boolean => {
+    const sameId = findAgain(story, fresh);
+    return (
+      !titles.has(bareWord(story.title)) && (!sameId || (isPending(story) && !isSameStory(story, sameId)))
+    );
+  };
+  const kept = isTwin ? old.prd.stories.filter(isGone) : [];
 
-  let prd = isTwin ? reparse(fresh, withTicksOf(fresh, old.prd, asksNoMore)) : fresh;
-  const values = kept.flatMap(({ source: own }): unknown =>
-    own.kind === 'json' ? getNodeValue(own.node) : [],
-  );
-  if (prd.json?.list && kept.length > 0)
-    prd = reparse(prd, applyEdits(prd.text, [appendItems(prd.text, prd.json.list, values)]));
-  return { from, to: { path, prd }, old, isSameFeature: isTwin, kept };
+  // By what a story says, since a list without IDs is numbered anew.
+  const built = new Set(isTwin ? old.prd.stories.filter(({ done }) => done) : []);
+  const ticks = fresh.stories.flatMap((story) => {
+    const same = [findAgain(story, old.prd), ...built].find(
+      (each) => each && built.has(each) && asksNoMore(each, story),
+    );
+    return same && built.delete(same) && !story.done ? tickEdits(fresh, story, proofIn(same)) : [];
+  });
+  const nextId = freeIds({ ...fresh, stories: [...old.prd.stories, ...fresh.stories] });
+  const ids = kept.map((story) => (findAgain(story, fresh) ? nextId() : story.id));
+  const values = kept.map(({ source: own }, index) => ({
+    ...(own.kind === 'json' && (getNodeValue(own.node) as object)),
+    id: ids[index],
+  }));
+  const added = fresh.json?.list && kept.length > 0 ? [appendItems(fresh.text, fresh.json.list, values)] : [];
+  const prd = reparse(fresh, applyEdits(fresh.text, [...ticks, ...added]));
+  return { from, to: { path, prd }, old, isSameFeature: isTwin, kept: ids, openLines };
 }
 
 /** A tick carries over only to a story that asks for nothing but what was built. */
@@ -107,7 +125,7 @@ function replaced(project: Project, path: string): PrdFile | undefined {
 /** The Markdown stays as it is. Returns what to tell the user. */
 export function writeConversion(
   project: Project,
-  { from, to, old, isSameFeature, kept }: Conversion,
+  { from, to, old, isSameFeature, kept, openLines }: Conversion,
   allPrds: readonly PrdFile[],
 ): string[] {
   const progress = progressPathFor(old ?? to, allPrds);
@@ -119,6 +137,8 @@ export function writeConversion(
   return [
     archive && `The earlier ${nameOf(to.path)} is kept in ${nameOf(archive)}`,
     `Converted ${nameOf(from)} to ${nameOf(to.path)}: ${count(to.prd.stories.length, 'story', 'stories')}. That file is the PRD now.`,
-    kept.length > 0 && `It keeps ${listed(kept.map(({ id }) => id))}, which the Markdown does not have.`,
+    kept.length > 0 && `It keeps ${listed(kept)}, which the Markdown does not have.`,
+    openLines > 0 &&
+      `${count(openLines, 'line looks', 'lines look')} like open work in the Markdown, but became no story.`,
   ].filter((line) => typeof line === 'string');
 }

@@ -7,8 +7,10 @@ import { runAgent } from '../agents/runAgent';
 import { RalphError } from '../base/errors';
 import { plainText } from '../base/terminalText';
 import { newRunId, Supervisor } from '../process/supervisor';
+import { startSandbox } from '../sandbox/probe';
+import { describeRefusal } from '../sandbox/refusals';
 import { detectChecks } from '../workspace/checks';
-import { readConfig } from '../workspace/config';
+import { NOTHING_MORE } from '../workspace/configSchema';
 import { isInside } from '../workspace/files';
 import type { Overrides } from '../workspace/overrides';
 import type { Project } from '../workspace/project';
@@ -45,7 +47,7 @@ export async function withReadOnlyAgent<T>(
   work: (readOnlyAgent: ReadOnlyAgent) => Promise<T>,
 ): Promise<T> {
   const { project, overrides, signal, onTool } = request;
-  const settings = resolveSettings(readConfig(project), overrides);
+  const settings = resolveSettings(project, overrides);
   const agent = usableAgent(settings);
   const supervisor = new Supervisor(newRunId());
   // Made for the first question, so that a request which is refused before that copies nothing.
@@ -83,6 +85,13 @@ export async function withReadOnlyAgent<T>(
     return plainText(finalText.replace(prompt.trim(), ''));
   };
   try {
+    // Nobody is asked here, so what the config adds counts only where the config has turned the sandbox on.
+    const extra = settings.isSandboxUsers ? NOTHING_MORE : settings.sandboxLists;
+    if (settings.sandbox)
+      await startSandbox(
+        { project, extra, supervisor, onRefusal: (refusal) => onTool(describeRefusal(refusal)) },
+        signal,
+      );
     return await work({
       project,
       ask,
@@ -116,7 +125,7 @@ export async function askUntilValid<T>(
     best = reading.result ?? best;
     problems = reading.problems.slice(0, 15);
     if (problems.length === 0) break;
-    correction = `\n\n# An earlier answer had problems\n\nMend these, and answer again in full.\n\n${problems.map((problem) => `- ${problem}`).join('\n')}\n\nThe earlier answer:\n\n${answer.slice(-30_000).replace(/^/gm, '> ')}\n`;
+    correction = `\n\n# An earlier answer had problems\n\nFix these, and answer again in full.\n\n${problems.map((problem) => `- ${problem}`).join('\n')}\n\nThe earlier answer:\n\n${answer.slice(-30_000).replace(/^/gm, '> ')}\n`;
   }
   if (best !== undefined) return best;
   throw new RalphError(

@@ -73,16 +73,14 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
   return { result: isValid ? edits : undefined, problems };
 }
 
-/** The story's comments, and its labels that Ralph does not know, stay under the first part's first line. */
+/** The story's comments, notes and own labels stay under the first part's first line. */
 function withOwnLines(prd: Prd, story: Story, edit: TextEdit): TextEdit {
   if (prd.format !== 'markdown') return edit;
   const source = prd.text.slice(story.span.start, story.span.end);
-  const labelled = story.description
-    .split('\n')
-    .filter((line) =>
-      /^\s*(?:[-*] +)?(?:\*\*[^*]+:\*\*|\*\*[^*]+\*\*:|\p{Lu}[\p{L} ]{0,20}:) *\S/u.test(line),
-    );
-  const lines = [...(source.match(/<!--[^]*?-->/g) ?? []), ...labelled].filter(
+  const paragraphs = story.description
+    .split(/\n(?=\n)/)
+    .map((text) => text.trim().replaceAll('\n', lineEnding(prd.text)));
+  const lines = [...(source.match(/<!--[^]*?-->/g) ?? []), ...paragraphs].filter(
     (line) => !edit.text.includes(line.trim()),
   );
   const eol = lineEnding(prd.text);
@@ -108,12 +106,17 @@ function renumbered(prd: Prd, story: Story, parts: StoryDraft[]): StoryDraft[] {
 }
 
 function inherit(story: Story, parts: StoryDraft[]): StoryDraft[] {
-  const { dependsOn, priority, type, specFile, humanReview, checks } = draftOf(story);
+  const { description, dependsOn, priority, type, specFile, humanReview, checks } = draftOf(story);
   const ids = new Set(parts.map(({ id }) => id));
   return parts.map((part, index) => {
     const own = part.dependsOn.filter((id) => id !== story.id || ids.has(id));
     return {
       ...part,
+      // In Markdown the lines themselves stay.
+      description:
+        index === 0 && story.source.kind === 'json' && !part.description.includes(description)
+          ? `${part.description}\n\n${description}`.trim()
+          : part.description,
       ...{ priority, specFile, humanReview, type: part.type ?? type },
       dependsOn: own.some((id) => ids.has(id)) ? own : [...new Set([...dependsOn, ...own])],
       // The story's own checks can pass only once all of it is there.

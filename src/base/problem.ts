@@ -1,6 +1,20 @@
 /** What went wrong, as data. The CLI turns a code into a command to try, and the editor into a button. */
 import * as z from 'zod/mini';
 
+/** Each is the subject of a question. */
+export const QUESTION_CODES = [
+  'no-repository',
+  'dirty-tree',
+  'unfinished-work',
+  'json-twin',
+  'checks-fail-already',
+  'no-worktree-setup',
+  'unknown-commands',
+  'widens-sandbox',
+  'shared-edits',
+  'blocked',
+] as const;
+
 const codeOnly = z.object({
   code: z.enum([
     'agent-missing',
@@ -17,21 +31,16 @@ const codeOnly = z.object({
     'markers-left',
     'tool-denied',
     'cannot-start',
+    'setup-failed',
+    'long-wait',
+    'no-sandbox',
+    'sandbox-refused',
     'limit-reached',
     'fatal-agent-error',
     'window-closed',
     // The user closed a question without choosing.
     'dismissed',
-    // Each of the rest is the subject of a question.
-    'no-repository',
-    'dirty-tree',
-    'unfinished-work',
-    'json-twin',
-    'checks-fail-already',
-    'no-worktree-setup',
-    'unknown-commands',
-    'shared-edits',
-    'blocked',
+    ...QUESTION_CODES,
   ]),
 });
 

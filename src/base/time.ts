@@ -15,3 +15,21 @@ export function today(): string {
 export function secondsBetween(start: { time: string }, end: { time: string }): number {
   return (Date.parse(end.time) - Date.parse(start.time)) / 1000;
 }
+
+/** When the clock next shows `23:00` or `11pm`. A date has to lie ahead. */
+export function nextTime(text: string, now: Date): number | undefined {
+  if (/^\d{4}-\d\d-\d\d[T ]\d/.test(text))
+    return Date.parse(text) > now.getTime() ? Date.parse(text) : undefined;
+  const [, hour, minute, half] = /^(\d\d?)(?:[:.]([0-5]\d))? ?([ap]m)?$/i.exec(text.trim()) ?? [];
+  if (!(minute ?? half) || Number(hour) > (half ? 12 : 23)) return undefined;
+  const time = new Date(now);
+  time.setHours(
+    half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour),
+    Number(minute ?? 0),
+    0,
+    0,
+  );
+  // During that minute itself, it means now.
+  if (time.getTime() + 60_000 <= now.getTime()) time.setDate(time.getDate() + 1);
+  return time.getTime();
+}

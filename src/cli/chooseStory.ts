@@ -32,6 +32,13 @@ export async function lastPrds({ project, state }: RalphProject, flags: PrdFlag)
   ];
 }
 
+/** The tag that is named; or else the last run's, and the current one. */
+function inEachTag({ path, prd }: PrdFile, { tag }: PrdFlag): PrdFile[] {
+  const other = prd.tags && readPrd(path, { ...prd.options, tag });
+  if (!other || other.options.tag === prd.options.tag) return [{ path, prd }];
+  return [...(tag === undefined ? [{ path, prd }] : []), { path, prd: other }];
+}
+
 export async function chooseStory(id: string, flags: PrdFlag): Promise<ChosenStory> {
   const ralph = openProject('.');
   const files = await lastPrds(ralph, flags);
@@ -42,17 +49,22 @@ export async function chooseStory(id: string, flags: PrdFlag): Promise<ChosenSto
         ({ path }) => !files.some((file) => file.path === path),
       ),
     );
-  const found = files.flatMap((file) => {
-    const story = storyFinder(file.prd.stories)(id);
-    const view = ralph.storiesOf(file).find((each) => each.story === story);
-    return view ? { ralph, file, view } : [];
-  });
+  const found = files
+    .flatMap((file) => inEachTag(file, flags))
+    .flatMap((file) => {
+      const story = storyFinder(file.prd.stories)(id);
+      const view = ralph.storiesOf(file).find((each) => each.story === story);
+      return view ? { ralph, file, view } : [];
+    });
   const names = (all: PrdFile[]): string => all.map(({ path }) => shownPath(path)).join(', ');
   const [first] = found;
   if (!first)
     throw new RalphError(
       `There is no story ${id} in ${names(files)}. "ralph status" lists the stories, and --prd names another PRD.`,
     );
+  const tags = found.flatMap(({ file }) => file.prd.options.tag ?? []);
+  if (tags.length > 1)
+    throw new RalphError(`The tags ${tags.join(' and ')} both have a task ${id}. Name one with --tag.`);
   if (found.length > 1)
     throw new RalphError(`${id} is in ${names(found.map(({ file }) => file))}. Name one with --prd.`);
   return first;

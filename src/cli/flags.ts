@@ -1,12 +1,16 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { nextTime } from '../base/time';
 import { AGENT_NAMES } from '../workspace/agentNames';
+import type { AgentName } from '../workspace/configSchema';
 import type { Overrides } from '../workspace/overrides';
 import type { PrdFlag } from './choosePrd';
 
 const SAME_AS_CONFIG = [
   'agent',
   'agentCommand',
+  'acpCommand',
+  'sandbox',
   'model',
   'baseline',
   'proof',
@@ -23,7 +27,8 @@ const SAME_AS_CONFIG = [
   'optional',
 ] as const;
 
-export interface AgentFlags extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'model'> {
+export interface AgentFlags
+  extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'acpCommand' | 'model'> {
   agentArg?: string[];
   timeout?: number;
   yes?: boolean;
@@ -38,6 +43,9 @@ export interface RunFlags extends AgentFlags, Pick<Overrides, (typeof SAME_AS_CO
   afresh?: boolean;
   story?: string;
   task?: string;
+  fallback?: AgentName[];
+  detach?: boolean;
+  at?: number;
 }
 
 function positiveNumber(text: string): number {
@@ -58,6 +66,21 @@ function nonEmpty(text: string): string {
 
 export function repeatable(text: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), nonEmpty(text)];
+}
+
+function agentNames(text: string, earlier: AgentName[] = []): AgentName[] {
+  const name = AGENT_NAMES.find((each) => each === text);
+  if (!name) throw new InvalidArgumentError(`Allowed choices are ${AGENT_NAMES.join(', ')}.`);
+  return [...earlier, name];
+}
+
+function startTime(text: string): number {
+  const time = nextTime(text, new Date());
+  if (time === undefined)
+    throw new InvalidArgumentError(
+      'It must be a time such as 23:00 or 11pm, or a later date such as 2030-01-31T23:00.',
+    );
+  return time;
 }
 
 function oneOf(flags: string, description: string, choices: readonly string[]): Option {
@@ -86,6 +109,9 @@ function withAgentChoice(command: Command): Command {
   return command
     .addOption(oneOf('--agent <name>', 'the agent CLI', AGENT_NAMES))
     .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
+    .option('--acp-command <command>', 'a command that starts an agent which speaks ACP', nonEmpty)
+    .option('--sandbox', 'confine the agent, the checks and the hooks')
+    .option('--no-sandbox', 'do not, whatever you chose before')
     .option('--agent-arg <argument>', 'one more argument for the agent; give it once for each', repeatable)
     .option('--model <model>', 'the model to ask the agent for', nonEmpty)
     .option('--timeout <seconds>', 'how long the agent may take each time', positiveNumber)
@@ -97,6 +123,8 @@ export function withRunFlags(command: Command): Command {
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
+    .option('--detach', 'run in the background, also after this terminal has closed')
+    .option('--at <time>', 'start at this time, such as 23:00', startTime)
     .option('--afresh', "set a PRD's unmerged branch aside, and build it again");
   return withRunSettings(withScope);
 }
@@ -118,6 +146,11 @@ function withRunSettings(command: Command): Command {
     .addOption(
       oneOf('--proof <policy>', 'whether a test has to prove each story', ['off', 'report', 'require']),
     )
+    .option(
+      '--fallback <name>',
+      'an agent that takes over at a limit or an outage; give it once for each',
+      agentNames,
+    )
     .option('--max-attempts <n>', 'attempts at a story before it has failed', wholeNumber)
     .option('--max-iterations <n>', 'the most attempts in this run', wholeNumber)
     .option('--max-cost <usd>', 'the most dollars in this run', positiveNumber)
@@ -138,6 +171,7 @@ export function overridesOf(flags: RunFlags): Overrides {
   return {
     ...Object.fromEntries(SAME_AS_CONFIG.map((name) => [name, flags[name]])),
     agentArgs: flags.agentArg,
+    fallback: flags.fallback?.map((agent) => ({ agent })),
     checks: flags.check,
     timeoutSeconds: flags.timeout,
     maxCostUsd: flags.maxCost,

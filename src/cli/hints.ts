@@ -5,6 +5,8 @@ function hintFor(problem: Problem): string | undefined {
   switch (problem.code) {
     case 'unknown-model':
       return '--model or MODEL names the model.';
+    case 'no-sandbox':
+      return '--no-sandbox runs without it.';
     case 'tool-denied':
       return "The agent's own settings, or --agent-arg, can allow that.";
     case 'cost-unknown':

@@ -84,6 +84,10 @@ function addRunCommands(program: Command): void {
   withRunFlags(run('run [prds...]', 'build stories until none is left'));
   withRunFlags(run('build [n...]', 'run for at most n attempts (default 5)')).usage('[options] [n] [prd]');
   const steer = commandsIn(program, () => import('./commands/steer'));
+  steer('watch', 'follow the run that is at work, and answer its questions').option(
+    '--json',
+    "print the journal's events, one a line",
+  );
   steer('pause', 'let the current attempt end, then wait');
   withResumeFlags(steer('resume', 'go on after a pause, a wait, a stop or a crash'));
   steer('stop', 'end the agent now; the story keeps its work');
@@ -151,6 +155,10 @@ export function createProgram(): Command {
     addOtherCommands,
   ])
     add(program);
+  for (const command of program.commands.filter(
+    ({ registeredArguments }) => registeredArguments[0]?.name() === 'id',
+  ))
+    command.addOption(new Option('--tag <name>', "the story's list in Task Master").hideHelp());
   // A script may pass --yes to every command, also to those that never ask.
   for (const command of program.commands) {
     if (!command.options.some(({ long }) => long === '--yes'))

@@ -21,11 +21,12 @@ export class RunDisplay {
   constructor(
     private readonly ralph: RalphProject,
     isJson = false,
+    private readonly showsOthers = false,
   ) {
     // The journal also has the events of other processes, which have terminals of their own.
     this.following = isJson
-      ? ralph.watch((event) => ralph.isWorking && process.stdout.write(`${JSON.stringify(event)}\n`))
-      : ralph.follow((lines, prd) => ralph.isWorking && this.show(lines, prd), hintsFor);
+      ? ralph.watch((event) => this.isShown && process.stdout.write(`${JSON.stringify(event)}\n`))
+      : ralph.follow((lines, prd) => this.isShown && this.show(lines, prd), hintsFor);
     if (!isJson && process.stdout.isTTY) this.timer = setInterval(() => this.drawProgress(), 500);
   }
 
@@ -42,6 +43,10 @@ export class RunDisplay {
     this.eraseProgress();
   }
 
+  private get isShown(): boolean {
+    return this.showsOthers || this.ralph.isWorking;
+  }
+
   private show(lines: string, prd: string | undefined): void {
     const { run } = this.ralph.state;
     const isOneOfSeveral = prd && run && !run.end && run.start.prds.length > 1;
@@ -53,8 +58,8 @@ export class RunDisplay {
   }
 
   private drawProgress(): void {
-    const { state, isWorking } = this.ralph;
-    const status = this.timer && isWorking && !state.run?.end && !this.isAsking && runStatus(this.ralph);
+    const status =
+      this.timer && this.isShown && !this.ralph.state.run?.end && !this.isAsking && runStatus(this.ralph);
     if (!status) return;
     // With wrapping off, wide characters cannot push the line onto a second row that nothing would erase.
     process.stdout.write(ERASE_LINE + WRAP_OFF);

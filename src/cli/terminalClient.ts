@@ -10,21 +10,27 @@ import { RunDisplay } from './runDisplay';
 export interface TerminalFlags {
   json?: boolean;
   yes?: boolean;
+  /** What it shows of another process's run. By default, nothing. */
+  follows?: 'questions' | 'all';
 }
 
 export async function inTerminal<T>(
   ralph: RalphProject,
-  { json, yes }: TerminalFlags,
+  { json, yes, follows }: TerminalFlags,
   work: (client: RunClient) => Promise<T>,
 ): Promise<T> {
-  const display = new RunDisplay(ralph, json);
+  const display = new RunDisplay(ralph, json, follows === 'all');
   const prompts = new Map<string, AbortController>();
+  const put = (question: AskedQuestion): void => {
+    if (question.pid !== process.pid && !(follows && hasTerminal())) return;
+    const prompt = new AbortController();
+    prompts.set(question.id, prompt);
+    void display.aside(() => ask(ralph, question, prompt.signal));
+  };
+  if (follows === 'all') ralph.openQuestions.forEach(put);
   const watching = ralph.watch((event) => {
     if (event.type === 'questionClosed') prompts.get(event.id)?.abort();
-    if (event.type !== 'questionAsked' || event.pid !== process.pid) return;
-    const prompt = new AbortController();
-    prompts.set(event.id, prompt);
-    void display.aside(() => ask(ralph, event, prompt.signal));
+    if (event.type === 'questionAsked') put(event);
   });
   // These have flags and git commands for an answer.
   const unasked = ['dirty-tree', 'checks-fail-already', yes && 'no-worktree-setup'];
@@ -35,6 +41,7 @@ export async function inTerminal<T>(
       canAsk: ({ problem }) => hasTerminal() && !unasked.includes(problem.code),
     });
   } finally {
+    for (const prompt of prompts.values()) prompt.abort();
     watching.dispose();
     display.close();
   }

@@ -4,6 +4,7 @@ import { relativePath } from '../workspace/files';
 import type { Overrides } from '../workspace/overrides';
 import type { PrdFile } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
+import type { SandboxTrial } from './operations/trySandbox';
 import type * as Operations from './operations';
 import type { Hints } from './present/describe';
 import { Feed } from './present/feed';
@@ -102,6 +103,16 @@ export class RalphProject {
   /** Resolves when the run has ended. While another run is at work, a request for one story joins its queue. */
   async start(request: RunRequest, client: RunClient): Promise<RunResult> {
     return (await operations()).start(this.context, request, client);
+  }
+
+  /** Resolves with nothing once the run is under way in a process of its own, and otherwise with why it is not. */
+  async startInBackground(request: RunRequest, client: RunClient): Promise<RunResult | undefined> {
+    return (await operations()).startInBackground(this.context, request, client);
+  }
+
+  /** Whether these checks pass in the sandbox. */
+  async trySandbox(checks: readonly string[], signal: AbortSignal): Promise<SandboxTrial> {
+    return (await operations()).trySandbox(this.context, checks, signal);
   }
 
   /** Starts the last run again, with its own request and these changes. */

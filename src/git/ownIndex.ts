@@ -1,7 +1,8 @@
 /** The checkout's own index, which is the user's. */
-import { linkSync, renameSync, rmSync } from 'node:fs';
+import { linkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessSystemError } from '../base/errors';
+import { renameFile } from '../workspace/rename';
 import type { Checkout } from './checkout';
 import { git } from './git';
 import { type Entry, stage, stagedEntries, writeEntries } from './indexFile';
@@ -52,7 +53,7 @@ export function replaceIndex(checkout: Checkout, stamp: string, replacement: str
     rmSync(lock);
     return false;
   }
-  renameSync(lock, index);
+  renameFile(lock, index);
   rmSync(replacement);
   const known = lastRead.get(checkout.gitDir);
   if (known?.stamp === stamp) known.stamp = indexStamp(checkout);

@@ -56,8 +56,13 @@ export const PINNED_VARIABLES: NodeJS.ProcessEnv = {
 // Inherited from a git hook that started Ralph, these would point every command at one checkout.
 const LOCATION_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_PREFIX'];
 
+// It would turn Electron apps into Node.
+const EDITORS_SWITCH = 'ELECTRON_RUN_AS_NODE';
+
 /** For any process that may run git. */
 export function gitEnvironment(): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !LOCATION_VARIABLES.includes(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !LOCATION_VARIABLES.includes(name) && name !== EDITORS_SWITCH,
+  );
   return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0' };
 }

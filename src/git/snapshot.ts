@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { join, posix } from 'node:path';
 import { RalphError } from '../base/errors';
+import { caseRenames } from './caseRenames';
 import type { Checkout } from './checkout';
 import { overlookedModes, recordExecutableBits } from './executableBits';
 import { git, unlessRefused } from './git';
@@ -31,6 +32,8 @@ export interface Snapshot {
   flagged?: string[];
   /** With `core.fileMode` off: the files whose executable bit was not git's already. */
   overlookedModes?: string[];
+  /** Where git ignores letter case: the paths that had another spelling on disk already. */
+  misspelled?: string[];
   /** How the user's index stood. */
   indexStamp?: string;
 }
@@ -89,6 +92,7 @@ export async function takeSnapshot(
       nestedStates,
       flagged: present,
       overlookedModes: await overlookedModes(checkout, index),
+      misspelled: [...(await caseRenames(checkout, index)).keys()],
       indexStamp: stamp,
     },
     ignored: status.ignored,
@@ -126,7 +130,13 @@ async function nestedState(root: string, path: string): Promise<string> {
 /** What is different now. Adds to `snapshot.ignored` whatever git has begun to ignore. */
 export async function changesSince(checkout: Checkout, snapshot: Snapshot): Promise<Difference> {
   const { root } = checkout;
-  const { head, branch, unstaged, ignored, nested: found } = await readStatus(root, snapshot.index);
+  const { head, branch, unstaged: seen, ignored, nested: found } = await readStatus(root, snapshot.index);
+  const renames = await caseRenames(checkout, snapshot.index);
+  for (const path of snapshot.misspelled ?? []) renames.delete(path);
+  const renamed = new Set([...renames].flat());
+  const unstaged = seen.filter(({ path }) => !renamed.has(path));
+  for (const [from, to] of renames)
+    unstaged.push({ path: from, kind: 'deleted' }, { path: to, kind: 'added' });
   if (snapshot.overlookedModes) {
     const known = new Set([...snapshot.overlookedModes, ...unstaged.map(({ path }) => path)]);
     for (const path of (await overlookedModes(checkout, snapshot.index)) ?? [])

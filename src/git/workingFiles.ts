@@ -7,7 +7,6 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
-  renameSync,
   rmdirSync,
   rmSync,
   statSync,
@@ -15,6 +14,7 @@ import {
 } from 'node:fs';
 import { posix } from 'node:path';
 import { codeOf, unlessMissing, unlessSystemError } from '../base/errors';
+import { renameFile } from '../workspace/rename';
 import { decodePaths, onDisk } from './paths';
 
 export function statOf(root: string, path: string): BigIntStats | undefined {
@@ -46,7 +46,7 @@ export function copyEntry([fromRoot, from]: [string, string], [toRoot, to]: [str
 export function moveEntry(fromRoot: string, toRoot: string, path: string, to = path): void {
   mkdirSync(onDisk(toRoot, posix.dirname(to)), { recursive: true });
   try {
-    renameSync(onDisk(fromRoot, path), onDisk(toRoot, to));
+    renameFile(onDisk(fromRoot, path), onDisk(toRoot, to));
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
     copyEntry([fromRoot, path], [toRoot, to]);

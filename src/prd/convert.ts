@@ -1,7 +1,9 @@
 /** Markdown of any dialect as JSON of the common family. */
 import { kebabCase } from '../base/text';
 import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from './browser';
+import { sharedSections } from './context';
 import { withShortListsInline } from './json/edit';
+import { holdsChecks } from './markdown/labels';
 import type { Prd, Story } from './model';
 import { byPriority, dependencyOrder } from './order';
 
@@ -17,6 +19,7 @@ export function toJson(prd: Prd, name: string): string {
     project: prd.title ?? name,
     branchName: prd.branch?.value ?? `ralph/${kebabCase(prd.title ?? '') || name}`,
     description: prd.description ?? '',
+    context: contextOf(prd),
     sourceDesignDoc: prd.sourceDesignDoc?.value,
     checks: unlessEmpty(prd.checks),
     userStories: prd.stories.map((story) => ({
@@ -36,6 +39,16 @@ export function toJson(prd: Prd, name: string): string {
     })),
   };
   return `${withShortListsInline(JSON.stringify(converted, null, 2))}\n`;
+}
+
+/** Goals, non-goals and notes, which every story's agent gets. */
+function contextOf(prd: Prd): string | undefined {
+  const sections = sharedSections(prd).filter(({ isEmpty, name }) => !isEmpty && !holdsChecks(name));
+  const text = sections
+    .map((section) => section.text.replace(/^# .*\s*/, '').replace(/^\W*branch\W*:.*/gim, ''))
+    .join('\n\n')
+    .trim();
+  return text === '' || text === prd.description ? undefined : text;
 }
 
 function idsOf(stories: readonly Story[]): Map<Story, string> {

@@ -209,6 +209,8 @@ export interface Prd {
   /** How it was read, with the tag that was taken. */
   options: ReadOptions;
   workflow?: WorkflowTraits;
+  /** All of Task Master's lists in the file. */
+  tags?: string[];
   dialect: Dialect;
   title?: string;
   description?: string;

@@ -41,11 +41,12 @@ export function withoutTicks(prd: Prd, stories: readonly Story[]): string {
 }
 
 /** The text of `prd`, with every story ticked that is done in `other`. */
-export function withTicksOf(prd: Prd, other: Prd, isSame = isSameStory): string {
+export function withTicksOf(prd: Prd, other: Prd): string {
   const edits = new Map<Story, TextEdit[]>();
   for (const done of other.stories.filter((story) => story.done)) {
     const story = findAgain(done, prd);
-    if (story && !story.done && isSame(done, story)) edits.set(story, tickEdits(prd, story, proofIn(done)));
+    if (story && !story.done && isSameStory(done, story))
+      edits.set(story, tickEdits(prd, story, proofIn(done)));
   }
   return applyEdits(prd.text, [...edits.values()].flat());
 }

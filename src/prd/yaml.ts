@@ -5,7 +5,10 @@ import { insertAt, lineEnding } from './text';
 
 /** A line break, and the spaces that lead up to the task's first key. */
 function newLineOf({ text }: Prd, { span }: Story): string {
-  return lineEnding(text) + ' '.repeat(span.start - text.lastIndexOf('\n', span.start) - 1);
+  return (
+    lineEnding(text) +
+    ' '.repeat(/.*$/.exec(text.slice(Math.max(0, span.start - 200), span.start))?.[0].length ?? 0)
+  );
 }
 
 export function yamlTickEdits(prd: Prd, story: Story, done: boolean): TextEdit[] {

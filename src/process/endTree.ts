@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessSystemError } from '../base/errors';
-import { endTreeOnWindows } from './endTreeOnWindows';
-import { listProcesses } from './table';
+import type { ProcessEntry } from './table';
+import { listProcesses, listProcessesSoon } from './table';
+import { followInJob } from './windows';
 
 export interface Tree {
   /** The processes that Ralph started. On POSIX each leads its own group. */
   roots: readonly number[];
   /** Text in the environment of every descendant. It finds orphans that left for their own session. */
   mark: string;
-  /** When the first root was started. */
-  since?: number;
-  hasExited?: boolean;
   /** How long the processes may take to end by themselves. */
   patienceMs?: number;
 }
@@ -18,12 +16,41 @@ export interface Tree {
 const GRACE_MS = 2000;
 const GIVE_UP_MS = 4500;
 
+export interface FollowedTree {
+  end(): Promise<unknown>;
+  /** Lets whatever is left run on. */
+  release(): Promise<void>;
+}
+
+const SAMPLE_MS = 2000;
+
+/** Keeps track of a process that has just been started, and of all that it starts. */
+export function followTree(pid: number, mark: string): FollowedTree {
+  if (process.platform === 'win32')
+    return (
+      followInJob(pid) ?? {
+        end: () => Promise.resolve(send(pid, 'SIGKILL')),
+        release: () => Promise.resolve(),
+      }
+    );
+
+  // macOS hides the environment of Apple's own programs, so an orphan among them is known only by its group.
+  let roots = [pid];
+  const sample = async (): Promise<void> =>
+    void (roots = [pid, ...groupsOf({ roots, mark }, await listProcessesSoon())]);
+  const timer = process.platform === 'darwin' ? setInterval(() => void sample(), SAMPLE_MS) : undefined;
+  const release = (): Promise<void> => Promise.resolve(clearInterval(timer));
+  return { release, end: () => release().then(() => endTree({ roots, mark })) };
+}
+
+export function groupsOf(tree: Tree, all: readonly ProcessEntry[]): number[] {
+  const pids = new Set(members(tree, [], all));
+  const own = all.find(({ pid }) => pid === process.pid)?.group;
+  return [...new Set(all.flatMap(({ pid, group }) => (pids.has(pid) && group !== own ? group : [])))];
+}
+
 /** Asks every process of the tree to end, and kills those that have not after a short grace. Says whether it saw any. */
 export async function endTree(tree: Tree): Promise<boolean> {
-  if (process.platform === 'win32') {
-    await endTreeOnWindows(tree.roots, tree.hasExited ?? false, tree.since ?? Date.now());
-    return false;
-  }
   const started = performance.now() + (tree.patienceMs ?? 0);
   const asked = new Set<number>();
   // Looking again catches children that were born meanwhile, and those whose parent has just died.
@@ -40,8 +67,12 @@ export async function endTree(tree: Tree): Promise<boolean> {
   return asked.size > 0;
 }
 
-function members({ roots, mark }: Tree, known: readonly number[]): number[] {
-  const all = listProcesses().filter(({ pid }) => pid !== process.pid);
+function members(
+  { roots, mark }: Tree,
+  known: readonly number[],
+  table: readonly ProcessEntry[] = listProcesses(),
+): number[] {
+  const all = table.filter(({ pid }) => pid !== process.pid);
   const seeds = all.filter(
     (each) => known.includes(each.pid) || roots.includes(each.group) || each.hasMark(mark),
   );

@@ -1,14 +1,16 @@
 import { execa } from 'execa';
-import which from 'which';
 import { RalphError } from '../base/errors';
+import { findOnPath } from '../workspace/programs';
 
 const NEEDS_LOGIN = 4;
 
-export function assertGhInstalled(): void {
-  if (!which.sync('gh', { nothrow: true }))
-    throw new RalphError(
-      'This needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
-    );
+export function findGh(): string {
+  const program = findOnPath('gh');
+  if (program) return program;
+
+  throw new RalphError(
+    'This needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
+  );
 }
 
 /** Runs the GitHub CLI, and returns what it prints. `failure` starts the message if it fails. */
@@ -17,9 +19,8 @@ export async function gh(
   failure: string,
   options: { cwd: string; input?: string; signal?: AbortSignal },
 ): Promise<string> {
-  assertGhInstalled();
   const { cwd, input = '', signal } = options;
-  const { failed, exitCode, stdout, stderr } = await execa('gh', args, {
+  const { failed, exitCode, stdout, stderr } = await execa(findGh(), args, {
     cwd,
     input,
     cancelSignal: signal,

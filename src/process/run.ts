@@ -1,8 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessSystemError } from '../base/errors';
 import { gitEnvironment } from '../git/pinnedSettings';
-import { endTree } from './endTree';
+import { findOnPath } from '../workspace/programs';
+import type { Grants, Launch } from './confinement';
+import { followTree } from './endTree';
 import { Stopwatch } from './stopwatch';
 import type { Supervisor } from './supervisor';
 
@@ -12,7 +15,9 @@ export interface CommandOptions {
   cwd: string;
   /** Added to Ralph's own environment. Undefined removes a variable. */
   env?: NodeJS.ProcessEnv;
-  input?: string;
+  input?: string | Readable;
+  /** What a sandbox lets this command do, beyond what it lets every command. */
+  grants?: Grants;
   onOutput: (text: string, stream: 'stdout' | 'stderr') => void;
   supervisor: Supervisor;
   signal: AbortSignal;
@@ -36,22 +41,34 @@ const INTERRUPT_MS = 1500;
 
 /** Runs a command to its end, then ends every process that it left behind. Output is never collected. */
 export async function runCommand(options: CommandOptions): Promise<CommandResult> {
-  const { command, cwd, supervisor, signal, onOutput } = options;
-  if (signal.aborted) return { endedBy: 'signal' };
+  const { command, cwd, supervisor } = options;
   const mark = supervisor.nextMark();
-  const since = Date.now();
-  const [program, ...args] = typeof command === 'string' ? [command] : command;
+  // Some programs trust PWD over the real folder.
+  const env = { ...gitEnvironment(), PWD: cwd, ...options.env, [mark.name]: mark.value };
+  const launch: Launch = (await supervisor.sandbox?.confine({
+    command,
+    cwd,
+    env,
+    grants: options.grants,
+  })) ?? { command, env };
+  try {
+    return await runToEnd({ ...options, ...launch }, `${mark.name}=${mark.value}`);
+  } finally {
+    launch.finish?.();
+  }
+}
+
+async function runToEnd(options: CommandOptions, mark: string): Promise<CommandResult> {
+  const { command, cwd, env, supervisor, signal, onOutput } = options;
+  if (signal.aborted) return { endedBy: 'signal' };
+  const [name, ...args] = typeof command === 'string' ? [command] : command;
+  // Windows would look in the project's folder first.
+  const program = (typeof command !== 'string' && process.platform === 'win32' && findOnPath(name)) || name;
   const child = execa(program, args, {
     cwd,
     shell: typeof command === 'string',
-    // Some programs trust PWD over the real folder. VS Code's own switch would turn Electron apps into Node.
-    env: {
-      ...gitEnvironment(),
-      PWD: cwd,
-      ELECTRON_RUN_AS_NODE: undefined,
-      ...options.env,
-      [mark.name]: mark.value,
-    },
+    env,
+    windowsHide: true,
     extendEnv: false,
     ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
     buffer: false,
@@ -63,6 +80,7 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
     onOutput(`${(await child).shortMessage ?? 'It could not start.'}\n`, 'stderr');
     return {};
   }
+  const tree = followTree(pid, mark);
   supervisor.report('+', pid);
 
   let finish: (result: CommandResult | Error) => void = () => undefined;
@@ -95,9 +113,7 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
     await Promise.race([child, sleep(INTERRUPT_MS, undefined, { ref: false })]);
   }
   const hasExited = child.exitCode !== null;
-  if (!(hasExited && options.sparesDaemons)) {
-    await endTree({ roots: [pid], mark: `${mark.name}=${mark.value}`, since, hasExited });
-  }
+  await (hasExited && options.sparesDaemons ? tree.release() : tree.end());
   supervisor.report('-', pid);
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   child.stdout.destroy();

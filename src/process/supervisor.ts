@@ -1,8 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GIT_GRACE_MS } from '../git/git';
+import { realPath } from '../workspace/files';
+import type { Confinement } from './confinement';
 import { endTree, type Tree } from './endTree';
 import { beat, BEAT_MS } from './heartbeat';
 import { listProcesses } from './table';
@@ -45,7 +48,10 @@ export function isStartedBy(runIds: Iterable<string>): boolean {
 
 /** Marks the commands of one run, and keeps a watchdog that ends them if Ralph dies. */
 export class Supervisor {
+  /** Confines every command, once it is set. */
+  sandbox?: Confinement;
   private watchdog?: ChildProcess;
+  private folder?: string;
   /** How many it has marked. */
   commands = 0;
 
@@ -76,7 +82,16 @@ export class Supervisor {
     this.watchdog?.stdin?.write(`${change}${pid}\n`);
   }
 
+  /** A temporary folder that goes with the run, also if Ralph dies. */
+  scratch(): string {
+    if (this.folder) return this.folder;
+    this.folder = realPath(mkdtempSync(join(tmpdir(), 'ralph-')));
+    (this.watchdog ??= this.startWatchdog()).stdin?.write(`*${this.folder}\n`);
+    return this.folder;
+  }
+
   close(): void {
+    if (this.folder) rmSync(this.folder, { recursive: true, force: true });
     clearInterval(this.pulse);
     this.watchdog?.stdin?.end('done\n');
     this.watchdog = undefined;

@@ -1,7 +1,8 @@
 /** The processes of this machine, on Linux from /proc and elsewhere on POSIX from `ps`. */
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { unlessSystemError } from '../base/errors';
+import { creationTime } from './windows';
 
 export interface ProcessEntry {
   pid: number;
@@ -23,13 +24,32 @@ function procFile(pid: number, name: string): string {
 
 /** It prints nothing about a process that has ended. */
 function ps(...args: string[]): string {
-  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
-  const { error, stdout } = spawnSync('/bin/ps', args, {
-    encoding: 'utf8',
-    env,
-    maxBuffer: 256 * 1024 * 1024,
-  });
+  const { error, stdout } = spawnSync('/bin/ps', args, psOptions());
   return error ? '' : stdout;
+}
+
+function psOptions(): { encoding: 'utf8'; env: NodeJS.ProcessEnv; maxBuffer: number } {
+  return { encoding: 'utf8', env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 256 * 1024 * 1024 };
+}
+
+const PS_TABLE = ['-AEww', '-o', 'pid=,ppid=,pgid=,stat=,command='];
+
+export function parsePsTable(text: string): ProcessEntry[] {
+  const rows = text.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(\S+)(.*)$/gm);
+  return Array.from(rows, ([, pid, parent, group, program = '', rest = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    name: program.split('/').at(-1) ?? '',
+    hasMark: (mark) => rest.includes(mark),
+  }));
+}
+
+/** From `ps`, without holding up the editor. */
+export function listProcessesSoon(): Promise<ProcessEntry[]> {
+  return new Promise((done) =>
+    execFile('/bin/ps', PS_TABLE, psOptions(), (_, text) => done(parsePsTable(text))),
+  );
 }
 
 /** The name, then the fields after it, of a process that is no zombie. */
@@ -42,18 +62,7 @@ function procStat(pid: number): string[] | undefined {
 
 export function listProcesses(): ProcessEntry[] {
   if (process.platform === 'win32') return [];
-  if (process.platform !== 'linux') {
-    const rows = ps('-AEww', '-o', 'pid=,ppid=,pgid=,stat=,command=').matchAll(
-      /^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(\S+)(.*)$/gm,
-    );
-    return Array.from(rows, ([, pid, parent, group, program = '', rest = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      name: program.split('/').at(-1) ?? '',
-      hasMark: (mark) => rest.includes(mark),
-    }));
-  }
+  if (process.platform !== 'linux') return parsePsTable(ps(...PS_TABLE));
   return readdirSync('/proc').flatMap((entry) => {
     const pid = Number(entry);
     const [name, , parent, group] = (pid > 0 && procStat(pid)) || [];
@@ -71,7 +80,13 @@ export function listProcesses(): ProcessEntry[] {
 
 /** The folder that a process works in, where the system tells. */
 export function folderOf(pid: number): string | undefined {
-  return orNothing(() => readlinkSync(`/proc/${pid}/cwd`)) || undefined;
+  if (process.platform === 'linux') return orNothing(() => readlinkSync(`/proc/${pid}/cwd`)) || undefined;
+  const { error, stdout } = spawnSync(
+    '/usr/sbin/lsof',
+    ['-a', '-p', String(pid), '-d', 'cwd', '-Fn'],
+    psOptions(),
+  );
+  return error ? undefined : /^n(.+)/m.exec(stdout)?.[1];
 }
 
 /** Tells this process from a later one with the same ID. Undefined when it is not running. */
@@ -83,7 +98,18 @@ export function birthOf(pid: number): string | undefined {
       `${orNothing(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8')).trim()} ${startTicks}`
     );
   }
-  if (process.platform !== 'win32')
-    return /^\s*[^Z\s]\S*\s+(.+)/.exec(ps('-o', 'stat=,lstart=', '-p', String(pid)))?.[1];
-  return orNothing(() => String(process.kill(pid, 0))) || undefined;
+  return process.platform === 'win32' ? creationTime(pid) : birthByPs(pid);
+}
+
+const ASK_AGAIN_MS = 5000;
+const births = new Map<number, { birth?: string; at: number }>();
+
+/** The editor asks five times a second. A process that is still there is rarely another one so soon. */
+export function birthByPs(pid: number): string | undefined {
+  if (unlessSystemError(() => process.kill(pid, 0)) === undefined) return void births.delete(pid);
+  const known = births.get(pid);
+  if (known && Date.now() - known.at < ASK_AGAIN_MS) return known.birth;
+  const birth = /^\s*[^Z\s]\S*\s+(.+)/.exec(ps('-o', 'stat=,lstart=', '-p', String(pid)))?.[1];
+  births.set(pid, { birth, at: Date.now() });
+  return birth;
 }

@@ -1,22 +1,28 @@
 /**
- * Outlives Ralph to end what it started. Ralph reports each command on stdin as `+pid` and `-pid`.
+ * Outlives Ralph to end what it started. Ralph reports each command on stdin as `+pid` and `-pid`, and
+ * a temporary folder as `*path`.
  * When stdin closes without `done`, Ralph was killed or its window was closed.
  */
+import { rmSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { beat } from './heartbeat';
 import { endLeftovers } from './supervisor';
 
 const [, , runId, heartbeat] = process.argv;
-const since = Date.now();
+const folders: string[] = [];
 const roots = new Set<number>();
 
 createInterface({ input: process.stdin })
   .on('line', (line) => {
     if (line === 'done') process.exit(0);
-    if (line.startsWith('+')) roots.add(Number(line.slice(1)));
+    if (line.startsWith('*')) folders.push(line.slice(1));
+    else if (line.startsWith('+')) roots.add(Number(line.slice(1)));
     else roots.delete(Number(line.slice(1)));
   })
   .on('close', () => {
     if (!runId) return;
-    void endLeftovers(runId, { roots: [...roots], since }).then(() => heartbeat && beat(heartbeat, true));
+    void endLeftovers(runId, { roots: [...roots] }).then(() => {
+      if (heartbeat) beat(heartbeat, true);
+      for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+    });
   });

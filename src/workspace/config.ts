@@ -1,6 +1,6 @@
-import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { applyEdits, getNodeValue, modify } from 'jsonc-parser';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { isSystemError, RalphError } from '../base/errors';
 import type { Problem } from '../base/problem';
@@ -8,7 +8,7 @@ import { withShortListsInline } from '../prd/json/edit';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
-import { type Config, configSchema } from './configSchema';
+import { type Config, configSchema, sandboxLists } from './configSchema';
 import { readText, relativePath, writeText } from './files';
 import type { Project } from './project';
 
@@ -61,6 +61,12 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return asMeant(value, schema.unwrap());
   }
+  if (schema instanceof z.ZodUnion)
+    return asMeant(value, schema.options[typeof value === 'object' ? 1 : 0] ?? z.unknown());
+  if (schema instanceof z.ZodArray && schema.element instanceof z.ZodObject)
+    return [value]
+      .flat()
+      .map((item) => asMeant(typeof item === 'string' ? { agent: item } : item, schema.element));
   if (schema instanceof z.ZodObject && typeof value === 'object' && !Array.isArray(value)) {
     const shape = schema.shape as Record<string, z.ZodType>;
     const entries = Object.entries(value).map(([key, inner]): [string, unknown] => {
@@ -80,12 +86,19 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
 
 function keysAt(path: string): string[] {
   const { rules, reviewer, worktree } = configSchema.shape;
-  const nested = Object.entries({ rules, reviewer, worktree }).find(([name]) => name === path)?.[1];
+  if (path === 'sandbox') return Object.keys(sandboxLists.shape);
+  const nested = Object.entries({ rules, reviewer, worktree, fallback: reviewer }).find(
+    ([name]) => name === path.split('.')[0],
+  )?.[1];
   return Object.keys((nested?.unwrap() ?? configSchema).shape);
 }
 
 function explain(issue: z.core.$ZodIssue): string[] {
   const path = issue.path.join('.');
+  if (issue.code === 'invalid_union')
+    return (issue.errors.at(-1) ?? []).flatMap((inner) =>
+      explain({ ...inner, path: [...issue.path, ...inner.path] }),
+    );
   if (issue.code !== 'unrecognized_keys') {
     return [
       `${path ? `"${path}"` : 'The config'} is not valid: ${issue.message.replace(/^Invalid \w+: /, '')}.`,

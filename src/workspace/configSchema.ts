@@ -13,8 +13,25 @@ const agentChoice = {
     .optional()
     .describe('The agent CLI. By default, the first one found on the PATH.'),
   agentCommand: text.optional().describe('A shell command to use as the agent. It gets the prompt on stdin.'),
+  acpCommand: text
+    .optional()
+    .describe('A shell command that starts an agent which speaks the Agent Client Protocol.'),
   model: text.optional().describe("The model to ask the agent for. By default, the agent's own."),
 };
+
+export const sandboxLists = z.strictObject({
+  write: z.array(text).default([]).describe('More files and folders that they may write.'),
+  read: z.array(text).default([]).describe('Credentials that they may read, such as ~/.aws.'),
+  hosts: z
+    .array(
+      text.regex(
+        /^(?:\*\.)?[\w.-]+(?::\d+)?$/,
+        'write a host such as api.example.com, *.example.com or localhost:5432',
+      ),
+    )
+    .default([])
+    .describe('More hosts that they may reach.'),
+});
 
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
@@ -64,6 +81,16 @@ export const configSchema = z.strictObject({
     .strictObject(agentChoice)
     .optional()
     .describe('The agent that reviews. By default, the one that builds.'),
+  fallback: z
+    .array(z.strictObject(agentChoice))
+    .default([])
+    .describe(
+      'Agents that take over at a usage limit, an outage or a refused login, and for the last attempt.',
+    ),
+  sandbox: z
+    .union([z.boolean(), sandboxLists])
+    .default(false)
+    .describe('Whether the agent, the checks and the hooks are confined, and what more they may do.'),
   isolation: z.enum(['none', 'branch', 'worktree']).default('none').describe('Where each story is built.'),
   parallel: whole
     .max(64)
@@ -90,6 +117,11 @@ export const configSchema = z.strictObject({
 });
 
 export type Config = z.output<typeof configSchema>;
+export type SandboxLists = z.output<typeof sandboxLists>;
 export type AgentName = (typeof AGENT_NAMES)[number];
 /** Only the user can give `agentArgs`. No file in the repository may. */
-export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'model'> & { agentArgs?: string[] };
+export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'acpCommand' | 'model'> & {
+  agentArgs?: string[];
+};
+
+export const NOTHING_MORE: SandboxLists = { write: [], read: [], hosts: [] };

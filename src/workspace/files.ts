@@ -8,7 +8,6 @@ import {
   readFileSync,
   readSync,
   realpathSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -16,6 +15,7 @@ import {
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, RalphError, unlessMissing } from '../base/errors';
 import { decode, encode, encodingOf } from './encoding';
+import { renameFile } from './rename';
 
 export function readBytes(path: string): Buffer | undefined {
   return unlessMissing(() => readFileSync(path));
@@ -38,7 +38,7 @@ function replaceFile(path: string, bytes: Buffer): void {
     writeFileSync(draft, bytes, { flush: true });
     if (old) chmodSync(draft, old.mode);
     if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
-    renameSync(draft, realPath(path));
+    renameFile(draft, realPath(path));
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
@@ -104,7 +104,7 @@ export function freePath(pathFor: (number: number) => string): string {
 export function writeState(path: string, content: Buffer | string, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.new`, content, { mode });
-  renameSync(`${path}.new`, path);
+  renameFile(`${path}.new`, path);
 }
 
 export function readRange(path: string, start: number, end: number): Buffer {

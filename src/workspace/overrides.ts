@@ -8,6 +8,9 @@ export const overridesSchema = z.partial(
   z.object({
     agent: z.enum(AGENT_NAMES),
     agentCommand: z.string(),
+    acpCommand: z.string(),
+    fallback: z.array(z.object({ agent: z.enum(AGENT_NAMES) })),
+    sandbox: z.boolean(),
     agentArgs: z.array(z.string()),
     model: z.string(),
     permissions: z.enum(['workspace', 'full']),

@@ -42,7 +42,9 @@ export function pythonChecks(folder: string): string[] {
   const manager = ['uv', 'poetry'].find((name) => has(`${name}.lock`));
   const throughManager = manager && [`${manager} run ${isUnittest ? 'python -m ' : ''}${module}`];
   if (throughManager && isInstalled(manager)) return throughManager;
-  if (has('.venv/bin/python')) return [`.venv/bin/python -m ${module}`];
+  const own = ['.venv/bin/python', '.venv/Scripts/python.exe'].find(has);
+  // cmd.exe takes a slash for the start of an option.
+  if (own) return [`${own.endsWith('.exe') ? own.replaceAll('/', '\\') : own} -m ${module}`];
   // tox installs what the tests need. Where pytest is at hand it is quicker, and its tests can be counted.
   if (usesTox && isInstalled('tox') && !isInstalled('pytest')) return ['tox -e py'];
   if (throughManager && !isUnittest && !isInstalled('pytest')) return throughManager;

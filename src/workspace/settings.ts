@@ -1,9 +1,21 @@
+import type { SandboxLists } from './configSchema';
+import type { Project } from './project';
+import { readConfig } from './config';
+import { sandboxChoice } from './userState';
+import { NOTHING_MORE } from './configSchema';
 import { RalphError } from '../base/errors';
 import type { ListChoices } from '../prd/model';
 import type { AgentChoice, Config } from './configSchema';
 import type { Overrides } from './overrides';
 
-export type Settings = Config & AgentChoice & ListChoices & { permissions: 'workspace' | 'full' };
+export interface Settings extends Omit<Config, 'sandbox'>, AgentChoice, ListChoices {
+  permissions: 'workspace' | 'full';
+  sandbox: boolean;
+  /** What the config wants the sandbox to allow. */
+  sandboxLists: SandboxLists;
+  /** The user has turned the sandbox on, so a file in the repository may widen it only with their consent. */
+  isSandboxUsers: boolean;
+}
 
 function environmentOverrides(): Overrides {
   const { MODEL, AGENT_TIMEOUT } = process.env;
@@ -19,25 +31,29 @@ function environmentOverrides(): Overrides {
 /** Naming another agent sets aside the command, the model and the arguments that were chosen for the old one. */
 export function withAgent<Base extends AgentChoice>(
   base: Base,
-  { agent, agentCommand, model, agentArgs }: AgentChoice,
+  { agent, agentCommand, acpCommand, model, agentArgs }: AgentChoice,
 ): Base {
-  const isOther = agent !== undefined && (agent !== (base.agent ?? agent) || base.agentCommand !== undefined);
+  const [command, baseCommand] = [agentCommand ?? acpCommand, base.agentCommand ?? base.acpCommand];
+  const isOther = agent !== undefined && (agent !== (base.agent ?? agent) || baseCommand !== undefined);
+  const keepsCommand = agent === undefined && command === undefined;
   return {
     ...base,
     agent: agent ?? base.agent,
-    agentCommand: agentCommand ?? (agent ? undefined : base.agentCommand),
+    agentCommand: keepsCommand ? base.agentCommand : agentCommand,
+    acpCommand: keepsCommand ? base.acpCommand : acpCommand,
     model: model ?? (isOther ? undefined : base.model),
-    agentArgs:
-      agentArgs ??
-      (isOther || (agentCommand && agentCommand !== base.agentCommand) ? undefined : base.agentArgs),
+    agentArgs: agentArgs ?? (isOther || (command && command !== baseCommand) ? undefined : base.agentArgs),
   };
 }
 
 /** `base`, with each of the changes that is set. */
-export function withOverrides<Base extends Overrides>(base: Base, changes: Overrides): Base {
+export function withOverrides<Base extends Omit<Overrides, 'fallback'>>(
+  base: Base,
+  changes: Overrides,
+): Base {
   const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
-  const { agent, agentCommand, model, agentArgs } = withAgent(base, changes);
-  return { ...base, ...Object.fromEntries(given), agent, agentCommand, model, agentArgs };
+  const { agent, agentCommand, acpCommand, model, agentArgs } = withAgent(base, changes);
+  return { ...base, ...Object.fromEntries(given), agent, agentCommand, acpCommand, model, agentArgs };
 }
 
 /** Adds what the environment sets, where no override does. */
@@ -51,6 +67,18 @@ export function withEnvironment(overrides: Overrides): Overrides {
 }
 
 /** Flags and editor settings beat the environment, which beats the config. */
-export function resolveSettings(config: Config, overrides: Overrides): Settings {
-  return withOverrides<Settings>({ ...config, permissions: 'workspace' }, withEnvironment(overrides));
+export function resolveSettings(
+  project: Project,
+  overrides: Overrides,
+  config = readConfig(project),
+): Settings {
+  const isSandboxUsers = overrides.sandbox ?? sandboxChoice(project) ?? false;
+  const base: Settings = {
+    ...config,
+    permissions: 'workspace',
+    sandbox: isSandboxUsers || config.sandbox !== false,
+    sandboxLists: typeof config.sandbox === 'object' ? config.sandbox : NOTHING_MORE,
+    isSandboxUsers,
+  };
+  return withOverrides(base, withEnvironment(overrides));
 }

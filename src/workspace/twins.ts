@@ -9,7 +9,6 @@ import type { Project } from './project';
 export function jsonTwinOf({ prd, path }: PrdFile, files: readonly PrdFile[]): PrdFile | undefined {
   if (
     prd.format !== 'markdown' ||
-    prd.workflow ||
     prd.stories.length === 0 ||
     files.every((other) => other.prd.dialect !== 'json')
   )

@@ -89,12 +89,12 @@ test('converting never ticks a story that was not built', () => {
     const [conversion] = planConversions(projectAt(box.root), [
       { path: `${box.root}/prd.md`, prd: read(wanted, ' ') },
     ]);
-    expect(conversion!.to.prd.stories.slice(0, wanted.length).map(({ done }) => done)).toEqual(
-      wanted.map(
-        ([title, criteria], index) =>
-          built[index]?.[0] === title && criteria.every((each) => built[index]![1].includes(each)),
-      ),
-    );
+    const ticked = wanted.filter((_, index) => conversion!.to.prd.stories[index]!.done);
+    for (const [title, criteria] of ticked)
+      expect(
+        built.some((each) => each[0] === title && criteria.every((criterion) => each[1].includes(criterion))),
+      ).toBe(true);
+    expect(ticked.length).toBeLessThanOrEqual(built.length);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
@@ -114,4 +114,19 @@ test('a character that the file cannot hold is refused, and nothing changes', as
   const box = sandbox({ 'prd.md': Buffer.from(prd('Café'), 'latin1') });
   expect(await exits(2, box.ralph('add', '検索'))).toContain('Save it as UTF-8');
   expect(box.status()).toBe('');
+});
+
+test("converting again follows a list's ticks and the JSON's own stories, and keeps the prose", async () => {
+  const box = sandbox({ 'prd.md': '# Shop\n\n## Non-goals\n\nNo coupons.\n\n## Tasks\n\n- [ ] Cart\n' });
+  await exits(0, box.ralph('convert'));
+  await exits(0, box.run());
+  expect(box.prompts()[0]).toContain('No coupons');
+  await exits(0, box.ralph('add', 'Tax', '--criterion', 'It adds'));
+  box.write('prd.md', box.read('prd.md').replace('- [ ] Cart', '- [ ] Urgent\n- [ ] Cart'));
+  await exits(0, box.ralph('convert', 'prd.md'));
+  expect(JSON.parse(box.read('prd.json')).userStories).toMatchObject([
+    { title: 'Urgent', passes: false },
+    { title: 'Cart', passes: true },
+    { id: 'US-003', title: 'Tax' },
+  ]);
 });

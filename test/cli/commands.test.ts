@@ -31,6 +31,7 @@ test('status and list give the documented JSON', async () => {
   box.write('tasks/prd-auth.json', jsonPrd([{ passes: true }, 'Log out'], { branchName: 'ralph/auth' }));
   expect(JSON.parse(await exits(0, box.ralph('list', '--json')))).toEqual({
     prds: [{ path: 'tasks/prd-auth.json', branch: 'ralph/auth', stories: 2, done: 1 }],
+    taskLists: [],
   });
   expect(JSON.parse(await exits(0, box.ralph('status', '--json')))).toMatchObject({
     prd: 'tasks/prd-auth.json',

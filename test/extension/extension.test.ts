@@ -1,6 +1,7 @@
 /** The one module of editor tests. It runs the packaged VSIX in real VS Code. */
 import { describe } from 'vitest';
 import { authoring } from './scenarios/authoring';
+import { background, firstRunInSandbox } from './scenarios/background';
 import { belowRepository } from './scenarios/belowRepository';
 import { emptyWorkspace } from './scenarios/emptyWorkspace';
 import { parallel } from './scenarios/parallel';
@@ -21,6 +22,7 @@ describe('in a trusted workspace', () => {
   describe('writing a PRD', () => writing(window));
   describe('running', () => running(window));
   describe('after a stop or a crash', () => recovery(window));
+  describe('in the background', () => background(window));
   describe('steering a run', () => steering(window));
   describe("the user's own edits", () => userEdits(window));
   describe('reviewing', () => reviewing(window));
@@ -35,4 +37,5 @@ describe('in an empty repository, beside a second folder', emptyWorkspace);
 
 describe('in an empty folder below a repository', belowRepository);
 
+describe('in a new workspace', () => firstRunInSandbox(useWindow()));
 describe('in Restricted Mode', restricted);

@@ -192,3 +192,16 @@ describe('open work outside the stories', () => {
     expect(found('- [ ] T001 Cart\n- [ ] Tax\n', 'specs/a/tasks.md')).toEqual(['- [ ] Tax']);
   });
 });
+
+test("a plan's tasks are found behind a nested fence, and at any level", () => {
+  const example = '```markdown\n# Title\n```bash\nnpm i\n```\n- [ ] Sample\n```';
+  const prd = prdFrom(
+    'docs/plans/a.md',
+    `### Task 1: Readme\n\n${example}\n\n## Task 2: Parser\n\n\`\`\`js\nx\n\`\`\`\n\n### Task 3: More\n`,
+  );
+  expect([outline(prd), prd.stories[0]!.criteria, lint(prd)]).toEqual([
+    ['o 1 Readme', 'o 2 Parser', 'o 3 More'],
+    [],
+    [],
+  ]);
+});

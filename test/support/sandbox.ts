@@ -24,7 +24,7 @@ export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');
 
 // Named one by one, so that no agent CLI on this machine can be found.
 const TOOLS =
-  'git sh bash npm env cat cp mv rm ls mkdir touch sleep sed grep head tail tr wc ln chmod dirname basename uname setsid script true false'.split(
+  'git sh bash npm env cat cp mv rm ls mkdir touch sleep sed grep head tail tr wc ln chmod dirname basename uname setsid script tee true false'.split(
     ' ',
   );
 
@@ -220,3 +220,12 @@ export async function exits(code: number, running: Promise<Result>): Promise<str
 export const WRITES_FILE = 'echo "$RALPH_ATTEMPT" > "$RALPH_STORY_ID.txt"';
 
 export const config = (settings: object) => ({ '.ralph/config.json': JSON.stringify(settings) });
+
+/** Puts what Ralph's own sandbox needs on the PATH. Without those programs the test is skipped, except in CI. */
+export function withConfinement(box: Sandbox, skip: () => never): Sandbox {
+  for (const tool of process.platform === 'linux' ? ['bwrap', 'socat', 'rg', 'which'] : ['rg', 'which']) {
+    const path = which.sync(tool, { nothrow: !process.env.CI } as { nothrow: true });
+    symlinkSync(path ?? skip(), join(box.bin, tool));
+  }
+  return box;
+}

@@ -1,6 +1,7 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
 import { paint } from '../../base/terminalText';
 import { openProject } from '../../engine';
+import { sandboxObstacle } from '../../sandbox/obstacle';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
 import { withoutTwins } from '../../workspace/twins';
 import { namedPrds, noPrdMessage } from '../choosePrd';
@@ -17,17 +18,25 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
   const named = namedPrds(project, paths, flags);
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
-  const { agent, checks, errors } = await ralph.preview({ prds, overrides: overridesOf(flags) });
+  const { agent, checks, errors, isSandboxed } = await ralph.preview({ prds, overrides: overridesOf(flags) });
   const problems = [...(prds.length === 0 ? [noPrdMessage()] : []), ...errors.map(withHints)];
   const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
 
   if (flags.json)
-    printJson({ prds: prds.map(shownPath), agent: agent?.name ?? null, installed, checks, problems });
+    printJson({
+      prds: prds.map(shownPath),
+      agent: agent?.name ?? null,
+      installed,
+      checks,
+      sandbox: isSandboxed,
+      problems,
+    });
   else {
     print(`PRD: ${prds.map(shownPath).join(', ') || 'none'}`);
     if (agent) print(`Agent: ${agent.adapter ? `${agent.label} (${agent.program})` : agent.command}`);
     print(`Installed agents: ${installed.join(', ') || 'none'}`);
     print(`Checks: ${checks.join(', ') || 'none found, so stories would be marked "unchecked"'}`);
+    print(`Sandbox: ${isSandboxed ? 'on' : `off. ${sandboxObstacle() ?? '--sandbox turns it on.'}`}`);
     for (const problem of problems) print(`${paint('red', '✗')} ${problem}`);
     if (problems.length === 0) print(`${paint('green', '✓')} Ready to run.`);
   }

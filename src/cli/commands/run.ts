@@ -2,6 +2,7 @@ import { writeProposals } from '../../authoring/proposal';
 import { planTask, taskOverrides } from '../../authoring/task';
 import { RalphError } from '../../base/errors';
 import { openProject, type RalphProject } from '../../engine';
+import type { RunRequest } from '../../engine/protocol';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import type { Project } from '../../workspace/project';
 import { withoutTwins } from '../../workspace/twins';
@@ -11,9 +12,10 @@ import { chooseStory } from '../chooseStory';
 import { confirmPlan } from '../confirmPlan';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
-import { printError } from '../output';
+import { print, printError } from '../output';
 import { printDiff, readOnlyAgentRequest } from '../propose';
-import { showRun } from '../showRun';
+import { finishRun, showRun } from '../showRun';
+import { inTerminal } from '../terminalClient';
 
 const DEFAULT_BUILD_ATTEMPTS = 5;
 
@@ -41,7 +43,22 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   };
   if (prds.length > 1 && !flags.json) request.prds = await confirmPlan(ralph, request, flags.yes);
   if (request.prds.length === 0) throw new RalphError('Nothing was run.');
-  return showRun(ralph, flags, (client) => ralph.start(request, client));
+  return startRun(ralph, request, flags);
+}
+
+async function startRun(ralph: RalphProject, given: RunRequest, flags: RunFlags): Promise<number> {
+  const request = { ...given, startsAt: flags.at };
+  if (!flags.detach) return showRun(ralph, flags, (client) => ralph.start(request, client));
+  const result = await inTerminal(ralph, { ...flags, follows: 'questions' }, (client) =>
+    ralph.startInBackground(request, client),
+  );
+  if (result) return finishRun(ralph, result, flags);
+  if (flags.json) print(JSON.stringify(ralph.state.run?.start));
+  else
+    print(
+      `The run works in the background${flags.at ? `, from ${new Date(flags.at).toLocaleString()}` : ''}. "ralph watch" shows it, and "ralph stop" ends it.`,
+    );
+  return 0;
 }
 
 async function runTask(ralph: RalphProject, paths: string[], task: string, flags: RunFlags): Promise<number> {
@@ -53,7 +70,7 @@ async function runTask(ralph: RalphProject, paths: string[], task: string, flags
   if (hasTerminal() && !(await confirm('Run these stories?', flags.yes))) return EXIT_CODES.unfinished;
   writeProposals([proposal]);
   const request = { prds: [proposal.path], overrides: taskOverrides(project, overridesOf(flags)) };
-  return showRun(ralph, flags, (client) => ralph.start(request, client));
+  return startRun(ralph, request, flags);
 }
 
 export function build(words: string[], flags: RunFlags): Promise<number> {

@@ -1,9 +1,12 @@
 import { RalphError } from '../../base/errors';
 import { openProject } from '../../engine';
+import { runStatus } from '../../engine/present';
 import { interruption } from '../ask';
+import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags } from '../flags';
 import { print, printError } from '../output';
 import { showRun } from '../showRun';
+import { inTerminal } from '../terminalClient';
 
 const STOP_SECONDS = 30;
 
@@ -42,4 +45,25 @@ export async function stop(): Promise<number> {
     );
   print('Stopped. "ralph resume" carries on from here.');
   return 0;
+}
+
+/** Follows the run until it ends, and exits as it does. Ctrl+C ends only the watching. */
+export async function watch({ json }: { json?: boolean }): Promise<number> {
+  const ralph = openProject('.');
+  const status = runStatus(ralph);
+  if (!status) throw new RalphError('Ralph has not run here yet.', { code: 'no-run' });
+  const wasLive = ralph.isLive;
+  if (!json) print([status.line, status.detail].filter(Boolean).join('\n'));
+  else if (!wasLive && ralph.state.run?.end) print(JSON.stringify(ralph.state.run.end));
+
+  const isCutShort = await inTerminal(ralph, { json, follows: 'all' }, async ({ signal }) => {
+    // One run may be followed by another, for stories that were queued.
+    while (!signal.aborted && (!(await ralph.waitForEnd(0.2)) || ralph.isLive));
+    return signal.aborted;
+  });
+  if (isCutShort) printError('The run goes on. "ralph stop" ends it.');
+  const { end } = ralph.state.run ?? {};
+  if (wasLive && !isCutShort && !end)
+    printError('The run broke off. "ralph resume" carries on from its work.');
+  return isCutShort ? EXIT_CODES.stopped : EXIT_CODES[end?.outcome ?? 'failed'];
 }

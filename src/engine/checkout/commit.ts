@@ -77,16 +77,17 @@ export async function commitCandidate(
 async function makeCommit(
   session: RepoSession,
   checkout: StoryCheckout,
-  { candidate, story, subject, proof }: CommitRequest,
+  request: CommitRequest,
   hooks: CommitHooks,
   index: string,
 ): Promise<{ id: string; message: string }> {
+  const { candidate, story } = request;
   const { root, record } = checkout;
   const tree = await writeTree(root, index);
   const file = join(record.checkout.gitDir, 'COMMIT_EDITMSG');
   const signs = isOn(await readGitConfig(record.checkout), 'commit.gpgsign');
   let refusal: string | undefined;
-  for (const wording of messagesFor(session, story, subject, proof)) {
+  for (const wording of messagesFor(session, request)) {
     writeFileSync(file, wording);
     refusal =
       (await hooks.refusal('prepare-commit-msg', index, file, 'message')) ??

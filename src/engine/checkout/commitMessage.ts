@@ -25,9 +25,7 @@ export interface Subject {
 /** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
 export function messagesFor(
   session: RepoSession,
-  story: Story,
-  subject?: Subject,
-  proof?: ProofLevel,
+  { story, subject, proof, agent }: { story: Story; subject?: Subject; proof?: ProofLevel; agent?: string },
 ): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
@@ -35,7 +33,7 @@ export function messagesFor(
   const ids = storiesOfBatch(story).map(({ id }) => clean(id));
   const trailers = [
     ...ids.map((id) => `${subject?.trailer ?? 'Ralph-Story'}: ${id}`),
-    `Ralph-Agent: ${session.agent?.name ?? 'none'}`,
+    `Ralph-Agent: ${clean(agent ?? session.agent?.name ?? 'none')}`,
     `Ralph-Run: ${session.id}`,
     ...(proof ? [`Ralph-Proof: ${proof}`] : []),
   ].join('\n');

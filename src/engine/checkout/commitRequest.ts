@@ -10,6 +10,7 @@ export interface CommitRequest {
   story: Story;
   subject?: Subject;
   proof?: ProofLevel;
+  agent?: string;
   /** For the journal, once the commit exists. */
   event: LandingEvent;
   /** The tick, the progress entry and the like, from the files as they are when it is called. */

@@ -80,6 +80,7 @@ export class CommitHooks {
       cwd: this.root,
       env,
       sparesDaemons: true,
+      grants: { usesGit: true },
     });
     this.missingProgram = programNotFound(result);
     return result.exitCode === 0 ? undefined : result.excerpt;

@@ -66,6 +66,7 @@ const sharedFields = {
     nestedStates: byPath.optional(),
     flagged: texts.optional(),
     overlookedModes: texts.optional(),
+    misspelled: texts.optional(),
     indexStamp: text.optional(),
   }),
   /** When the snapshot was taken. */

@@ -25,7 +25,7 @@ export async function approve(
   const result = await thenQueued(
     context,
     client,
-    () => runApproval(context, client, view.ref),
+    () => runApproval(context, client, view.ref, findStory(context, name).file.prd.options.tag),
     journal.state.queue.values(),
   );
   return { is: journal.state.recordOf(view.ref)?.state === 'done' ? 'landed' : 'not-landed', result };

@@ -19,10 +19,16 @@ export interface ProjectStory {
 /** Reads the PRD afresh, since a client's view of the story may be out of date. */
 export function findStory({ project, journal }: ProjectContext, name: StoryName): ProjectStory {
   const path = resolve(project.root, name.prd);
-  const prd = readPrd(path, journal.state.prds.get(name.prd)?.settings);
-  const views = storyViews(name.prd, prd, journal);
-  const named = storyFinder(prd.stories)(name.story);
-  const view = views.find(({ ref, story }) => (name.key ? ref.key === name.key : story === named));
-  if (!view) throw new RalphError(`${name.prd} has no story ${name.story}.`, { code: 'story-missing' });
-  return { project, file: { path, prd }, view };
+  const recorded = journal.state.prds.get(name.prd)?.settings;
+  const last = readPrd(path, recorded);
+  // A key also says which of Task Master's lists is meant.
+  for (const tag of [undefined, ...((name.key && last.tags) || [])]) {
+    const prd = tag === undefined ? last : readPrd(path, { ...recorded, tag });
+    const named = storyFinder(prd.stories)(name.story);
+    const view = storyViews(name.prd, prd, journal).find(({ ref, story }) =>
+      name.key ? ref.key === name.key : story === named,
+    );
+    if (view) return { project, file: { path, prd }, view };
+  }
+  throw new RalphError(`${name.prd} has no story ${name.story}.`, { code: 'story-missing' });
 }

@@ -14,3 +14,6 @@ export { resume, start } from './start';
 export { signalRun, waitForEnd } from './steer';
 export { changedFiles, streamStoryPatch } from './storyChanges';
 export { attemptText, nextPrompt } from './storyTexts';
+
+export { trySandbox } from './trySandbox';
+export { startInBackground } from './background';

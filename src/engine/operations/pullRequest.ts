@@ -1,10 +1,11 @@
-import { RalphError } from '../../base/errors';
+import { messageOf, RalphError } from '../../base/errors';
 import { kebabCase, oneLine, shorten } from '../../base/text';
 import { branchTip, freeBranch } from '../../git/branches';
 import { git, unlessRefused } from '../../git/git';
+import { isAncestor } from '../../git/history';
 import { pushBranch } from '../../git/porcelain';
 import { closingLines, withoutClosingWords } from '../../prd/issues';
-import { assertGhInstalled, gh } from '../../process/gh';
+import { findGh, gh } from '../../process/gh';
 import { relativePath } from '../../workspace/files';
 import { featureName, type PrdFile } from '../../workspace/prdFile';
 import { reportOf } from '../present/report/report';
@@ -24,7 +25,7 @@ export async function draftPullRequest(
   const prd = relativePath(root, file.path);
   const branch = journal.state.prds.get(prd)?.branch;
   if (!branch) throw new RalphError(`Ralph has built nothing of ${prd} on a branch here. Run it first.`);
-  assertGhInstalled();
+  findGh();
   const remotes = (await git(root, ['remote'])).split('\n').filter(Boolean);
   const remote = remotes.find((name) => name === 'origin') ?? remotes[0];
   if (!remote)
@@ -32,9 +33,11 @@ export async function draftPullRequest(
   const trunk = await unlessRefused(git(root, ['symbolic-ref', '--short', `refs/remotes/${remote}/HEAD`]));
   const isTrunk = trunk ? trunk === `${remote}/${branch}` : /^(?:main|master)$/.test(branch);
   const own = `ralph/${kebabCase(file.prd.title ?? '') || featureName(file)}`;
-  // A second try finds the branch that the first has made.
-  const isMade = isTrunk && (await branchTip(root, own)) === (await branchTip(root, branch));
-  const head = isTrunk && !isMade ? await freeBranch(root, own) : isTrunk ? own : branch;
+  // A second time, the branch that the first has made moves on.
+  const made = isTrunk && (await branchTip(root, own));
+  const isOurs = made && (await isAncestor(root, made, `refs/heads/${branch}`));
+  const isMade = isTrunk && made === (await branchTip(root, branch));
+  const head = !isTrunk ? branch : isOurs ? own : await freeBranch(root, own);
   const done = new Set(
     storyViews(prd, file.prd, journal).flatMap(({ story, state }) => (state === 'done' ? story : [])),
   );
@@ -59,12 +62,17 @@ export async function openPullRequest(
   { project: { root } }: ProjectContext,
   { remote, branch, madeFrom, title, body }: PullRequest,
 ): Promise<string> {
-  if (madeFrom) await git(root, ['branch', '--no-track', branch, `refs/heads/${madeFrom}`]);
+  if (madeFrom) await git(root, ['branch', '--force', '--no-track', branch, `refs/heads/${madeFrom}`]);
   await pushBranch(root, remote, branch);
   const args = ['pr', 'create', `--head=${branch}`, `--title=${title}`, '--body-file', '-'];
   const stdout = await gh(args, `${branch} is pushed, but gh made no pull request`, {
     cwd: root,
     input: body,
+  }).catch((error: unknown) => {
+    // The push has updated the one that is open.
+    const open = /already exists:\s+(https:\S+)/.exec(messageOf(error))?.[1];
+    if (!open) throw error;
+    return open;
   });
   return stdout.trim().split('\n').at(-1) ?? '';
 }

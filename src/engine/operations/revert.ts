@@ -4,11 +4,12 @@ import { listed } from '../../base/text';
 import { today } from '../../base/time';
 import { applyRanges } from '../../git/apply';
 import { assertNoOperation } from '../../git/checkout';
-import { changesIn, type Range } from '../../git/history';
+import { changesIn, fileAt, type Range } from '../../git/history';
 import { ignoredAmong } from '../../git/status';
 import { findAgain } from '../../prd/ids';
-import type { Story } from '../../prd/model';
+import type { Criterion, Prd, Story } from '../../prd/model';
 import { storiesOfBatch } from '../../prd/model';
+import { statusOf } from '../../prd/vocabulary';
 import { withoutTicks } from '../../prd/write';
 import { withEntry } from '../../workspace/progress';
 import { Candidate } from '../checkout/candidate';
@@ -55,7 +56,7 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
     session.journal.append({
       type: 'storyReverted',
       ...ref,
-      commit: await commitRevert(session, checkout, target),
+      commit: await commitRevert(session, checkout, target, work),
     });
   } catch (error) {
     if (!(await finishCommit(checkout))) await undoTemporary(checkout, await reconcileAfterAgent(checkout));
@@ -116,11 +117,16 @@ async function commitRevert(
   session: RepoSession,
   checkout: StoryCheckout,
   target: ProjectStory,
+  work: readonly Range[],
 ): Promise<string | undefined> {
   const { ref } = target.view;
   const story = revertedStory(session, target);
   const event = { type: 'storyReverted', ...ref } as const;
-  const records = (): Records => revertRecords(checkout, story);
+  const before = prdOf(
+    checkout.paths,
+    await fileAt(checkout.root, work[0]?.from ?? 'HEAD', checkout.paths.prd),
+  );
+  const records = (): Records => revertRecords(checkout, story, before);
   if (!wasCommitted(target))
     return withRecords(checkout, event, records(), () => Promise.resolve(true)).then(() => undefined);
   const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
@@ -156,9 +162,11 @@ async function revertible({ checkout }: RepoSession, target: ProjectStory): Prom
   return work;
 }
 
-function revertRecords({ paths, managed }: StoryCheckout, story: Story): Records {
+function revertRecords({ paths, managed }: StoryCheckout, story: Story, before: Prd): Records {
   const prd = prdOf(paths, managed.current(paths.prd));
-  const current = storiesOfBatch(story).flatMap((each) => findAgain(each, prd) ?? []);
+  const current = storiesOfBatch(story)
+    .flatMap((each) => findAgain(each, prd) ?? [])
+    .map((each) => withoutEarlierTicks(each, findAgain(each, before)));
   const entry = {
     heading: `${today()} - ${story.id} reverted: ${story.title}`,
     body: 'A person took its code back. The story is pending again.',
@@ -167,4 +175,13 @@ function revertRecords({ paths, managed }: StoryCheckout, story: Story): Records
     [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current))],
     [paths.progress, rewritten(managed.current(paths.progress), (text) => withEntry(text, prd.title, entry))],
   ]);
+}
+
+/** A subtask that was done before Ralph began keeps its work, and so its tick. */
+function withoutEarlierTicks(story: Story, before: Story | undefined): Story {
+  const isDone = ({ box, status }: Criterion): boolean =>
+    box?.state === 'done' || statusOf(String(status?.value)) === 'done';
+  const earlier = new Set(before?.criteria.filter(isDone).map(({ text }) => text));
+  const left = story.criteria.filter(({ text }) => !earlier.has(text));
+  return left.length > 0 || story.source.kind !== 'heading' ? { ...story, criteria: left } : story;
 }

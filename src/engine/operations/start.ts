@@ -103,7 +103,12 @@ export function resume(
 function requestOf({ root }: Project, { prds, request, settings, agent }: EventOf<'runStarted'>): RunRequest {
   // An older journal has only a part of the request.
   const older = { overrides: { ...settings, agent: AGENT_NAMES.find((name) => name === agent) } };
-  return { ...(request ?? older), prds: prds.map((name) => resolve(root, name)), startsAfresh: false };
+  return {
+    ...(request ?? older),
+    prds: prds.map((name) => resolve(root, name)),
+    startsAfresh: false,
+    isBackground: undefined,
+  };
 }
 
 /**
@@ -172,8 +177,9 @@ function storyRequest(
   context: ProjectContext,
   { prd, story, overrides = {} }: EventOf<'storyQueued'>,
 ): RunRequest {
-  const { agent, agentCommand, model } = context.journal.state.lastBuild?.start.request?.overrides ?? {};
-  const base = lastRequestFor(context, prd)?.overrides ?? { agent, agentCommand, model };
+  const { agent, agentCommand, acpCommand, model, sandbox } =
+    context.journal.state.lastBuild?.start.request?.overrides ?? {};
+  const base = lastRequestFor(context, prd)?.overrides ?? { agent, agentCommand, acpCommand, model, sandbox };
   return { prds: [resolve(context.project.root, prd)], story, overrides: withOverrides(base, overrides) };
 }
 

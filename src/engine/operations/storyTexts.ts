@@ -4,7 +4,6 @@ import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
 import { changesIn } from '../../git/history';
 import { asOneStory, batchFrom } from '../../prd/batch';
-import { readConfig } from '../../workspace/config';
 import type { Overrides } from '../../workspace/overrides';
 import { resolveSettings } from '../../workspace/settings';
 import { locateSpec } from '../../workspace/specs';
@@ -12,6 +11,7 @@ import { readTemplates } from '../../workspace/templates';
 import { readRecoveryRecord } from '../checkout/recoveryRecord';
 import { attemptLabel, storyViews } from '../present/stories';
 import type { AttemptRecord } from '../protocol/storyRecord';
+import { lastFailed } from '../run/prompt/attempts';
 import { buildPrompt } from '../run/prompt/prompt';
 import type { ProjectContext } from '../store/journal';
 import { IN_PLACE_SLOT, slotDir } from '../store/slots';
@@ -33,7 +33,7 @@ export async function nextPrompt(
   const target = findStory(context, name);
   const { project, file, view } = target;
   const { record } = view;
-  const settings = resolveSettings(readConfig(project), overrides);
+  const settings = resolveSettings(project, overrides);
   const story = asOneStory(batchFrom(file.prd, view.story, settings.batch === 'section', () => true));
   if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
     throw new RalphError(
@@ -41,7 +41,7 @@ export async function nextPrompt(
     );
   }
   const attempts = record?.unlanded ?? [];
-  const log = attempts.at(-1)?.start.log;
+  const log = lastFailed(attempts)?.start.log;
   const leftover = readRecoveryRecord(slotDir(context.journal, IN_PLACE_SLOT));
   const { phase, snapshot } = (leftover?.ref.key === view.ref.key && leftover) || {};
   const inFiles = phase?.name === 'suspended' &&
@@ -63,6 +63,12 @@ export async function nextPrompt(
       checks: new CheckList(settings, file.prd, project),
       note: record?.note,
     },
-    { attempts, changes, isResumed: true, log: log && join(context.journal.dir, log) },
+    {
+      attempts,
+      changes,
+      isResumed: true,
+      kept: record?.kept?.ref,
+      log: log && join(context.journal.dir, log),
+    },
   );
 }

@@ -1,9 +1,10 @@
 import { withStoppableGit } from '../../git/git';
-import { readConfig } from '../../workspace/config';
+import type { Overrides } from '../../workspace/overrides';
 import { resolveSettings } from '../../workspace/settings';
 import type { RepoSession } from '../checkout/session';
 import { deleteSpentWorkRefs } from '../checkout/workRefs';
 import { recoverFromCrash } from '../run/start/recover';
+import { confineIfAsked } from '../run/start/sandbox';
 import type { ProjectContext } from '../store/journal';
 import { supervised } from '../store/session';
 
@@ -12,13 +13,23 @@ export function withSession<T>(
   context: ProjectContext,
   signal: AbortSignal,
   work: (session: RepoSession) => Promise<T>,
+  overrides: Overrides = {},
 ): Promise<T> {
   const { project, journal } = context;
   return journal.withLock('operation', async () => {
     await withStoppableGit({ signal }, () => recoverFromCrash(context));
-    const settings = resolveSettings(readConfig(project), {});
-    return supervised(journal, signal, (supervisor) =>
-      work({
+    // What was built in the sandbox is checked and committed in it too.
+    const { lastBuild, prds } = journal.state;
+    const earlier = [
+      lastBuild?.start.settings,
+      ...[...prds.values()].map(({ awaitsMerge, settings }) => (awaitsMerge ? settings : undefined)),
+    ];
+    const settings = resolveSettings(project, {
+      sandbox: earlier.some((each) => each?.sandbox) || undefined,
+      ...overrides,
+    });
+    return supervised(journal, signal, async (supervisor) => {
+      const session = {
         id: supervisor.runId,
         project,
         checkout: journal.checkout,
@@ -26,7 +37,9 @@ export function withSession<T>(
         settings,
         supervisor,
         signal,
-      }).finally(() => deleteSpentWorkRefs(journal)),
-    );
+      };
+      await confineIfAsked(session);
+      return work(session).finally(() => deleteSpentWorkRefs(journal));
+    });
   });
 }

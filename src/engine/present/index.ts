@@ -16,3 +16,5 @@ export {
   type StoryView,
   storyViews,
 } from './stories';
+
+export { sandboxOffer } from './evidence';

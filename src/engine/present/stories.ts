@@ -7,6 +7,7 @@ import { byPriority } from '../../prd/order';
 import type { EventOf } from '../protocol/events';
 import { proofOf } from '../protocol/proof';
 import { JournalState, type JournalView } from '../protocol/state';
+import { newStoryKey } from '../protocol/storyKey';
 import { type AttemptRecord, awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
 import type { ProofLevel, StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
@@ -45,7 +46,13 @@ export function withLastBatch(state: JournalState, name: string, prd: Prd, story
   const batchOf = (each: Story): StoryRef[] | undefined =>
     state.recordOf(state.refOf(name, prd, each))?.batch;
   const batch = batchOf(story);
-  return batch ? asOneStory(prd.stories.filter((other) => batchOf(other) === batch)) : story;
+  // The user speaks of this one story. Another that has been rewritten since is no part of that.
+  const isAsBuilt = (other: Story): boolean => batch?.some(({ key }) => key === newStoryKey(other)) ?? false;
+  return batch
+    ? asOneStory(
+        prd.stories.filter((other) => batchOf(other) === batch && (other === story || isAsBuilt(other))),
+      )
+    : story;
 }
 
 export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryView[] {

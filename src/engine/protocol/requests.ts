@@ -14,11 +14,15 @@ export const recordedRequestSchema = z.object({
   onOwnBranches: z.optional(z.boolean()),
   /** Sets unmerged work on these PRDs aside, and builds them again. Resume does not repeat that. */
   startsAfresh: z.optional(z.boolean()),
+  /** Its process is on its own, with no terminal or window. Resume does not repeat that. */
+  isBackground: z.optional(z.boolean()),
 });
 
 export interface RunRequest extends z.output<typeof recordedRequestSchema> {
   /** Absolute paths. */
   prds: string[];
+  /** No story starts before this time, in epoch milliseconds. */
+  startsAt?: number;
 }
 
 export interface PrdPlan {
@@ -31,6 +35,7 @@ export interface PrdPlan {
 export interface RunPreview {
   agent?: Agent;
   permissions: Settings['permissions'];
+  isSandboxed: boolean;
   plans: PrdPlan[];
   checks: string[];
   errors: RalphError[];

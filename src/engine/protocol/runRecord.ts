@@ -9,7 +9,7 @@ export interface RunRecord {
   waiting?: EventOf<'waiting'>;
   usage: Usage;
   running: Map<string, EventOf<'attemptStarted'>>;
-  notices: string[];
+  notices: EventOf<'notice'>[];
   /** Every story that was queued for it, settled or not. */
   queued: EventOf<'storyQueued'>[];
   /** How often the user has saved a file or resumed the run. */
@@ -54,7 +54,7 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.queued.push(event);
       break;
     case 'notice':
-      run.notices.push(event.message);
+      run.notices.push(event);
       break;
     case 'paused':
       run.isPaused = true;

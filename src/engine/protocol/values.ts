@@ -46,6 +46,8 @@ const passedTestSchema = z.object({
 
 /** What the gates have found out about an attempt. */
 export const evidenceSchema = z.object({
+  /** The agent that built the work. */
+  agent: z.optional(text),
   checks: z.array(checkResultSchema),
   review: z.optional(reviewSchema),
   /** The first few tests that fail without the change, and pass with it. */

@@ -1,4 +1,5 @@
 /** The checks run once before any story, so that an agent is never blamed for what was broken already. */
+import { hasProblem } from '../../base/errors';
 import { indexWith } from '../../git/snapshot';
 import { CommitHooks } from '../checkout/gitHooks';
 import { cannotStartError, programNotFound } from '../checkout/programNotFound';
@@ -54,8 +55,10 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
         )
       : [];
   });
+  const setup = run.journal.state.run?.notices.find((each) => hasProblem(each, 'setup-failed'));
+  const cause = setup ? ` That is likely because ${setup.message}` : '';
   const message =
-    cannotStart?.message ?? `${failure.reason.replace(/\.$/, '')} before any story was started.`;
+    cannotStart?.message ?? `${failure.reason.replace(/\.$/, '')} before any story was started.${cause}`;
   const { baseline } = run.settings;
   const policy =
     baseline !== 'stop'
@@ -67,7 +70,7 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
             { id: 'require', label: 'Have It Fixed First' },
             { id: 'ignore', label: 'Ignore It' },
           ],
-          hint: cannotStart ? undefined : 'Fix it, or choose another baseline policy.',
+          hint: (cannotStart ?? setup) ? undefined : 'Fix it, or choose another baseline policy.',
         });
   if (policy === 'require')
     checks.inherited = {

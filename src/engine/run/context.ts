@@ -11,6 +11,7 @@ import type { RunClient, RunRequest } from '../protocol/requests';
 import type { CheckList } from '../verify/checks';
 import type { Budget } from './budget';
 import type { RunControl } from './control';
+import { Roster } from './roster';
 
 export interface Run extends RepoSession {
   request: RunRequest;
@@ -25,6 +26,7 @@ export interface Run extends RepoSession {
 export interface BuildRun extends Run {
   agent: Agent;
   reviewer: Agent;
+  roster: Roster;
   budget: Budget;
   /** Asks about checks that fail already. It asks once, and the answer holds for every PRD. */
   askBaselinePolicy: (question: Question<BaselinePolicy>) => Promise<BaselinePolicy>;

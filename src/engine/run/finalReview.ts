@@ -43,7 +43,7 @@ export async function reviewWholeBranch(
         log,
         hasCriteria: false,
         callReviewer: (prompt, agentLog) =>
-          callAgent(run, checkout, { role: 'review', prompt, log: agentLog }),
+          callAgent(run, checkout, { role: 'review', promptFor: () => prompt, log: agentLog }),
       });
     }),
   );

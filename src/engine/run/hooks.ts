@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import which from 'which';
+import { findOnPath } from '../../workspace/programs';
 import { runLogged } from '../checkout/session';
 import type { RunOutcome } from '../protocol/values';
 import { notice } from '../store/journal';
@@ -9,7 +9,7 @@ import { inStep } from '../store/step';
 import type { Transcript } from '../store/transcript';
 import type { Run } from './context';
 
-export type HookName = 'on-start' | 'on-complete' | 'on-finish';
+export type HookName = 'on-start' | 'on-complete' | 'on-finish' | 'on-attention';
 
 export interface HookCall {
   cwd: string;
@@ -46,8 +46,8 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
 
 /** Git for Windows brings a shell, but leaves it off the PATH. */
 function findShell(name: string): string {
-  const git = process.platform === 'win32' ? which.sync('git', { nothrow: true }) : null;
-  return (git && which.sync(name, { nothrow: true, path: join(git, '../../bin') })) ?? name;
+  const git = process.platform === 'win32' ? findOnPath('git') : undefined;
+  return (git && findOnPath(name, join(git, '../../bin'))) ?? name;
 }
 
 export async function runFinishHook(run: Run, prd: string, outcome: RunOutcome): Promise<void> {

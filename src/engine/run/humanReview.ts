@@ -2,7 +2,9 @@
 import { oneLine } from '../../base/text';
 import { changesIn } from '../../git/history';
 import type { Prd, Story } from '../../prd/model';
+import { storiesOfBatch } from '../../prd/model';
 import { isManaged } from '../checkout/managedPaths';
+import { withLastBatch } from '../present/stories';
 import type { Question } from '../protocol/questions';
 import type { StoryRecord } from '../protocol/storyRecord';
 import type { PrdRun, StoryRun } from './context';
@@ -44,12 +46,16 @@ export async function reviewQuestion(
   if (!record) return undefined;
 
   const isBefore = record.awaits === 'start';
-  const criteria = story.criteria.map(({ text }) => oneLine(text));
+  const whole = withLastBatch(state, name, prd, story);
+  const ids = storiesOfBatch(whole)
+    .map(({ id }) => id)
+    .join(', ');
+  const criteria = whole.criteria.map(({ text }) => oneLine(text));
   const changed = await committedPaths(prdRun, record);
   const code = isBefore ? 'needs-go-ahead' : 'needs-review';
   const question: Question = {
     problem: { code, prd: name, story: story.id, criteria, hasChanges: changed.length > 0 },
-    message: `${story.id} ${oneLine(story.title)} ${isBefore ? 'waits for your go-ahead' : 'is built and waits for your review'}.`,
+    message: `${ids} ${oneLine(whole.title)} ${isBefore ? 'waits for your go-ahead' : 'is built and waits for your review'}.`,
     details: [...criteria.map((text) => `Verify: ${text}`), ...changed.map((path) => `Changed: ${path}`)],
     choices: [
       APPROVE,

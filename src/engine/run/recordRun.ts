@@ -1,4 +1,5 @@
 import type { Agent } from '../../agents/choose';
+import { keepAwake } from '../../process/keepAwake';
 import { relativePath } from '../../workspace/files';
 import { withEnvironment } from '../../workspace/settings';
 import { readTemplates } from '../../workspace/templates';
@@ -8,13 +9,16 @@ import { writeReport } from '../present/report/report';
 import { JOURNAL_VERSION } from '../protocol/events';
 import { RunEnd, type RunEnding, type RunResult } from '../protocol/outcome';
 import type { Journal } from '../store/journal';
+import { notice } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { DEFAULT_RETENTION, pruneTranscripts } from '../store/retention';
 import { supervised } from '../store/session';
+import { callForAttention } from './attention';
 import type { Run } from './context';
 import { RunControl } from './control';
 import { runFinishHook } from './hooks';
 import type { Prepared, Start } from './start/prepare';
+import { confineIfAsked } from './start/sandbox';
 import { summarize } from './summary';
 
 /** Records a run's start and end around `work`, which returns an ending for each PRD. The caller holds the lock. */
@@ -29,6 +33,7 @@ export async function recordRun(
   const templates = readTemplates(project);
   const control = new RunControl(journal, client);
   const { signal } = control;
+  let letSleep: (() => void) | undefined;
   return supervised(journal, signal, async (supervisor) => {
     const run: Run = {
       id: supervisor.runId,
@@ -45,7 +50,11 @@ export async function recordRun(
       signal,
       supervisor,
     };
+    const warning = await confineIfAsked(run, client);
     const prds = announceRun(run);
+    if (warning) notice(run, warning);
+    const tellOfEnd = callForAttention(run);
+    if (agent) letSleep = keepAwake();
     const endings = await work(run).catch((error: unknown) => {
       if (!(error instanceof RunEnd)) throw error;
       return new Map(prds.map((prd) => [prd, error]));
@@ -53,6 +62,7 @@ export async function recordRun(
     await cleanUp(journal);
     const ending = summarize(endings, journal.state);
     await runFinishHook(run, prds[0] ?? '', ending.outcome);
+    await tellOfEnd(ending);
     journal.append({
       type: 'runEnded',
       outcome: ending.outcome,
@@ -61,7 +71,10 @@ export async function recordRun(
     });
     writeReport(project, journal);
     return { ...ending, hasStarted: true };
-  }).finally(() => control.dispose());
+  }).finally(() => {
+    letSleep?.();
+    control.dispose();
+  });
 }
 
 async function cleanUp(journal: Journal): Promise<void> {
@@ -76,7 +89,7 @@ async function cleanUp(journal: Journal): Promise<void> {
 
 /** Returns the names of the run's PRDs. */
 function announceRun({ id, project, journal, agent, settings, request }: Run): string[] {
-  const { story, onOwnBranches, startsAfresh } = request;
+  const { story, onOwnBranches, startsAfresh, isBackground } = request;
   const overrides = withEnvironment(request.overrides);
   const { checks, commit, baseline, proof, parallel, review, tag, optional } = overrides;
   const prds = request.prds.map((path) => relativePath(project.root, path));
@@ -97,8 +110,9 @@ function announceRun({ id, project, journal, agent, settings, request }: Run): s
       tag,
       optional,
       isolation: settings.isolation,
+      sandbox: overrides.sandbox,
     },
-    request: { story, overrides, onOwnBranches, startsAfresh },
+    request: { story, overrides, onOwnBranches, startsAfresh, isBackground },
   });
   return prds;
 }

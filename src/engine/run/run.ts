@@ -14,6 +14,7 @@ import type { BaselinePolicy, BuildRun, Run } from './context';
 import { landApproval } from './landApproval';
 import { withPrdRun } from './openPrd';
 import { recordRun } from './recordRun';
+import { Roster } from './roster';
 import { buildPrds } from './runPrds';
 import { preflight, type Preflight, previewOf } from './start/preflight';
 import { ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
@@ -30,15 +31,23 @@ export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }
       const prepared = await prepareBuild(start);
       const { plans, resumed, agents } = prepared;
       if (!agents) throw combineErrors(prepared.agentErrors);
-      return recordRun(start, prepared, agents.agent, async (run) =>
-        buildPrds(withAgents(run, agents, plans), plans, resumed),
-      );
+      return recordRun(start, prepared, agents.agent, async (run) => {
+        const { startsAt } = start.request;
+        if (startsAt) run.control.waitUntil(startsAt, 'The run is set for later');
+        if (startsAt) await run.control.waitWhilePaused();
+        return buildPrds(withAgents(run, agents, plans), plans, resumed);
+      });
     });
   });
 }
 
 /** Lands one approved story, in a run that starts no agent. */
-export function runApproval(context: ProjectContext, client: RunClient, ref: StoryRef): Promise<RunResult> {
+export function runApproval(
+  context: ProjectContext,
+  client: RunClient,
+  ref: StoryRef,
+  tag?: string,
+): Promise<RunResult> {
   const { project, journal } = context;
   return orRefusal(client, async () => {
     const overrides = await confirmRecorded({ journal, client }, journal.state.prds.get(ref.prd)?.settings);
@@ -46,7 +55,11 @@ export function runApproval(context: ProjectContext, client: RunClient, ref: Sto
       project,
       journal,
       client,
-      request: { prds: [resolve(project.root, ref.prd)], story: ref.story, overrides },
+      request: {
+        prds: [resolve(project.root, ref.prd)],
+        story: ref.story,
+        overrides: { ...overrides, tag: tag ?? overrides.tag },
+      },
     };
     return journal.withLock('run', async () => {
       await recoverFromCrash(start);
@@ -75,7 +88,7 @@ export async function orRefusal({ signal }: RunClient, work: () => Promise<RunRe
   }
 }
 
-async function confirmStart(start: Start): Promise<void> {
+export async function confirmStart(start: Start): Promise<void> {
   const { client, project, request } = start;
   if (!client.confirm) return;
   const preview = previewOf(project, await preflight(start, request));
@@ -86,10 +99,11 @@ async function confirmStart(start: Start): Promise<void> {
 
 function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: readonly PrdPlan[]): BuildRun {
   const { agent } = agents;
-  if (run.settings.maxCostUsd && !agent.adapter?.reportsCost)
+  const uncounted = [agent, ...agents.fallbacks].find(({ adapter }) => !adapter?.reportsCost);
+  if (run.settings.maxCostUsd && uncounted)
     notice(
       run,
-      `${agent.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Limit its attempts or its minutes instead.`,
+      `${uncounted.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Limit its attempts or its minutes instead.`,
       { code: 'cost-unknown' },
     );
   const lacksEnv =
@@ -104,7 +118,9 @@ function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: r
   let baselinePolicy: Promise<BaselinePolicy> | undefined;
   return {
     ...run,
-    ...agents,
+    agent,
+    reviewer: agents.reviewer,
+    roster: new Roster(agents.fallbacks),
     budget: new Budget(run.settings, run.journal),
     askBaselinePolicy: (question) => (baselinePolicy ??= requireChoice(run, question)),
   };

@@ -169,8 +169,9 @@ export function notice({ journal }: { journal: Journal }, message: string, ...pr
 }
 
 /** For what holds for the whole run. */
-export function noticeOnce(context: { journal: Journal }, message: string): void {
-  if (!context.journal.state.run?.notices.includes(message)) notice(context, message);
+export function noticeOnce(context: { journal: Journal }, message: string, ...problems: Problem[]): void {
+  if (!context.journal.state.run?.notices.some((each) => each.message === message))
+    notice(context, message, ...problems);
 }
 
 export function heartbeatPath({ dir }: Journal): string {

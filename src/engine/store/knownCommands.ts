@@ -2,17 +2,25 @@
  * An agent can write to the journal, so a command that is read back from it may not be the user's. Ralph
  * notes the user's own commands outside the repository, and asks about any other.
  */
-import { createHash } from 'node:crypto';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { unlessSystemError } from '../../base/errors';
 import { readText, writeState } from '../../workspace/files';
 import type { Overrides } from '../../workspace/overrides';
+import { hashOf, userStateDir } from '../../workspace/userState';
 import type { Journal } from './journal';
 
 /** What these overrides would let Ralph run, a line for each. */
-function commandsIn({ agentCommand, agentArgs, checks, permissions }: Overrides): string[] {
+export function commandsIn({
+  agentCommand,
+  acpCommand,
+  agentArgs,
+  checks,
+  permissions,
+  sandbox,
+}: Overrides): string[] {
   return [
+    ...(acpCommand === undefined ? [] : [`ACP command: ${acpCommand}`]),
+    ...(sandbox === false ? ['Sandbox: off'] : []),
     ...(agentCommand === undefined ? [] : [`Agent command: ${agentCommand}`]),
     ...(agentArgs?.length ? [`Agent arguments: ${JSON.stringify(agentArgs)}`] : []),
     ...(checks ? [`Checks: ${JSON.stringify(checks)}`] : []),
@@ -20,19 +28,8 @@ function commandsIn({ agentCommand, agentArgs, checks, permissions }: Overrides)
   ];
 }
 
-// Only a hash is noted, since a command may hold a key.
-function hashOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
-}
-
 function notesPath({ dir }: Journal): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  return join(
-    XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), '.local/state'),
-    'ralph',
-    'commands',
-    hashOf(dir),
-  );
+  return join(userStateDir(), 'commands', hashOf(dir));
 }
 
 function knownHashes(journal: Journal): Set<string> {
@@ -46,12 +43,17 @@ function knownHashes(journal: Journal): Set<string> {
 }
 
 export function rememberCommands(journal: Journal, overrides: Overrides): void {
-  const hashes = new Set([...knownHashes(journal), ...commandsIn(overrides).map(hashOf)]);
+  remember(journal, commandsIn(overrides));
+}
+
+/** Only a hash is noted, since a command may hold a key. */
+export function remember(journal: Journal, lines: readonly string[]): void {
+  const hashes = new Set([...knownHashes(journal), ...lines.map(hashOf)]);
   // Where the home folder is read-only, the user is asked later instead.
   unlessSystemError(() => writeState(notesPath(journal), [...hashes].join('\n')));
 }
 
-export function unknownCommands(journal: Journal, overrides: Overrides): string[] {
+export function unconfirmed(journal: Journal, lines: readonly string[]): string[] {
   const known = knownHashes(journal);
-  return commandsIn(overrides).filter((command) => !known.has(hashOf(command)));
+  return lines.filter((line) => !known.has(hashOf(line)));
 }

@@ -21,7 +21,12 @@ export function conflictsAreSettled(attempts: readonly AttemptRecord[]): Gate {
         files
           .after(path)
           ?.match(MARKER)
-          ?.filter((marker) => !marker.startsWith('=') || isCode(path)).length ?? 0;
+          ?.filter(
+            (marker) =>
+              !marker.startsWith('=') ||
+              isCode(path) ||
+              conflicts.some(({ reason }) => reason.includes(path)),
+          ).length ?? 0;
       if (markers > 0 && markers > ((await files.before(path))?.match(MARKER)?.length ?? 0))
         marked.push(path);
     }

@@ -3,13 +3,15 @@ import { createReadStream } from 'node:fs';
 import { listed } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
 import { onDisk } from '../../git/paths';
-import { statOf } from '../../git/workingFiles';
+import { readWorkingFile, statOf } from '../../git/workingFiles';
 import { MaskedStream, maskSecrets, SecretFinder } from '../../secrets/secrets';
 import type { Candidate } from '../checkout/candidate';
 import type { StoryCheckout } from '../checkout/storyCheckout';
 import { type Gate, needsReview } from './gates';
 
 const LARGEST_MB = 50;
+// A story may add tens of thousands of small files, and a stream for each takes minutes.
+const READ_AT_ONCE = 1024 * 1024;
 
 async function hugeFiles({ root }: StoryCheckout, candidate: Candidate): Promise<string[]> {
   const largest = LARGEST_MB * 1024 * 1024;
@@ -75,8 +77,11 @@ async function secretsInChangedFiles(
       found.set(value.trim().split('\n').at(-1) ?? '', `${what} in ${path}`),
     );
     const stream = new MaskedStream(() => undefined, finder);
-    for await (const text of createReadStream(onDisk(checkout.root, path), 'utf8'))
-      stream.write(text as string);
+    const small = readWorkingFile(checkout.root, path, READ_AT_ONCE);
+    if (small) stream.write(small.toString());
+    else
+      for await (const text of createReadStream(onDisk(checkout.root, path), 'utf8'))
+        stream.write(text as string);
     stream.flush();
   }
   return found;

@@ -45,6 +45,7 @@ export async function runCounted(
       command: counter.command,
       cwd: folder,
       env: { ...checkEnvironment(session, { root, folder }), ...counter.env, ...env },
+      grants: { write: [counter.scratch] },
       filterStdout: (text) => counter.read(text),
     });
     const blamesCounting = result.output.includes(basename(counter.scratch));

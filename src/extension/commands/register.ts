@@ -13,7 +13,10 @@ function from<Module>(
 }
 
 const COMMANDS = [
-  ...from(() => import('./run'), ['runLoop', 'pause', 'resume', 'stop', 'showTerminal']),
+  ...from(
+    () => import('./run'),
+    ['runLoop', 'runInBackground', 'chooseSandbox', 'pause', 'resume', 'stop', 'showTerminal'],
+  ),
   ...from(() => import('./story'), ['runStory', 'openStory', 'clickStory', 'storyActions']),
   ...from(
     () => import('./decide'),

@@ -1,11 +1,39 @@
+import * as vscode from 'vscode';
+import { sandboxOffer } from '../../engine/present';
 import { RunEnd } from '../../engine/protocol';
-import { resumeRun, startRun } from '../runs/startRun';
+import { sandboxObstacle } from '../../sandbox/obstacle';
+import { sandboxChoice, saveSandboxChoice } from '../../workspace/userState';
+import { resumeRun, startInBackground, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { chooseFolder, choosePrd } from './targets';
 
 export const runLoop: Command = async (ralph, argument) => {
   const target = await choosePrd(ralph.folders, argument);
   return target && (await startRun(ralph, target.folder, { prds: [target.file.path] }))?.outcome;
+};
+
+export const runInBackground: Command = async (ralph, argument) => {
+  const target = await choosePrd(ralph.folders, argument);
+  if (target) await startInBackground(ralph, target.folder, target.file.path);
+};
+
+export const chooseSandbox: Command = async ({ folders }, argument) => {
+  const folder = await chooseFolder(folders, argument);
+  if (!folder) return;
+  const choices = [
+    { label: 'On', isOn: true, detail: sandboxObstacle() ?? sandboxOffer(true) },
+    {
+      label: 'Off',
+      isOn: false,
+      detail:
+        "The agent can do what its own permissions allow, unless the project's config turns the sandbox on.",
+    },
+  ].map((choice) => ({
+    ...choice,
+    description: choice.isOn === (sandboxChoice(folder.project) ?? false) ? 'current' : '',
+  }));
+  const picked = await vscode.window.showQuickPick(choices, { title: 'Sandbox for This Project' });
+  if (picked) saveSandboxChoice(folder.project, picked.isOn);
 };
 
 async function steer(
@@ -28,7 +56,8 @@ export const stop: Command = (ralph, argument) => steer(ralph, argument, 'stop')
 
 /** With no run alive, it carries on the last one. */
 export const resume: Command = async (ralph, argument) => {
-  if (ralph.folders.all.some(({ isLive }) => isLive)) return steer(ralph, argument, 'resume');
+  // A folder's own flag may be older than the end of its run.
+  if (ralph.folders.all.some(({ engine }) => engine.isLive)) return steer(ralph, argument, 'resume');
   const folder = await chooseFolder(ralph.folders, argument, ({ run }) => run !== undefined);
   if (folder?.askAgain()) return undefined;
   if (!folder?.engine.state.lastBuild) return runLoop(ralph, argument);

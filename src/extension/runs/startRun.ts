@@ -1,4 +1,5 @@
 /** Hosts a run in this window. */
+import * as vscode from 'vscode';
 import { hasProblem, RalphError } from '../../base/errors';
 import type { RunClient, RunRequest, RunResult } from '../../engine/protocol';
 import type { Overrides } from '../../workspace/overrides';
@@ -25,7 +26,7 @@ export function editorClient(ralph: Ralph, folder: Folder, signal: AbortSignal):
   return {
     signal,
     canAsk: () => true,
-    confirm: async (preview) => folder.isDemo || confirmAgent(ralph, folder.project, preview),
+    confirm: async (preview) => folder.isDemo || confirmAgent(ralph, folder, preview),
   };
 }
 
@@ -63,6 +64,20 @@ export async function startRun(
     folder,
     await hostRun(ralph, folder, (client) => folder.engine.start({ ...options, overrides }, client)),
   );
+}
+
+/** In a worktree, since the user goes on working in their own files, or closes them. */
+export async function startInBackground(ralph: Ralph, folder: Folder, prd: string): Promise<void> {
+  assertIdle(folder);
+  const request = { prds: [prd], overrides: { ...userOverrides(), isolation: 'worktree' as const } };
+  await hostRun(ralph, folder, async (client) => {
+    const result = await folder.engine.startInBackground(request, client);
+    if (result) announced(folder, result);
+    else
+      void vscode.window.showInformationMessage(
+        'The run works in the background, and goes on if you close this window.',
+      );
+  });
 }
 
 /** Starts the last run again, with its own stories, limits and agent. */

@@ -1,7 +1,8 @@
 /** The keys that JSON PRDs use for each thing. Earlier names win where a story has several. */
 import { distance } from 'fastest-levenshtein';
-import type { StoryField } from '../model';
+import type { Property, ReaderFinding, StoryField } from '../model';
 import { bareWord, wordTable } from '../vocabulary';
+import { spanOf } from './tree';
 
 const STORY_KEYS: Record<StoryField, string> = {
   id: 'id storyId taskId featureId key',
@@ -122,4 +123,14 @@ export function nearestSpelling(key: string, names: string[]): string | undefine
     return edits === 1 || (edits === 2 && (right.length >= 11 || sorted(word) === sorted(right)));
   });
   return near.find((name) => name.includes('_') === key.includes('_')) ?? near[0];
+}
+
+export function misspelled({ key, keyNode }: Property, meant: string): ReaderFinding {
+  const span = spanOf(keyNode);
+  return {
+    rule: 'misspelled-field',
+    span,
+    message: `"${key}" looks like a misspelling of "${meant}".`,
+    fix: { title: `Rename to "${meant}"`, isSafe: true, edits: [{ span, text: `"${meant}"` }] },
+  };
 }

@@ -2,7 +2,14 @@
 import type { Node } from 'jsonc-parser';
 import { isPending, type Property, type ReaderFinding, type StoryField } from '../model';
 import { bareWord } from '../vocabulary';
-import { GROUP_KEYS, nearestSpelling, OTHER_LIST_KEYS, STORY_LIST_KEYS, storyKeyMeaning } from './keys';
+import {
+  GROUP_KEYS,
+  misspelled,
+  nearestSpelling,
+  OTHER_LIST_KEYS,
+  STORY_LIST_KEYS,
+  storyKeyMeaning,
+} from './keys';
 import { readStory } from './story';
 import { propertiesOf, scalarText, spanOf } from './tree';
 
@@ -77,16 +84,6 @@ function doubtAbout({ entries }: Candidate): number {
 
 export function isStoryListKey(key: string): boolean {
   return STORY_LIST_KEYS.includes(bareWord(key));
-}
-
-export function misspelled({ key, keyNode }: Property, meant: string): ReaderFinding {
-  const span = spanOf(keyNode);
-  return {
-    rule: 'misspelled-field',
-    span,
-    message: `"${key}" looks like a misspelling of "${meant}".`,
-    fix: { title: `Rename to "${meant}"`, isSafe: true, edits: [{ span, text: `"${meant}"` }] },
-  };
 }
 
 /** The entries of a list, or of an object keyed by ID, with each group replaced by its members. */

@@ -3,8 +3,8 @@ import { shorten } from '../../base/text';
 import { findConflict } from '../conflicts';
 import { emptyPrd, type Prd } from '../model';
 import { bareWord } from '../vocabulary';
-import { nearestSpelling, TOP_KEYS } from './keys';
-import { findStoryList, isStoryListKey, looksLikeStory, misspelled } from './lists';
+import { nearestSpelling, TOP_KEYS, misspelled } from './keys';
+import { findStoryList, isStoryListKey, looksLikeStory } from './lists';
 import { commandsIn, readStory, wrongType } from './story';
 import { innerSpan, parseJson, propertiesOf, scalarText, spanOf } from './tree';
 

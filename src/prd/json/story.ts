@@ -17,8 +17,7 @@ import {
   statusOf,
   unknownStatus,
 } from '../vocabulary';
-import { storyKeyMeaning } from './keys';
-import { misspelled } from './lists';
+import { misspelled, storyKeyMeaning } from './keys';
 import { innerSpan, propertiesOf, scalarText, spanOf } from './tree';
 
 type Fields = JsonSource['fields'];

@@ -36,7 +36,7 @@ export function scalarText(node: Node | undefined): string | undefined {
 }
 
 /** A model's answer is often saved with the code fence around it. Offsets stay as they are. */
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   if (!/^\s*```/.test(text)) return text;
   return text.replace(/^[ \t]*```\w*[ \t]*$/gm, (fence) => ' '.repeat(fence.length));
 }

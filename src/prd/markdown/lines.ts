@@ -45,6 +45,22 @@ export function readLines(text: string): Lines {
   return { lines, unclosed };
 }
 
+/** Models write a fence inside a Markdown example without lengthening the outer one. This reads it as they mean it, where that closes every fence. */
+export function withNestedFences(read: Lines): Lines {
+  const open: { marks: string; holdsMarkdown: boolean }[] = [];
+  let hasNesting = false;
+  const lines = read.lines.map((line): Line => {
+    const [, marks, info = ''] = /^\s*(`{3,}|~{3,})([^`]*)$/.exec(line.text) ?? [];
+    const [top, name] = [open.at(-1), info.trim()];
+    if (marks && (!top || (top.holdsMarkdown && name && marks === top.marks))) {
+      hasNesting ||= top !== undefined;
+      open.push({ marks, holdsMarkdown: /^(?:markdown|md)$/i.test(name) });
+    } else if (top && marks?.startsWith(top.marks) && !name) open.pop();
+    return { ...line, kind: (top ?? marks) ? 'code' : line.kind === 'code' ? 'text' : line.kind };
+  });
+  return (hasNesting as boolean) && open.length === 0 ? { lines } : read;
+}
+
 function splitLines(text: string): Line[] {
   const lines: Line[] = [];
   const lineBreak = /\r\n|\n|\r/g;

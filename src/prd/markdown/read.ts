@@ -7,6 +7,7 @@ import { plainSpaces } from '../text';
 import { nameGroups } from './groups';
 import { isPlainlyStory, readSections, type Section, storySections } from './headings';
 import { LOOKALIKE_PREFIXES } from './labels';
+import type { Lines } from './lines';
 import { type Line, readLines } from './lines';
 import type { Page } from './page';
 import { readPreamble } from './preamble';
@@ -16,10 +17,14 @@ import { findTasks, type Task } from './tasks';
 import { unreadWork } from './unreadWork';
 
 /** `readTasks` finds the stories by a workflow's rules. Where it finds none, the file is read as a PRD. */
-export function readMarkdown(text: string, readTasks?: (page: Page) => Story[]): Prd {
+export function readMarkdown(
+  text: string,
+  readTasks?: (page: Page) => Story[],
+  adjust = (lines: Lines): Lines => lines,
+): Prd {
   refuseTooManyStories(text);
   const prd = emptyPrd(text, 'markdown');
-  const { lines, unclosed } = readLines(plainSpaces(text));
+  const { lines, unclosed } = adjust(readLines(plainSpaces(text)));
   const sections = readSections(lines);
   const page = { prd, lines, sections };
 

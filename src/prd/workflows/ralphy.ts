@@ -1,5 +1,6 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument, type YAMLMap } from 'yaml';
 import { findConflict } from '../conflicts';
+import { withoutFence } from '../json/tree';
 import type { Story } from '../model';
 import { blankStory, emptyPrd, type Box, type Prd, type Span } from '../model';
 import { plainSpaces } from '../text';
@@ -8,7 +9,9 @@ import type { Workflow } from './workflow';
 
 function read(text: string): Prd {
   const prd = emptyPrd(text, 'yaml');
-  const document = parseDocument(plainSpaces(text), { prettyErrors: false });
+  const document = parseDocument(withoutFence(plainSpaces(text)).replace(/\r(?!\n)/g, '\n'), {
+    prettyErrors: false,
+  });
   const [error] = document.errors;
   if (error) {
     const [start, end] = error.pos;
@@ -55,8 +58,10 @@ function readTask(item: YAMLMap, text: string): Story {
     const range = item.get(key, true)?.range;
     return range ? { start: range[0], end: range[1] } : undefined;
   };
-  const textOf = (key: string): string =>
-    isScalar(item.get(key, true)) ? String(item.get(key) ?? '').trim() : '';
+  const textOf = (key: string): string => {
+    const node = item.get(key, true);
+    return isScalar(node) && node.value !== null ? node.toString().trim() : '';
+  };
 
   const done = booleanOf(textOf('completed')) === true;
   // Without `completed`, the mark is an empty place at the end of the task.

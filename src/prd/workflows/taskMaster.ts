@@ -24,6 +24,7 @@ function read(text: string, { tag: wanted }: ListChoices): Prd {
     return tags.includes(tag) ? (valueOf(root, tag) ?? root) : undefined;
   });
   prd.options = { tag };
+  prd.tags = tags;
   if (tag !== undefined && !tags.includes(tag) && prd.instead)
     prd.instead = {
       message: `no tag "${shorten(tag, 40)}" (the tags are ${listed(tags)})`,
@@ -51,6 +52,7 @@ function read(text: string, { tag: wanted }: ListChoices): Prd {
 function readTask(story: Story): void {
   if (story.source.kind !== 'json') return;
   const { node, fields } = story.source;
+  story.skipped ||= scalarText(fields.status?.value) === 'blocked';
   story.isInReview = scalarText(fields.status?.value) === 'review';
   // A task is built whole, so waiting for one of its subtasks means waiting for all of it.
   for (const dependency of story.dependsOn) dependency.value = dependency.value.replace(/\.\d+$/, '');

@@ -1,4 +1,5 @@
 /** The plans of ralphex and superpowers: a heading for each task, with or without boxes under it. */
+import { withNestedFences } from '../markdown/lines';
 import type { Page } from '../markdown/page';
 import { readMarkdown } from '../markdown/read';
 import { headingStory } from '../markdown/story';
@@ -29,7 +30,10 @@ function readTasks({ prd, lines, sections }: Page): Story[] {
     });
     story.criteria = story.criteria.filter(({ box }) => box);
     Object.assign(story, { priority: undefined, dependsOn: [], specFile: undefined });
-    const isOnlyGroup = next < section.end && story.criteria.length === 0;
+    const isOnlyGroup =
+      headings[index + 1]?.match[2]?.startsWith(`${number}.`) &&
+      next < section.end &&
+      story.criteria.length === 0;
     return isOnlyGroup ? [] : story;
   });
   return inFileOrder(stories);
@@ -39,7 +43,7 @@ export const taskPlan: Workflow = {
   name: 'Plan',
   location: /^docs\/(?:superpowers\/)?plans\/[^/]+\.md$/i,
   isList: ({ stories }) => stories[0]?.stage !== undefined,
-  read: (text) => joinTestFirst(readMarkdown(text, readTasks)),
+  read: (text) => joinTestFirst(readMarkdown(text, readTasks, withNestedFences)),
   resembles: ({ format, text, stories }) =>
     format === 'markdown' &&
     /^#{2,4} (?:\[x\] )?(?:Task|Iteration) 1:/m.test(text) &&

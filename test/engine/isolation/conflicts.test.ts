@@ -41,3 +41,17 @@ test('markers that are left mean a rebuild, and are never committed', async () =
   expect(box.calls()).toHaveLength(4);
   expect(box.read('list.txt')).toMatch(/^Start\nUS-00\d\nUS-00\d\n$/);
 });
+
+test('after a stop the agent is told of the conflict again, and a lone separator is a marker too', async () => {
+  const box = shop(2);
+  box.agent(
+    `if ${hasMarkers}; then if once first; then gate settling; fi; sed -i.old '/^[<>]/d' list.txt new.txt; rm *.old; else ${BUILDS}; ${together(2)}; fi`,
+  );
+  const { result } = box.startRun('--parallel', '2');
+  await box.reached('settling');
+  await box.ralph('stop');
+  await result;
+  expect(await exits(0, box.ralph('resume', '--yes'))).toContain('left conflict markers');
+  expect(box.prompts()[3]).toContain('Leave no marker');
+  expect(box.read('list.txt')).not.toContain('=');
+});

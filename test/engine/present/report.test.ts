@@ -48,4 +48,13 @@ test('for work on the default branch, "ralph pr" offers to make a branch, and pu
   await exits(0, box.ralph('pr', '--yes'));
   expect(box.git('ls-remote', 'origin')).toBe(`${box.git('rev-parse', 'main')}\trefs/heads/ralph/shop`);
   expect(box.read('../gh')).toContain('--head=ralph/shop');
+
+  box.commit({ 'more.txt': '' });
+  box.write(
+    '../bin/gh',
+    '#!/bin/sh\nprintf "a pull request for this branch already exists:\\nhttps://example.com/pull/1" >&2; exit 1',
+    0o755,
+  );
+  expect(await exits(0, box.ralph('pr', '--yes'))).toContain('https://example.com/pull/1');
+  expect(box.git('ls-remote', 'origin')).toBe(`${box.git('rev-parse', 'main')}\trefs/heads/ralph/shop`);
 });

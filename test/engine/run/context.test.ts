@@ -175,3 +175,12 @@ test("the reviewer gets the code before generated files, with the base, the buil
   ])
     expect(prompt).toContain(part);
 });
+
+test('a document is listed whatever letters its name has', async () => {
+  const text = prd('Cart').replace(
+    '# Shop',
+    '# Shop\n\nSee [this](docs/donn%C3%A9es.md) and `docs/設計.md`.',
+  );
+  const box = sandbox({ 'prd.md': text, 'docs/données.md': '', 'docs/設計.md': '' });
+  expect(await exits(0, box.ralph('prompt', 'US-001'))).toContain('- docs/données.md\n- docs/設計.md');
+});

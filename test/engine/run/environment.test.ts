@@ -31,6 +31,12 @@ describe('a worktree', () => {
     expect(box.read('.git/COMMIT_EDITMSG')).toBe('Half a thought');
   });
 
+  test('names that failure as the cause of a check that fails', async () => {
+    expect(
+      (await withPnpm('exit 1').run('--parallel', '2', '--check', 'test -d node_modules')).output,
+    ).toContain('likely because "pnpm install');
+  });
+
   test('gets none where the config says so', async () => {
     const box = withPnpm('true', config({ worktree: { setup: [] } }));
     await exits(0, box.run('--isolation', 'worktree'));

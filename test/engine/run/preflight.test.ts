@@ -48,3 +48,9 @@ test('outside git, a run says how to start a repository', async () => {
   expect(await exits(2, box.run())).toContain('git init');
   expect(await box.states()).toEqual(['pending']);
 });
+
+test('the untouched template is not built', async () => {
+  const box = sandbox({});
+  await exits(0, box.ralph('init'));
+  expect(await exits(2, box.run())).toContain('still the template');
+});

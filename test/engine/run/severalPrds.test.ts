@@ -114,12 +114,13 @@ test("the example workflow's commands build each PRD in a clone of its own", asy
   box.write('../bin/ralph', `#!/bin/sh\nexec node '${CLI}' "$@"`, 0o755);
   box.write(
     '../bin/gh',
-    '#!/bin/sh\n[ "$1" = pr ] && echo "$3" >> "$SCRATCH/pulls" && cat > /dev/null; true',
+    '#!/bin/sh\n[ "$1" = pr ] && echo "$3 $4" >> "$SCRATCH/pulls" && cat > /dev/null; true',
     0o755,
   );
   const { jobs } = parse(readFileSync('examples/github/ralph.yml', 'utf8'));
   const github = {
     GITHUB_RUN_ID: '7',
+    GITHUB_REF_NAME: 'main',
     GITHUB_SHA: box.git('rev-parse', 'HEAD'),
     RUNNER_TEMP: box.scratch,
     GITHUB_OUTPUT: `${box.scratch}/output`,
@@ -138,11 +139,14 @@ test("the example workflow's commands build each PRD in a clone of its own", asy
     }
   };
   runJob(jobs.list);
-  for (const { path } of JSON.parse(box.read('../output').replace('prds=', '')))
+  for (const { path } of JSON.parse(box.read('../output').replace('prds=', ''))) {
     runJob(jobs.build, { PRD: path });
+    runJob(jobs.publish, { PRD: path });
+    box.remove('../work');
+  }
 
   const branches = ['ralph/7-tasks-prd-a-json', 'ralph/7-tasks-prd-b-c-md'];
-  expect(box.read('../pulls')).toBe(branches.map((branch) => `--head=${branch}\n`).join(''));
+  expect(box.read('../pulls')).toBe(branches.map((branch) => `--head=${branch} --base=main\n`).join(''));
   expect(
     branches.map((branch) => box.git('-C', '../origin.git', 'log', '-1', '--format=%s', branch)),
   ).toEqual(['feat(A-001): Build a', 'feat(US-001): Cart']);

@@ -99,8 +99,10 @@ test('optional tasks are built only with --optional', async () => {
   box.agent('echo $$ >> work.txt');
   expect(await exits(0, box.run())).toMatch(/1 is optional[^]*COMPLETE/);
   expect(box.prompts()).toEqual([expect.stringContaining('Leave those out')]);
+  await exits(0, box.ralph('revert', '2'));
+  expect(box.read(path)).toBe(KIRO.replace('[-]', '[ ]'));
   await exits(0, box.run('--optional', '--isolation', 'worktree'));
-  expect([idsOf(box), box.read(path).includes('[ ]')]).toEqual([['2', '1', '2', '3'], false]);
+  expect([idsOf(box), box.read(path).includes('[ ]')]).toEqual([['2', '2', '1', '2', '3'], false]);
 });
 
 test("Task Master's current tag is run, even if it changes meanwhile, and --tag picks another", async () => {
@@ -112,6 +114,8 @@ test("Task Master's current tag is run, even if it changes meanwhile, and --tag 
   expect(await box.states()).toEqual(['pending']);
 
   await exits(3, box.run('--tag', 'notes'));
+  expect(await exits(2, box.ralph('skip', '1'))).toContain('Name one with --tag');
+  await exits(0, box.ralph('skip', '1', '--tag', 'master'));
   await exits(0, box.ralph('approve', '5'));
   expect(await box.states('--tag', 'notes')).toEqual(['done', 'done', 'done', 'done', 'done', 'skipped']);
   expect(await exits(2, box.run('--tag', 'other'))).toContain('the tags are master, notes');

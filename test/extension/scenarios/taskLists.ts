@@ -26,12 +26,12 @@ export function taskLists(window: Window) {
     await window.editor.openFile('prd.md');
     const rename = async (id: string) => {
       await window.editor.page.locator('.codelens-decoration').getByText('Run').first().waitFor();
-      await window.editor.page.locator('.view-line').getByText('US-001').first().click();
+      await window.command('workbench.action.focusActiveEditorGroup');
       await window.editor.evaluate(
         (vscode) => void (vscode.window.activeTextEditor!.selection = new vscode.Selection(2, 10, 2, 10)),
       );
-      await window.editor.page.keyboard.press('F2');
-      await window.editor.page.locator('.rename-input:visible').fill(id);
+      await window.start('editor.action.rename');
+      await window.editor.page.locator('.rename-box input').fill(id);
       await window.editor.page.keyboard.press('Enter');
     };
     await rename('US-002');
@@ -80,10 +80,8 @@ export function taskLists(window: Window) {
     await window.editor.openFile(path);
     await window.editor.runCommand('Ralph: Plan Stories');
     await expect.poll(window.activeTab).toBe(tab);
-    expect([window.mark('plan'), await window.activeText()]).toEqual([
-      expect.stringContaining('come back to'),
-      expect.stringMatching(/come back to[^]*### \[ \] US-001: Cart/),
-    ]);
+    expect(window.mark('plan')).toContain('come back to');
+    await expect.poll(window.activeText).toMatch(/come back to[^]*### \[ \] US-001: Cart/);
     await window.command('workbench.action.closeActiveEditor');
     await window.editor.clickButton('Apply');
     expect(window.git('status', '--porcelain')).toBe('');

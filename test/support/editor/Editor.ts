@@ -1,3 +1,4 @@
+import { unlessSystemError } from '../../../src/base/errors';
 import type { Locator, Page } from 'playwright-core';
 import type { Driver, HostAction } from './Driver';
 import { retry as retryFor } from './retry';
@@ -151,6 +152,19 @@ export class Editor {
     });
     this.driver.forgetHost();
     await loaded;
+    await this.driver.waitUntilListening();
+  }
+
+  /** Closes the window, ends its extension host at once, and opens the folder again. */
+  async reopen(whileClosed: () => Promise<unknown>): Promise<void> {
+    const [url, host] = [this.page.url(), await this.evaluate(() => process.pid)];
+    // A desktop window cannot be left and entered again.
+    if (!url.startsWith('http')) return whileClosed().then(() => this.reload());
+    await this.page.goto('about:blank');
+    unlessSystemError(() => process.kill(host, 'SIGKILL'));
+    this.driver.forgetHost();
+    await whileClosed();
+    await this.page.goto(url, { timeout: 90_000 });
     await this.driver.waitUntilListening();
   }
 

@@ -1,5 +1,6 @@
 /** Empties and removes worktrees, at the end of a run and after a crash. */
 import { existsSync } from 'node:fs';
+import { unlessSystemError } from '../../../base/errors';
 import { listed, oneLine } from '../../../base/text';
 import { GitError } from '../../../git/git';
 import { keepCommit, keepWork, undoTemporary } from '../../checkout/keep';
@@ -19,9 +20,18 @@ export async function recoverAndRemoveWorktrees(journal: Journal): Promise<void>
       existsSync(worktree.path) && openSlots(journal).includes(worktree.name)
         ? await emptyWorktree(journal, worktree.name)
         : undefined;
-    if (obstacle === undefined) discardWorktree(journal.checkout, journal, worktree);
-    else {
-      notice({ journal }, `${obstacle}, so Ralph has left the worktree ${worktree.path} to you.`);
+    // On Windows, a folder that any process works in cannot be removed.
+    const isGone =
+      obstacle === undefined &&
+      unlessSystemError(() => {
+        discardWorktree(journal.checkout, journal, worktree);
+        return true;
+      });
+    if (!isGone) {
+      notice(
+        { journal },
+        `${obstacle ?? 'Its folder is in use'}, so Ralph has left the worktree ${worktree.path} to you.`,
+      );
       forgetWorktree(journal, worktree.name);
     }
   }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { oneLine, shorten } from '../../../base/text';
 import { type Checkout, operationInProgress } from '../../../git/checkout';
+import { isOn, readGitConfig } from '../../../git/config';
 import { git, gitBytes, GitError, unlessRefused } from '../../../git/git';
 import { unmergedPaths } from '../../../git/merge';
 import { readText, writeBytes, writeText } from '../../../workspace/files';
@@ -51,15 +52,20 @@ export async function commitMerge(
 ): Promise<string | undefined> {
   if (!operationInProgress(checkout)) return undefined;
   const message = `Merge branch '${branch}' into ${into}`;
+  // The sandbox hides the key.
+  const signsAfterwards = session.settings.sandbox && isOn(await readGitConfig(checkout), 'commit.gpgsign');
   let refusal = '';
   for (const input of [message, `chore: ${message.toLowerCase()}`]) {
     const { exitCode, output } = await runLogged(session, log, {
-      command: ['git', 'commit', '--quiet', '--file=-'],
+      command: ['git', 'commit', '--quiet', '--file=-', ...(signsAfterwards ? ['--no-gpg-sign'] : [])],
+      grants: { usesGit: true },
       cwd: checkout.root,
       input,
       env: {},
       sparesDaemons: true,
     });
+    if (exitCode === 0 && signsAfterwards)
+      await git(checkout.root, ['commit', '--quiet', '--amend', '--no-edit', '--gpg-sign']);
     if (exitCode === 0) return undefined;
     refusal = output;
   }

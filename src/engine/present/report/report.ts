@@ -51,7 +51,7 @@ export function reportOf(project: Project, journal: Journal, { picture, prd }: R
     timeline.length > 0 &&
       `## Timeline\n\n${picture ? `![Each story's attempts over time](${picture})` : timelineText(timeline)}`,
     ...prds.map(({ details }) => details),
-    section('## Notices', bullets([...new Set(run.notices)].slice(-30))),
+    section('## Notices', bullets([...new Set(run.notices.map(({ message }) => message))].slice(-30))),
   ];
   return `${paragraphs(parts)}\n`;
 }

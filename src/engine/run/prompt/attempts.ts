@@ -21,10 +21,16 @@ export interface EarlierWork {
   /** The whole output of the last failure, where the agent may read it. */
   log?: string;
   mayFormatPrd?: boolean;
+  /** The ref of work that was set aside. */
+  kept?: string;
 }
 
-export function lastFailureOf(attempts: readonly AttemptRecord[]): Failure | undefined {
-  return attempts.at(-1)?.end?.failure;
+/** The last attempt that a stop or a crash did not cut short, if it failed. */
+export function lastFailed(attempts: readonly AttemptRecord[]): AttemptRecord | undefined {
+  const last = attempts.findLast(
+    ({ end }) => end && (end.failure ?? end.agent ?? end.summary ?? end.checks[0]),
+  );
+  return last?.end?.failure && last;
 }
 
 export function userNote(note: string | undefined): string {
@@ -38,8 +44,12 @@ export function earlierWorkText({
   inherited,
   log,
   mayFormatPrd,
+  kept,
 }: EarlierWork): string {
-  const last = lastFailureOf(attempts);
+  const failed = lastFailed(attempts);
+  // The markers have gone with the work, if that no longer applied after a stop.
+  const isMoot = failed?.end?.failure?.isConflict && failed !== attempts.at(-1) && changes.length === 0;
+  const last = isMoot ? undefined : failed?.end?.failure;
   const failure = last ?? inherited;
   const files = firstBytes(
     changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'),
@@ -49,14 +59,14 @@ export function earlierWorkText({
   const reports = attempts.flatMap(({ end }, index) => {
     // The last failure has a section of its own.
     const ending =
-      end?.failure && end.failure !== last ? ` It failed: ${shorten(oneLine(end.failure.reason), 200)}` : '';
+      end?.failure && end !== failed?.end ? ` It failed: ${shorten(oneLine(end.failure.reason), 200)}` : '';
     const report = end?.summary ? ` Its report: ${shorten(oneLine(end.summary), 600)}` : '';
     return report || ending ? `- Attempt ${index + 1}.${report}${ending}` : [];
   });
   const state = files
     ? `${isResumed ? 'This story is resumed: an earlier run began it. ' : ''}These files hold the work on it so far. Read them, and go on from there:\n\n${files}`
     : attempts.length > 0 &&
-      'None of the earlier work on this story is in the files, so start from the code as it is.';
+      `None of the earlier work on this story is in the files, so start from the code as it is.${kept ? ` "git show ${kept}" shows that work.` : ''}`;
   return [
     state && `# Earlier work on this story\n\n${state}`,
     lastBytes(reports.join('\n'), ROOM.reports),

@@ -1,4 +1,5 @@
 /** What builder and reviewer are told of the PRD around their story. */
+import { unescape } from 'node:querystring';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fairShare, fenced, firstBytes } from '../../../agents/promptText';
@@ -15,7 +16,7 @@ import type { PromptInput } from './input';
 const ROOM = { shared: 13_000, section: 1500, cited: 1200, list: 2800, documents: 700 };
 const SMALLEST_SHARE = 200;
 const DOCUMENT =
-  /(?<=^|[\s(<`"'])[\w@.][\w@./%-]*\.(?:mdx?|txt|rst|adoc|pdf|png|jpe?g|svg|html|ya?ml|json|csv|sql|proto|graphql)\b/gm;
+  /(?<=^|[\s(<`"'])[\p{L}\w@.%][\p{L}\p{M}\w@./%-]*\.(?:mdx?|txt|rst|adoc|pdf|png|jpe?g|svg|html|ya?ml|json|csv|sql|proto|graphql)\b/gmu;
 const REQUIREMENT_ID = /\b[A-Z]{1,5}[-.]?\d+(?:\.\d+)*\b/g;
 
 /** The path by which an agent finds a file of its checkout. */
@@ -79,7 +80,7 @@ export function storyContext(input: PromptInput, sections: readonly SharedSectio
     (line.slice(0, 40).match(REQUIREMENT_ID) ?? []).some((id) => ids.has(id));
   const cited = sections.flatMap(({ text }) => (cites(text) ? [text] : text.split('\n').filter(cites)));
   const unseen = (texts: readonly string[]): string =>
-    texts.filter((text) => !shared.includes(text)).join('\n');
+    texts.filter((text) => !shared.includes(text.slice(0, ROOM.section / 2))).join('\n');
   const isListedOnly = around.length === 1 && around[0]?.isEmpty && /stories|tasks/i.test(around[0].name);
   return [
     around.length > 0 &&
@@ -106,7 +107,7 @@ export function storyContext(input: PromptInput, sections: readonly SharedSectio
 function linkedDocuments(input: PromptInput, text: string, listedAlready = ''): string {
   const { project, paths } = input;
   const found = [...new Set(text.match(DOCUMENT))].slice(0, 100).flatMap((name) => {
-    const spec = locateSpec(project, resolve(project.root, paths.prd), name.replaceAll('%20', ' '));
+    const spec = locateSpec(project, resolve(project.root, paths.prd), unescape(name));
     if (spec.state !== 'found') return [];
     const path = relativePath(project.root, spec.path);
     return [paths.prd, paths.progress].includes(path) ? [] : `- ${readablePath(input, spec.path)}`;

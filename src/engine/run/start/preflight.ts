@@ -5,9 +5,13 @@ import { readStatus, uncommittedPaths } from '../../../git/status';
 import { gitVersionFault } from '../../../git/version';
 import { storyFinder } from '../../../prd/ids';
 import { errorsIn } from '../../../prd/lint';
+import { sandboxObstacle } from '../../../sandbox/obstacle';
+import { probeSandbox } from '../../../sandbox/probe';
 import { parseConfig, readConfig } from '../../../workspace/config';
+import { NOTHING_MORE } from '../../../workspace/configSchema';
 import { findPrds } from '../../../workspace/discover';
 import { relativePath } from '../../../workspace/files';
+import { isTemplate } from '../../../workspace/init';
 import { type PrdFile, readPrd } from '../../../workspace/prdFile';
 import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
 import type { Project } from '../../../workspace/project';
@@ -37,7 +41,7 @@ export interface Preflight {
   dirty: string[];
   errors: RalphError[];
   /** Absent where one cannot be used, which matters only to a run that needs them. */
-  agents?: Pick<BuildRun, 'agent' | 'reviewer'>;
+  agents?: Pick<BuildRun, 'agent' | 'reviewer'> & { fallbacks: Agent[] };
   agentErrors: RalphError[];
 }
 
@@ -56,9 +60,14 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   const [errors, agentErrors]: [RalphError[], RalphError[]] = [[], []];
   const defaults = parseConfig('');
   const config = collecting(errors, () => readConfig(project));
-  const settings = collecting(errors, () => resolveSettings(config ?? defaults, request.overrides)) ?? {
+  const settings = collecting(errors, () =>
+    resolveSettings(project, request.overrides, config ?? defaults),
+  ) ?? {
     ...defaults,
     permissions: 'workspace',
+    sandbox: false,
+    sandboxLists: NOTHING_MORE,
+    isSandboxUsers: false,
   };
   const files = request.prds.flatMap(
     (path) => collecting(errors, () => ({ path, prd: readPrd(path, settings) })) ?? [],
@@ -77,6 +86,9 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
     agentErrors,
     isRalphs: ralphsMatcher(project, files, allPrds),
   };
+  const obstacle = settings.sandbox && sandboxObstacle();
+  if (obstacle) errors.push(new RalphError(obstacle, { code: 'no-sandbox' }));
+
   const tooOld = await gitVersionFault(project.root);
   if (tooOld) errors.push(new RalphError(tooOld));
   if (tooOld !== undefined || !(await hasCommit(journal)))
@@ -122,6 +134,12 @@ function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings):
   // Otherwise it is asked only about changed tests, which the builder's CLI can judge too.
   return {
     agent,
+    // Each is its own choice, and takes neither the model nor the arguments of the first.
+    fallbacks: settings.fallback.map((choice) =>
+      usableAgent(
+        (choice.agent ?? choice.agentCommand ?? choice.acpCommand) ? choice : withAgent(settings, choice),
+      ),
+    ),
     reviewer: isReviewed || settings.proof === 'require' ? reviewer() : (ifPossible(reviewer) ?? agent),
   };
 }
@@ -135,6 +153,8 @@ function assertRunnable(
   const name = relativePath(project.root, path);
   const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
   if (errors.length > 0) throw invalidPrdError(name, prd, errors);
+  if (isTemplate(prd.text))
+    throw new RalphError(`${name} is still the template. Write a story in it, or have Ralph plan some.`);
   if (settings.tag !== undefined && prd.options.tag !== settings.tag && prds.length === 1)
     throw new RalphError(`${name} is no Task Master list, so it has no tags.`);
   if (wanted === undefined) return;
@@ -158,6 +178,7 @@ export function previewOf(
   return {
     agent: agents?.agent,
     permissions: settings.permissions,
+    isSandboxed: settings.sandbox,
     plans,
     checks: [...new Set(checks)],
     errors: [...errors, ...agentErrors],
@@ -173,6 +194,12 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
   if (!found.hasCommit && !(await hasCommit(journal)))
     preview.errors.push(unanswered(repositoryQuestion(journal)));
   if (found.hasCommit) preview.errors.push(...(await missingPrograms(context, found, preview.checks)));
+  if (found.settings.sandbox && !sandboxObstacle())
+    await probeSandbox(project).catch((error: unknown) =>
+      collecting(preview.errors, () => {
+        throw error;
+      }),
+    );
   if (owner) preview.errors.push(busyError(owner));
   else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
   return preview;

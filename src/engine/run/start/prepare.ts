@@ -1,6 +1,7 @@
 /** From a request to a checkout that a run may work in, asking the user where preflight offers a choice. */
 import { combineErrors, type RalphError } from '../../../base/errors';
 import { switchBranch } from '../../../git/branches';
+import { skipOtherHooks } from '../../../git/git';
 import { storyFinder } from '../../../prd/ids';
 import { countTicked, isPending } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
@@ -64,7 +65,12 @@ export async function prepareBuild(start: Start): Promise<Prepared> {
     return {
       ...found,
       request,
-      resumed: await prepareInPlace(start, found, leftover, isNext(start, found, leftover)),
+      resumed: await prepareInPlace(
+        start,
+        found,
+        leftover, // Until a later start the user may work in these files, so the story's own work waits under a ref.
+        request.startsAt === undefined && isNext(start, found, leftover),
+      ),
     };
   // A story that was begun in place goes on in a worktree, from its kept work.
   const isOurs = request.prds.some(
@@ -101,13 +107,14 @@ function inWorktree(start: Start): Start {
 /** Returns the leftover story if the run carries on with it. */
 async function prepareInPlace(
   start: Start,
-  { files }: Preflight,
+  { files, settings }: Preflight,
   leftover: Leftover | undefined,
   isNext: boolean,
 ): Promise<StoryCheckout | undefined> {
   const resumed = leftover && (await resumeOrSetAside(leftover, isNext, start));
   const branch = files[0]?.prd.branch?.value;
   await clearStaleIndexLock(start, start.journal.checkout);
+  if (settings.sandbox) skipOtherHooks();
   if (branch && !resumed) await switchBranch(start.project.root, branch);
   return resumed;
 }

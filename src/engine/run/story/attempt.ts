@@ -1,5 +1,6 @@
 /** One attempt at a story. "When a story is done" in docs/running.md describes the same steps. */
 import { posix } from 'node:path';
+import type { Agent } from '../../../agents/choose';
 import { readVerdict, type Verdict } from '../../../agents/verdict';
 import { Candidate } from '../../checkout/candidate';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
@@ -19,7 +20,7 @@ import { noTestHasVanished, oldTestsHold } from '../../verify/tests/oldTestsHold
 import { trialsLeftNoTrace } from '../../verify/tests/settleTrials';
 import { testsStillRun } from '../../verify/tests/testsStillRun';
 import type { StoryRun } from '../context';
-import { type EarlierWork, lastFailureOf } from '../prompt/attempts';
+import { type EarlierWork, lastFailed } from '../prompt/attempts';
 import { promptInput } from '../prompt/input';
 import { buildPrompt } from '../prompt/prompt';
 import { type AttemptId, callAgent } from './callAgent';
@@ -29,6 +30,7 @@ import { withHolds } from './steps';
 
 export interface Attempt extends AttemptId {
   log: Transcript;
+  isLast?: boolean;
 }
 
 export async function takeStoryToDone(
@@ -51,13 +53,26 @@ export async function takeStoryToDone(
     log,
     earlier.log,
     async (folder) => {
-      const prompt = buildPrompt(promptInput(storyRun, checkout), {
-        ...earlier,
-        log: folder.lastLog,
-        mayFormatPrd: checkout.record.mayFormatPrd,
+      const promptFor = async (agent: Agent, isRepeat: boolean): Promise<string> =>
+        buildPrompt(
+          { ...promptInput(storyRun, checkout), agent },
+          {
+            ...earlier,
+            ...(isRepeat && { changes: (await readWork(checkout)).changes }),
+            isResumed: earlier.isResumed && !isRepeat,
+            log: folder.lastLog,
+            mayFormatPrd: checkout.record.mayFormatPrd,
+          },
+        );
+      const result = await callAgent(run, checkout, {
+        role: 'build',
+        promptFor,
+        isLastAttempt: attempt.isLast,
+        log,
+        attempt,
+        folder,
       });
-      const result = await callAgent(run, checkout, { role: 'build', prompt, log, attempt, folder });
-      return { ...readVerdict(result.finalText, prompt), result };
+      return { ...readVerdict(result.finalText, result.prompt), result };
     },
   );
 
@@ -79,7 +94,7 @@ export async function takeStoryToDone(
       trialsLeftNoTrace,
       reviewerApproves(reviewer),
     ];
-    const evidence = { checks: [], pictures };
+    const evidence = { checks: [], pictures, agent: verdict.result.agent.name };
     const judgement = await passGates(gates, {
       session: run,
       checkout,
@@ -114,8 +129,9 @@ async function earlierWork(
   const attempts = run.journal.state.recordOf(ref)?.unlanded.slice(0, -1) ?? [];
   const hasBegun = attempts.length > 0 || checkout.isResumed;
   const changes = hasBegun ? (await readWork(checkout)).changes : [];
-  const log = lastFailureOf(attempts) ? attempts.at(-1)?.start.log : checks.inherited?.log;
-  return { attempts, changes, isResumed: number === 1, inherited: checks.inherited, log };
+  const log = lastFailed(attempts)?.start.log ?? checks.inherited?.log;
+  const kept = run.journal.state.recordOf(ref)?.kept?.ref;
+  return { attempts, changes, isResumed: number === 1, inherited: checks.inherited, log, kept };
 }
 
 function landingKind({ story, isReviewFix }: StoryRun, verdict: Verdict): VerifiedStory['kind'] {

@@ -2,6 +2,8 @@
 import { resolve } from 'node:path';
 import type { Access } from '../../../agents/adapter';
 import type { AgentResult } from '../../../agents/call';
+import type { Agent } from '../../../agents/choose';
+import type { AgentError, ErrorClass } from '../../../agents/errors';
 import { fatalError } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
 import { RalphError } from '../../../base/errors';
@@ -20,6 +22,8 @@ import { limitReached } from '../budget';
 import type { BuildRun, Run } from '../context';
 import { nextTry } from './backoff';
 
+const DAY_MS = 24 * 60 * 60 * 1000;
+
 /** Which attempt at which story. */
 export interface AttemptId {
   ref: StoryRef;
@@ -28,7 +32,9 @@ export interface AttemptId {
 
 export interface AgentCall {
   role: 'build' | 'review';
-  prompt: string;
+  /** It is made anew for each agent, which may find another's unfinished work in the files. */
+  promptFor: (agent: Agent, isRepeat: boolean) => string | Promise<string>;
+  isLastAttempt?: boolean;
   log: AgentLog;
   /** Absent where the call is about no single story. */
   attempt?: AttemptId;
@@ -52,19 +58,22 @@ export function agentEnvironment(
   };
 }
 
-/** A usage limit or an outage is waited out here, so it costs no attempt. */
+/** At a usage limit or an outage, a fallback takes over or Ralph waits. Neither costs an attempt. */
 export async function callAgent(
   run: BuildRun,
   checkout: StoryCheckout,
-  { role, prompt, log, attempt, folder }: AgentCall,
-): Promise<AgentResult> {
-  const { settings, control, budget } = run;
-  const agent = role === 'build' ? run.agent : run.reviewer;
+  { role, promptFor, isLastAttempt, log, attempt, folder }: AgentCall,
+): Promise<AgentResult & { agent: Agent; prompt: string }> {
+  const { settings, control, budget, roster } = run;
+  const order = roster.orderFor(role === 'build' ? run.agent : run.reviewer, isLastAttempt);
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
   const secrets = new SecretFinder();
   const trouble = { since: 0, tries: 0 };
-  for (;;) {
+  for (let isRepeat = false; ; isRepeat = true) {
+    const agent = roster.free(order) ?? roster.soonest(order) ?? run.agent;
+    if (role === 'build' && agent !== run.agent) log.line(`${agent.label} builds this attempt.`);
     if (checkout.phase.name === 'idle') await checkout.beginAgentTurn();
+    const prompt = await promptFor(agent, isRepeat);
     const result = await runAgent({
       agent,
       prompt,
@@ -95,36 +104,71 @@ export async function callAgent(
     if (Object.values<unknown>({ ...usage }).some(Boolean))
       run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: attempt?.ref.key, usage });
     control.signal.throwIfAborted();
-    if (!error || error.class === 'other' || error.class === 'context') return result;
+    if (!error || error.class === 'other' || error.class === 'context') {
+      roster.wake(agent);
+      return { ...result, agent, prompt };
+    }
     if (error.class === 'budget') throw limitReached(`$${settings.maxCostUsd ?? 0}`);
-    if (error.class !== 'usage-limit' && error.class !== 'outage') endRun(run, fatalError(agent, error));
+    roster.rest(agent, error);
+    const [next, soonest] = [roster.free(order), roster.soonest(order)];
+    if (!soonest) endRun(run, fatalError(agent, error));
 
-    trouble.since ||= Date.now();
-    const reason =
-      error.class === 'outage'
-        ? `${agent.label} cannot reach its model`
-        : `${agent.label} has reached a usage limit`;
-    const until =
-      nextTry(settings, error, trouble.since, trouble.tries++) ??
-      endRun(
-        run,
-        new RalphError(
-          `${reason}, and that has not changed in ${count(trouble.tries, 'try', 'tries')}: ${error.message} Run Ralph again later.`,
-        ),
-      );
-    if (until > budget.deadline)
-      throw new RunEnd('unfinished', `${reason} until after this run's time is up. Run Ralph again later.`, {
-        code: 'limit-reached',
-      });
+    const reason = reasonOf(agent, error);
     log.line(`${reason}: ${error.message}`);
-    // The wait may take hours, in which the user is free to edit the PRD.
+    // A wait may take hours, in which the user is free to edit the PRD.
     await checkout.gitSetup.restore(checkout);
     restoreManagedFiles(checkout);
     checkout.enter({ name: 'idle' });
-    control.waitUntil(until, reason);
+    if (next) notice(run, `${reason}, so ${next.label.replace(/^The/, 'the')} takes over.`);
+    else if (soonest === agent) waitFor(run, reason, error, trouble);
+    else
+      waitFor(
+        run,
+        'No agent can work now',
+        { ...error, class: 'usage-limit', resetsAt: roster.freeAt(soonest) },
+        trouble,
+      );
     await control.waitWhilePaused();
     budget.assertLeft();
   }
+}
+
+function reasonOf({ label }: Agent, error: AgentError): string {
+  const reasons: Partial<Record<ErrorClass, string>> = {
+    outage: 'cannot reach its model',
+    login: 'is not logged in',
+    billing: 'has no credit left',
+    model: 'does not know the model',
+  };
+  return `${label} ${reasons[error.class] ?? 'has reached a usage limit'}`;
+}
+
+function waitFor(
+  run: BuildRun,
+  reason: string,
+  error: AgentError,
+  trouble: { since: number; tries: number },
+): void {
+  trouble.since ||= Date.now();
+  const until = nextTry(run.settings, error, trouble.since, trouble.tries++);
+  if (until === undefined)
+    endRun(
+      run,
+      new RalphError(
+        `${reason}, and that has not changed in ${count(trouble.tries, 'try', 'tries')}: ${error.message} Run Ralph again later.`,
+      ),
+    );
+  if (until > run.budget.deadline)
+    throw new RunEnd('unfinished', `${reason} until after this run's time is up. Run Ralph again later.`, {
+      code: 'limit-reached',
+    });
+  if (until > Date.now() + DAY_MS)
+    notice(
+      run,
+      `${reason} until ${new Date(until).toLocaleString()}, which is more than a day away. Ralph waits, unless you stop it.`,
+      { code: 'long-wait' },
+    );
+  run.control.waitUntil(until, reason);
 }
 
 function endRun(run: Run, { message, problems }: RalphError): never {

@@ -48,7 +48,7 @@ export function storyReviewer(storyRun: StoryRun, attempt: AttemptId, verdict: V
         askReviewer(temporary, {
           ...request,
           callReviewer: (prompt, agentLog) =>
-            callAgent(run, temporary, { role: 'review', prompt, log: agentLog, attempt }),
+            callAgent(run, temporary, { role: 'review', promptFor: () => prompt, log: agentLog, attempt }),
         }),
     );
     // The user may have committed or saved meanwhile, which landing then finds.

@@ -29,7 +29,12 @@ async function attemptUntilSettled(storyRun: StoryRun, checkout: StoryCheckout):
     run.budget.spendAttempt();
     const outcome = await recordAttempt(storyRun, checkout, number, async (log) => {
       await runStartHook(storyRun, checkout, { ref, number, log });
-      return takeStoryToDone(storyRun, checkout, { ref, number, log });
+      return takeStoryToDone(storyRun, checkout, {
+        ref,
+        number,
+        log,
+        isLast: spent > 0 && spent + 1 === run.settings.maxAttempts,
+      });
     });
     if (outcome.is !== 'failed' || outcome.isFinal) return outcome;
     // After a conflict the story keeps its turn to land, so that it meets no further one.
