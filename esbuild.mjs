@@ -1,4 +1,5 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 
 const dist = new URL('dist', import.meta.url);
@@ -25,6 +26,13 @@ const NATIVE_FILES = {
 const IN_COMMON_JS = { 'import.meta.url': 'importMetaUrl' };
 const IMPORT_META_URL = 'const importMetaUrl = require("node:url").pathToFileURL(__filename).href;';
 
+/** A checkpoint of the journal counts only for the code that folded it. */
+function foldId() {
+  const folder = new URL('src/engine/protocol/', import.meta.url);
+  const sources = readdirSync(folder).map((name) => readFileSync(new URL(name, folder)));
+  return createHash('sha1').update(Buffer.concat(sources)).digest('hex');
+}
+
 /** @type {esbuild.BuildOptions} */
 const options = {
   absWorkingDir: import.meta.dirname,
@@ -37,6 +45,7 @@ const options = {
   // jsonc-parser's default entry is UMD, whose inner requires escape the bundler.
   mainFields: ['module', 'main'],
   loader: { '.md': 'text' },
+  define: { 'process.env.RALPH_FOLD_ID': JSON.stringify(foldId()) },
 };
 
 /**
@@ -83,7 +92,7 @@ async function watch() {
   const context = await esbuild.context({
     ...options,
     format: 'cjs',
-    define: IN_COMMON_JS,
+    define: { ...options.define, ...IN_COMMON_JS },
     banner: { js: IMPORT_META_URL },
     sourcemap: true,
     logLevel: 'info',

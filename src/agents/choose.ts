@@ -60,11 +60,11 @@ export function missingProgramIn(command: string): string | undefined {
   return isMissing ? program : undefined;
 }
 
-export function usableAgent(choice: AgentChoice): Agent {
+export function usableAgent(choice: AgentChoice, subject = 'The agent command'): Agent {
   const missing = missingProgramIn(choice.agentCommand ?? choice.acpCommand ?? '');
   if (missing)
     throw new RalphError(
-      `The agent command starts with "${missing}", which was not found. Install it, or correct the command.`,
+      `${subject} starts with "${missing}", which was not found. Install it, or correct the command.`,
     );
   return chooseAgent(choice);
 }

@@ -44,13 +44,15 @@ export async function runAcp(
     killTimer.after(EXIT_GRACE_MS);
   });
   const stderr = new Tail(8000);
+  const stdout = new Tail(2000);
+  const progress = { hasAnswered: false };
 
   const conversation = client({ name: 'ralph' })
     .onRequest(methods.client.session.requestPermission, ({ params }) => decide(request, session, params))
     .onNotification(methods.client.session.update, ({ params }) => readUpdate(params.update, session, mask))
     .connectWith(
       ndJsonStream(Writable.toWeb(toAgent), Readable.toWeb(fromAgent) as ReadableStream<Uint8Array>),
-      (agent) => converse(agent, request, session),
+      (agent) => converse(agent, request, session, () => (progress.hasAnswered = true)),
     )
     .catch((error: unknown) => {
       // Any other error means that the agent has gone, and its exit says more.
@@ -67,8 +69,9 @@ export async function runAcp(
     grants: grantsFor(request),
     signal: killTimer.signal,
     onOutput: (text, stream) => {
-      if (stream === 'stdout') fromAgent.write(text);
-      else stderr.add(text);
+      if (stream === 'stderr') return stderr.add(text);
+      fromAgent.write(text);
+      if (!progress.hasAnswered) stdout.add(text);
     },
   }).finally(() => fromAgent.end());
   await conversation;
@@ -81,10 +84,17 @@ export async function runAcp(
     session,
     lastLines(mask(stderr.text), 20),
   );
+  const said = [progress.hasAnswered ? '' : stdout.text, stderr.text].flatMap((text) =>
+    lastLines(mask(text), 20),
+  );
+  if (error && said.length > 0) request.write(`${said.join('\n')}\n`);
+  const doubt = progress.hasAnswered
+    ? ''
+    : ' It never answered in the Agent Client Protocol, so check its command.';
   return {
     finalText: mask(session.finalText.text),
     usage: session.usage,
-    error,
+    error: error && { ...error, message: error.message + doubt },
     denials: [...session.denials],
   };
 }
@@ -93,12 +103,14 @@ async function converse(
   agent: ClientContext,
   { cwd, prompt, agent: { model } }: AgentRequest,
   session: Session,
+  onAnswer: () => void,
 ): Promise<void> {
   await agent.request(methods.agent.initialize, {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
     clientInfo: { name: 'ralph', version },
   });
+  onAnswer();
   const { sessionId, configOptions } = await agent.request(methods.agent.session.new, {
     cwd,
     mcpServers: [],

@@ -56,6 +56,18 @@ export function hasVerdictLine(output: string): boolean {
   return verdictOn(plainText(output).trimEnd().split('\n').at(-1) ?? '') !== undefined;
 }
 
+/** A line of an agent's report as a person should read it. Ralph gives its own account of the verdict and the evidence. */
+export function forReading(line: string): string | undefined {
+  const plain = plainText(line).trim();
+  if (
+    /^---(?:END-)?PROGRESS---$/.test(plain) ||
+    verdictOn(plain) ||
+    EVIDENCE.test(plain.slice(0, LONGEST_LINE))
+  )
+    return undefined;
+  return PATTERN.test(plain) ? plain.replace(PATTERN, 'Learned: ') : line;
+}
+
 export function readVerdict(finalText: string, prompt = ''): Verdict {
   // An agent command may echo its prompt, with the examples in it.
   const text = plainText(prompt ? finalText.replace(prompt.trim(), '') : finalText);

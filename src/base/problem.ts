@@ -26,6 +26,7 @@ const codeOnly = z.object({
     'story-missing',
     'needs-commits',
     'no-run',
+    'run-missing',
     'queued',
     'holds-secret',
     'markers-left',
@@ -52,6 +53,7 @@ export const problemSchema = z.discriminatedUnion('code', [
   z.object({ code: z.literal('damaged-journal'), lines: z.number() }),
   z.object({ code: z.literal('awaits-merge'), prds: z.array(z.string()) }),
   z.object({ code: z.literal('story-too-large'), story: z.string() }),
+  z.object({ code: z.literal('not-done'), story: z.string(), needsReview: z.boolean() }),
   z.object({
     code: z.enum(['needs-review', 'needs-go-ahead']),
     prd: z.string(),

@@ -52,3 +52,11 @@ export function shellWord(text: string): string {
     ? `"${text.replaceAll('"', '""')}"`
     : `'${text.replaceAll("'", `'\\''`)}'`;
 }
+
+export function capitalised(text: string): string {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
+}
+
+export function asSentence(text: string): string {
+  return /[.!?]$/.test(text) ? text : `${text}.`;
+}

@@ -119,14 +119,16 @@ function withAgentChoice(command: Command): Command {
 }
 
 export function withRunFlags(command: Command): Command {
-  const withScope = withListFlags(withCheckFlag(withAgentFlags(command)))
+  return withRefineFlags(command)
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
-    .option('--detach', 'run in the background, also after this terminal has closed')
-    .option('--at <time>', 'start at this time, such as 23:00', startTime)
     .option('--afresh', "set a PRD's unmerged branch aside, and build it again");
-  return withRunSettings(withScope);
+}
+
+/** A run's flags, without those that choose its stories. */
+export function withRefineFlags(command: Command): Command {
+  return withRunSettings(withListFlags(withCheckFlag(withAgentFlags(command))));
 }
 
 /** A resumed run keeps its stories, but these may change. */
@@ -136,6 +138,8 @@ export function withResumeFlags(command: Command): Command {
 
 function withRunSettings(command: Command): Command {
   return command
+    .option('--detach', 'run in the background, also after this terminal has closed')
+    .option('--at <time>', 'start at this time, such as 23:00', startTime)
     .addOption(
       oneOf('--baseline <policy>', 'what to do about a check that fails already', [
         'stop',

@@ -21,6 +21,10 @@ function hintFor(problem: Problem): string | undefined {
       return '"ralph check" says what to do about each.';
     case 'story-missing':
       return '"ralph status" lists the stories.';
+    case 'run-missing':
+      return '"ralph report --run" lists the runs.';
+    case 'not-done':
+      return `"ralph ${problem.needsReview ? 'reject' : 'retry'} ${problem.story} --note …" gives your note to its next attempt.`;
     case 'story-too-large':
       return `"ralph split ${problem.story}" has an agent do that.`;
     case 'needs-commits':

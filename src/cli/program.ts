@@ -7,6 +7,7 @@ import {
   withCheckFlag,
   withListFlags,
   withPrdFlag,
+  withRefineFlags,
   withResumeFlags,
   withRunFlags,
 } from './flags';
@@ -99,6 +100,12 @@ function addStoryCommands(program: Command): void {
   withPrdFlag(add('approve <id>', 'accept a story that needs review'));
   withPrdFlag(add('reject <id>', 'send it back with a note')).requiredOption(...NOTE_FLAG);
   withPrdFlag(add('retry <id>', 'make a failed or skipped story pending')).option(...NOTE_FLAG);
+  withRefineFlags(
+    commandsIn(program, () => import('./commands/run'))(
+      'refine <id>',
+      'build a follow-up to a done story, as a commit of its own',
+    ),
+  ).requiredOption('--note <text>', 'what should change');
   withPrdFlag(add('skip <id>', 'leave a story out'));
   withPrdFlag(add('revert <id>', "take a story's code back, in a new commit"));
   withPrdFlag(add('restore <id>', 'put a kept attempt into your files'));
@@ -110,7 +117,10 @@ function addResultCommands(program: Command): void {
   withPrdFlag(add('log [id]', "show a story's transcripts, or the last run's"));
   withPrdFlag(add('diff <id>', "show a story's changes"));
   withCheckFlag(withAgentFlags(add('prompt <id>', 'show the prompt that would be sent')));
-  withPrdFlag(add('report [prd]', 'sum up the last run, in Markdown'));
+  withPrdFlag(add('report [prd]', 'show how the stories stand and what needs you, in Markdown')).option(
+    '--run [id]',
+    'show one earlier run instead; without an ID, list them all',
+  );
   const merge = commandsIn(program, () => import('./commands/merge'));
   withCheckFlag(withPrdFlag(merge('merge [prds...]', 'check and merge the branches that wait'))).option(
     '--all',
@@ -156,7 +166,8 @@ export function createProgram(): Command {
   ])
     add(program);
   for (const command of program.commands.filter(
-    ({ registeredArguments }) => registeredArguments[0]?.name() === 'id',
+    ({ registeredArguments, options }) =>
+      registeredArguments[0]?.name() === 'id' && !options.some(({ long }) => long === '--tag'),
   ))
     command.addOption(new Option('--tag <name>', "the story's list in Task Master").hideHelp());
   // A script may pass --yes to every command, also to those that never ask.

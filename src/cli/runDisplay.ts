@@ -2,6 +2,7 @@ import ansiEscapes from 'ansi-escapes';
 import { paint } from '../base/terminalText';
 import { shorten } from '../base/text';
 import type { Disposable, RalphProject } from '../engine';
+import type { PrdView } from '../engine/present';
 import { runStatus } from '../engine/present';
 import { hintsFor } from './hints';
 import { write } from './output';
@@ -15,6 +16,9 @@ export const COMPLETE = '<promise>COMPLETE</promise>';
 export class RunDisplay {
   private readonly following: Disposable;
   private readonly timer?: NodeJS.Timeout;
+  private readonly watching: Disposable;
+  /** Reading the PRDs for every line would be slow. */
+  private views?: PrdView[];
   private hasProgressLine = false;
   private isAsking = false;
 
@@ -23,6 +27,9 @@ export class RunDisplay {
     isJson = false,
     private readonly showsOthers = false,
   ) {
+    this.watching = ralph.watch(({ type }) => {
+      if (['runStarted', 'progress', 'storyDone'].includes(type)) this.views = undefined;
+    });
     // The journal also has the events of other processes, which have terminals of their own.
     this.following = isJson
       ? ralph.watch((event) => this.isShown && process.stdout.write(`${JSON.stringify(event)}\n`))
@@ -39,6 +46,7 @@ export class RunDisplay {
 
   close(): void {
     this.following.dispose();
+    this.watching.dispose();
     clearInterval(this.timer);
     this.eraseProgress();
   }
@@ -59,7 +67,11 @@ export class RunDisplay {
 
   private drawProgress(): void {
     const status =
-      this.timer && this.isShown && !this.ralph.state.run?.end && !this.isAsking && runStatus(this.ralph);
+      this.timer &&
+      this.isShown &&
+      !this.ralph.state.run?.end &&
+      !this.isAsking &&
+      runStatus(this.ralph, (this.views ??= this.ralph.viewsOfRun()));
     if (!status) return;
     // With wrapping off, wide characters cannot push the line onto a second row that nothing would erase.
     process.stdout.write(ERASE_LINE + WRAP_OFF);

@@ -16,6 +16,7 @@ export const STORY_COMMANDS: Record<StoryAction, StoryCommand> = {
   reject: { command: 'ralph.rejectStory', title: 'Reject with a Note', icon: 'close', isLens: true },
   retry: { command: 'ralph.retryStory', title: 'Retry', icon: 'debug-restart', isLens: true },
   'retry-with-note': { command: 'ralph.retryWithNote', title: 'Retry with a Note', icon: 'comment' },
+  refine: { command: 'ralph.refineStory', title: 'Refine', icon: 'edit', isLens: true },
   'show-changes': {
     command: 'ralph.showChanges',
     title: 'Show Changes',

@@ -1,14 +1,18 @@
 /** The engine's one entry point. Reading a project's state is quick; whatever runs git loads on demand. */
+import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
 import { relativePath } from '../workspace/files';
 import type { Overrides } from '../workspace/overrides';
 import type { PrdFile } from '../workspace/prdFile';
+import { readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
-import type { SandboxTrial } from './operations/trySandbox';
 import type * as Operations from './operations';
+import type { SandboxTrial } from './operations/trySandbox';
 import type { Hints } from './present/describe';
 import { Feed } from './present/feed';
-import { type StoryView, storyViews } from './present/stories';
+import type { PrdView } from './present/prdView';
+import { prdView } from './present/prdView';
+import { type StoryView } from './present/stories';
 import type { JournalEntry } from './protocol/events';
 import type { Approval, Decided, RunResult } from './protocol/outcome';
 import type { RunClient, RunPreview, RunRequest } from './protocol/requests';
@@ -68,8 +72,22 @@ export class RalphProject {
     return this.journal.openQuestions;
   }
 
-  storiesOf({ path, prd }: PrdFile): StoryView[] {
-    return storyViews(relativePath(this.project.root, path), prd, this.journal);
+  viewOf({ path, prd }: PrdFile): PrdView {
+    return prdView(relativePath(this.project.root, path), prd, this.journal);
+  }
+
+  storiesOf(file: PrdFile): StoryView[] {
+    return this.viewOf(file).stories;
+  }
+
+  /** The PRDs of the latest run, read afresh. */
+  viewsOfRun(): PrdView[] {
+    return (this.state.run?.start.prds ?? [])
+      .flatMap(
+        (name) =>
+          readPrdIfPossible(resolve(this.project.root, name), this.state.prds.get(name)?.settings) ?? [],
+      )
+      .map((file) => this.viewOf(file));
   }
 
   /** Reports each new event, whichever process records it. */
@@ -120,6 +138,11 @@ export class RalphProject {
     return (await operations()).resume(this.context, client, changes);
   }
 
+  /** What `resume` would start, for a run in the background or at a later time. */
+  async requestToResume(client: RunClient, changes?: Overrides): Promise<RunRequest> {
+    return (await operations()).requestToResume(this.context, client, changes);
+  }
+
   /** Steers the run that is under way, in any process. */
   async steer(action: 'pause' | 'resume' | 'stop'): Promise<void> {
     (await operations()).signalRun(this.context, action);
@@ -157,8 +180,9 @@ export class RalphProject {
     return (await operations()).retry(this.context, story, note);
   }
 
-  async skip(story: StoryRef): Promise<void> {
-    (await operations()).skip(this.context, story);
+  /** Returns what to tell the user. */
+  async skip(story: StoryRef): Promise<string> {
+    return (await operations()).skip(this.context, story);
   }
 
   /** Returns what to tell the user. */
@@ -197,12 +221,18 @@ export class RalphProject {
   /** The report as Markdown. `prd` narrows it to the PRD at that path. */
   async report(prd?: string): Promise<string> {
     const name = prd && relativePath(this.project.root, prd);
-    return (await operations()).reportOf(this.project, this.journal, { prd: name });
+    return (await operations()).reportOf(this.context, {}, name);
   }
 
-  /** Writes the report with its picture, and returns its path. */
-  async writeReport(): Promise<string> {
-    return (await operations()).writeReport(this.project, this.journal);
+  /** One earlier run as it was when it ended. Without an ID, the list of all runs. */
+  async reportOfRun(id?: string): Promise<string> {
+    const { listOfRuns, reportOfRun } = await operations();
+    return id === undefined ? listOfRuns(this.context) : reportOfRun(this.context, id);
+  }
+
+  /** The report as linked pages and pictures, by path. `changes` gives the path that shows a story's diff. */
+  async reportPage(path: string, changes: (story: StoryRef) => string): Promise<Buffer | undefined> {
+    return (await operations()).reportPage(this.context, path, changes);
   }
 
   async mergeable(files: readonly PrdFile[]): Promise<Mergeable[]> {

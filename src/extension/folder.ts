@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { type Disposable, openProject, type RalphProject } from '../engine';
-import type { StoryView } from '../engine/present';
+import type { PrdView, RunStatus, StoryView } from '../engine/present';
+import { runStatus } from '../engine/present';
 import { type JournalEntry, type JournalState, RunEnd } from '../engine/protocol';
 import { defaultPrds, findAll } from '../workspace/discover';
 import { locationMatcher } from '../workspace/extraLocations';
@@ -40,7 +41,7 @@ export class Folder implements vscode.Disposable {
   ready: Promise<void>;
   private readonly following: Disposable;
   private feed?: Disposable;
-  private readonly views = new Map<PrdFile, StoryView[]>();
+  private readonly views = new Map<PrdFile, PrdView>();
   /** PRDs in no usual place, which the user has opened. */
   private readonly opened = new Set<string>();
   private readonly poll = setInterval(() => this.sync(), POLL_MS);
@@ -104,11 +105,7 @@ export class Folder implements vscode.Disposable {
 
   /** Whether stories of this PRD are done on a branch that waits for a merge. */
   isUnmerged(file: PrdFile): boolean {
-    const prdRecord = this.engine.state.prds.get(this.nameOf(file.path));
-    return (
-      prdRecord?.awaitsMerge === true &&
-      this.storiesOf(file).some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit')
-    );
+    return this.viewOf(file).unmergedOn !== undefined;
   }
 
   /** Those that a command takes when none is named. */
@@ -125,7 +122,9 @@ export class Folder implements vscode.Disposable {
   }
 
   hasWork(file: PrdFile): boolean {
-    return this.storiesOf(file).some(({ state }) => state !== 'done' && state !== 'skipped');
+    return this.storiesOf(file).some(
+      ({ state, refinement }) => (state !== 'done' && state !== 'skipped') || refinement === 'pending',
+    );
   }
 
   get hasUnmerged(): boolean {
@@ -158,10 +157,25 @@ export class Folder implements vscode.Disposable {
     return isInside(real, path) ? vscode.Uri.joinPath(uri, relativePath(real, path)) : vscode.Uri.file(path);
   }
 
+  viewOf(file: PrdFile): PrdView {
+    const view = this.views.get(file) ?? this.engine.viewOf(file);
+    this.views.set(file, view);
+    return view;
+  }
+
   storiesOf(file: PrdFile): StoryView[] {
-    const views = this.views.get(file) ?? this.engine.storiesOf(file);
-    this.views.set(file, views);
-    return views;
+    return this.viewOf(file).stories;
+  }
+
+  /** How the latest run and its PRDs stand. */
+  get status(): RunStatus | undefined {
+    const files = this.run?.start.prds.map((name) => this.prdNamed(name)) ?? [];
+    // A run from a terminal may work on a PRD that the view does not list.
+    const isListed = files.every((file) => file !== undefined);
+    return runStatus(
+      this.engine,
+      isListed ? files.map((file) => this.viewOf(file)) : this.engine.viewsOfRun(),
+    );
   }
 
   /** Takes in what any run has recorded since the last look. */

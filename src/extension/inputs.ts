@@ -1,3 +1,4 @@
+import { count } from '../base/text';
 import * as vscode from 'vscode';
 import { realPath } from '../workspace/files';
 import { plainLabel, plainMessage } from './plain';
@@ -34,6 +35,13 @@ export async function confirm(question: string, action: string, detail = ''): Pr
   return (await vscode.window.showWarningMessage(plainMessage(question), options, action)) !== undefined;
 }
 
-export function askForNote(story: string): Promise<string | undefined> {
-  return askText(`A note for the next attempt at ${story}`, 'Say what is wrong, or what to do differently.');
+/** Beside comments on the diff, the note may be empty. */
+export async function askForNote(title: string, comments: number): Promise<string | undefined> {
+  if (comments === 0) return askText(title, 'Tell the agent what is wrong, or what to do differently.');
+  const note = await vscode.window.showInputBox({
+    title: plainLabel(title),
+    prompt: `The agent gets your ${count(comments, 'comment')} on the diff. You can add a note.`,
+    ignoreFocusOut: true,
+  });
+  return note?.trim();
 }

@@ -1,7 +1,9 @@
 import type * as vscode from 'vscode';
 import { registerCommands } from './commands/register';
+import { Comments } from './comments';
 import { Folders } from './folders';
 import { LazyLanguageClient } from './languageClient';
+import { Reports } from './reports';
 import { showQuestions } from './runs/questions';
 import { offerRecovery } from './runs/recovery';
 import { watchUnsavedPrds } from './runs/unsavedPrds';
@@ -18,6 +20,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const folders = new Folders();
   const terminals = new Terminals(folders);
   const tree = new StoryTree(folders);
+  const reports = new Reports(folders);
+  const comments = new Comments(context.workspaceState);
   const languageClient = new LazyLanguageClient(context.asAbsolutePath('dist/server.js'), folders);
   shutDown = () =>
     Promise.all([
@@ -31,13 +35,15 @@ export function activate(context: vscode.ExtensionContext): void {
     languageClient,
     new StatusBar(folders),
     tree,
+    reports,
+    comments,
     publishContextKeys(folders),
     watchUserEdits(folders),
     watchUnsavedPrds(folders),
     showQuestions(folders),
     registerVirtualDocuments(folders),
     offerRecovery(folders, context.workspaceState),
-    ...registerCommands({ context, folders, terminals, tree }),
+    ...registerCommands({ context, folders, terminals, tree, reports, comments }),
   );
 }
 

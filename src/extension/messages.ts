@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { hasProblem } from '../base/errors';
+import { hasProblem, RalphError } from '../base/errors';
 import type { RunResult } from '../engine/protocol';
 import type { Folder } from './folder';
 import { plainLabel, plainMessage } from './plain';
@@ -18,7 +18,13 @@ export async function offer(
   message: string,
   ...buttons: Button[]
 ): Promise<unknown> {
-  return (await vscode.window[show](plainMessage(message), ...buttons))?.run();
+  const button = await vscode.window[show](plainMessage(message), ...buttons);
+  try {
+    return await button?.run();
+  } catch (error) {
+    if (!(error instanceof RalphError)) throw error;
+    return showError(error);
+  }
 }
 
 /** Shows an error, with a button for each problem that the editor can help with. */

@@ -1,6 +1,7 @@
 /** Read-only documents that are on no disk: a file as a commit has it, a transcript, a prompt. */
 import * as vscode from 'vscode';
 import { openProject } from '../engine';
+import type { StoryRef } from '../engine/protocol';
 import type { Folders } from './folders';
 
 const SCHEME = 'ralph';
@@ -29,12 +30,29 @@ export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
   );
 }
 
-export function revisionUri(root: string, revision: string, path: string): vscode.Uri {
+export interface StoryPlace {
+  root: string;
+  ref: StoryRef;
+}
+
+/** Which story's diff a file is shown in, and on which side. */
+export interface DiffSide {
+  ref: StoryRef;
+  isOnOldSide?: boolean;
+}
+
+export function storyIn({ scheme, authority, query }: vscode.Uri): (StoryPlace & DiffSide) | undefined {
+  if (scheme !== SCHEME || authority !== 'git') return undefined;
+  const [root, , side] = JSON.parse(query) as [string, string, DiffSide?];
+  return side && { root, ...side };
+}
+
+export function revisionUri(root: string, revision: string, path: string, side?: DiffSide): vscode.Uri {
   return vscode.Uri.from({
     scheme: SCHEME,
     authority: 'git',
     path: `/${path}`,
-    query: JSON.stringify([root, revision]),
+    query: JSON.stringify(side ? [root, revision, side] : [root, revision]),
   });
 }
 

@@ -60,6 +60,18 @@ function procStat(pid: number): string[] | undefined {
   return stat && fields[0] !== 'Z' ? [stat.slice(stat.indexOf('(') + 1, nameEnd), ...fields] : undefined;
 }
 
+const EXEC = { tries: 20, pauseMs: 5 };
+
+/** While a process changes to another program, Linux shows it with no environment. It is busy during that moment. */
+function environmentOf(pid: number): string {
+  for (let tries = 0; ; tries++) {
+    const isBusy = tries === 0 || /[RD]/.test(procStat(pid)?.[1] ?? '');
+    const text = unlessSystemError(() => readFileSync(`/proc/${pid}/environ`, 'utf8'));
+    if (text !== '' || !isBusy || tries === EXEC.tries) return text ?? '';
+    if (tries > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, EXEC.pauseMs);
+  }
+}
+
 export function listProcesses(): ProcessEntry[] {
   if (process.platform === 'win32') return [];
   if (process.platform !== 'linux') return parsePsTable(ps(...PS_TABLE));
@@ -73,7 +85,7 @@ export function listProcesses(): ProcessEntry[] {
       parent: Number(parent),
       group: Number(group),
       name,
-      hasMark: (mark: string) => procFile(pid, 'environ').includes(mark),
+      hasMark: (mark: string) => environmentOf(pid).includes(mark),
     };
   });
 }

@@ -1,7 +1,6 @@
 /** Confines the agent, the checks and the hooks. docs/sandbox.md says what they may do. */
 import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { tryParseJson } from '../base/json';
 import { shellWord } from '../base/text';
@@ -15,6 +14,7 @@ import { readText, realPath } from '../workspace/files';
 import type { Project } from '../workspace/project';
 import { projectAt } from '../workspace/project';
 import { userStateDir } from '../workspace/userState';
+import { configuredPath } from './configuredPath';
 import { hiddenCredentials } from './credentials';
 import type { GitAccess } from './gitAccess';
 import { gitAccess } from './gitAccess';
@@ -51,7 +51,7 @@ async function confine(
 ): Promise<Launch> {
   const temporary = join(folder, 'tmp');
   mkdirSync(temporary, { recursive: true });
-  const pathOf = (name: string): string => resolve(project.folder, name.replace(/^~(?=\/|$)/, homedir()));
+  const pathOf = (name: string): string => configuredPath(project, name);
   const credentials = hiddenCredentials(extra.read.map(pathOf));
   const { root } = projectAt(cwd);
   const checkout = checkoutAt(root);

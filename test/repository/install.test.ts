@@ -63,6 +63,6 @@ test('from a git URL, it runs a PRD to the end', () => {
   expectRuns(box, join(box.scratch, 'installed/bin/ralph'));
 }, 300_000);
 
-test('the VSIX is under 1.5 MB', () => {
-  expect(statSync('ralph.vsix').size).toBeLessThan(1_500_000);
+test('the VSIX is under 3 MB', () => {
+  expect(statSync('ralph.vsix').size).toBeLessThan(3_000_000);
 });

@@ -18,7 +18,13 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
   const named = namedPrds(project, paths, flags);
   const likely = obviousPrd(all) ?? all.find(hasPendingStories) ?? all[0];
   const prds = named.length > 0 || !likely ? named : [likely.path];
-  const { agent, checks, errors, isSandboxed } = await ralph.preview({ prds, overrides: overridesOf(flags) });
+  const {
+    agent,
+    checks,
+    errors,
+    isSandboxed,
+    warnings = [],
+  } = await ralph.preview({ prds, overrides: overridesOf(flags) });
   const problems = [...(prds.length === 0 ? [noPrdMessage()] : []), ...errors.map(withHints)];
   const installed = ADAPTERS.filter(findProgram).map(({ name }) => name);
 
@@ -29,6 +35,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
       installed,
       checks,
       sandbox: isSandboxed,
+      warnings,
       problems,
     });
   else {
@@ -37,6 +44,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
     print(`Installed agents: ${installed.join(', ') || 'none'}`);
     print(`Checks: ${checks.join(', ') || 'none found, so stories would be marked "unchecked"'}`);
     print(`Sandbox: ${isSandboxed ? 'on' : `off. ${sandboxObstacle() ?? '--sandbox turns it on.'}`}`);
+    for (const warning of warnings) print(`${paint('yellow', '!')} ${warning}`);
     for (const problem of problems) print(`${paint('red', '✗')} ${problem}`);
     if (problems.length === 0) print(`${paint('green', '✓')} Ready to run.`);
   }

@@ -46,7 +46,23 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
   return startRun(ralph, request, flags);
 }
 
-async function startRun(ralph: RalphProject, given: RunRequest, flags: RunFlags): Promise<number> {
+export async function refine(id: string, flags: RunFlags & { note: string }): Promise<number> {
+  for (const line of await openProject('.').recover(interruption())) printError(line);
+  const { ralph, file, view } = await chooseStory(id, flags);
+  const { optional } = ralph.state.prds.get(view.ref.prd)?.settings ?? {};
+  const overrides = overridesOf({
+    ...flags,
+    tag: file.prd.options.tag,
+    optional: flags.optional ?? optional,
+  });
+  return startRun(
+    ralph,
+    { prds: [file.path], story: view.story.id, refinement: flags.note, overrides },
+    flags,
+  );
+}
+
+export async function startRun(ralph: RalphProject, given: RunRequest, flags: RunFlags): Promise<number> {
   const request = { ...given, startsAt: flags.at };
   if (!flags.detach) return showRun(ralph, flags, (client) => ralph.start(request, client));
   const result = await inTerminal(ralph, { ...flags, follows: 'questions' }, (client) =>
@@ -58,6 +74,7 @@ async function startRun(ralph: RalphProject, given: RunRequest, flags: RunFlags)
     print(
       `The run works in the background${flags.at ? `, from ${new Date(flags.at).toLocaleString()}` : ''}. "ralph watch" shows it, and "ralph stop" ends it.`,
     );
+  for (const { message } of ralph.state.run?.notices ?? []) printError(message);
   return 0;
 }
 

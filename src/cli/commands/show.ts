@@ -41,9 +41,13 @@ export async function prompt(id: string, flags: AgentFlags): Promise<number> {
   return 0;
 }
 
-export async function report(named: string | undefined, flags: PrdFlag): Promise<number> {
+export async function report(
+  named: string | undefined,
+  flags: PrdFlag & { run?: string | true },
+): Promise<number> {
   const ralph = openProject('.');
-  write(await ralph.report(namedPrds(ralph.project, [named], flags)[0]));
+  if (flags.run) write(await ralph.reportOfRun(flags.run === true ? undefined : flags.run));
+  else write(await ralph.report(namedPrds(ralph.project, [named], flags)[0]));
   return 0;
 }
 

@@ -4,7 +4,6 @@ import { openProject } from '../../engine';
 import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
 import { isUnreadable, openWorkIn } from '../../prd/readable';
 import { defaultPrds, findAll, trackersIn } from '../../workspace/discover';
-import { relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
 import { jsonTwinOf } from '../../workspace/twins';
 import { choosePrd, noPrdMessage, type PrdFlag } from '../choosePrd';
@@ -30,8 +29,7 @@ export async function status(
   // Stories out of a file that could not be read to its end would be a guess.
   if (isUnreadable(prd))
     throw (await import('../../workspace/problems')).unreadablePrdError(shownPath(path), prd);
-  const name = relativePath(project.root, path);
-  const views = ralph.storiesOf({ path, prd });
+  const { name, stories: views, done, unmergedOn } = ralph.viewOf({ path, prd });
   const next = nextView(views)?.story.id ?? null;
   if (flags.json) {
     const stories = views.map((view) => {
@@ -42,6 +40,7 @@ export async function status(
         done: view.state === 'done',
         state: view.state,
         proof: view.proof,
+        refinement: view.refinement,
         criteria: criteria.map(({ text }) => text),
         detail: storyDetail(view) || undefined,
       };
@@ -49,13 +48,13 @@ export async function status(
     printJson({ prd: shownPath(path), dialect: prd.dialect, next, stories });
     return 0;
   }
-  const done = countDone(views);
   print(
     joinParts([
       paint('bold', shownPath(path)),
       prd.workflow?.name,
       prd.options.tag !== undefined && `tag: ${plainText(prd.options.tag)}`,
       `${done}/${views.length} ${progressBar(done, views.length)}`,
+      unmergedOn && `not merged: ${plainText(unmergedOn)}`,
       next !== null && `next: ${next}`,
     ]),
   );
@@ -72,7 +71,8 @@ export async function status(
   const openWork = openWorkIn(prd).length;
   if (openWork > 0)
     print(`${count(openWork, 'line')} outside the stories may be open work. "ralph check" shows which.`);
-  if (ralph.isLive && ralph.state.run?.start.prds.includes(name)) print(runStatus(ralph)?.line);
+  if (ralph.isLive && ralph.state.run?.start.prds.includes(name))
+    print(runStatus(ralph, ralph.viewsOfRun())?.line);
   return 0;
 }
 

@@ -7,6 +7,7 @@ import { overridesOf, type RunFlags } from '../flags';
 import { print, printError } from '../output';
 import { showRun } from '../showRun';
 import { inTerminal } from '../terminalClient';
+import { startRun } from './run';
 
 const STOP_SECONDS = 30;
 
@@ -21,7 +22,12 @@ export async function resume(flags: RunFlags): Promise<number> {
   const ralph = openProject('.');
   if (!ralph.isLive) {
     for (const line of await ralph.recover(interruption())) printError(line);
-    return showRun(ralph, flags, (client) => ralph.resume(client, overridesOf(flags)));
+    if (!flags.detach && !flags.at)
+      return showRun(ralph, flags, (client) => ralph.resume(client, overridesOf(flags)));
+    const request = await inTerminal(ralph, { ...flags, follows: 'questions' }, (client) =>
+      ralph.requestToResume(client, overridesOf(flags)),
+    );
+    return startRun(ralph, request, flags);
   }
   if (Object.values<unknown>(overridesOf(flags)).some((value) => value !== undefined))
     throw new RalphError(
@@ -50,10 +56,11 @@ export async function stop(): Promise<number> {
 /** Follows the run until it ends, and exits as it does. Ctrl+C ends only the watching. */
 export async function watch({ json }: { json?: boolean }): Promise<number> {
   const ralph = openProject('.');
-  const status = runStatus(ralph);
+  const status = runStatus(ralph, ralph.viewsOfRun());
   if (!status) throw new RalphError('Ralph has not run here yet.', { code: 'no-run' });
   const wasLive = ralph.isLive;
-  if (!json) print([status.line, status.detail].filter(Boolean).join('\n'));
+  if (!json)
+    print([status.line, ralph.openQuestions.length === 0 && status.detail].filter(Boolean).join('\n'));
   else if (!wasLive && ralph.state.run?.end) print(JSON.stringify(ralph.state.run.end));
 
   const isCutShort = await inTerminal(ralph, { json, follows: 'all' }, async ({ signal }) => {

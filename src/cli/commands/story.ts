@@ -1,4 +1,5 @@
 /** The commands that steer one story. */
+import type { StoryView } from '../../engine/present';
 import { whenTakenUp } from '../../engine/present';
 import type { Decided } from '../../engine/protocol';
 import { interruption } from '../ask';
@@ -16,12 +17,16 @@ function whatNext({ ralph, view }: ChosenStory, decided: Decided): string {
   return decided === 'queued' ? whenTakenUp(ralph.state, view.ref) : '"ralph run" builds it.';
 }
 
+function subjectOf({ story, refinement }: StoryView): string {
+  return refinement ? `The refinement of ${story.id}` : story.id;
+}
+
 export async function approve(id: string, flags: PrdFlag): Promise<number> {
   const chosen = await chooseStory(id, flags);
   const { ralph, view } = chosen;
   const approval = await inTerminal(ralph, {}, (client) => ralph.approve(view.ref, client));
   if (!('result' in approval)) {
-    print(`${view.story.id} is approved. ${whatNext(chosen, approval.is)}`);
+    print(`${subjectOf(view)} is approved. ${whatNext(chosen, approval.is)}`);
     return 0;
   }
   const code = finishRun(ralph, approval.result, {});
@@ -34,7 +39,7 @@ export async function reject(id: string, flags: NoteFlags): Promise<number> {
   print(
     decided === 'skipped'
       ? `${view.story.id} is skipped. "ralph retry" undoes that.`
-      : `${view.story.id} is pending again, and its next attempt gets your note.`,
+      : `${subjectOf(view)} is pending again, and its next attempt gets your note.`,
   );
   return 0;
 }
@@ -42,14 +47,13 @@ export async function reject(id: string, flags: NoteFlags): Promise<number> {
 export async function retry(id: string, flags: NoteFlags): Promise<number> {
   const chosen = await chooseStory(id, flags);
   const decided = await chosen.ralph.retry(chosen.view.ref, flags.note);
-  print(`${chosen.view.story.id} is pending again. ${whatNext(chosen, decided)}`);
+  print(`${subjectOf(chosen.view)} is pending again. ${whatNext(chosen, decided)}`);
   return 0;
 }
 
 export async function skip(id: string, flags: PrdFlag): Promise<number> {
   const { ralph, view } = await chooseStory(id, flags);
-  await ralph.skip(view.ref);
-  print(`${view.story.id} is skipped. "ralph retry" undoes that.`);
+  print(`${await ralph.skip(view.ref)}${view.refinement ? '' : ' "ralph retry" makes it pending again.'}`);
   return 0;
 }
 

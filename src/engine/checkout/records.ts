@@ -30,7 +30,7 @@ export function storyRecords(
   const records: Records = new Map();
   const rewrite = (path: string, change: (text: string | undefined) => string): void =>
     void records.set(path, rewritten(managed.current(path), change));
-  const ticks = kind === 'done' || kind === 'approved';
+  const ticks = !story.done && (kind === 'done' || kind === 'approved');
   // The PRD is committed as it stands, also without a tick.
   rewrite(paths.prd, (text = '') =>
     ticks ? withTick(text === prd.text ? prd : prdFrom(paths.prd, text), verified) : text,
@@ -95,9 +95,10 @@ function reviewLines({ review }: VerifiedStory): string[] {
 }
 
 function entryOf(verified: VerifiedStory): ProgressEntry {
-  const { story, verdict, kind, uncommitted } = verified;
+  const { story, verdict, kind, uncommitted, refinement } = verified;
   const { changes } = verified.candidate;
   const body = [
+    refinement && `Asked for: ${shorten(oneLine(refinement), 500)}`,
     verdict.summary,
     kind === 'awaits-review' && "Waiting for a person's review.",
     kind === 'approved' && 'Approved by a person.',
@@ -107,7 +108,7 @@ function entryOf(verified: VerifiedStory): ProgressEntry {
   ];
   const heading = `${today()} - ${storiesOfBatch(story)
     .map(({ id }) => id)
-    .join(', ')}: ${story.title}`;
+    .join(', ')}${story.done ? ' refined' : ''}: ${story.title}`;
   return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
 }
 

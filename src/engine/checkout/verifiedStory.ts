@@ -24,6 +24,8 @@ export interface VerifiedStory extends StoryToBuild, Evidence {
    */
   kind: 'done' | 'approved' | 'awaits-review' | 'review-fix';
   subject?: Subject;
+  /** What the user asked to have changed about the story. */
+  refinement?: string;
   hookMayRewrite: boolean;
 }
 

@@ -15,7 +15,7 @@ import { TargetBranch } from './worktrees/targetBranch';
 
 export async function isolationFor(
   session: RepoSession,
-  { file, branch }: PrdPlan,
+  { file, branch, isUsersBranch }: PrdPlan,
   paths: ManagedPaths,
   pool: WorktreePool,
   resumed?: StoryCheckout,
@@ -33,7 +33,7 @@ export async function isolationFor(
   if (branch !== current) {
     // Before the branch exists, so that no crash leaves one that the next run would not know.
     session.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
-    await pool.worktreeCommands.run(() => startAtHead(root, branch));
+    if (!isUsersBranch) await pool.worktreeCommands.run(() => startAtHead(root, branch));
   }
   const prdSync = new PrdSync(session.journal, await syncedPathsOf(root, paths));
   return new InWorktrees(

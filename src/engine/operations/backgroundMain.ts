@@ -22,7 +22,8 @@ async function run({ project, request, acceptsDefaults, unasked }: BackgroundJob
   journal.listen((event) => {
     if (hasStarted || event.type !== 'runStarted' || !journal.isLockedHere) return;
     hasStarted = true;
-    void tell('started');
+    // Its first warnings follow at once, and whoever started it should see them.
+    setImmediate(() => void tell('started'));
   });
   const canAsk = ({ problem }: Question): boolean => hasStarted || !unasked.includes(problem.code);
   await tell(

@@ -1,15 +1,17 @@
 /** What the user decides about a story, and their answers to a run's questions. */
 import { RalphError } from '../../base/errors';
 import type { StoryView } from '../present/stories';
+import { unapprovedText, workState } from '../present/stories';
 import type { Approval, Decided } from '../protocol/outcome';
 import type { RunClient } from '../protocol/requests';
 import { awaitsLanding } from '../protocol/storyRecord';
+import { assertAskedByUser } from '../run/askedByUser';
 import { runApproval } from '../run/run';
 import { recoverIfCrashed } from '../run/start/recover';
 import type { Journal, ProjectContext } from '../store/journal';
 import { findStory, type StoryName } from './findStory';
 import { thenQueued } from './start';
-import { assertAskedByUser, isRunAtWork } from './steer';
+import { isRunAtWork } from './steer';
 
 export async function approve(
   context: ProjectContext,
@@ -42,7 +44,10 @@ export function reject(context: ProjectContext, name: StoryName, note: string): 
   const view = findWaiting(context, name);
   const isUnstarted = view.record?.awaits === 'start';
   context.journal.append({ type: 'storyReset', ...view.ref, note });
-  if (isUnstarted) return skip(context, name);
+  if (isUnstarted) {
+    skip(context, name);
+    return 'skipped';
+  }
   return queueIfAtWork(context.journal, view) ? 'queued' : 'pending';
 }
 
@@ -55,9 +60,14 @@ export function retry(context: ProjectContext, name: StoryName, note?: string): 
   return queueIfAtWork(context.journal, view) ? 'queued' : 'pending';
 }
 
-export function skip(context: ProjectContext, name: StoryName): Decided {
-  context.journal.append({ type: 'storySkipped', ...findOpen(context, name).ref });
-  return 'skipped';
+/** Returns what to tell the user. */
+export function skip(context: ProjectContext, name: StoryName): string {
+  const view = findOpen(context, name);
+  const { ref, story, refinement, record } = view;
+  const kept = record?.kept ? ` Its work is kept at ${record.kept.ref}.` : '';
+  context.journal.append({ type: 'storySkipped', ...ref });
+  if (refinement) return `The refinement of ${story.id} is dropped, and the story stays done.${kept}`;
+  return `${story.id} is skipped. ${unapprovedText(view)}`.trim();
 }
 
 /** Without a choice, it dismisses the question. False if the question is no longer open. */
@@ -92,15 +102,18 @@ function findToDecide(context: ProjectContext, name: StoryName): StoryView {
 
 function findOpen(context: ProjectContext, name: StoryName): StoryView {
   const view = findToDecide(context, name);
-  const { story, state } = view;
+  const [{ story }, state] = [view, workState(view)];
   if (state === 'running') throw new RalphError(`${story.id} is being built right now. Stop the run first.`);
-  if (state === 'done') throw new RalphError(`${story.id} is done. To have it built again, revert it first.`);
+  if (state === 'done')
+    throw new RalphError(
+      `${story.id} is done. Refine it to change something, or revert it to have it built again.`,
+    );
   return view;
 }
 
 function findWaiting(context: ProjectContext, name: StoryName): StoryView {
   const view = findToDecide(context, name);
-  if (view.state !== 'needs-review' && !awaitsLanding(view.record))
-    throw new RalphError(`${view.story.id} is ${view.state}, and waits for no review.`);
+  if (workState(view) !== 'needs-review' && !awaitsLanding(view.record))
+    throw new RalphError(`${view.story.id} is ${view.state}, so there is nothing to review.`);
   return view;
 }

@@ -1,6 +1,7 @@
 /** Everything that `openProject` loads on demand. */
 export { fileAt } from '../../git/history';
-export { reportOf, writeReport } from '../present/report/report';
+export { listOfRuns, reportOfRun, reportPage } from '../present/report/files';
+export { reportOf } from '../present/report/report';
 export { previewRun } from '../run/start/preflight';
 export { recoverIfCrashed } from '../run/start/recover';
 export { clean } from './clean';
@@ -10,7 +11,7 @@ export { merge } from './merge/merge';
 export { draftPullRequest, openPullRequest } from './pullRequest';
 export { restoreStory } from './restore';
 export { revertStory } from './revert';
-export { resume, start } from './start';
+export { requestToResume, resume, start } from './start';
 export { signalRun, waitForEnd } from './steer';
 export { changedFiles, streamStoryPatch } from './storyChanges';
 export { attemptText, nextPrompt } from './storyTexts';

@@ -49,7 +49,7 @@ export async function draftPullRequest(
     madeFrom: isTrunk && !isMade ? branch : undefined,
     title,
     body: [
-      shorten(withoutClosingWords(reportOf(project, journal, { prd })), LONGEST_BODY - closing.length),
+      shorten(withoutClosingWords(reportOf({ project, journal }, {}, prd)), LONGEST_BODY - closing.length),
       closing,
     ]
       .filter(Boolean)

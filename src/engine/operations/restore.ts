@@ -5,6 +5,7 @@ import { applyKept } from '../checkout/keep';
 import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
 import { readWork } from '../checkout/work';
+import { workState } from '../present/stories';
 import { findLeftover } from '../run/start/leftover';
 import type { ProjectContext } from '../store/journal';
 import { IN_PLACE_SLOT } from '../store/slots';
@@ -18,8 +19,9 @@ export function restoreStory(context: ProjectContext, name: StoryName, signal: A
 }
 
 async function restoreAttempt({ id, journal, checkout }: RepoSession, target: ProjectStory): Promise<string> {
-  const { story, ref, record, state } = target.view;
-  if (!record?.kept || state === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
+  const { story, ref, record } = target.view;
+  if (!record?.kept || workState(target.view) === 'done')
+    throw new RalphError(`${story.id} has no kept attempt.`);
   const leftover = await findLeftover(journal);
   if (leftover)
     throw new RalphError(

@@ -9,19 +9,21 @@ import { readPrdIfPossible } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
 import { withOverrides } from '../../workspace/settings';
 import { whenTakenUp } from '../present/runStatus';
-import { storyViews } from '../present/stories';
+import { storyViews, workState } from '../present/stories';
 import type { EventOf } from '../protocol/events';
 import type { RunResult } from '../protocol/outcome';
 import type { RunClient, RunRequest } from '../protocol/requests';
 import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 import { confirmRecorded } from '../run/ask';
+import { assertAskedByUser } from '../run/askedByUser';
 import { orRefusal, runApproval, runBuild } from '../run/run';
+import { requestRefinement, storyToRefine } from '../run/start/refinement';
 import { WORST_FIRST } from '../run/summary';
 import { notice, type ProjectContext } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { findStory, type StoryName } from './findStory';
-import { assertAskedByUser, isRunAtWork } from './steer';
+import { isRunAtWork } from './steer';
 
 export async function start(
   context: ProjectContext,
@@ -38,66 +40,75 @@ export async function start(
     // The run may have ended just then, without seeing the story.
     if (isRunAtWork(journal)) return result;
   }
-  return thenQueued(context, client, () => runBuild({ ...context, client, request }, { clearsQueue: true }));
+  return thenQueued(context, client, () => runBuild({ ...context, client, request }));
 }
 
-function queueForRun(context: ProjectContext, ref: StoryName, { overrides }: RunRequest): RunResult {
+function queueForRun(context: ProjectContext, ref: StoryName, request: RunRequest): RunResult {
+  const { overrides, refinement } = request;
   const { view, file } = findStory(context, ref);
   const views = storyViews(ref.prd, file.prd, context.journal);
   const { id } = view.story;
-  if (view.state === 'done')
+  if (refinement !== undefined)
+    requestRefinement(context.journal, storyToRefine(context, request, file), refinement);
+  else if (workState(view) === 'done')
     return { outcome: 'complete', message: `${id} is done already.`, hasStarted: false };
 
   const unmet = view.story.dependsOn.filter(({ story }) => {
     const other = views.find((each) => each.story === story);
     return other?.state !== 'done' && other?.state !== 'running' && !other?.isQueued;
   });
-  if (unmet.length > 0)
+  if (unmet.length > 0 && view.state !== 'done')
     throw new RalphError(
       `${id} depends on ${unmet.map(({ story, value }) => story?.id ?? value).join(', ')}, which must be done first.`,
     );
   assertAskedByUser(context.journal);
   rememberCommands(context.journal, overrides);
-  if (view.state !== 'running') context.journal.append({ type: 'storyQueued', ...view.ref, overrides });
-  const message =
-    view.state === 'running'
-      ? `${id} is being built right now.`
-      : `${id} is queued. ${whenTakenUp(context.journal.state, view.ref)}`;
+  const isRunning = workState(view) === 'running';
+  if (!isRunning) context.journal.append({ type: 'storyQueued', ...view.ref, overrides });
+  const message = isRunning
+    ? `${id} is being built right now.`
+    : `${id} is queued. ${whenTakenUp(context.journal.state, view.ref)}`;
   return { outcome: 'unfinished', message, problems: [{ code: 'queued' }], hasStarted: false };
 }
 
-/** Carries on the last run with its own request. `changes` beat what it recorded. */
-export function resume(
+/** Carries on the last run. */
+export function resume(context: ProjectContext, client: RunClient, changes?: Overrides): Promise<RunResult> {
+  return orRefusal(client, async () =>
+    start(context, await requestToResume(context, client, changes), client),
+  );
+}
+
+/** The last run's own request. `changes` beat what it recorded. */
+export async function requestToResume(
   context: ProjectContext,
   client: RunClient,
   changes: Overrides = {},
-): Promise<RunResult> {
+): Promise<RunRequest> {
   const { project, journal } = context;
-  return orRefusal(client, async () => {
-    journal.sync();
-    const last = journal.state.lastBuild;
-    if (!last || (last.end?.outcome === 'complete' && journal.state.queue.size === 0))
-      throw new RalphError(
-        `No run is working in this checkout, and ${last ? 'the last one finished' : 'none has'}.`,
-        { code: 'no-run' },
-      );
-    const recorded = requestOf(project, last.start);
-    rememberCommands(journal, changes);
-    const overrides = withOverrides(recorded.overrides, changes);
-    if (
-      last.start.agent === 'command' &&
-      !(overrides.agentCommand ?? overrides.agent ?? readConfig(project).agentCommand)
-    )
-      throw new RalphError(
-        'The last run did not record its agent command. Start a new run, which carries on from its work.',
-        { code: 'no-run' },
-      );
-    // A story that failed is tried again, whether the run was started for it or took it from the queue.
-    for (const { prd, story, key, overrides: own } of last.queued)
-      if (journal.state.recordOf({ prd, key })?.state === 'failed')
-        journal.append({ type: 'storyQueued', prd, story, key, overrides: own });
-    return thenQueued(context, client, () => runRecorded(context, client, { ...recorded, overrides }));
-  });
+  journal.sync();
+  const last = journal.state.lastBuild;
+  if (!last || (last.end?.outcome === 'complete' && journal.state.queue.size === 0))
+    throw new RalphError(
+      `No run is working in this checkout, and ${last ? 'the last one finished' : 'none has'}.`,
+      { code: 'no-run' },
+    );
+  const recorded = requestOf(project, last.start);
+  rememberCommands(journal, changes);
+  const overrides = withOverrides(recorded.overrides, changes);
+  if (
+    last.start.agent === 'command' &&
+    !(overrides.agentCommand ?? overrides.agent ?? readConfig(project).agentCommand)
+  )
+    throw new RalphError(
+      'The last run did not record its agent command. Start a new run, which carries on from its work.',
+      { code: 'no-run' },
+    );
+  await confirmRecorded({ journal, client }, overrides);
+  // A story that failed is tried again, whether the run was started for it or took it from the queue.
+  for (const { prd, story, key, overrides: own } of last.queued)
+    if (journal.state.recordOf({ prd, key })?.state === 'failed')
+      journal.append({ type: 'storyQueued', prd, story, key, overrides: own });
+  return { ...recorded, overrides, isResumed: true };
 }
 
 function requestOf({ root }: Project, { prds, request, settings, agent }: EventOf<'runStarted'>): RunRequest {
@@ -146,7 +157,7 @@ export async function thenQueued(
 function runRecorded(context: ProjectContext, client: RunClient, request: RunRequest): Promise<RunResult> {
   return orRefusal(client, async () => {
     await confirmRecorded({ ...context, client }, request.overrides);
-    return runBuild({ ...context, client, request }, { clearsQueue: false });
+    return runBuild({ ...context, client, request: { ...request, isResumed: true } });
   });
 }
 

@@ -1,18 +1,12 @@
 /** Steers a run from any process, by appending to the journal. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RalphError } from '../../base/errors';
-import { isStartedBy } from '../../process/supervisor';
+import { assertAskedByUser } from '../run/askedByUser';
 import type { Journal, ProjectContext } from '../store/journal';
 
 /** A run holds the lock. It may still be in preflight, or between one run and the next. */
 export function isRunAtWork(journal: Journal): boolean {
   return journal.lockOwner?.purpose === 'run';
-}
-
-/** An agent must not approve its own work, nor answer for the user. */
-export function assertAskedByUser({ state }: Journal): void {
-  if (isStartedBy(state.runIds))
-    throw new RalphError('Only a person can decide this, and not an agent or a check.');
 }
 
 export function signalRun({ journal }: ProjectContext, action: 'pause' | 'resume' | 'stop'): void {

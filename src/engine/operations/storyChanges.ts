@@ -4,11 +4,13 @@ import { oneLine } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
 import { changesIn, fileAt, isAncestor, type Range, streamPatch } from '../../git/history';
 import { findAgain } from '../../prd/ids';
+import type { Story } from '../../prd/model';
 import { findPrds } from '../../workspace/discover';
 import { prdFrom } from '../../workspace/prdFile';
 import { isInCheckout, isManaged, type ManagedPaths, managedPathsOf } from '../checkout/managedPaths';
 import { worklogPath } from '../checkout/worklog';
 import type { StoryView } from '../present/stories';
+import { workState } from '../present/stories';
 import type { FileChange } from '../protocol/results';
 import type { ProjectContext } from '../store/journal';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
@@ -41,25 +43,26 @@ async function workByTrailer({
   const ids = await unlessRefused(
     git(root, ['log', '-20', '-i', '--basic-regexp', '--format=%H', `--grep=${trailer}`]),
   );
+  const storyAt = async (revision: string): Promise<Story | undefined> =>
+    findAgain(story, prdFrom(ref.prd, (await fileAt(root, revision, ref.prd)) ?? '', file.prd.options));
   const work: Range[] = [];
+  let isBeforeTick = false;
   for (const id of ids?.split('\n').filter(Boolean) ?? []) {
-    const then = findAgain(
-      story,
-      prdFrom(ref.prd, (await fileAt(root, id, ref.prd)) ?? '', file.prd.options),
-    );
-    const isOurs =
-      then?.title === story.title && (await changesIn(root, { from: `${id}^`, to: id })).length > 0;
+    const then = await storyAt(id);
+    const range = { from: `${id}^`, to: id };
+    if (then?.title !== story.title || (await changesIn(root, range)).length === 0) continue;
     // An older commit that ticked the story belongs to a build that was reverted.
-    if (isOurs && then.done && work.length > 0) break;
-    if (isOurs) work.unshift({ from: `${id}^`, to: id });
+    if (then.done && isBeforeTick) break;
+    work.unshift(range);
+    isBeforeTick ||= !(await storyAt(range.from))?.done;
   }
   return work;
 }
 
 /** Kept work where there is some to look at, else what has landed. */
 async function shownWork(target: ProjectStory): Promise<Range[]> {
-  const { record, state, story } = target.view;
-  const kept = state !== 'done' && record?.awaits !== 'commit' && record?.kept;
+  const { record, story } = target.view;
+  const kept = workState(target.view) !== 'done' && record?.awaits !== 'commit' && record?.kept;
   const work = kept
     ? [kept]
     : record?.landed.length

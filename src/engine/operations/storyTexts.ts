@@ -62,6 +62,7 @@ export async function nextPrompt(
       story,
       checks: new CheckList(settings, file.prd, project),
       note: record?.note,
+      refinement: record?.refinement,
     },
     {
       attempts,

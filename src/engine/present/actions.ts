@@ -1,30 +1,56 @@
-/** What the user can do with a story. The tree, its quick pick and CodeLens all offer these. */
-import type { StoryView } from './stories';
+/** What the user can do with a story. The tree, its quick pick, the palette and CodeLens all offer these. */
+import { type StoryState, type StoryView, workState } from './stories';
 
-const isOpen = ({ state }: StoryView): boolean => state !== 'done' && state !== 'running';
-const isStuck = ({ state, record }: StoryView): boolean =>
-  state === 'failed' || (state === 'needs-review' && record?.awaits === 'work');
+export type StoryAction =
+  | 'run'
+  | 'approve'
+  | 'reject'
+  | 'retry'
+  | 'retry-with-note'
+  | 'refine'
+  | 'show-changes'
+  | 'show-transcript'
+  | 'show-prompt'
+  | 'split'
+  | 'restore'
+  | 'skip'
+  | 'revert';
+
+/** The likeliest first. */
+const BY_STATE: Record<StoryState, StoryAction[]> = {
+  pending: ['run', 'show-changes', 'show-prompt', 'show-transcript', 'split', 'restore', 'skip', 'revert'],
+  blocked: ['show-prompt', 'split', 'skip'],
+  running: ['show-transcript'],
+  'needs-review': ['show-changes', 'approve', 'reject', 'show-transcript', 'restore', 'skip', 'revert'],
+  failed: [
+    'retry',
+    'retry-with-note',
+    'show-changes',
+    'show-transcript',
+    'split',
+    'restore',
+    'skip',
+    'revert',
+  ],
+  skipped: ['retry', 'show-changes', 'show-transcript', 'restore', 'revert'],
+  done: ['show-changes', 'refine', 'show-transcript', 'revert'],
+};
+
 const hasLanded = ({ record }: StoryView): boolean => (record?.landed.length ?? 0) > 0;
-const hasKept = (view: StoryView): boolean => isOpen(view) && view.record?.kept !== undefined;
+const hasKept = ({ record }: StoryView): boolean => record?.kept !== undefined;
 
-/** When each action applies, the likeliest action first. */
-const ACTIONS = {
-  run: ({ state, isQueued }) => state === 'pending' && !isQueued,
-  approve: ({ state }) => state === 'needs-review',
-  reject: ({ state, record }) => state === 'needs-review' && record?.awaits !== 'start',
-  retry: (view) => isStuck(view) || (view.state === 'skipped' && !view.story.skipped),
-  'retry-with-note': ({ state }) => state === 'failed',
-  'show-changes': (view) => hasLanded(view) || hasKept(view),
+/** What an action needs besides the story's state. */
+const NEEDS: Partial<Record<StoryAction, (view: StoryView) => boolean>> = {
+  run: ({ isQueued }) => !isQueued,
+  reject: ({ record }) => record?.awaits !== 'start',
+  retry: ({ story }) => !story.skipped,
+  'show-changes': (view) => hasLanded(view) || (workState(view) !== 'done' && hasKept(view)),
   'show-transcript': ({ record }) => (record?.attempts.length ?? 0) > 0,
-  'show-prompt': isOpen,
-  split: ({ state }) => ['failed', 'pending', 'blocked'].includes(state),
+  split: ({ refinement }) => !refinement,
   restore: hasKept,
-  skip: (view) => isOpen(view) && view.state !== 'skipped',
-  revert: (view) => view.state !== 'running' && !view.doneOn && hasLanded(view),
-} satisfies Record<string, (view: StoryView) => boolean>;
-
-export type StoryAction = keyof typeof ACTIONS;
+  revert: (view) => !view.doneOn && hasLanded(view),
+};
 
 export function actionsFor(view: StoryView): StoryAction[] {
-  return (Object.keys(ACTIONS) as StoryAction[]).filter((action) => ACTIONS[action](view));
+  return BY_STATE[workState(view)].filter((action) => NEEDS[action]?.(view) ?? true);
 }

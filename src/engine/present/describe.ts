@@ -3,16 +3,28 @@ import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween } from '../../base/time';
-import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from '../protocol/events';
-import { proofOf } from '../protocol/proof';
+import { type EventOf, type JournalEntry } from '../protocol/events';
+import { proofOfBuild } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
+import { isBuilt } from '../protocol/storyRecord';
+import type { StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
-import { secondsSpent, uncommittedText } from './stories';
+import { uncommittedText } from './stories';
 
-function attemptLine({ story: first, with: others = [], title, attempt }: EventOf<'attemptStarted'>): string {
-  const story = [first, ...others.map((other) => other.story)].join(', ');
-  const round = attempt === APPROVAL_ATTEMPT ? ' (approved)' : attempt > 1 ? ` (attempt ${attempt})` : '';
-  return `\n${paint('bold', `▶ ${story} ${oneLine(title)}${round}`)}`;
+function attemptLine(event: EventOf<'attemptStarted'>, state: JournalState): string {
+  const { kind, number = 1, isRefinement } = state.recordOf(event)?.attempts.at(-1) ?? {};
+  const remarks = [
+    isRefinement && 'refinement',
+    kind === 'approval' ? 'approved' : number > 1 && `attempt ${number}`,
+  ];
+  const round = remarks.filter(Boolean).join(', ');
+  const ids = [event, ...(event.with ?? [])].map(({ story }) => story).join(', ');
+  return `\n${paint('bold', `▶ ${ids} ${oneLine(event.title)}${round && ` (${round})`}`)}`;
+}
+
+function nameIn(event: StoryRef, state: JournalState): string {
+  const ids = state.idsBuiltWith(event).join(', ');
+  return isBuilt(state.recordOf(event)) ? `The refinement of ${ids}` : ids;
 }
 
 /** A client's own advice on what to do about some problems. */
@@ -30,28 +42,30 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
           event.prd,
           event.branch && `branch: ${event.branch}`,
           state.run?.start.agent && `agent: ${state.run.start.agent}`,
+          event.isSandboxed && 'in the sandbox',
           `checks: ${event.checks.join(', ') || 'none'}`,
         ]),
       );
     case 'stepStarted':
       return `\n${paint('bold', `▶ ${event.step}`)}`;
     case 'attemptStarted':
-      return attemptLine(event);
+      return attemptLine(event, state);
     case 'attemptEnded':
       return event.failure && paint('yellow', explain(`✗ ${event.failure.reason}`, event.failure.problems));
     case 'storyDone': {
       const record = state.recordOf(event);
+      const build = record?.builds.at(-1);
       const facts = [
         event.commit?.slice(0, 7),
-        count((record?.done ?? event).files.length, 'file'),
-        record && formatDuration(secondsSpent(record)),
+        count((build?.done ?? event).files.length, 'file'),
+        record && formatDuration(record.seconds),
         record && formatUsage(record.usage),
       ];
       return paint(
         'green',
         joinParts([
-          `✓ ${state.idsBuiltWith(event).join(', ')} done`,
-          proofOf(record),
+          `✓ ${state.idsBuiltWith(event).join(', ')} ${build?.attempt?.isRefinement ? 'refined' : 'done'}`,
+          build && proofOfBuild(build),
           uncommittedText(event),
           ...facts,
         ]),
@@ -62,13 +76,13 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       const isSaid = state.recordOf(event)?.attempts.at(-1)?.end?.failure?.reason === event.reason;
       return paint(
         'red',
-        `✗ ${state.idsBuiltWith(event).join(', ')} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `✗ ${nameIn(event, state)} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
     }
     case 'storyNeedsReview':
       return paint(
         'yellow',
-        `? ${event.story} needs your review. ${event.reason}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `? ${nameIn(event, state)} needs your review. ${event.reason}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
     case 'storyReverted':
       return event.commit && paint('green', `✓ ${event.story} reverted · ${event.commit.slice(0, 7)}`);
@@ -97,7 +111,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
         `${event.reason}. Waiting until ${new Date(event.until).toLocaleString()}; this costs no attempt.`,
       );
     case 'resumed':
-      return paint('dim', 'Going on.');
+      return paint('dim', 'Continuing.');
     case 'runEnded': {
       const { run } = state;
       const facts =
@@ -124,6 +138,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     case 'storyApproved':
     case 'storyReset':
     case 'storySkipped':
+    case 'refinementRequested':
     case 'workstreamEnded':
     case 'branchChanged':
     case 'fileSaved':

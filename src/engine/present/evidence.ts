@@ -1,7 +1,7 @@
 /** What shows that a story, or one of its criteria, is met. */
 import { count, listed } from '../../base/text';
 import { bareWord } from '../../prd/vocabulary';
-import { lastBuildResult } from '../protocol/storyRecord';
+import { resultsOf } from '../protocol/storyRecord';
 import type { CheckResult, PassedTest, ProofLevel, Review } from '../protocol/values';
 import type { StoryView } from './stories';
 
@@ -10,7 +10,7 @@ export function evidenceFor(
   { record, story }: StoryView,
   index: number,
 ): Review['criteria'][number] | undefined {
-  const judged = lastBuildResult(record)?.review?.criteria ?? [];
+  const judged = resultsOf(record).find(({ review }) => review)?.review?.criteria ?? [];
   const wanted = bareWord(story.criteria[index]?.text ?? '');
   // A reviewer may reword the criteria, but is asked to keep their order.
   return (
@@ -30,7 +30,11 @@ export const PROOF_MEANINGS: Record<ProofLevel, string> = {
 export function testFor({ record, story, state }: StoryView, index: number): PassedTest | undefined {
   if (state !== 'done' && state !== 'needs-review') return undefined;
   const wanted = bareWord(story.criteria[index]?.text ?? '');
-  return lastBuildResult(record)?.criterionTests?.find(({ criterion }) => bareWord(criterion) === wanted);
+  const named = resultsOf(record)
+    .flatMap(({ criterionTests = [] }) => criterionTests)
+    .filter(({ criterion }) => bareWord(criterion) === wanted);
+  // A refinement may name the story's own test again, which passes without the refinement.
+  return named.find(({ name, withoutChange }) => withoutChange && name === named[0]?.name) ?? named[0];
 }
 
 export function testText({ name, file, line, withoutChange }: PassedTest): string {
@@ -43,11 +47,15 @@ export function testText({ name, file, line, withoutChange }: PassedTest): strin
   return `The test "${name}"${place} passes, ${before}.`;
 }
 
-export function checkText({ command, outcome, tests, flaky }: CheckResult): string {
-  const counts =
+export function countsText(tests: CheckResult['tests']): string | undefined {
+  return (
     tests &&
-    `${count(tests.passed, 'test')} passed${tests.failed ? `, ${tests.failed} failed` : ''}${tests.skipped ? `, ${tests.skipped} skipped` : ''}`;
-  return `${command} (${[outcome, counts, flaky && `flaky: ${listed(flaky)}`].filter(Boolean).join('; ')})`;
+    `${count(tests.passed, 'test')} passed${tests.failed ? `, ${tests.failed} failed` : ''}${tests.skipped ? `, ${tests.skipped} skipped` : ''}`
+  );
+}
+
+export function checkText({ command, outcome, tests, flaky }: CheckResult): string {
+  return `${command} (${[outcome, countsText(tests), flaky && `flaky: ${listed(flaky)}`].filter(Boolean).join('; ')})`;
 }
 
 export const PROOF_REQUIRED =

@@ -2,10 +2,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { forReading } from '../../agents/verdict';
 import { colouredText, colours, paint, plainText } from '../../base/terminalText';
 import { readRange } from '../../workspace/files';
 import type { JournalEntry } from '../protocol/events';
 import type { Journal } from '../store/journal';
+import { QUIET_MARK } from '../store/transcript';
 import { describeEvent, type Hints } from './describe';
 
 /** More than this between two looks is more than anyone can read, and would stall a terminal. */
@@ -19,6 +21,8 @@ interface Followed {
   offset: number;
   decoder: StringDecoder;
   partial: string;
+  /** The last line was for the transcript alone. */
+  isQuiet?: boolean;
 }
 
 export class Feed {
@@ -79,15 +83,20 @@ export class Feed {
       if (size <= followed.offset) continue;
       const isFlood = size - followed.offset > MOST_PER_LOOK;
       const start = isFlood ? size - LONGEST_LINE / 2 : followed.offset;
-      const gap = isFlood
-        ? `\n${paint('dim', `… ${Math.round((start - followed.offset) / 1024)} KB more in the transcript`)}\n`
-        : '';
-      const lines = (followed.partial + gap + followed.decoder.write(readRange(path, start, size))).split(
-        '\n',
-      );
+      const text = followed.decoder.write(readRange(path, start, size));
+      // Whether the line that a flood was cut in is quiet cannot be told, so the lines around it decide.
+      const isQuiet = text.includes(QUIET_MARK) || followed.isQuiet === true;
+      const gap = paint('dim', `… ${Math.round((start - followed.offset) / 1024)} KB more in the transcript`);
+      const before = isFlood
+        ? `${followed.partial && `${followed.partial}\n`}${isQuiet ? QUIET_MARK : `${gap}\n`}`
+        : followed.partial;
+      const lines = (before + text).split('\n');
       followed.offset = size;
-      followed.partial = (lines.at(-1)?.length ?? 0) > LONGEST_LINE ? '' : (lines.pop() ?? '');
-      this.showLines(followed, lines);
+      const rest = lines.pop() ?? '';
+      const isTooLong = rest.length > LONGEST_LINE;
+      followed.isQuiet = (rest || lines.at(-1))?.startsWith(QUIET_MARK);
+      followed.partial = !isTooLong ? rest : followed.isQuiet ? QUIET_MARK : '';
+      this.showLines(followed, isTooLong ? [...lines, rest] : lines);
     }
   }
 
@@ -95,7 +104,9 @@ export class Feed {
     const isCrowded = [...this.followed.values()].filter((other) => other.prd === prd).length > 1;
     const lead = isCrowded ? paint('dim', `${label} │ `) : '  ';
     // A progress meter redraws its line after each carriage return; only the last drawing matters.
-    const shown = lines.map((line) => colouredText(line.replace(/\r$/, '').split('\r').at(-1) ?? ''));
+    const shown = lines
+      .filter((line) => !line.startsWith(QUIET_MARK))
+      .flatMap((line) => forReading(colouredText(line.replace(/\r$/, '').split('\r').at(-1) ?? '')) ?? []);
     if (shown.length > 0)
       this.show(
         shown.map((line) => `${lead}${line === plainText(line) ? line : colours.reset(line)}\n`).join(''),

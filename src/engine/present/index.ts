@@ -4,9 +4,13 @@ export type { Hints } from './describe';
 export { evidenceFor, PROOF_MEANINGS, PROOF_REQUIRED, testFor, testText } from './evidence';
 export { progressBar } from './format';
 export { markdownText } from './markdown';
-export { type RunPhase, runStatus, whenTakenUp } from './runStatus';
+export { type PrdView, storiesIn } from './prdView';
+export { type RunPhase, type RunStatus, runStatus, whenTakenUp } from './runStatus';
 export {
   attemptLabel,
+  attemptName,
+  refinementText,
+  workState,
   countDone,
   nextView,
   STATE_MARKS,

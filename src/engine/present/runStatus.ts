@@ -5,6 +5,9 @@ import { formatDuration } from '../../base/time';
 import type { AskedQuestion, JournalState, JournalView } from '../protocol/state';
 import type { StoryRef } from '../protocol/values';
 import { progressBar } from './format';
+import type { PrdView } from './prdView';
+import { currentEnding, storiesIn, summaryOf } from './prdView';
+import { countDone, workState } from './stories';
 
 export type RunPhase = 'Running' | 'Paused' | 'Waiting' | 'Completed' | 'Error' | 'Stopped';
 
@@ -23,12 +26,14 @@ const ENDINGS = {
   stopped: 'Stopped',
 } as const;
 
+/** `prds` are those of the latest run. */
 export function runStatus(
   {
     state,
     isLive,
     openQuestions,
   }: Pick<JournalView, 'state' | 'isLive'> & { openQuestions: AskedQuestion[] },
+  prds: readonly PrdView[],
   now = Date.now(),
 ): RunStatus | undefined {
   const { run } = state;
@@ -36,10 +41,8 @@ export function runStatus(
   // A run may ask before it has started.
   if (question && !isLive) return { phase: 'Paused', line: 'Paused · needs you', detail: question };
   if (!run) return undefined;
-  const prdRecords = run.start.prds.flatMap((prd) => state.prds.get(prd) ?? []);
-  const [done, total] = (['done', 'total'] as const).map((key) =>
-    prdRecords.reduce((sum, prdRecord) => sum + prdRecord[key], 0),
-  ) as [number, number];
+  const stories = prds.flatMap((prd) => prd.stories);
+  const [done, total] = [countDone(stories), stories.length];
   const tally = `${done}/${total} ${progressBar(done, total)}`;
   const elapsed = formatDuration(
     ((run.end ? Date.parse(run.end.time) : now) - Date.parse(run.start.time)) / 1000,
@@ -50,8 +53,10 @@ export function runStatus(
     line: joinParts([phase, ...parts]),
   });
 
-  if (run.end) return status(ENDINGS[run.end.outcome], run.end.message, tally, elapsed);
-  if (!isLive) return status('Error', 'The last run broke off. Run the loop to carry on.', tally);
+  const ending = currentEnding(state, prds);
+  if (ending) return status(ENDINGS[ending.outcome], ending.message, tally, elapsed);
+  if (run.end) return status(phaseOf(prds), summaryOf(prds), tally);
+  if (!isLive) return status('Error', 'The last run ended unexpectedly. Run the loop to continue.', tally);
   const running = [...run.running.values()];
   const titles = running.map(({ story, title }) => oneLine(plainText(`${story} ${title}`)));
   const held = run.held ?? question;
@@ -70,7 +75,7 @@ export function runStatus(
   const activity =
     titles.length > 1
       ? running.map(({ story }) => plainText(story)).join(', ')
-      : (titles[0] ?? prdRecords.find(({ step }) => step)?.step ?? '');
+      : (titles[0] ?? prds.find(({ record }) => record?.step)?.record?.step ?? '');
   return status(
     'Running',
     titles.join('\n'),
@@ -78,6 +83,13 @@ export function runStatus(
     elapsed,
     run.isPaused ? 'pausing' : '',
   );
+}
+
+function phaseOf(prds: readonly PrdView[]): RunPhase {
+  if (storiesIn(prds, 'failed').length > 0) return 'Error';
+  const isSettled = ({ stories }: PrdView): boolean =>
+    stories.every((view) => ['done', 'skipped'].includes(workState(view)));
+  return prds.every(isSettled) ? 'Completed' : 'Stopped';
 }
 
 /** When the run that is at work will get to a story that the user has queued. */

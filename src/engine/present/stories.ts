@@ -8,7 +8,14 @@ import type { EventOf } from '../protocol/events';
 import { proofOf } from '../protocol/proof';
 import { JournalState, type JournalView } from '../protocol/state';
 import { newStoryKey } from '../protocol/storyKey';
-import { type AttemptRecord, awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
+import {
+  type AttemptRecord,
+  awaitsLanding,
+  countAttempts,
+  isBuilt,
+  isSameBatch,
+  type StoryRecord,
+} from '../protocol/storyRecord';
 import type { ProofLevel, StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
 
@@ -25,6 +32,8 @@ export interface StoryView {
   waitsFor: string[];
   /** It is done on this branch, which has not been merged yet. */
   doneOn?: string;
+  /** How a follow-up stands that the user has asked for. The story itself stays done meanwhile. */
+  refinement?: StoryState;
   /** The run that is at work takes it up next. */
   isQueued: boolean;
 }
@@ -39,51 +48,50 @@ export const STATE_MARKS: Record<StoryState, string> = {
   skipped: '–',
 };
 
-const NO_JOURNAL: JournalView = { state: new JournalState(), isLive: false, hasBranch: () => false };
+export const NO_JOURNAL: JournalView = { state: new JournalState(), isLive: false, hasBranch: () => false };
 
 /** The story, with those that its last attempt built with it. */
 export function withLastBatch(state: JournalState, name: string, prd: Prd, story: Story): Story {
-  const batchOf = (each: Story): StoryRef[] | undefined =>
-    state.recordOf(state.refOf(name, prd, each))?.batch;
-  const batch = batchOf(story);
+  const recordOf = (each: Story): StoryRecord | undefined => state.recordOf(state.refOf(name, prd, each));
+  const record = recordOf(story);
+  const batch = record?.batch;
   // The user speaks of this one story. Another that has been rewritten since is no part of that.
   const isAsBuilt = (other: Story): boolean => batch?.some(({ key }) => key === newStoryKey(other)) ?? false;
   return batch
     ? asOneStory(
-        prd.stories.filter((other) => batchOf(other) === batch && (other === story || isAsBuilt(other))),
+        prd.stories.filter(
+          (other) => isSameBatch(recordOf(other), record) && (other === story || isAsBuilt(other)),
+        ),
       )
     : story;
 }
 
 export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryView[] {
   const liveRun = journal.isLive ? journal.state.run?.start.run : undefined;
-  const { awaitsMerge, branch } = journal.state.prds.get(name) ?? {};
-  const waitsOn = awaitsMerge && branch && journal.hasBranch(branch) ? branch : undefined;
+  const waitsOn = waitingBranchOf(name, journal);
   const views = prd.stories.map((story): StoryView => {
     const ref = journal.state.refOf(name, prd, story);
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
     // A tick on a story that is running, or was when its run broke off, may be the agent's own.
-    const isTicked = story.done && record?.state !== 'running';
+    const isTicked = story.done && (record?.state !== 'running' || isBuilt(record));
     const isRunning = record?.state === 'running' && record.run === liveRun;
     // A PRD that git ignores gets its ticks at once, wherever the commits are.
     const doneOn =
-      record?.state === 'done' && (!story.done || record.done?.isTickedAtHome) ? waitsOn : undefined;
+      isBuilt(record) && (!story.done || record?.builds[0]?.done.isTickedAtHome) ? waitsOn : undefined;
+    const isDone = isTicked || doneOn !== undefined;
+    const open = isRunning ? 'running' : isQueued ? 'pending' : openState(story, record);
+    const refinement = isDone && record?.refinement !== undefined ? open : undefined;
     return {
       story,
       ref,
       record,
-      proof: isTicked || doneOn ? proofOf(record) : undefined,
+      state: isDone && (!isRunning || refinement) ? 'done' : open,
+      refinement,
+      proof: isDone ? proofOf(record) : undefined,
       doneOn,
       isQueued,
       waitsFor: [],
-      state: isRunning
-        ? 'running'
-        : isTicked || doneOn
-          ? 'done'
-          : isQueued
-            ? 'pending'
-            : openState(story, record),
     };
   });
   const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
@@ -93,6 +101,17 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
     if (unmet.length > 0) view.state = 'blocked';
   }
   return views;
+}
+
+/** The branch, other than the user's, that Ralph last built this PRD on, unless Ralph has merged it or it is gone. */
+export function waitingBranchOf(name: string, journal: JournalView): string | undefined {
+  const { awaitsMerge, branch } = journal.state.prds.get(name) ?? {};
+  return awaitsMerge && branch && journal.hasBranch(branch) ? branch : undefined;
+}
+
+/** The state of whatever is still open about a story: its refinement, or else the story itself. */
+export function workState({ refinement, state }: StoryView): StoryState {
+  return refinement ?? state;
 }
 
 export function openState(story: Story, record: StoryRecord | undefined): StoryState {
@@ -117,13 +136,21 @@ export function nextView(views: readonly StoryView[]): StoryView | undefined {
   return views.find(({ state, isQueued }) => state === 'pending' && isQueued) ?? (first && open.get(first));
 }
 
-export function secondsSpent({ attempts }: StoryRecord): number {
-  return attempts.reduce((sum, { start, end }) => sum + (end ? secondsBetween(start, end) : 0), 0);
-}
-
 /** A story in a sentence. One without an ID has only a position, which says little. */
 export function storyName({ id, idSpan, title }: Story): string {
   return idSpan ? id : `"${shorten(oneLine(title), 60)}"`;
+}
+
+/** Work is committed before a person's review, and stays on the branch if they do not approve it. */
+export function unapprovedText({ record, state }: StoryView): string {
+  const commits =
+    (state !== 'done' &&
+      record?.unapproved &&
+      record.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? [])) ||
+    [];
+  return commits.length > 0
+    ? `Its unapproved ${commits.length > 1 ? 'commits' : 'commit'} ${listed(commits)} ${commits.length > 1 ? 'are' : 'is'} still on the branch. Revert the story to take that code out.`
+    : '';
 }
 
 export function uncommittedText({ uncommitted = [] }: Pick<EventOf<'storyDone'>, 'uncommitted'>): string {
@@ -131,22 +158,47 @@ export function uncommittedText({ uncommitted = [] }: Pick<EventOf<'storyDone'>,
 }
 
 /** What there is to say about a story beyond its state. */
-export function storyDetail({ story, state, record, waitsFor, doneOn, isQueued }: StoryView): string {
+export function storyDetail(view: StoryView): string {
+  const { story, state, record, waitsFor, doneOn, isQueued, refinement } = view;
+  if (refinement) return `${refinementText(refinement)}${record?.reason ? `: ${record.reason}` : ''}`;
   if (state === 'pending' && isQueued) return record?.state === 'approved' ? 'approved and queued' : 'queued';
   if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
   if (state === 'skipped' && story.isOptional && story.skipped) return 'optional';
   if (state === 'failed' || state === 'needs-review')
     return record?.reason ?? (story.isInReview ? 'The list says that it is in review.' : '');
-  const attempt = record?.attempts.at(-1)?.start.attempt ?? 0;
+  const attempt = record ? countAttempts(record) : 0;
   if (state === 'running') return attempt > 1 ? `attempt ${attempt}` : '';
-  if (state !== 'done' || record?.state !== 'done') return '';
-  const facts = [record.done && uncommittedText(record.done), proofOf(record), doneOn && `on ${doneOn}`];
-  return joinParts([...facts, formatDuration(secondsSpent(record)), formatUsage(record.usage)]);
+  if (state !== 'done') return unapprovedText(view) && 'its unapproved commit is still on the branch';
+  const [first, ...refinements] = record?.state === 'done' ? record.builds : [];
+  if (!record || !first) return '';
+  return joinParts([
+    uncommittedText((refinements.at(-1) ?? first).done),
+    proofOf(record),
+    record.builds.some((build) => build.attempt?.isRefinement) && 'refined',
+    doneOn && `on ${doneOn}`,
+    formatDuration(record.seconds),
+    formatUsage(record.usage),
+  ]);
 }
 
-export function attemptLabel({ kind, start, end }: AttemptRecord): string {
+const REFINEMENT_WORDS: Partial<Record<StoryState, string>> = {
+  running: 'being refined',
+  failed: 'refinement failed',
+  'needs-review': 'refinement needs review',
+};
+
+export function refinementText(state: StoryState): string {
+  return REFINEMENT_WORDS[state] ?? 'refinement pending';
+}
+
+export function attemptName({ kind, number, isRefinement }: AttemptRecord): string {
+  return kind === 'approval' ? 'approval' : `attempt ${number}${isRefinement ? ' (refinement)' : ''}`;
+}
+
+export function attemptLabel(attempt: AttemptRecord): string {
+  const { start, end } = attempt;
   return joinParts([
-    `${start.story}, ${kind === 'approval' ? 'approval' : `attempt ${start.attempt}`}`,
+    `${start.story}, ${attemptName(attempt)}`,
     new Date(start.time).toLocaleString(),
     end && formatDuration(secondsBetween(start, end)),
   ]);

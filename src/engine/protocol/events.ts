@@ -93,6 +93,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     branch: z.optional(text),
     base: text,
     isDetached: z.boolean(),
+    isSandboxed: z.optional(z.boolean()),
     checks: texts,
   }),
   event('progress', { prd: text, done: z.number(), total: z.number() }),
@@ -123,6 +124,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('storyApproved', story),
   event('storyReset', { ...story, note: z.optional(text) }),
   event('storySkipped', story),
+  // The story is done and stays so. What later events say of it is about this follow-up, until that lands or is skipped.
+  event('refinementRequested', { ...story, note: text }),
   storyReverted,
   // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
   event('storyQueued', { ...story, overrides: z.optional(overridesSchema) }),

@@ -12,12 +12,16 @@ export interface PrdRecord {
   hasOwnBranch?: boolean;
   /** Its commits wait on `branch`, which is not the user's. */
   awaitsMerge?: boolean;
+  /** No tick tells whether a refinement has been merged. */
+  hasUnmergedRefinement?: boolean;
   outcome?: RunOutcome;
   step?: string;
   done: number;
   total: number;
   finalReview?: Review;
   finalChecks?: EventOf<'finalChecks'>;
+  /** The latest merge of its branch. */
+  merge?: EventOf<'merged'>;
   /** Of the last run that worked on it. */
   settings?: Overrides;
   /** The start of the last run in which an agent worked on it. */
@@ -33,12 +37,14 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
         record.branch === event.branch &&
         !(record.outcome === 'complete' && record.finalReview?.approved !== false);
       record.base = (isCarriedOn && record.base) || event.base;
+      if (record.feature !== event.feature) record.merge = undefined;
       record.feature = event.feature;
       record.run = run;
       record.branch = event.branch;
       record.hasOwnBranch = event.isDetached;
       record.outcome = undefined;
       record.awaitsMerge = event.isDetached;
+      record.hasUnmergedRefinement &&= event.isDetached;
       break;
     }
     case 'progress':
@@ -70,8 +76,11 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
       record.branch = event.branch;
       record.awaitsMerge = event.unmerged;
       record.hasOwnBranch = event.unmerged;
+      record.hasUnmergedRefinement &&= event.unmerged;
       break;
     case 'merged':
       record.awaitsMerge = false;
+      record.hasUnmergedRefinement = false;
+      record.merge = event;
   }
 }

@@ -1,5 +1,5 @@
-import { lastBuildResult, type StoryRecord } from './storyRecord';
-import type { Evidence, ProofLevel } from './values';
+import { type Build, isBuilt, type StoryRecord } from './storyRecord';
+import { type Evidence, type ProofLevel, proofSchema } from './values';
 
 export function proofLevel(
   { provenBy = [], review, checks }: Evidence,
@@ -10,10 +10,14 @@ export function proofLevel(
   return checks.some(({ outcome }) => outcome === 'passed') ? 'checked' : 'unchecked';
 }
 
-/** Undefined unless Ralph has finished the story. For an older journal it is worked out from what that holds. */
+/** For an older journal it is worked out from what that holds. */
+export function proofOfBuild({ done, attempt, isApproved }: Build): ProofLevel {
+  if (done.proof) return done.proof;
+  return isApproved || attempt?.end?.review?.approved ? 'reviewed' : done.unchecked ? 'unchecked' : 'checked';
+}
+
+/** The strongest level of the story and its refinements. Undefined unless Ralph has finished the story. */
 export function proofOf(record: StoryRecord | undefined): ProofLevel | undefined {
-  if (record?.state !== 'done' || !record.done) return undefined;
-  const { proof, unchecked } = record.done;
-  const isApproved = record.attempts.at(-1)?.kind === 'approval' || lastBuildResult(record)?.review?.approved;
-  return proof ?? (isApproved ? 'reviewed' : unchecked ? 'unchecked' : 'checked');
+  const levels = (isBuilt(record) && record?.builds.map(proofOfBuild)) || [];
+  return proofSchema.options.find((level) => levels.includes(level));
 }

@@ -23,12 +23,18 @@ export interface RunRequest extends z.output<typeof recordedRequestSchema> {
   prds: string[];
   /** No story starts before this time, in epoch milliseconds. */
   startsAt?: number;
+  /** It carries on the last run, so the stories that were queued for that stay queued. */
+  isResumed?: boolean;
+  /** What to change about `story`, which is done. */
+  refinement?: string;
 }
 
 export interface PrdPlan {
   file: PrdFile;
   /** Absent where the PRD is built in the user's own checkout. */
   branch?: string;
+  /** That is the user's own branch, even if they switch to another before the work begins. */
+  isUsersBranch?: boolean;
 }
 
 /** What a run would do, and what stands in its way. */
@@ -39,6 +45,7 @@ export interface RunPreview {
   plans: PrdPlan[];
   checks: string[];
   errors: RalphError[];
+  warnings?: string[];
 }
 
 /** The editor or the terminal that has asked for some work. Questions reach it as events. */

@@ -4,6 +4,8 @@ import type { EventOf, JournalEntry } from './events';
 export interface RunRecord {
   start: EventOf<'runStarted'>;
   end?: EventOf<'runEnded'>;
+  /** A story or a branch has changed since its end, so its last message no longer says how things stand. */
+  isOutdated?: boolean;
   isPaused: boolean;
   held?: string;
   waiting?: EventOf<'waiting'>;
@@ -33,6 +35,7 @@ export function newRunRecord(start: EventOf<'runStarted'>, queued: EventOf<'stor
 }
 
 export function applyToRun(run: RunRecord, event: JournalEntry): void {
+  if (run.end && 'prd' in event) run.isOutdated = true;
   switch (event.type) {
     case 'attemptStarted':
       run.running.set(event.log, event);

@@ -2,10 +2,13 @@
 import { addUsage } from '../../agents/adapter';
 import type { Prd, Story } from '../../prd/model';
 import type { EventOf, JournalEntry } from './events';
+import type { Packed } from './packedMap';
+import { PackedMap } from './packedMap';
 import { applyToPrd, type PrdRecord } from './prdRecord';
 import { applyToRun, newRunRecord, type RunRecord } from './runRecord';
 import { featureOf, keyOfText, newStoryKey } from './storyKey';
-import { applyToStory, type StoryRecord } from './storyRecord';
+import { applyToStory, isBuilt, isSameBatch, type StoryRecord } from './storyRecord';
+import type { SavedStories } from './storyRecords';
 import { StoryRecords } from './storyRecords';
 import type { StoryRef } from './values';
 
@@ -23,22 +26,46 @@ const MOST_USER_EDITS = 5000;
 
 export type AskedQuestion = EventOf<'questionAsked'> & { answer?: EventOf<'questionAnswered'> };
 
+/** The state as plain data. */
+export type SavedState = Pick<
+  JournalState,
+  'run' | 'lastBuild' | 'runIds' | 'userEdits' | 'reportedDamage' | 'questions'
+> & {
+  prds: Packed;
+  stories: SavedStories;
+  queue: EventOf<'storyQueued'>[];
+};
+
 export class JournalState {
   /** The latest run. */
   run?: RunRecord;
   /** The latest run that had an agent, which is the one that Resume carries on. */
   lastBuild?: RunRecord;
-  readonly runIds = new Set<string>();
-  readonly prds = new Map<string, PrdRecord>();
-  readonly stories = new StoryRecords();
+  runIds = new Set<string>();
+  prds = new PackedMap<PrdRecord>();
+  stories = new StoryRecords();
   /** The stories that the user has asked a run for, oldest first. Each stays until it is settled. */
-  readonly queue = new Map<StoryRecord, EventOf<'storyQueued'>>();
+  queue = new Map<StoryRecord, EventOf<'storyQueued'>>();
   /** What the user has done in the editor while a story was open, oldest first. */
   userEdits: UserEdit[] = [];
   /** How many damaged lines the user has been told of. */
   reportedDamage = 0;
   /** By ID, until they are closed. */
   readonly questions = new Map<string, AskedQuestion>();
+
+  static restore({ prds, stories, queue, ...fields }: SavedState): JournalState {
+    const state = Object.assign(new JournalState(), fields);
+    state.prds = new PackedMap(prds);
+    state.stories = new StoryRecords(stories);
+    state.queue = new Map(queue.map((entry) => [state.stories.open(entry), entry]));
+    return state;
+  }
+
+  save(): SavedState {
+    const { run, lastBuild, runIds, userEdits, reportedDamage, questions } = this;
+    const [prds, stories, queue] = [this.prds.pack(), this.stories.save(), [...this.queue.values()]];
+    return { run, lastBuild, runIds, userEdits, reportedDamage, questions, prds, stories, queue };
+  }
 
   recordOf(ref: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
     return this.stories.get(ref);
@@ -88,7 +115,7 @@ export class JournalState {
     if (record.feature !== undefined && record.feature !== featureOf(prd)) return true;
     const isTickUnderWay =
       (!this.run?.end && record.run === this.run?.start.run) || this.prds.get(record.ref.prd)?.awaitsMerge;
-    return record.state === 'done' && !story.done && !isTickUnderWay;
+    return isBuilt(record) && !story.done && !isTickUnderWay;
   }
 
   private startRun(start: EventOf<'runStarted'>): void {
@@ -106,17 +133,19 @@ export class JournalState {
     // Runs that recorded no request also gave a story a new key whenever its title changed.
     if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
     const record = this.stories.open(event);
-    if (event.type === 'storySkipped') record.batch = undefined;
+    const prdRecord = this.prdRecord(event.prd);
+    if (event.type === 'storyDone' && record.refinement !== undefined)
+      prdRecord.hasUnmergedRefinement = prdRecord.awaitsMerge;
+    if (event.type === 'storySkipped' && !isBuilt(record)) record.batch = undefined;
     if (event.type === 'attemptStarted') {
       const batch = event.with && [{ ...record.ref, story: event.story }, ...event.with];
       for (const ref of batch ?? [event]) this.stories.open(ref).batch = batch;
     }
-    const { batch } = record;
-    const members = batch
+    const members = record.batch
       ?.flatMap((ref) => this.recordOf(ref) ?? [])
-      .filter((member) => member.batch === batch) ?? [record];
+      .filter((member) => isSameBatch(member, record)) ?? [record];
     for (const member of members) {
-      member.feature = this.prdRecord(event.prd).feature;
+      member.feature = prdRecord.feature;
       applyToStory(member, event, this.run?.start.run ?? '');
       if (!['pending', 'running', 'approved'].includes(member.state)) this.queue.delete(member);
     }
@@ -133,8 +162,6 @@ export class JournalState {
   }
 
   private prdRecord(prd: string): PrdRecord {
-    const record = this.prds.get(prd) ?? { prd, done: 0, total: 0 };
-    this.prds.set(prd, record);
-    return record;
+    return this.prds.get(prd) ?? this.prds.set(prd, { prd, done: 0, total: 0 });
   }
 }

@@ -1,37 +1,46 @@
 import type { EventOf } from './events';
+import { type Packed, PackedMap } from './packedMap';
 import { keyOfId } from './storyKey';
-import type { StoryRecord } from './storyRecord';
+import { newStoryRecord, type StoryRecord } from './storyRecord';
 import type { StoryRef } from './values';
+
+export interface SavedStories {
+  records?: Packed;
+  /** The key of the latest story with each ID, and the earlier key of a story that was reworded. */
+  keys: Map<string, string>;
+}
 
 /** Every story that the journal names, by key and by ID. */
 export class StoryRecords {
-  private readonly byKey = new Map<string, StoryRecord>();
-  private readonly byId = new Map<string, StoryRecord>();
+  private readonly records: PackedMap<StoryRecord>;
+  private readonly keys: Map<string, string>;
+
+  constructor({ records, keys }: SavedStories = { keys: new Map() }) {
+    this.records = new PackedMap(records);
+    this.keys = keys;
+  }
+
+  save(): SavedStories {
+    return { records: this.records.pack(), keys: this.keys };
+  }
 
   all(): StoryRecord[] {
-    return [...new Set(this.byKey.values())];
+    return this.records.values();
   }
 
   get({ prd, key }: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
-    return this.byKey.get(`${key} ${prd}`);
+    return this.records.get(`${this.keys.get(`${key} ${prd}`) ?? key} ${prd}`);
   }
 
   latestWithId({ prd, story }: Pick<StoryRef, 'prd' | 'story'>): StoryRecord | undefined {
-    return this.byId.get(`${story}\n${prd}`);
+    const key = this.keys.get(`${story}\n${prd}`);
+    return key === undefined ? undefined : this.get({ prd, key });
   }
 
   /** The story's record, which is made if there is none. */
-  open({ prd, story, key }: StoryRef): StoryRecord {
-    const record = this.get({ prd, key }) ?? {
-      ref: { prd, story, key },
-      state: 'pending',
-      attempts: [],
-      unlanded: [],
-      usage: {},
-      landed: [],
-    };
-    this.byKey.set(`${key} ${prd}`, record);
-    this.byId.set(`${story}\n${prd}`, record);
+  open(ref: StoryRef): StoryRecord {
+    const record = this.get(ref) ?? this.records.set(`${ref.key} ${ref.prd}`, newStoryRecord(ref));
+    this.keys.set(`${ref.story}\n${ref.prd}`, record.ref.key);
     return record;
   }
 
@@ -39,7 +48,7 @@ export class StoryRecords {
   joinReworded(attempt: EventOf<'attemptStarted'>): void {
     const earlier = this.latestWithId(attempt);
     const hasId = attempt.key === keyOfId(attempt.story, attempt.title);
-    if (hasId && earlier && earlier.landed.length === 0 && !earlier.done && !this.get(attempt))
-      this.byKey.set(`${attempt.key} ${attempt.prd}`, earlier);
+    if (hasId && earlier?.landed.length === 0 && earlier.builds.length === 0 && !this.get(attempt))
+      this.keys.set(`${attempt.key} ${attempt.prd}`, earlier.ref.key);
   }
 }

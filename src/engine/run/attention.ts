@@ -12,6 +12,9 @@ import { Transcript } from '../store/transcript';
 import type { Run } from './context';
 import { runHook } from './hooks';
 
+const LONGEST_MS = 60_000;
+const AFTER_STOP_MS = 3000;
+
 function messageFor(event: JournalEntry): string | undefined {
   if (event.type === 'storyNeedsReview')
     return `${event.story} ${event.awaits === 'start' ? 'waits for your go-ahead' : 'needs your review'}.`;
@@ -34,10 +37,16 @@ export function callForAttention(run: Run): (ending: RunEnding) => Promise<void>
         RALPH_MESSAGE: shorten(oneLine(plainText(maskSecrets(message))), 300),
       };
       // It runs after a stop too, but must not hold that up for long.
-      const signal = AbortSignal.timeout(run.signal.aborted ? 3000 : 60_000);
+      const cutOff = new AbortController();
+      const endSoon = (): void => void setTimeout(() => cutOff.abort(), AFTER_STOP_MS).unref();
+      if (run.signal.aborted) endSoon();
+      else run.signal.addEventListener('abort', endSoon, { signal: cutOff.signal });
+      const timer = setTimeout(() => cutOff.abort(), LONGEST_MS);
+      const { signal } = cutOff;
       await runHook(run, 'on-attention', { cwd: run.project.folder, env, log, signal })
         .catch(() => notice(run, 'The hook on-attention.sh did not finish in time.'))
         .finally(() => log.close());
+      clearTimeout(timer);
     });
   const unlisten = run.journal.listen((event) => {
     const message = messageFor(event);

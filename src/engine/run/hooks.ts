@@ -37,7 +37,7 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
     if (exitCode !== 0)
       notice(
         run,
-        `The hook ${name}.sh failed${exitCode === undefined ? '' : ` with code ${exitCode}`}. The run goes on without it.`,
+        `The hook ${name}.sh failed${exitCode === undefined ? '' : ` with code ${exitCode}`}. That does not affect the run.`,
       );
   } finally {
     rmSync(folder, { recursive: true, force: true });

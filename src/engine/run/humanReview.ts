@@ -14,7 +14,7 @@ const APPROVE = { id: 'approve', label: 'Approve' };
 
 /** Returns true if the story has to wait for the user's go-ahead, and records that. */
 export function asksForGoAhead({ run, story, ref }: StoryRun): boolean {
-  if (story.humanReview !== 'before') return false;
+  if (story.humanReview !== 'before' || story.done) return false;
   const record = run.journal.state.recordOf(ref);
   if (record?.state === 'approved' || (record?.attempts.length ?? 0) > 0) return false;
   run.journal.append({

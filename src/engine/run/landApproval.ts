@@ -1,4 +1,5 @@
 import { storiesOfBatch } from '../../prd/model';
+import { storyViews } from '../present/stories';
 import type { RunEnding } from '../protocol/outcome';
 import { runChecksFirst } from './baseline';
 import type { PrdRun, Run } from './context';
@@ -28,7 +29,14 @@ export async function landApproval(prdRun: PrdRun<Run>): Promise<RunEnding> {
   reportProgress(prdRun, latest);
   const ending = schedule.ending(latest);
   const due = ending.outcome === 'complete' && schedule.isFinished(latest) && (await finalStepDue(prdRun));
-  if (!due) return withOpenWork(prdRun, latest, ending);
+  const left = storyViews(name, latest, journal).filter(
+    ({ state }) => state === 'pending' || state === 'blocked',
+  );
+  const hint =
+    left.length > 0 && !journal.state.queue.size
+      ? ` Run the loop to build the other ${left.length > 1 ? `${left.length} stories` : 'story'}.`
+      : '';
+  if (!due) return withOpenWork(prdRun, latest, { ...ending, message: ending.message + hint });
   return {
     outcome: 'unfinished',
     message: `${ending.message} ${due} still to come: run Ralph again.`,

@@ -67,6 +67,7 @@ export async function announcePrd(prdRun: PrdRun<Run>): Promise<Prd> {
     branch: isolation.branch,
     base: await isolation.tip(),
     isDetached: isolation.awaitsMerge,
+    isSandboxed: run.settings.sandbox || undefined,
     checks: checks.commands(run.project),
   });
   reportProgress(prdRun, prd);

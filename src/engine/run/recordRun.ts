@@ -5,7 +5,7 @@ import { withEnvironment } from '../../workspace/settings';
 import { readTemplates } from '../../workspace/templates';
 import { deleteSpentWorkRefs } from '../checkout/workRefs';
 import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
-import { writeReport } from '../present/report/report';
+import { writeReport } from '../present/report/files';
 import { JOURNAL_VERSION } from '../protocol/events';
 import { RunEnd, type RunEnding, type RunResult } from '../protocol/outcome';
 import type { Journal } from '../store/journal';
@@ -50,9 +50,9 @@ export async function recordRun(
       signal,
       supervisor,
     };
-    const warning = await confineIfAsked(run, client);
+    const warnings = await confineIfAsked(run, client);
     const prds = announceRun(run);
-    if (warning) notice(run, warning);
+    for (const warning of warnings) notice(run, warning);
     const tellOfEnd = callForAttention(run);
     if (agent) letSleep = keepAwake();
     const endings = await work(run).catch((error: unknown) => {
@@ -69,7 +69,7 @@ export async function recordRun(
       message: ending.message,
       problems: ending.problems,
     });
-    writeReport(project, journal);
+    writeReport({ project, journal });
     return { ...ending, hasStarted: true };
   }).finally(() => {
     letSleep?.();

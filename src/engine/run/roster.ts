@@ -9,6 +9,8 @@ const REST = { outage: 10 * MINUTE, 'usage-limit': 30 * MINUTE };
 export class Roster {
   private readonly restsUntil = new Map<string, number>();
 
+  private readonly working = new Set<Agent>();
+
   constructor(private readonly fallbacks: readonly Agent[]) {}
 
   /** A last attempt goes to a fallback, which may see what the first agent has not. */
@@ -36,6 +38,11 @@ export class Roster {
   /** It has just worked. */
   wake(agent: Agent): void {
     this.restsUntil.delete(keyOf(agent));
+    this.working.add(agent);
+  }
+
+  isUntriedFallback(agent: Agent): boolean {
+    return this.fallbacks.includes(agent) && !this.working.has(agent);
   }
 
   freeAt(agent: Agent): number {

@@ -16,26 +16,30 @@ import { withPrdRun } from './openPrd';
 import { recordRun } from './recordRun';
 import { Roster } from './roster';
 import { buildPrds } from './runPrds';
+import { waitForStart } from './start/later';
 import { preflight, type Preflight, previewOf } from './start/preflight';
 import { ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
 import { recoverFromCrash } from './start/recover';
+import { requestRefinement, storyToRefine } from './start/refinement';
 
-export function runBuild(start: Start, { clearsQueue }: { clearsQueue: boolean }): Promise<RunResult> {
+export function runBuild(start: Start): Promise<RunResult> {
   const { journal, client } = start;
   return orRefusal(client, async () => {
     await confirmStart(start);
     await ensureRepository(start);
     return journal.withLock('run', async () => {
       await recoverFromCrash(start);
-      if (clearsQueue && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
+      if (!start.request.isResumed && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
       const prepared = await prepareBuild(start);
       const { plans, resumed, agents } = prepared;
       if (!agents) throw combineErrors(prepared.agentErrors);
       return recordRun(start, prepared, agents.agent, async (run) => {
-        const { startsAt } = start.request;
-        if (startsAt) run.control.waitUntil(startsAt, 'The run is set for later');
-        if (startsAt) await run.control.waitWhilePaused();
-        return buildPrds(withAgents(run, agents, plans), plans, resumed);
+        const { startsAt, refinement } = start.request;
+        const [plan] = plans;
+        if (plan && refinement !== undefined)
+          requestRefinement(journal, storyToRefine(start, start.request, plan.file), refinement);
+        const due = startsAt ? await waitForStart(run, startsAt, prepared) : plans;
+        return buildPrds(withAgents(run, agents, due), due, resumed);
       });
     });
   });

@@ -54,7 +54,9 @@ export class Schedule {
     const isAdded = (story: Story): boolean =>
       this.added.size > 0 && this.added.has(this.refOf(prd, story).key);
     return prd.stories.filter((story) =>
-      story === named ? !story.done : (name === undefined || isAdded(story)) && this.isOpen(prd, story),
+      story === named
+        ? this.isUnfinished(prd, story)
+        : (name === undefined || isAdded(story)) && this.isOpen(prd, story),
     );
   }
 
@@ -93,21 +95,28 @@ export class Schedule {
     const resumed = this.resumed(prd);
     if (resumed) return withLastBatch(this.state, this.options.name, prd, resumed);
 
-    const isFree = (story: Story): boolean =>
-      !active.has(this.refOf(prd, story).key) && this.mayStart(prd, story);
+    const isIdle = (story: Story): boolean => !active.has(this.refOf(prd, story).key);
+    const isFree = (story: Story): boolean => isIdle(story) && this.mayStart(prd, story);
     const ready = readyStories(prd);
     const named = name === undefined ? undefined : storyFinder(prd.stories)(name);
     // The user may ask for a story out of its turn.
     const asked =
-      this.queued(prd).find((story) => ready.includes(story) && !active.has(this.refOf(prd, story).key)) ??
-      (named && !named.done && !active.has(this.refOf(prd, named).key) && this.mayStart(prd, named, true)
+      this.queued(prd).find(
+        (story) => (ready.includes(story) || this.isRefining(prd, story)) && isIdle(story),
+      ) ??
+      (named && this.isUnfinished(prd, named) && isIdle(named) && this.mayStart(prd, named, true)
         ? named
+        : undefined) ??
+      (name === undefined
+        ? prd.stories.find((story) => story.done && this.isOpen(prd, story) && isFree(story))
         : undefined);
+    if (asked?.done) return withLastBatch(this.state, this.options.name, prd, asked);
     if (asked) return asOneStory(batchFrom(prd, asked, false, isFree));
     if (name !== undefined) return undefined;
 
     const holdsOrder = (story: Story): boolean =>
       story.stage !== undefined &&
+      !story.done &&
       this.isOpen(prd, story) &&
       !(onFailure === 'continue' && this.hasFailedNow(prd, story));
     const isItsTurn = stageTest(prd.stories.filter(holdsOrder));
@@ -136,7 +145,9 @@ export class Schedule {
 
   noteEnd(prd: Prd, ref: StoryRef): void {
     this.isResumed = undefined;
-    const { state, awaits } = this.state.recordOf(ref) ?? {};
+    const { state, awaits, refinement } = this.state.recordOf(ref) ?? {};
+    // Later stories build on the story, which stays done.
+    if (refinement !== undefined) return;
     if (state === 'done') this.failuresInARow = 0;
     if (state === 'failed') this.failuresInARow++;
     const isUnbuilt = state === 'failed' || (state === 'needs-review' && awaits === 'work');
@@ -151,10 +162,11 @@ export class Schedule {
 
   ending(prd: Prd): RunEnding {
     const remaining = this.remaining(prd);
-    const failed = remaining.filter((story) => this.hasFailedNow(prd, story)).map(({ id }) => id);
+    const nameOf = ({ id, done }: Story): string => (done ? `${id}'s refinement` : id);
+    const failed = remaining.filter((story) => this.hasFailedNow(prd, story)).map(nameOf);
     const needsReview = remaining
       .filter((story) => openState(story, this.recordOf(prd, story)) === 'needs-review')
-      .map(({ id }) => id);
+      .map(nameOf);
     const optional = prd.stories.filter(({ isOptional, skipped }) => isOptional && skipped).length;
     const waiting = remaining.length - failed.length - needsReview.length;
     const [halt] = this.halts.values();
@@ -175,7 +187,7 @@ export class Schedule {
     return {
       outcome: failed.length > 0 ? 'failed' : remaining.length > 0 ? 'unfinished' : 'complete',
       message: parts.filter(Boolean).join(' '),
-      isAllDone: countTicked(prd) + optional === prd.stories.length,
+      isAllDone: remaining.length === 0 && countTicked(prd) + optional === prd.stories.length,
     };
   }
 
@@ -185,7 +197,10 @@ export class Schedule {
 
   private resumed(prd: Prd): Story | undefined {
     const { isResumed } = this;
-    return isResumed && prd.stories.find((story) => !story.done && isResumed(this.refOf(prd, story)));
+    return (
+      isResumed &&
+      prd.stories.find((story) => this.isUnfinished(prd, story) && isResumed(this.refOf(prd, story)))
+    );
   }
 
   /** In the order in which the user asked for them. */
@@ -197,8 +212,20 @@ export class Schedule {
     return keys.flatMap((key) => prd.stories.find((story) => this.refOf(prd, story).key === key) ?? []);
   }
 
+  /** A refinement that has failed or needs review is no business of later runs. */
   private isOpen(prd: Prd, story: Story): boolean {
-    return isPending(story) && this.recordOf(prd, story)?.state !== 'skipped';
+    if (!story.done) return isPending(story) && this.recordOf(prd, story)?.state !== 'skipped';
+    if (!this.isRefining(prd, story)) return false;
+    const { state, run } = this.recordOf(prd, story) ?? {};
+    return run === this.options.runId || (state !== 'failed' && state !== 'needs-review');
+  }
+
+  private isUnfinished(prd: Prd, story: Story): boolean {
+    return !story.done || this.isRefining(prd, story);
+  }
+
+  private isRefining(prd: Prd, story: Story): boolean {
+    return story.done && this.recordOf(prd, story)?.refinement !== undefined;
   }
 
   private recordOf(prd: Prd, story: Story): StoryRecord | undefined {

@@ -9,6 +9,7 @@ import { readRange } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
 import { JOURNAL_VERSION, type JournalEntry, parseEntries, type RunEvent } from '../protocol/events';
 import { type AskedQuestion, JournalState, type JournalView } from '../protocol/state';
+import { CHECKPOINT_EVERY, readCheckpoint, writeCheckpoint } from './checkpoint';
 import { acquireLock, type LockOwner, lockOwnerOf, type LockPurpose } from './lock';
 
 /**
@@ -26,7 +27,18 @@ export class Journal implements JournalView {
   private damagedLines = 0;
 
   constructor(private readonly findCheckout: () => Checkout | undefined) {
+    const { ino: inode = 0, size = 0 } =
+      (this.isInRepository && statSync(this.path, { throwIfNoEntry: false })) || {};
+    const checkpoint = size > CHECKPOINT_EVERY ? readCheckpoint(this.path, inode) : undefined;
+    if (checkpoint) {
+      this.state = checkpoint.state;
+      this.damagedLines = checkpoint.damagedLines;
+      this.read = { inode, offset: checkpoint.offset, size: checkpoint.offset };
+    }
     this.sync();
+    const { state, damagedLines, read } = this;
+    if (read.offset - (checkpoint?.offset ?? 0) > CHECKPOINT_EVERY)
+      writeCheckpoint(this.path, read.inode, { state, offset: read.offset, damagedLines });
   }
 
   get isInRepository(): boolean {
@@ -119,7 +131,7 @@ export class Journal implements JournalView {
     return mayHaveBranch(this.checkout.commonDir, branch);
   }
 
-  private get path(): string {
+  get path(): string {
     return join(this.dir, 'journal.jsonl');
   }
 

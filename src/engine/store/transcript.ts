@@ -60,3 +60,17 @@ export function readTranscript(stateDir: string, name: string): string {
 }
 
 export type AgentLog = Pick<Transcript, 'write' | 'line'>;
+
+/** Starts each line that a terminal leaves out. It is a text style that changes nothing, so no reader sees it. */
+export const QUIET_MARK = '\x1b[28m';
+
+/** For output that belongs in the transcript alone. */
+export function quietly(log: AgentLog): AgentLog {
+  let isMidLine = false;
+  const write = (text: string): void => {
+    if (!text) return;
+    log.write((isMidLine ? '' : QUIET_MARK) + text.replace(/\n(?!$)/g, `\n${QUIET_MARK}`));
+    isMidLine = !text.endsWith('\n');
+  };
+  return { write, line: (text) => write(`${isMidLine ? '\n' : ''}${paint('bold', text)}\n`) };
+}

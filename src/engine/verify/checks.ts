@@ -1,13 +1,15 @@
-import { listed } from '../../base/text';
+import { joinParts, listed, shorten } from '../../base/text';
 import type { Prd, Story } from '../../prd/model';
 import { maskSecrets } from '../../secrets/secrets';
 import { isFailed, nameOf } from '../../testRunners/results';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
 import type { RepoSession, WorkingFolder } from '../checkout/session';
+import { countsText } from '../present/evidence';
 import type { CheckResult, Failure } from '../protocol/values';
 import { notice } from '../store/journal';
 import type { AgentLog } from '../store/transcript';
+import { quietly } from '../store/transcript';
 import {
   countsOf,
   failureDetail,
@@ -26,6 +28,8 @@ export interface CheckRun {
 }
 
 const MOST_FLAKY = 20;
+const SLOW_MS = 15_000;
+const SHOWN_LINES = 12;
 
 /** The checks of one PRD. */
 export class CheckList {
@@ -89,8 +93,11 @@ export class CheckList {
       const isExcused = this.excused.has(command) && !story?.checks.includes(command);
       const before = old?.suite.get(command)?.tests ?? [];
       const runOnce = async (): Promise<JudgedCheck> => {
-        log.line(`$ ${command}`);
-        return judgeCheck(await this.runOne(session, place, log, command, !story), before, isExcused);
+        const slow = setTimeout(() => log.line(`Still running ${command}`), SLOW_MS);
+        const output = await this.runOne(session, place, log, command, !story).finally(() =>
+          clearTimeout(slow),
+        );
+        return judgeCheck(output, before, isExcused);
       };
       const first = await runOnce();
       const check = old && (await mayBeFlaky(first, before, old)) ? await runAgain(log, runOnce) : first;
@@ -113,8 +120,11 @@ export class CheckList {
           `"${command}" failed once on ${listed(flaky.map((name) => `"${name}"`))} and then passed twice, so Ralph takes that for flaky.`,
         );
       const how = endingOf(check, session.settings.checkTimeoutSeconds);
-      log.line(`${outcome === 'passed' ? '✓' : '✗'} ${command} ${how}`);
+      log.line(
+        joinParts([`${outcome === 'passed' ? '✓' : '✗'} ${command} ${how}`, countsText(countsOf(tests))]),
+      );
       if (outcome !== 'failed') continue;
+      log.write(briefly(failureDetail(check)));
       const which =
         isExcused || check.exitCode === 0
           ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.`
@@ -136,9 +146,11 @@ export class CheckList {
     command: string,
     isUntouched: boolean,
   ): Promise<CheckOutput> {
+    const quiet = quietly(log);
+    quiet.line(`$ ${command}`);
     if (session.settings.proof === 'off' || this.uncountable.has(command))
-      return runUncounted(session, place, log, command);
-    const counted = await runCounted(session, place, log, command);
+      return runUncounted(session, place, quiet, command);
+    const counted = await runCounted(session, place, quiet, command);
     const isUnexplained = counted.exitCode !== 0 && !counted.timedOut && !counted.tests.some(isFailed);
     if (!isUnexplained || !(isUntouched || counted.blamesCounting)) return counted;
     const plain = await runUncounted(session, place, NO_LOG, command);
@@ -147,6 +159,15 @@ export class CheckList {
     log.line('It passes when Ralph does not count its tests');
     return plain;
   }
+}
+
+function briefly(detail: string): string {
+  const lines = detail.split('\n').filter((line) => line.trim());
+  const shown =
+    lines.length > SHOWN_LINES + 1
+      ? [...lines.slice(0, SHOWN_LINES), '… the transcript has all of it']
+      : lines;
+  return shown.map((line) => `  ${shorten(line, 200)}\n`).join('');
 }
 
 async function runAgain(log: AgentLog, runOnce: () => Promise<JudgedCheck>): Promise<JudgedCheck> {

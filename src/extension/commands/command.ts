@@ -1,5 +1,7 @@
 import type * as vscode from 'vscode';
+import { Comments } from '../comments';
 import type { Folders } from '../folders';
+import { Reports } from '../reports';
 import type { Terminals } from '../views/terminals';
 import type { StoryTree } from '../views/tree';
 
@@ -9,6 +11,8 @@ export interface Ralph {
   folders: Folders;
   terminals: Terminals;
   tree: StoryTree;
+  reports: Reports;
+  comments: Comments;
 }
 
 /** A `RalphError` that it throws is shown to the user. */

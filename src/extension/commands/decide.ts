@@ -1,17 +1,53 @@
 /** The commands with which the user decides about a story. */
-import { storyName, whenTakenUp } from '../../engine/present';
+import { storyName, whenTakenUp, workState } from '../../engine/present';
 import type { Decided } from '../../engine/protocol';
+import { commentText } from '../comments';
 import { askForNote, confirm } from '../inputs';
-import { tell } from '../messages';
+import { commandButton, offer, tell } from '../messages';
+import { plainLabel } from '../plain';
 import { announce } from '../runs/announce';
 import { offerSaveAll } from '../runs/saveAll';
-import { assertIdle, hostRun } from '../runs/startRun';
-import type { Ralph } from './command';
+import { assertIdle, hostRun, startRun } from '../runs/startRun';
+import type { Command, Ralph } from './command';
 import { buildStory, storyCommand } from './story';
 import type { StoryTarget } from './targets';
+import { pickOne, storyAt } from './targets';
 
-function noteFor({ view }: StoryTarget, given: unknown): Promise<string | undefined> {
-  return typeof given === 'string' ? Promise.resolve(given) : askForNote(storyName(view.story));
+/** Asks for a note, and adds the comments on the story's diff. They are deleted once `send` has recorded them. */
+async function withNote(
+  { comments }: Ralph,
+  target: StoryTarget,
+  title: string,
+  given: unknown,
+  send: (note: string, onRecorded: () => void) => Promise<unknown>,
+): Promise<unknown> {
+  const drafts = comments.about(target);
+  const typed = typeof given === 'string' ? given : await askForNote(title, drafts.length);
+  if (typed === undefined) return undefined;
+  return send([typed, ...drafts.map(commentText)].filter(Boolean).join('\n\n'), () =>
+    comments.remove(drafts),
+  );
+}
+
+function sendBack(action: 'reject' | 'retry', verb: string) {
+  return (ralph: Ralph, target: StoryTarget, given: unknown): Promise<unknown> =>
+    withNote(ralph, target, `${verb} ${storyName(target.view.story)}`, given, async (note, onRecorded) => {
+      const decided = await target.folder.engine[action](target.view.ref, note);
+      onRecorded();
+      return goOn(ralph, target, decided);
+    });
+}
+
+function refine(ralph: Ralph, target: StoryTarget, given: unknown): Promise<unknown> {
+  const { folder, file, view } = target;
+  return withNote(ralph, target, `Refine ${storyName(view.story)}`, given, async (refinement, onRecorded) => {
+    // A run that cannot start records nothing, and the comments stay.
+    const watching = folder.engine.watch((event) => {
+      if (event.type === 'refinementRequested' && event.note === refinement) onRecorded();
+    });
+    const run = startRun(ralph, folder, { prds: [file.path], story: view.story.id, refinement });
+    return (await run.finally(() => watching.dispose()))?.outcome;
+  });
 }
 
 /** A story that is pending again is built at once, unless a run has taken it into its queue. */
@@ -31,25 +67,45 @@ export const approveStory = storyCommand('approve', async (ralph, target) => {
   return approval.result.outcome;
 });
 
-export const rejectStory = storyCommand('reject', async (ralph, target, given) => {
-  const note = await noteFor(target, given);
-  return note === undefined
-    ? undefined
-    : goOn(ralph, target, await target.folder.engine.reject(target.view.ref, note));
-});
+export const rejectStory = storyCommand('reject', sendBack('reject', 'Reject'));
+
+export const refineStory = storyCommand('refine', refine);
+
+/** The comments on a story's diff become the note of whatever sends that story back to an agent. */
+export const sendComments: Command = async (ralph, argument) => {
+  const draft =
+    ralph.comments.add(argument) ??
+    (await pickOne(ralph.comments.onePerStory(), 'Which story?', ({ ref }) => ({
+      label: plainLabel(ref.story),
+      description: plainLabel(ref.prd),
+    })));
+  const target = draft && storyAt(ralph.folders, draft);
+  if (!target) return undefined;
+  const state = workState(target.view);
+  if (state === 'done') return refine(ralph, target, undefined);
+  return (state === 'needs-review' ? sendBack('reject', 'Reject') : sendBack('retry', 'Retry'))(
+    ralph,
+    target,
+    undefined,
+  );
+};
+
+export const addComment: Command = ({ comments }, reply) => void comments.add(reply);
+
+export const deleteComment: Command = ({ comments }, comment) => comments.removeShown(comment);
 
 export const retryStory = storyCommand('retry', async (ralph, target) =>
   goOn(ralph, target, await target.folder.engine.retry(target.view.ref)),
 );
 
-export const retryWithNote = storyCommand('retry-with-note', async (ralph, target, given) => {
-  const note = await noteFor(target, given);
-  return note === undefined
-    ? undefined
-    : goOn(ralph, target, await target.folder.engine.retry(target.view.ref, note));
-});
+export const retryWithNote = storyCommand('retry-with-note', sendBack('retry', 'Retry'));
 
-export const skipStory = storyCommand('skip', (_, { folder, view }) => folder.engine.skip(view.ref));
+export const skipStory = storyCommand('skip', async (_, target) => {
+  const { folder, view } = target;
+  const news = await folder.engine.skip(view.ref);
+  if (view.record?.awaits !== 'commit') return tell(news);
+  return void offer('showWarningMessage', news, commandButton('Revert', 'ralph.revertStory', target));
+});
 
 async function changeFiles(
   ralph: Ralph,

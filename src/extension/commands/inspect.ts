@@ -1,7 +1,7 @@
 /** The commands that show what a run has done. */
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
-import { attemptLabel } from '../../engine/present';
+import { attemptLabel, attemptName } from '../../engine/present';
 import { confirm } from '../inputs';
 import { plainLabel } from '../plain';
 import { userOverrides } from '../settings';
@@ -15,7 +15,7 @@ export const showChanges = storyCommand('show-changes', async (_, target) => {
   const { story } = target.view;
   const files = await target.folder.engine.changesOf(target.view.ref);
   if (files.length === 0) throw new RalphError(`${story.id} changed no file.`);
-  await showDiffs(target.folder, `${story.id} ${story.title}`, files);
+  await showDiffs(target.folder, `${story.id} ${story.title}`, files, target.view.ref);
 });
 
 export const showTranscript = storyCommand('show-transcript', async (_, { folder, view }) => {
@@ -24,7 +24,7 @@ export const showTranscript = storyCommand('show-transcript', async (_, { folder
     detail: plainLabel(each.end?.failure?.reason ?? ''),
   }));
   if (!attempt) return;
-  const name = `${view.story.id} attempt ${attempt.start.attempt}.log`;
+  const name = `${view.story.id} ${attemptName(attempt)}.log`;
   await vscode.window.showTextDocument(textUri(name, await folder.engine.transcriptOf(attempt)));
 });
 
@@ -33,15 +33,9 @@ export const showPrompt = storyCommand('show-prompt', async (_, target) => {
   await vscode.window.showTextDocument(textUri(`${target.view.story.id} prompt.md`, prompt));
 });
 
-export const showReport: Command = async ({ folders }, argument) => {
+export const showReport: Command = async ({ folders, reports }, argument) => {
   const folder = await chooseFolder(folders, argument, ({ run }) => run !== undefined);
-  if (!folder) return;
-  await vscode.commands.executeCommand(
-    'markdown.showPreview',
-    vscode.Uri.file(await folder.engine.writeReport()),
-  );
-  // The preview keeps the picture that it has loaded before.
-  await vscode.commands.executeCommand('markdown.preview.refresh');
+  if (folder) await reports.show(folder);
 };
 
 export const createPullRequest: Command = async ({ folders }, argument) => {

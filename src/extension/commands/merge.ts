@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
 import type { Mergeable, MergeStop } from '../../engine/protocol';
+import { realPath } from '../../workspace/files';
 import { withoutTwins } from '../../workspace/twins';
 import { signalOf } from '../cancellation';
 import type { Folder } from '../folder';
@@ -13,7 +14,7 @@ import { offerSaveAll } from '../runs/saveAll';
 import { assertIdle, editorClient, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { showDiffs } from './diffs';
-import { chooseFolder, isRow, pickOne } from './targets';
+import { chooseFolder, isRow, pickOne, uriIn } from './targets';
 
 function waitingIn(folder: Folder): Promise<Mergeable[]> {
   return folder.engine.mergeable(withoutTwins(folder.prds));
@@ -24,8 +25,12 @@ async function branchFrom(
   argument: unknown,
 ): Promise<{ folder: Folder; branch: Mergeable } | undefined> {
   const folder = await chooseFolder(folders, argument, (each) => each.hasUnmerged);
+  const uri = uriIn(argument);
+  const named = isRow(argument)
+    ? argument.file
+    : folder?.prds.find(({ path }) => uri && path === realPath(uri.fsPath));
   const waiting = folder
-    ? (await waitingIn(folder)).filter(({ file }) => !isRow(argument) || file.path === argument.file.path)
+    ? (await waitingIn(folder)).filter(({ file }) => !named || file.path === named.path)
     : [];
   if (folder && waiting.length === 0) throw new RalphError('No branch waits for a merge.');
   const branch = await pickOne(waiting, 'Which branch?', (each) => ({

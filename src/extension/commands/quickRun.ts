@@ -78,11 +78,15 @@ export const tryDemo: Command = async (ralph) => {
   await folder.ready;
   const prds = folder.prds.map(({ path }) => path);
   await vscode.commands.executeCommand('ralph.stories.focus');
-  await vscode.window.showTextDocument(folder.uriOf(prds[0] ?? ''));
+  // A preview tab would take the place of the walkthrough.
+  await vscode.window.showTextDocument(folder.uriOf(prds[0] ?? ''), { preview: false });
   return (await startRun(ralph, folder, { prds }))?.outcome;
 };
 
-export const closeDemo: Command = async ({ folders }) => {
-  await vscode.window.tabGroups.close(tabsWith((uri) => folders.containing(uri)?.isDemo === true));
+export const closeDemo: Command = async ({ folders, reports }) => {
+  await vscode.window.tabGroups.close([
+    ...tabsWith((uri) => folders.containing(uri)?.isDemo === true),
+    ...folders.all.flatMap((folder) => (folder.isDemo ? reports.tabsOf(folder) : [])),
+  ]);
   await folders.closeDemo();
 };

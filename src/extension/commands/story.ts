@@ -65,7 +65,7 @@ export const clickStory: Command = async ({ folders, tree }, argument) => {
   // A tree that has the focus takes it back after each refresh, which would close a quick pick as it opens.
   await revealStory(folder.uriOf(file.path), view.story, { preserveFocus: actions.length === 0 });
   const starts = actions.find((action) => action === 'run' || action === 'retry');
-  if (storyClick() === 'run' && starts && view.state !== 'needs-review')
+  if (storyClick() === 'run' && starts && !view.refinement)
     return vscode.commands.executeCommand(STORY_COMMANDS[starts].command, target);
   return actions.length > 0 ? offerActions(target) : undefined;
 };

@@ -12,6 +12,7 @@ import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { activePath } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
+import type { StoryPlace } from '../virtualDocuments';
 
 export interface PrdTarget {
   folder: Folder;
@@ -26,7 +27,7 @@ export function isRow(argument: unknown): argument is PrdTarget | StoryTarget {
   return typeof argument === 'object' && argument !== null && 'folder' in argument && 'file' in argument;
 }
 
-function uriIn(argument: unknown): vscode.Uri | undefined {
+export function uriIn(argument: unknown): vscode.Uri | undefined {
   if (typeof argument === 'string')
     return /^\w{2,}:/.test(argument) ? vscode.Uri.parse(argument) : vscode.Uri.file(argument);
   return argument instanceof vscode.Uri ? argument : undefined;
@@ -115,6 +116,16 @@ export function atHome({ folder, file }: PrdTarget): PrdTarget {
   if (home !== file)
     void vscode.window.showInformationMessage(plainMessage(homeNews(folder.project, file, home)));
   return { folder, file: home };
+}
+
+/** The story that a link or a comment was made for, as it stands now. */
+export function storyAt(folders: Folders, { root, ref }: StoryPlace): StoryTarget {
+  const folder = folders.all.find(({ project }) => project.root === root);
+  const file = folder?.include(folder.pathOf(ref.prd));
+  folder?.sync();
+  const view = file && folder?.storiesOf(file).find((each) => each.ref.key === ref.key);
+  if (!folder || !file || !view) throw new RalphError(`${ref.prd} no longer has the story ${ref.story}.`);
+  return { folder, file, view };
 }
 
 /** From the palette, it offers only the stories that `applies` to. */

@@ -18,7 +18,8 @@ export async function announce(folder: Folder, result: RunResult): Promise<unkno
   const uri = folder.uriOf(folder.pathOf(prds[0] ?? ''));
   const file = prds.length === 1 ? folder.prdNamed(prds[0] ?? '') : undefined;
   const buttons = [
-    folder.hasUnmerged && commandButton(prds.length > 1 ? 'Merge All' : 'Merge', 'ralph.mergeAll', uri),
+    prds.length > 1 && folder.hasUnmerged && commandButton('Merge All', 'ralph.mergeAll', uri),
+    file && folder.isUnmerged(file) && commandButton('Merge', 'ralph.merge', uri),
     commandButton('Show Report', 'ralph.showReport', uri),
     file && canReconcile(file) && commandButton('Update Design Document', 'ralph.reconcile', uri),
   ];

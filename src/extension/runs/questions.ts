@@ -1,10 +1,11 @@
 /** A run's questions, as dialogs and notifications. The run may be this window's, or a terminal's. */
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
+import { STORY_COMMANDS } from '../../editor/storyCommands';
+import type { StoryAction } from '../../engine/present';
 import { type AskedQuestion, detailLines, type Question } from '../../engine/protocol';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import { askForNote } from '../inputs';
 import { showError, tell } from '../messages';
 import { plainLabel, plainMessage } from '../plain';
 
@@ -49,9 +50,21 @@ async function ask(folder: Folder, { id, pid, holdsRun, question }: AskedQuestio
       );
   // A notification that is closed leaves the question open.
   if (!choice && !isModal) return;
-  const note = choice?.takesNote ? await askForNote('story' in problem ? problem.story : 'the story') : '';
-  if (note !== undefined && !(await folder.engine.answer(id, choice?.id, note)) && choice)
-    tell('That question is no longer open.');
+  if (choice && 'criteria' in problem) return decideOnStory(folder, problem, choice.id);
+  if (!(await folder.engine.answer(id, choice?.id)) && choice) tell('That question is no longer open.');
+}
+
+/** No extension can close its own notification, so the run may have ended or the story moved on. */
+async function decideOnStory(
+  folder: Folder,
+  { prd, story }: { prd: string; story: string },
+  choice: string,
+): Promise<void> {
+  folder.reread();
+  const file = folder.prdNamed(prd) ?? folder.include(folder.pathOf(prd));
+  const view = folder.storiesOf(file).find((each) => each.story.id === story);
+  if (view?.state !== 'needs-review') return tell(`${story} no longer waits for your review.`);
+  await vscode.commands.executeCommand(STORY_COMMANDS[choice as StoryAction].command, { folder, file, view });
 }
 
 /** A notification has one line for all the details. */

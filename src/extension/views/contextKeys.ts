@@ -1,4 +1,7 @@
 import * as vscode from 'vscode';
+import { STORY_COMMANDS } from '../../editor/storyCommands';
+import type { StoryAction } from '../../engine/present';
+import { actionsFor } from '../../engine/present';
 import { isPending } from '../../prd/model';
 import { withoutTwins } from '../../workspace/twins';
 import type { Folders } from '../folders';
@@ -9,7 +12,18 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
   return folders.onChange(() => {
     const { all } = folders;
     const live = all.filter(({ isLive }) => isLive).flatMap(({ run }) => run ?? []);
+    const views = all.flatMap((folder) => withoutTwins(folder.prds).map((file) => folder.viewOf(file)));
+    const actions = new Set(views.flatMap(({ stories }) => stories.flatMap(actionsFor)));
     const keys = {
+      ...Object.fromEntries(
+        Object.keys(STORY_COMMANDS).map((action) => [`can.${action}`, actions.has(action as StoryAction)]),
+      ),
+      hasBuilt: views.some(({ done, record }) => done > 0 && record?.branch),
+      hasMarkdown: views.some(({ prd }) => prd.format === 'markdown' && !prd.workflow),
+      isResumable: all.some(
+        ({ engine: { state } }) => state.lastBuild && state.lastBuild.end?.outcome !== 'complete',
+      ),
+      severalUnmerged: views.filter(({ unmergedOn }) => unmergedOn).length > 1,
       ready: true,
       hasPrds: all.some(({ prds }) => prds.length > 0),
       severalPrds: all.some(({ prds }) => prds.length > 1),
@@ -23,9 +37,6 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
       ),
       running: live.length > 0,
       paused: live.some(({ isPaused, held, waiting }) => isPaused || (held ?? waiting) !== undefined),
-      needsReview: all.some((folder) =>
-        folder.prds.some((file) => folder.storiesOf(file).some(({ state }) => state === 'needs-review')),
-      ),
       unmerged: all.some((folder) => !folder.isLive && folder.hasUnmerged),
     };
     for (const [key, value] of Object.entries(keys)) {

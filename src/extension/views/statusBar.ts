@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
-import { type RunPhase, runStatus } from '../../engine/present';
+import { type RunPhase } from '../../engine/present';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { plainLabel } from '../plain';
@@ -48,10 +48,10 @@ export class StatusBar implements vscode.Disposable {
       .filter(({ hasSeenRun }) => hasSeenRun)
       .sort((a, b) => Number(b.isLive) - Number(a.isLive) || startOf(b).localeCompare(startOf(a)));
     const [folder] = seen;
-    const status = folder && runStatus(folder.engine);
+    const status = folder?.status;
     const [main, pause, stop] = this.items;
-    for (const item of status && folder.isLive ? [] : status ? [pause, stop] : this.items) item.hide();
-    if (!status) return;
+    for (const item of status && folder?.isLive ? [] : status ? [pause, stop] : this.items) item.hide();
+    if (!folder || !status) return;
 
     const background = folder.isLive ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     const show = (item: vscode.StatusBarItem, text: string, label: string, command: string): void => {
@@ -67,7 +67,7 @@ export class StatusBar implements vscode.Disposable {
       main,
       `$(${ICONS[status.phase]}) ${line}`,
       `Ralph: ${status.phase}. ${plainText(status.detail)}`,
-      'showTerminal',
+      folder.isLive || folder.engine.openQuestions.length > 0 ? 'showTerminal' : 'showReport',
     );
     if (!folder.isLive) return;
     const isHalted = status.phase !== 'Running' || folder.run?.isPaused === true;

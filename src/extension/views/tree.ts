@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { count } from '../../base/text';
+import { workState } from '../../engine/present';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 import type { Folders } from '../folders';
 import { criterionItem, type CriterionTarget, prdItem, sectionItem, storyItem } from './treeItems';
@@ -54,7 +55,7 @@ export class StoryTree implements vscode.Disposable {
     this.rows = rows;
     this.looks = looks;
     this.changes.fire();
-    const value = stories.filter((row) => 'view' in row && row.view.state === 'needs-review').length;
+    const value = stories.filter((row) => 'view' in row && workState(row.view) === 'needs-review').length;
     this.view.badge = {
       value,
       tooltip: value > 0 ? `${count(value, 'story needs', 'stories need')} your review` : '',

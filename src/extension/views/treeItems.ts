@@ -8,11 +8,12 @@ import {
   countDone,
   evidenceFor,
   PROOF_MEANINGS,
-  runStatus,
+  refinementText,
   storyDetail,
   type StoryState,
   testFor,
   testText,
+  workState,
 } from '../../engine/present';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
@@ -42,12 +43,11 @@ function rowText(text: string): string {
 
 export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vscode.TreeItem {
   const uri = folder.uriOf(file.path);
-  const views = folder.storiesOf(file);
-  const done = countDone(views);
+  const { stories: views, done, record: prdRecord } = folder.viewOf(file);
   const twin = jsonTwinOf(file, folder.prds);
-  const prdRecord = folder.engine.state.prds.get(folder.nameOf(file.path));
+
   const isWorking = folder.isLive && prdRecord?.run === folder.run?.start.run && !prdRecord?.outcome;
-  const isHalted = runStatus(folder.engine)?.phase !== 'Running';
+  const isHalted = isWorking && folder.status?.phase !== 'Running';
   const isUnmerged = folder.isUnmerged(file) && !isWorking;
   const isOpen = folder.hasWork(file) && !twin;
   // A project may have dozens of old plans.
@@ -55,7 +55,11 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
     file.prd.workflow && !isWorking && !(folder.openPrds.length <= 2 && folder.openPrds.includes(file));
   const item = new vscode.TreeItem(
     folder.labelOf(file.path, isMultiRoot),
-    views.length === 0 ? None : isOpen && !isAside ? Expanded : Collapsed,
+    views.length === 0
+      ? None
+      : (isOpen || views.some(({ refinement }) => refinement)) && !isAside
+        ? Expanded
+        : Collapsed,
   );
   const tally = isUnreadable(file.prd)
     ? 'cannot be read'
@@ -91,6 +95,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
     'prd',
     isOpen && 'open',
     isUnmerged && 'unmerged',
+    done > 0 && prdRecord?.branch && 'built',
     file.prd.format === 'markdown' && 'markdown',
     file.prd.workflow && 'taskList',
     file.prd.sourceDesignDoc && !isOpen && 'reconcilable',
@@ -114,15 +119,18 @@ export function sectionItem(id: string, name: string, views: readonly StoryView[
 export function storyItem(target: StoryTarget, position: number): vscode.TreeItem {
   const { view, file, folder } = target;
   const { story, state } = view;
-  const { icon: iconId, colour, word } = LOOKS[state];
+  const { icon: iconId, colour } = LOOKS[view.refinement === 'pending' ? state : workState(view)];
+  const { word } = LOOKS[state];
   const label = rowText(story.idSpan ? `${story.id} ${story.title}` : story.title);
   const detail = storyDetail(view);
   const item = new vscode.TreeItem(label, story.criteria.length > 0 ? Collapsed : None);
   item.id = `${folder.workspaceFolder.index} ${file.path} ${position}`;
   item.description = rowText(
-    state === 'failed' || state === 'needs-review' || (state === 'skipped' && !detail)
-      ? word.toLowerCase()
-      : detail,
+    view.refinement
+      ? refinementText(view.refinement)
+      : state === 'failed' || state === 'needs-review' || (state === 'skipped' && !detail)
+        ? word.toLowerCase()
+        : detail,
   );
   item.iconPath = icon(iconId, colour);
   // A string, not Markdown, so that nothing in a story becomes a link or an image.
@@ -137,7 +145,11 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
       .join('\n\n'),
   );
   item.accessibilityInformation = { label: `${label}, ${word}. ${rowText(detail)}` };
-  item.contextValue = ['story', state, ...commandsFor(view).map(({ command }) => `[${command}]`)].join(' ');
+  item.contextValue = [
+    'story',
+    workState(view),
+    ...commandsFor(view).map(({ command }) => `[${command}]`),
+  ].join(' ');
   // Arguments would not outlast a refresh, so the command asks the view for its selection.
   item.command = { command: 'ralph.clickStory', title: 'Open Story' };
   return item;

@@ -1,6 +1,6 @@
 import { type CodeLens, CodeLensRefreshRequest } from 'vscode-languageserver/node';
 import { commandsFor } from '../../editor/storyCommands';
-import { storyDetail } from '../../engine/present';
+import { refinementText, storyDetail } from '../../engine/present';
 import type { Feature } from './feature';
 
 export const codeLens: Feature = {
@@ -27,7 +27,11 @@ export const codeLens: Feature = {
           skipped: 'Skipped',
           blocked: `Waits for ${view.waitsFor.slice(0, 5).join(', ').replaceAll('$(', '$ (')}`,
           pending: view.isQueued ? 'Queued' : '',
-          done: view.doneOn ? 'Done, not merged yet' : storyDetail(view) && `Done · ${storyDetail(view)}`,
+          done: view.refinement
+            ? `Done · ${refinementText(view.refinement)}`
+            : view.doneOn
+              ? 'Done, not merged yet'
+              : storyDetail(view) && `Done · ${storyDetail(view)}`,
         }[view.state];
         if (commandsFor(view).length > lenses.length)
           lenses.push({

@@ -1,4 +1,5 @@
 /** What lets a run be left alone: the background, fallbacks, and the call for attention. */
+import { execSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { nextTime } from '../../../src/base/time';
 import { config, exits, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
@@ -58,6 +59,36 @@ describe('in the background', () => {
     await exits(0, box.ralph('watch'));
   });
 
+  test.each(['git switch -qc mine && git commit -qm Mine --allow-empty', 'echo mine > notes.txt'])(
+    'a run that was set for later builds on its own branch, after: %s',
+    async (step) => {
+      const box = sandbox({ 'prd.md': prd('Cart') });
+      await exits(0, box.run('--detach', '--at', '2999-01-01T23:00'));
+      await expect.poll(() => box.events('waiting')).toHaveLength(1);
+      execSync(step, { cwd: box.root, env: box.env });
+      const status = box.status();
+      await exits(0, box.ralph('resume'));
+      await exits(0, box.ralph('watch'));
+      expect([box.subjects('main'), box.status()]).toEqual([['feat(US-001): Cart'], status]);
+    },
+  );
+
+  test('a stopped run resumes in the background, and Stop does not wait for a hook that hangs', async () => {
+    const box = sandbox({
+      'prd.md': prd('Cart'),
+      '.ralph/hooks/on-attention.sh': 'touch "$SCRATCH/at-hook"; [ $RALPH_OUTCOME = stopped ] || sleep 600',
+    });
+    box.agent(`once first && gate building; ${WRITES_FILE}`);
+    await exits(0, box.run('--detach'));
+    await box.reached('building');
+    await exits(0, box.ralph('stop'));
+    box.remove('../at-hook');
+    await exits(0, box.ralph('resume', '--detach'));
+    await box.reached('hook');
+    await exits(0, box.ralph('stop'));
+    expect(await box.states()).toEqual(['done']);
+  });
+
   test.each([
     ['23:00', [1, 23, 0]],
     ['7.30', [2, 7, 30]],
@@ -93,6 +124,14 @@ describe('a fallback', () => {
     await exits(0, box.run());
     expect(box.calls()).toEqual(['build US-001', 'second US-001', 'build US-002']);
     expect(box.read('../prompt')).toContain('added: half.txt');
+  });
+
+  test('that is broken costs no attempt, and the next one is named in the commit', async () => {
+    const fallback = [{ agentCommand: 'sh gone.sh' }, { agentCommand: SECOND }];
+    const box = sandbox({ 'prd.md': prd('Cart'), ...config({ fallback }) });
+    box.agent('echo "Usage limit reached. Try again in 5 hours." >&2; exit 1');
+    expect(await exits(0, box.run('--max-attempts', '1'))).toContain('Fallback 1 does not work');
+    expect(agents(box)).toEqual(['fallback-2']);
   });
 
   test('gets the last attempt', async () => {

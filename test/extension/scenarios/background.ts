@@ -15,6 +15,7 @@ export function background(window: Window) {
       window.open('background');
       await expect.poll(() => window.subjects(1)).toEqual(['feat(US-001): Cart']);
     });
+    await window.command('workbench.view.extension.ralph');
     await expect.poll(window.messages).toContain('waits for your review');
     await window.editor.clickButton('Approve');
     await window.ended('Completed · 2/2');

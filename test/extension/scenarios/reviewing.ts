@@ -7,7 +7,7 @@ const HOSTILE = '<img src=x> ![i](https://example.com/i.png) [go](command:evil)'
 
 export function reviewing(window: Window) {
   const rejectWithNote = async () => {
-    await window.type('Say what is wrong', 'Make it blue');
+    await window.type('what is wrong', 'Make it blue');
     await expect.poll(() => window.read('colour.txt')).toBe('red\nMake it blue\n');
     await expect.poll(window.messages).toContain('waits for your review');
   };

@@ -70,7 +70,7 @@ export function storyActions(window: Window) {
     await window.ended('Error · 0/2');
     window.agent('grep "Use cents" > note.txt');
     await choose('US-001 Invoices', 'Retry with a Note');
-    await window.type('Say what is wrong', 'Use cents');
+    await window.type('what is wrong', 'Use cents');
     await window.ended('Completed · 1/2');
     window.agent('touch refunds.txt');
     await choose('US-002 Refunds', 'Retry');

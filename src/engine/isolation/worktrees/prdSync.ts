@@ -14,6 +14,7 @@ import { readPrdBytes } from '../../../workspace/prdFile';
 import { isInCheckout, type ManagedPaths, prdOf, recordPaths } from '../../checkout/managedPaths';
 import type { SyncedPaths } from '../../checkout/recoveryRecord';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { isBuilt } from '../../protocol/storyRecord';
 import type { Journal } from '../../store/journal';
 
 export async function syncedPathsOf(root: string, paths: ManagedPaths): Promise<SyncedPaths> {
@@ -82,8 +83,10 @@ export class PrdSync {
     const { state } = this.journal;
     const prd = prdOf(this.paths, bytes);
     const atFirst = (this.onBranchAtFirst ??= prd);
-    const isRalphs = (story: Story): boolean =>
-      ['done', 'running'].includes(state.recordOf(state.refOf(this.paths.prd, prd, story))?.state ?? '');
+    const isRalphs = (story: Story): boolean => {
+      const record = state.recordOf(state.refOf(this.paths.prd, prd, story));
+      return isBuilt(record) || record?.state === 'running';
+    };
     const foreign = prd.stories.filter(
       (story) => story.done && findAgain(story, atFirst)?.done === false && !isRalphs(story),
     );

@@ -1,11 +1,16 @@
+import { RalphError } from '../../../base/errors';
+import { listed } from '../../../base/text';
 import { branchTip } from '../../../git/branches';
+import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
 import { changesIn, isAncestor } from '../../../git/history';
 import { beginMerge, unmergedPaths } from '../../../git/merge';
+import { readStatus } from '../../../git/status';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
 import { storyViews } from '../../present/stories';
 import type { FileChange, Mergeable } from '../../protocol/results';
+import { isBuilt } from '../../protocol/storyRecord';
 import { waitingBranch } from '../../run/start/plan';
 import type { ProjectContext } from '../../store/journal';
 
@@ -20,13 +25,17 @@ export async function mergeable(
     const waiting = await waitingBranch(root, journal, name);
     const branch = waiting ?? file.prd.branch?.value;
     const tip = branch && (await branchTip(root, branch));
+    const record = journal.state.prds.get(name);
+    // The user has merged it with git.
+    if (!waiting && record?.hasUnmergedRefinement && record.branch)
+      journal.append({ type: 'branchChanged', prd: name, branch: record.branch, unmerged: false });
     if (!tip || (await isAncestor(root, tip, 'HEAD'))) continue;
     const views = storyViews(name, file.prd, journal);
     // After a run in place, the ticks are on that branch and the journal does not call it unmerged.
     const open = views.filter(
-      ({ state, record }) => state !== 'done' && state !== 'skipped' && record?.state !== 'done',
+      ({ state, record }) => state !== 'done' && state !== 'skipped' && !isBuilt(record),
     );
-    const { finalReview, finalChecks } = journal.state.prds.get(name) ?? {};
+    const { finalReview, finalChecks } = record ?? {};
     const unfinished = open[0]
       ? `${open[0].story.id} is ${open[0].state}`
       : finalChecks?.failure
@@ -56,10 +65,18 @@ export async function branchChanges(
 }
 
 /** Begins the merge in the user's checkout, for them to finish. Returns the files that conflict. */
-export async function beginManualMerge(
-  { project: { root } }: ProjectContext,
-  branch: string,
-): Promise<string[]> {
+export async function beginManualMerge(context: ProjectContext, branch: string): Promise<string[]> {
+  assertNoOperation(context.journal.checkout);
+  const { root } = context.project;
+  const { staged, unstaged } = await readStatus(root);
+  const incoming = new Set((await branchChanges(context, branch)).map(({ path }) => path));
+  const edited = [
+    ...new Set([...staged, ...unstaged.filter(({ path }) => incoming.has(path))].map(({ path }) => path)),
+  ];
+  if (edited.length > 0)
+    throw new RalphError(
+      `Git cannot merge ${branch} while you have uncommitted changes to ${listed(edited)}. Commit or stash them first.`,
+    );
   await beginMerge(root, branch);
   return unmergedPaths(root);
 }

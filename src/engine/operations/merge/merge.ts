@@ -1,6 +1,7 @@
 /** Merges finished branches. Each result is made and checked in a worktree before the user's branch moves. */
 import { join, resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
+import { listed } from '../../../base/text';
 import { currentBranch } from '../../../git/branches';
 import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
@@ -59,13 +60,19 @@ async function mergeBranches(
         return {
           at,
           ...stop,
-          message: `${at.branch} is not merged, and ${into} is as it was. ${stop.message}`,
+          message: `${endingOf(branches.slice(0, branches.indexOf(at)), at, into)} ${stop.message}`,
         };
     }
     return undefined;
   } finally {
     await recoverAndRemoveWorktrees(journal);
   }
+}
+
+function endingOf(merged: readonly Mergeable[], at: Mergeable, into: string): string {
+  return merged.length === 0
+    ? `${at.branch} is not merged, and ${into} is as it was.`
+    : `Ralph merged ${listed(merged.map(({ branch }) => branch))} into ${into}, but not ${at.branch}.`;
 }
 
 interface Merge {

@@ -1,54 +1,116 @@
-/** The part of the report that says, story by story, what Ralph has seen. */
+/** The part of the report that says, story by story, what Ralph has seen and what the user has decided. */
 import { posix } from 'node:path';
-import { lastBuildResult } from '../../protocol/storyRecord';
+import { capitalised } from '../../../base/text';
+import { proofOfBuild } from '../../protocol/proof';
+import type { Decision, StoryRecord } from '../../protocol/storyRecord';
+import { isBuilt, resultsOf } from '../../protocol/storyRecord';
+import type { Evidence } from '../../protocol/values';
 import { checkText, evidenceFor, PROOF_MEANINGS, testFor, testText } from '../evidence';
 import type { StoryView } from '../stories';
-import { bullets, nameOf } from './stories';
-import { reportText } from './text';
+import { attemptName } from '../stories';
+import type { ReportLinks } from './links';
+import { link } from './links';
+import { nameOf } from './stories';
+import { bullets, paragraphs, reportText } from './text';
 
-/** Pictures lie beside the journal, so only a report that is written there can show them. */
-export function evidence(views: readonly StoryView[], showsPictures: boolean): string {
-  return views
-    .filter(({ record }) => record?.attempts.length)
-    .map((view) => {
+export function evidence(views: readonly StoryView[], links: ReportLinks): string {
+  return paragraphs(
+    views.map((view) => {
       const { record, proof } = view;
-      const pictures = showsPictures ? (lastBuildResult(record)?.pictures ?? []) : [];
-      const parts = [
+      if (!record || record.attempts.length + record.decisions.length === 0) return undefined;
+      return paragraphs([
         `### ${nameOf(view)}`,
-        proof && `**${proof.replace(/^./, (letter) => letter.toUpperCase())}.** ${PROOF_MEANINGS[proof]}`,
-        bullets([...storyLines(view), ...criterionLines(view)]),
-        record?.done?.summary && `The agent says: ${reportText(record.done.summary, 1000)}`,
-        pictures.length > 0 && 'Pictures from the agent, which Ralph has not checked:',
-        ...pictures.map(
-          (path) =>
-            `![${reportText(posix.basename(path))}](./${path.split('/').map(encodeURIComponent).join('/').replace(/[()]/g, '')})`,
+        proof && `**${capitalised(proof)}.** ${PROOF_MEANINGS[proof]}`,
+        bullets(criterionLines(view)),
+        recordText(
+          record,
+          links,
+          view.story.criteria.flatMap((_, index) => testFor(view, index)?.name ?? []),
         ),
-      ];
-      return parts.filter(Boolean).join('\n\n');
-    })
-    .join('\n\n');
+      ]);
+    }),
+  );
 }
 
-function storyLines({ record, state }: StoryView): string[] {
-  const attempts = record?.attempts ?? [];
-  const checks = attempts.findLast(({ end }) => end?.checks.length)?.end?.checks ?? [];
-  const { provenBy = [], criterionTests = [], testChanges } = lastBuildResult(record) ?? {};
-  const named = new Set(criterionTests.map(({ name }) => name));
-  const verdict =
-    testChanges?.review &&
-    (testChanges.review.approved
-      ? 'The reviewer found that the story calls for that.'
-      : 'The reviewer rejected that.');
-  return [
-    ...attempts.flatMap(({ start, end }) =>
-      end?.failure ? `Attempt ${start.attempt} failed: ${end.failure.reason}` : [],
+/** `shownTests` are named with the criteria already. */
+export function recordText(
+  record: StoryRecord,
+  { picture }: ReportLinks,
+  shownTests: readonly string[] = [],
+): string {
+  const results = resultsOf(record).reverse();
+  const checks = (
+    record.state === 'done' || !isBuilt(record) ? record.attempts.map(({ end }) => end) : results
+  ).findLast((end) => end?.checks.length)?.checks;
+  const provenBy = results
+    .flatMap(({ provenBy = [] }) => provenBy)
+    .filter(({ name }) => !shownTests.includes(name));
+  const pictures = picture ? results.flatMap(({ pictures = [] }) => pictures) : [];
+  const history = historyLines(record);
+  return paragraphs([
+    results.length > 0 && 'What Ralph saw:',
+    results.length > 0 &&
+      bullets([
+        `Checks: ${checks?.map(checkText).join(', ') ?? 'none ran'}`,
+        ...provenBy.map(testText),
+        ...results.flatMap(reviewLines),
+      ]),
+    history.length > 0 && 'What happened:',
+    bullets(history),
+    ...record.builds.map(
+      ({ done, attempt }) =>
+        done.summary &&
+        `${attempt?.isRefinement ? 'Of the refinement, the' : 'The'} agent says: ${reportText(done.summary, 1000)}`,
     ),
-    `Checks: ${checks.map(checkText).join(', ') || 'none ran'}`,
+    pictures.length > 0 && 'Pictures from the agent, which Ralph has not checked:',
+    ...pictures.map((path) => `!${link(reportText(posix.basename(path)), picture?.(path))}`),
+  ]);
+}
+
+function reviewLines({ review, testChanges }: Evidence): string[] {
+  const verdict = testChanges?.review;
+  return [
     ...(testChanges?.findings ?? []).map((finding) => `Changed tests or checks: ${finding}`),
-    ...(verdict ? [verdict] : []),
-    ...(state === 'done' && attempts.at(-1)?.kind === 'approval' ? ['A person approved it.'] : []),
-    ...provenBy.filter(({ name }) => !named.has(name)).map(testText),
+    verdict &&
+      `${verdict.approved ? 'The reviewer found that the story calls for that.' : 'The reviewer rejected that.'} ${verdict.feedback}`,
+    review?.approved && review.feedback && `The reviewer approved, and remarked: ${review.feedback}`,
+  ].flatMap((line) => (line ? line : []));
+}
+
+const DECISIONS: Record<Decision['kind'], string> = {
+  approved: 'A person approved it',
+  rejected: 'A person rejected it',
+  retried: 'A person asked for a retry',
+  skipped: 'A person skipped it',
+  reverted: 'A person reverted it',
+  refined: 'A person asked for a refinement',
+  dropped: 'A person dropped the refinement',
+};
+
+function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
+  const entries = [
+    ...attempts.flatMap((attempt) =>
+      attempt.end?.failure
+        ? {
+            time: attempt.end.time,
+            text: `${capitalised(attemptName(attempt))} failed: ${attempt.end.failure.reason}`,
+          }
+        : [],
+    ),
+    ...decisions.map(({ kind, time, note, commit }) => ({
+      time,
+      text: `${DECISIONS[kind]}${commit ? ` in ${commit.slice(0, 7)}` : ''}${note ? `: ${note}` : '.'}`,
+    })),
+    ...builds.flatMap((build) =>
+      build.attempt?.isRefinement
+        ? {
+            time: build.done.time,
+            text: `The refinement is done${build.done.commit ? ` in ${build.done.commit.slice(0, 7)}` : ''}, and ${proofOfBuild(build)}.`,
+          }
+        : [],
+    ),
   ];
+  return entries.sort((a, b) => a.time.localeCompare(b.time)).map(({ text }) => text);
 }
 
 function criterionLines(view: StoryView): string[] {

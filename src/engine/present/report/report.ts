@@ -1,112 +1,105 @@
-/** The morning report. Every word from a PRD or an agent passes through `reportText`. */
-import { join, resolve } from 'node:path';
+/** The morning report: each PRD as it stands now. Every word from a PRD or an agent passes through `reportText`. */
+import { resolve } from 'node:path';
+import type { Usage } from '../../../agents/adapter';
+import { addUsage } from '../../../agents/adapter';
 import { RalphError } from '../../../base/errors';
-import { count, joinParts } from '../../../base/text';
-import { formatDuration, secondsBetween } from '../../../base/time';
-import { writeText } from '../../../workspace/files';
+import { count, joinParts, listed } from '../../../base/text';
 import { readPrdIfPossible } from '../../../workspace/prdFile';
-import type { Project } from '../../../workspace/project';
-import type { RunRecord } from '../../protocol/runRecord';
-import type { Journal } from '../../store/journal';
+import type { PrdRecord } from '../../protocol/prdRecord';
+import { JournalState } from '../../protocol/state';
+import type { ProjectContext } from '../../store/journal';
+import { Journal } from '../../store/journal';
+import { readPastRuns } from '../../store/pastRuns';
 import { checkText } from '../evidence';
 import { formatUsage } from '../format';
-import { storyViews } from '../stories';
+import type { PrdView } from '../prdView';
+import { currentEnding, prdView, summaryOf } from '../prdView';
+import { attention } from './attention';
 import { evidence } from './evidence';
-import { bullets, overview, section, unresolved } from './stories';
-import { reportText } from './text';
-import { timelineOf, timelineSvg, timelineText } from './timeline';
+import type { ReportLinks } from './links';
+import { link } from './links';
+import { runList, timeline } from './runs';
+import { overview } from './stories';
+import { bullets, paragraphs, reportText, section } from './text';
 
-export interface ReportOptions {
-  /** The name of a picture of the timeline. Without one it is drawn in text, which goes anywhere. */
-  picture?: string;
-  /** Only this PRD. */
-  prd?: string;
-}
+const MOST = { prds: 20, runs: 20, files: 200 };
 
-const MOST_FILES = 200;
-
-function lastRun({ state }: Journal): RunRecord {
+/** Of the PRD with this name, or else of those that Ralph has run most recently. */
+export function reportOf(
+  { project, journal }: ProjectContext,
+  links: ReportLinks = {},
+  name?: string,
+): string {
+  const { state } = journal;
   if (!state.run) throw new RalphError('Ralph has not run here yet, so there is nothing to report.');
-  return state.run;
-}
-
-export function reportOf(project: Project, journal: Journal, { picture, prd }: ReportOptions = {}): string {
-  const run = lastRun(journal);
-  const { start, end } = run;
-  const timeline = timelineOf(journal.state, prd ? [prd] : start.prds);
-  const prds = (prd ? [prd] : start.prds).map((name, _, all) =>
-    prdReport(project, journal, name, all.length > 1, picture !== undefined),
+  const prds: PrdView[] = [];
+  for (const each of name ? [name] : namesByRecency(state)) {
+    const file =
+      prds.length < MOST.prds &&
+      readPrdIfPossible(resolve(project.root, each), state.prds.get(each)?.settings);
+    if (file) prds.push(prdView(each, file.prd, journal));
+  }
+  const gone = (name ? [name] : state.run.start.prds).filter(
+    (each) => !prds.some((prd) => prd.name === each),
   );
-  const facts = [
-    `Started ${new Date(start.time).toLocaleString()}`,
-    end && formatDuration(secondsBetween(start, end)),
-    start.agent && `agent: ${start.agent}`,
-    formatUsage(run.usage),
-  ];
+  const runs = readPastRuns(journal, (start) => !name || start.prds.includes(name), MOST.runs + 1);
+  const lastBuild = runs.find(({ run }) => run.start.agent);
+  const needs = attention(prds, runs, links);
   const parts = [
     '# Ralph report',
-    `**${reportText(end?.message ?? (journal.isLive ? 'The run is still at work.' : 'The run broke off.'), 1000)}**`,
-    reportText(joinParts(facts)),
-    ...prds.map(({ summary }) => summary),
-    timeline.length > 0 &&
-      `## Timeline\n\n${picture ? `![Each story's attempts over time](${picture})` : timelineText(timeline)}`,
-    ...prds.map(({ details }) => details),
-    section('## Notices', bullets([...new Set(run.notices.map(({ message }) => message))].slice(-30))),
+    prds.length > 0 && `**${reportText(summaryOf(prds), 1000)}**`,
+    (!name || state.run.start.prds.includes(name)) && reportText(lastRunNews(journal, prds), 1000),
+    gone.length > 0 && reportText(`Ralph cannot read ${listed(gone)} any more.`),
+    section('## Needs you', needs),
+    ...prds.map((prd) => prdReport(prd, links)),
+    section('## Timeline of the last run', lastBuild ? timeline(lastBuild, links) : ''),
+    section('## Runs', runList(runs.slice(0, MOST.runs), links)),
+    runs.length > MOST.runs &&
+      `These are the last ${MOST.runs} runs.${links.allRuns ? ` ${link('Show all', links.allRuns)}` : ''}`,
   ];
   return `${paragraphs(parts)}\n`;
 }
 
-function prdReport(
-  project: Project,
-  journal: Journal,
-  name: string,
-  isOneOfSeveral: boolean,
-  showsPictures: boolean,
-): { summary: string; details: string } {
-  const prd = readPrdIfPossible(resolve(project.root, name), journal.state.prds.get(name)?.settings)?.prd;
-  const heading = `## ${reportText(prd?.title ?? name)}`;
-  if (!prd) return { summary: `${heading}\n\nThis PRD cannot be read any more.`, details: '' };
-  const views = storyViews(name, prd, journal);
-  const prdRecord = journal.state.prds.get(name);
-  const done = views.flatMap(({ record, state }) => (state === 'done' && record?.done) || []);
-  const files = [...new Set(done.flatMap((each) => each.files))].sort();
-  const { finalReview: review, finalChecks } = prdRecord ?? {};
-  const summary = [
-    heading,
-    reportText(
-      joinParts([
-        name,
-        prdRecord?.branch && `branch ${prdRecord.branch}${prdRecord.awaitsMerge ? ', not merged' : ''}`,
-      ]),
-    ),
-    overview(views),
-    section('### Unresolved', unresolved(views)),
+function namesByRecency({ prds }: JournalState): string[] {
+  const timeOf = ({ lastBuild }: PrdRecord): string => lastBuild?.time ?? '';
+  return prds
+    .values()
+    .sort((a, b) => timeOf(b).localeCompare(timeOf(a)))
+    .map(({ prd }) => prd);
+}
+
+/** Why the last run has ended, where the stories alone do not say. */
+function lastRunNews(journal: Journal, prds: readonly PrdView[]): string {
+  if (journal.isLive) return 'A run is working right now.';
+  if (!journal.state.run?.end) return 'The last run ended unexpectedly.';
+  const ending = currentEnding(journal.state, prds);
+  if (!ending || ending.outcome === 'complete') return '';
+  const sentences = new Set(summaryOf(prds).split(/(?<=\.) /));
+  const news = ending.message.split(/(?<=\.)\s/).filter((sentence) => !sentences.has(sentence));
+  return news.length > 0 ? `The last run: ${news.join(' ')}` : '';
+}
+
+function prdReport({ name, prd, record, stories, done, unmergedOn }: PrdView, links: ReportLinks): string {
+  const builds = stories.flatMap(({ record, state }) => (state === 'done' && record?.builds) || []);
+  const files = [...new Set(builds.flatMap((build) => build.done.files))].sort();
+  const { finalReview: review, finalChecks, merge, branch } = record ?? {};
+  const isMerged = merge && !unmergedOn && merge.branch === branch;
+  const facts = [
+    name,
+    `${done}/${stories.length} done`,
+    !isMerged && branch && `branch ${branch}${unmergedOn ? ', not merged' : ''}`,
+    merge && `${merge.branch} was merged into ${merge.into} at ${merge.commit.slice(0, 7)}`,
+    formatUsage(stories.reduce((sum: Usage, { record }) => addUsage(sum, record?.usage ?? {}), {})),
+  ];
+  return paragraphs([
+    `## ${reportText(prd.title ?? name)}`,
+    reportText(joinParts(facts)),
+    overview(stories, links),
     finalChecks && `### Final checks\n\n${bullets(finalChecks.checks.map(checkText))}`,
     review &&
       `### Final review\n\n${review.approved ? 'Approved.' : 'Not approved.'} ${reportText(review.feedback, 4000)}`.trim(),
-  ];
-  const details = [
-    evidence(views, showsPictures),
-    section('### Patterns learned', bullets([...new Set(done.flatMap(({ patterns }) => patterns))])),
-    section(`### ${count(files.length, 'file')} changed`, bullets(files.slice(0, MOST_FILES))),
-  ];
-  return {
-    summary: paragraphs(summary),
-    details: section(`## Evidence${isOneOfSeveral ? ` for ${reportText(name)}` : ''}`, paragraphs(details)),
-  };
-}
-
-function paragraphs(parts: readonly (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
-
-/** Writes the report and its picture beside the journal, and returns the report's path. */
-export function writeReport(project: Project, journal: Journal): string {
-  const path = join(journal.dir, 'report.md');
-  writeText(
-    join(journal.dir, 'timeline.svg'),
-    timelineSvg(timelineOf(journal.state, lastRun(journal).start.prds)),
-  );
-  writeText(path, reportOf(project, journal, { picture: 'timeline.svg' }));
-  return path;
+    evidence(stories, links),
+    section('### Patterns learned', bullets([...new Set(builds.flatMap((build) => build.done.patterns))])),
+    section(`### ${count(files.length, 'file')} changed`, bullets(files.slice(0, MOST.files))),
+  ]);
 }

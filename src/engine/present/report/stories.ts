@@ -1,50 +1,60 @@
-/** The parts of the report that go story by story. */
+/** The table of a PRD's stories. */
+import { listed } from '../../../base/text';
 import { formatDuration } from '../../../base/time';
+import type { StoryRecord } from '../../protocol/storyRecord';
+import { countAttempts, resultsOf } from '../../protocol/storyRecord';
+import { actionsFor } from '../actions';
 import { formatUsage } from '../format';
-import { secondsSpent, STATE_MARKS, storyDetail, type StoryView, uncommittedText } from '../stories';
-import { reportText } from './text';
-
-export function section(heading: string, body: string): string {
-  return body && `${heading}\n\n${body}`;
-}
-
-export function bullets(lines: readonly string[]): string {
-  return lines.map((line) => `- ${reportText(line)}`).join('\n');
-}
+import type { StoryView } from '../stories';
+import { refinementText, STATE_MARKS, uncommittedText } from '../stories';
+import type { ReportLinks } from './links';
+import { link } from './links';
+import { reportText, table } from './text';
 
 export function nameOf({ story }: StoryView): string {
   return reportText(`${story.id} ${story.title}`, 120);
 }
 
-export function overview(views: readonly StoryView[]): string {
-  const hasCost = views.some(({ record }) => record && formatUsage(record.usage));
-  const row = (cells: (string | false)[]): string =>
-    `| ${cells.filter((cell) => cell !== false).join(' | ')} |`;
+export function overview(views: readonly StoryView[], links: ReportLinks): string {
   const rows = views.map((view) => {
-    const { state, record, proof } = view;
-    const attempts = record?.attempts.filter(({ kind }) => kind === 'build').length;
-    return row([
+    const { record } = view;
+    const attempts = record ? countAttempts(record) : 0;
+    return [
       nameOf(view),
-      `${STATE_MARKS[state]} ${state}${proof ? `, ${proof}` : ''}${state === 'done' && record?.done?.uncommitted ? `, ${reportText(uncommittedText(record.done))}` : ''}`,
+      stateText(view),
+      reportText(agentsOf(record).join(', ')),
       attempts ? String(attempts) : '',
-      record && attempts ? formatDuration(secondsSpent(record)) : '',
-      hasCost && reportText(record ? formatUsage(record.usage) : ''),
-      record?.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? []).join(' ') ?? '',
-    ]);
+      record && attempts ? formatDuration(record.seconds) : '',
+      reportText(record ? formatUsage(record.usage) : ''),
+      changesLink(view, links),
+    ];
   });
-  const header = ['Story', 'State', 'Attempts', 'Time', hasCost && 'Cost', 'Commit'];
-  return [row(header), row(header.map((cell) => cell && '---')), ...rows].join('\n');
+  return table([['Story', 'State', 'Agent', 'Attempts', 'Time', 'Cost', 'Changes'], ...rows]);
 }
 
-export function unresolved(views: readonly StoryView[]): string {
-  const open = views.filter(({ state }) => state !== 'done');
-  return open
-    .map((view) => {
-      const { state, record } = view;
-      const why =
-        storyDetail(view) || (state === 'skipped' ? 'It was skipped.' : 'The run has not finished it.');
-      const kept = record?.kept ? ` Its work is kept at ${record.kept.ref}.` : '';
-      return `- **${nameOf(view)}**: ${reportText(why + kept, 1000)}`;
-    })
-    .join('\n');
+function stateText({ state, record, proof, refinement, waitsFor }: StoryView): string {
+  const build = state === 'done' ? record?.builds.at(-1) : undefined;
+  const remarks = [
+    proof,
+    refinement ? refinementText(refinement) : build?.attempt?.isRefinement && 'refined',
+    build && uncommittedText(build.done),
+    state === 'pending' && record?.lastEvent === 'storyReverted' && 'reverted',
+    waitsFor.length > 0 && `waits for ${listed(waitsFor)}`,
+  ];
+  return `${STATE_MARKS[state]} ${reportText([state, ...remarks].filter(Boolean).join(', '))}`;
+}
+
+export function agentsOf(record: StoryRecord | undefined): string[] {
+  return [...new Set(resultsOf(record).flatMap(({ agent }) => agent ?? []))];
+}
+
+/** Its commits, or else what there is instead. */
+export function changesLink(view: StoryView, { changes }: ReportLinks, text?: string): string {
+  const commits = view.record?.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? []).join(' ') ?? '';
+  const path = actionsFor(view).includes('show-changes') ? changes?.(view.ref) : undefined;
+  return path === undefined
+    ? text
+      ? ''
+      : reportText(commits)
+    : link(text ?? (reportText(commits) || 'Show'), path);
 }

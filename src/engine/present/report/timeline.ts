@@ -12,15 +12,12 @@ export interface Lane {
 
 const MOST_LANES = 60;
 
-/** Of the latest run in which an agent worked on these PRDs. */
-export function timelineOf({ stories }: JournalState, prds: readonly string[]): Lane[] {
-  const records = stories.all().filter(({ ref }) => prds.includes(ref.prd));
-  const all = records
-    .flatMap(({ attempts }) => attempts)
-    .filter(({ kind }) => kind === 'build')
-    .sort((a, b) => a.start.time.localeCompare(b.start.time));
-  const attempts = new Set(all.filter(({ run }) => run === all.at(-1)?.run));
-  const zero = Date.parse([...attempts][0]?.start.time ?? '');
+/** `state` holds one run. */
+export function timelineOf({ stories, run }: JournalState): Lane[] {
+  const records = stories.all();
+  const prds = run?.start.prds ?? [];
+  const [first] = records.flatMap(({ attempts }) => attempts.map(({ start }) => start.time)).sort();
+  const zero = Date.parse(first ?? '');
   const at = (time: string): number => (Date.parse(time) - zero) / 1000;
   return records
     .map(({ ref, attempts: own }) => ({
@@ -29,7 +26,7 @@ export function timelineOf({ stories }: JournalState, prds: readonly string[]): 
         32,
       ).replace(/[^\p{L}\p{N} ._…-]/gu, '_'),
       bars: own
-        .filter((each) => attempts.has(each))
+        .filter(({ kind }) => kind === 'build')
         .map(({ start, end }) => ({
           start: at(start.time),
           end: at((end ?? start).time),

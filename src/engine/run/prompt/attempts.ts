@@ -7,7 +7,7 @@ import type { AttemptRecord } from '../../protocol/storyRecord';
 import type { Failure } from '../../protocol/values';
 
 // In bytes.
-const ROOM = { reports: 2000, failure: 5200, files: 900, note: 1500 };
+const ROOM = { reports: 2000, failure: 5200, files: 900 };
 
 export interface EarlierWork {
   /** Oldest first. */
@@ -33,8 +33,16 @@ export function lastFailed(attempts: readonly AttemptRecord[]): AttemptRecord | 
   return last?.end?.failure && last;
 }
 
-export function userNote(note: string | undefined): string {
-  return note ? `# A note from the person who wrote the story\n\n${firstBytes(note, ROOM.note)}` : '';
+const REFINEMENT =
+  '# This is a follow-up\n\nThe story is built already, and its code is in the project. The person who wrote it has looked at the result, and asks for the change below. That change is the whole task now. Where it differs from the story, the change counts. All else that the story asks for must still hold.';
+
+export function userNote({ note, refinement }: { note?: string; refinement?: string }): string {
+  return [
+    refinement && `${REFINEMENT}\n\n${refinement}`,
+    note && `# A note from the person who wrote the story\n\n${note}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export function earlierWorkText({

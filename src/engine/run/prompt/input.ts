@@ -24,6 +24,8 @@ export interface PromptInput {
   checks: CheckList;
   /** From the user. */
   note?: string;
+  /** What the user wants changed about the story, which is built already. */
+  refinement?: string;
 }
 
 export function promptInput(
@@ -32,7 +34,7 @@ export function promptInput(
 ): PromptInput {
   const { project, templates, settings, agent, journal } = run;
   const views = storyViews(name, prd, { state: journal.state, isLive: true, hasBranch: () => false });
-  const note = journal.state.recordOf(ref)?.note;
+  const { note, refinement } = journal.state.recordOf(ref) ?? {};
   return {
     project,
     templates,
@@ -43,6 +45,7 @@ export function promptInput(
     views,
     checks,
     note,
+    refinement,
     place: checkout,
     paths: checkout.paths,
   };

@@ -38,7 +38,7 @@ export function buildPrompt(input: PromptInput, earlier: EarlierWork): string {
   const story = /\{\{ ?(?:STORY_(?!LIST)\w+|PRD_CONTENT) ?\}\}/.test(template) ? '' : '\n\n{{STORY_BLOCK}}';
   const failure = template.includes('LAST_FAILURE') ? '' : '\n\n{{LAST_FAILURE}}';
   const values = promptValues(input, template);
-  const LAST_FAILURE = [userNote(input.note), earlierWorkText(earlier)].filter(Boolean).join('\n\n');
+  const LAST_FAILURE = [userNote(input), earlierWorkText(earlier)].filter(Boolean).join('\n\n');
   return `${fillPlaceholders(template + story + failure, { ...values, LAST_FAILURE }).trim()}\n`;
 }
 
@@ -73,7 +73,7 @@ export function promptValues(input: PromptInput, template: string): Record<strin
       lastBytes(patterns.map((pattern) => `- ${pattern}`).join('\n'), ROOM.patterns, progress) || 'None yet.',
     RECENT_PROGRESS:
       recent.map((entry) => firstBytes(entry, ROOM.entry, progress)).join('\n\n') || 'None yet.',
-    LAST_FAILURE: userNote(input.note),
+    LAST_FAILURE: userNote(input),
     PROJECT_NOTES: () => projectNotes(input),
   };
 }

@@ -59,7 +59,11 @@ export async function planRun(
       isReusable ? earlier.branch : undefined,
     ];
     const branch = wanted.find((each) => each !== undefined && !taken.includes(each));
-    plans.push({ file, branch: branch ?? (await freeBranch(root, ownBranchName(file), taken)) });
+    plans.push({
+      file,
+      branch: branch ?? (await freeBranch(root, ownBranchName(file), taken)),
+      isUsersBranch: branch !== undefined && branch === current,
+    });
   }
   return plans;
 }

@@ -27,7 +27,9 @@ import type { BuildRun } from '../context';
 import { missingPrograms } from './missingPrograms';
 import { planRun, usesWorktrees } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
+import { storyToRefine } from './refinement';
 import { branchFault, dirtyQuestion, hasCommit, repositoryErrors, repositoryQuestion } from './repository';
+import { sandboxWarnings } from './sandbox';
 
 export interface Preflight {
   settings: Settings;
@@ -135,21 +137,28 @@ function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings):
   return {
     agent,
     // Each is its own choice, and takes neither the model nor the arguments of the first.
-    fallbacks: settings.fallback.map((choice) =>
-      usableAgent(
-        (choice.agent ?? choice.agentCommand ?? choice.acpCommand) ? choice : withAgent(settings, choice),
-      ),
-    ),
+    fallbacks: settings.fallback.map((choice, index) => {
+      const isOwn = choice.agent ?? choice.agentCommand ?? choice.acpCommand;
+      const label = `Fallback ${index + 1}`;
+      const fallback = usableAgent(
+        isOwn ? choice : withAgent(settings, choice),
+        `The command of ${label.toLowerCase()}`,
+      );
+      // Commands have no names, and may hold a key.
+      return fallback.adapter ? fallback : { ...fallback, name: `fallback-${index + 1}`, label };
+    }),
     reviewer: isReviewed || settings.proof === 'require' ? reviewer() : (ifPossible(reviewer) ?? agent),
   };
 }
 
 function assertRunnable(
-  { project, journal }: ProjectContext,
-  { story: wanted, prds }: RunRequest,
+  context: ProjectContext,
+  request: RunRequest,
   settings: Settings,
   { path, prd }: PrdFile,
 ): void {
+  const { project, journal } = context;
+  const { story: wanted, prds } = request;
   const name = relativePath(project.root, path);
   const errors = errorsIn(prd, lintOptionsFor(project, settings, path));
   if (errors.length > 0) throw invalidPrdError(name, prd, errors);
@@ -165,6 +174,7 @@ function assertRunnable(
       `${name} has no story ${wanted}.${whole ? ` Ralph builds ${whole.id} with all its subtasks.` : ''}`,
       { code: 'story-missing' },
     );
+  if (request.refinement !== undefined) storyToRefine(context, request, { path, prd });
   const unmet = storyViews(name, prd, journal).find((view) => view.story === story)?.waitsFor ?? [];
   if (unmet.length > 0)
     throw new RalphError(`${story.id} depends on ${unmet.join(', ')}, which must be done first.`);
@@ -200,6 +210,7 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
         throw error;
       }),
     );
+  if (found.settings.sandbox) preview.warnings = sandboxWarnings(context, found.settings);
   if (owner) preview.errors.push(busyError(owner));
   else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
   return preview;

@@ -128,7 +128,9 @@ function usersChanges(
   // Without commits, the work of earlier stories is uncommitted by design.
   const uncommittedWork = settings.commit
     ? []
-    : state.stories.all().flatMap(({ done }) => (done && !done.commit ? done.files : []));
+    : state.stories
+        .all()
+        .flatMap(({ builds }) => builds.flatMap(({ done }) => (done.commit ? [] : done.files)));
   const leftByRalph = new Set([
     ...uncommittedWork,
     ...(leftover?.changedPaths ?? []),
@@ -155,7 +157,8 @@ function isNext(
     storyFinder(prd.stories)(request.story) === story ||
     (record !== undefined && state.queue.has(record));
   const isOnBranch = !target && (prd.branch?.value ?? snapshot.branch) === snapshot.branch;
-  return !!story && isPending(story) && isAskedFor && isOnBranch && record?.state !== 'skipped';
+  const isOpen = !!story && (isPending(story) || record?.refinement !== undefined);
+  return isOpen && isAskedFor && isOnBranch && record?.state !== 'skipped';
 }
 
 async function confirmTwins(start: Start, { files, allPrds }: Preflight): Promise<void> {

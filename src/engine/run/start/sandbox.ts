@@ -1,5 +1,8 @@
 /** Turns the sandbox on for a run or an operation. */
+import { existsSync } from 'node:fs';
+import { listed } from '../../../base/text';
 import { skipOtherHooks } from '../../../git/git';
+import { configuredPath } from '../../../sandbox/configuredPath';
 import { startSandbox } from '../../../sandbox/probe';
 import type { Refusal } from '../../../sandbox/refusals';
 import { describeRefusal } from '../../../sandbox/refusals';
@@ -7,20 +10,38 @@ import type { SandboxLists } from '../../../workspace/configSchema';
 import type { Settings } from '../../../workspace/settings';
 import type { RepoSession } from '../../checkout/session';
 import type { RunClient } from '../../protocol/requests';
+import type { ProjectContext } from '../../store/journal';
 import { Journal, noticeOnce } from '../../store/journal';
 import { remember, unconfirmed } from '../../store/knownCommands';
 import { askUser } from '../ask';
 
+const KINDS = ['write', 'read', 'hosts'] as const;
+
+function lineOf(kind: string, entry: string): string {
+  return `sandbox.${kind}: ${entry}`;
+}
+
+function unconfirmedLines(journal: Journal, { sandboxLists, isSandboxUsers }: Settings): string[] {
+  const lines = KINDS.flatMap((kind) => sandboxLists[kind].map((entry) => lineOf(kind, entry)));
+  return isSandboxUsers ? unconfirmed(journal, lines) : [];
+}
+
+/** What the config adds to the sandbox to no effect. */
+export function sandboxWarnings({ project, journal }: ProjectContext, settings: Settings): string[] {
+  const open = unconfirmedLines(journal, settings);
+  const missing = settings.sandboxLists.write.filter((entry) => !existsSync(configuredPath(project, entry)));
+  return [
+    open.length > 0 &&
+      `The sandbox does not allow ${listed(open)} until you confirm that. Start a run in a terminal or in the editor, and Ralph asks you.`,
+    missing.length > 0 &&
+      `The sandbox can only allow writes to what exists. Create ${listed(missing)} first.`,
+  ].flatMap((warning) => (warning ? warning : []));
+}
+
 /** What the config adds to the sandbox, as far as the user has agreed to it. Without a client, nobody is asked. */
-async function allowedLists(
-  journal: Journal,
-  { sandboxLists, isSandboxUsers }: Settings,
-  client?: RunClient,
-): Promise<SandboxLists> {
-  const kinds = ['write', 'read', 'hosts'] as const;
-  const lineOf = (kind: string, entry: string): string => `sandbox.${kind}: ${entry}`;
-  const lines = kinds.flatMap((kind) => sandboxLists[kind].map((entry) => lineOf(kind, entry)));
-  const details = isSandboxUsers ? unconfirmed(journal, lines) : [];
+async function allowedLists(journal: Journal, settings: Settings, client?: RunClient): Promise<SandboxLists> {
+  const { sandboxLists } = settings;
+  const details = unconfirmedLines(journal, settings);
   if (details.length === 0) return sandboxLists;
 
   const answer =
@@ -33,7 +54,7 @@ async function allowedLists(
         details,
         choices: [
           { id: 'allow', label: 'Allow' },
-          { id: 'refuse', label: 'Run Without It' },
+          { id: 'refuse', label: 'Do Not Allow' },
         ],
       },
     ));
@@ -41,7 +62,7 @@ async function allowedLists(
     remember(journal, details);
     return sandboxLists;
   }
-  const confirmed = (kind: (typeof kinds)[number]): string[] =>
+  const confirmed = (kind: (typeof KINDS)[number]): string[] =>
     sandboxLists[kind].filter((entry) => !details.includes(lineOf(kind, entry)));
   return { write: confirmed('write'), read: confirmed('read'), hosts: confirmed('hosts') };
 }
@@ -56,14 +77,12 @@ export async function confineIfAsked(
     signal,
   }: Pick<RepoSession, 'project' | 'journal' | 'settings' | 'supervisor' | 'signal'>,
   client?: RunClient,
-): Promise<string | undefined> {
-  if (!settings.sandbox) return undefined;
+): Promise<string[]> {
+  if (!settings.sandbox) return [];
   const extra = await allowedLists(journal, settings, client);
   const onRefusal = (refusal: Refusal): void =>
     noticeOnce({ journal }, describeRefusal(refusal), { code: 'sandbox-refused' });
   await startSandbox({ project, extra, supervisor, onRefusal }, signal);
   skipOtherHooks();
-  return extra === settings.sandboxLists
-    ? undefined
-    : 'You turned the sandbox on, so what the config adds to it counts only once you have confirmed it, in a terminal or in the editor.';
+  return sandboxWarnings({ project, journal }, settings);
 }

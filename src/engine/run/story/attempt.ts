@@ -12,7 +12,7 @@ import { agentSucceeded, hasWork } from '../../verify/agentsWord';
 import { checksPass } from '../../verify/checksPass';
 import { conflictsAreSettled } from '../../verify/conflicts';
 import { holdsNoHugeFile, holdsNoSecret } from '../../verify/contents';
-import { passGates } from '../../verify/gates';
+import { needsReview, passGates } from '../../verify/gates';
 import { guardsPass } from '../../verify/guards/guards';
 import { reviewerApproves } from '../../verify/review/reviewerApproves';
 import { newTestsProve } from '../../verify/tests/newTestsProve';
@@ -107,12 +107,20 @@ export async function takeStoryToDone(
     });
     if (judgement.objection) return { ...judgement.objection, evidence: judgement.evidence };
 
+    // A done story has its tick already, so nothing may be committed for it before the user has seen it.
+    const kind = landingKind(storyRun, verdict);
+    if (kind === 'awaits-review' && story.done)
+      return {
+        ...needsReview(verdict.reason || 'The story asks for a person to review it.'),
+        evidence: judgement.evidence,
+      };
+
     // One commit holds the code, the tick and the progress entry.
     return commitStory(
       storyRun,
       checkout,
       judgement,
-      { verdict, kind: landingKind(storyRun, verdict) },
+      { verdict, kind },
       [...checked, noTestHasVanished(reviewer)],
       log,
     );

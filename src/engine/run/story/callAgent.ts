@@ -104,7 +104,10 @@ export async function callAgent(
     if (Object.values<unknown>({ ...usage }).some(Boolean))
       run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: attempt?.ref.key, usage });
     control.signal.throwIfAborted();
-    if (!error || error.class === 'other' || error.class === 'context') {
+    // A fallback is rarely used, so nobody may have noticed that it is broken. That is no fault of the story.
+    const isBroken =
+      error?.class === 'other' && result.finalText.trim() === '' && roster.isUntriedFallback(agent);
+    if (!error || (error.class === 'other' && !isBroken) || error.class === 'context') {
       roster.wake(agent);
       return { ...result, agent, prompt };
     }
@@ -135,6 +138,7 @@ export async function callAgent(
 
 function reasonOf({ label }: Agent, error: AgentError): string {
   const reasons: Partial<Record<ErrorClass, string>> = {
+    other: 'does not work',
     outage: 'cannot reach its model',
     login: 'is not logged in',
     billing: 'has no credit left',

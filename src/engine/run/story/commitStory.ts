@@ -47,7 +47,9 @@ export async function commitStory(
   log: Transcript,
 ): Promise<Outcome> {
   const { run, prd, story, ref, isolation, checks } = storyRun;
-  const verdict = withEarlierReports(details.verdict, run.journal.state.recordOf(ref)?.unlanded ?? []);
+  const { unlanded = [], refinement } = run.journal.state.recordOf(ref) ?? {};
+  const verdict = withEarlierReports(details.verdict, unlanded);
+  const subject = story.done ? { type: 'fix', title: `refine ${story.title}` } : details.subject;
   const decided = new Map<string, 'commit' | 'leave'>();
   await isolation.takeTurn(checkout);
   for (let { candidate, evidence, tests } = first, hookMayRewrite = true; ;) {
@@ -55,7 +57,19 @@ export async function commitStory(
     const uncommitted = await askAboutSharedFiles(storyRun, candidate, decided);
     const landing = await isolation.land(
       checkout,
-      { prd, story, ref, candidate, uncommitted, hookMayRewrite, ...evidence, ...details, verdict },
+      {
+        prd,
+        story,
+        ref,
+        candidate,
+        uncommitted,
+        hookMayRewrite,
+        ...evidence,
+        ...details,
+        verdict,
+        subject,
+        refinement,
+      },
       log,
     );
     if (landing.is === 'landed') nameLeftOut(checkout, candidate);

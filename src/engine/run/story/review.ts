@@ -26,7 +26,7 @@ export function storyReviewer(storyRun: StoryRun, attempt: AttemptId, verdict: V
     const input = promptInput(storyRun, checkout);
     const values = {
       ...promptValues(input, template),
-      USER_NOTE: userNote(input.note),
+      USER_NOTE: userNote(input),
       BUILDER_REPORT:
         summary &&
         `# What the builder says\n\nThese are its own claims, which are no evidence.\n\n${fenced(summary)}`,

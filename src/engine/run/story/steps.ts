@@ -73,7 +73,7 @@ async function recordOutcome(
   checkout.enter({ name: 'idle' });
   if (kept) await undoChanges(checkout, work.changes, kept);
   await commitTakenBackTicks(checkout);
-  if (outcome.is === 'failed')
+  if (outcome.is === 'failed' && !story.done)
     isolation.noteFailure(storyRun, `Ralph: failed on ${today()}. ${outcome.failure.reason}`);
 }
 

@@ -1,0 +1,24 @@
+import type { RunRecord } from '../../protocol/runRecord';
+import type { StoryRef } from '../../protocol/values';
+
+/** What a report can point to where it is shown. As plain text, in a terminal or a pull request, that is nothing. */
+export interface ReportLinks {
+  /** Takes a path from the journal's folder. */
+  picture?: (path: string) => string;
+  timeline?: (run: RunRecord) => string;
+  changes?: (story: StoryRef) => string;
+  run?: (id: string) => string;
+  allRuns?: string;
+}
+
+/** `text` is Markdown. Without a path it stays as it is. */
+export function link(text: string, path: string | undefined): string {
+  if (path === undefined) return text;
+  const address = path
+    .split('/')
+    .map(encodeURIComponent)
+    .join('/')
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29');
+  return `[${text}](./${address})`;
+}

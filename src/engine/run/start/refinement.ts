@@ -1,0 +1,45 @@
+/** A follow-up to a story that is done. */
+import { RalphError } from '../../../base/errors';
+import { storyFinder } from '../../../prd/ids';
+import { relativePath } from '../../../workspace/files';
+import type { PrdFile } from '../../../workspace/prdFile';
+import type { StoryView } from '../../present/stories';
+import { storyViews } from '../../present/stories';
+import type { RunRequest } from '../../protocol/requests';
+import type { ProjectContext } from '../../store/journal';
+import { Journal } from '../../store/journal';
+import { assertAskedByUser } from '../askedByUser';
+
+/** Throws unless the story that the request names can be refined now. */
+export function storyToRefine(
+  { project, journal }: ProjectContext,
+  { story: wanted = '', refinement = '' }: RunRequest,
+  { path, prd }: PrdFile,
+): StoryView {
+  const story = storyFinder(prd.stories)(wanted);
+  const view = storyViews(relativePath(project.root, path), prd, journal).find(
+    (each) => each.story === story,
+  );
+  if (!view) throw new RalphError(`There is no story ${wanted}.`, { code: 'story-missing' });
+  const { id } = view.story;
+  if (refinement.trim() === '')
+    throw new RalphError(`The note is empty. Say what should change about ${id}.`);
+  if (view.state !== 'done')
+    throw new RalphError(`${id} is not done yet, and only a done story can be refined.`, {
+      code: 'not-done',
+      story: id,
+      needsReview: view.state === 'needs-review',
+    });
+  if (view.refinement === 'running')
+    throw new RalphError(`${id} is being refined right now. Send this note when that has finished.`);
+  if (view.refinement === 'needs-review')
+    throw new RalphError(
+      `An earlier refinement of ${id} waits for your review. Approve, reject or skip it first.`,
+    );
+  return view;
+}
+
+export function requestRefinement(journal: Journal, { ref }: StoryView, note: string): void {
+  assertAskedByUser(journal);
+  journal.append({ type: 'refinementRequested', ...ref, note });
+}
