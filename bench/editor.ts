@@ -21,15 +21,17 @@ export async function editor(): Promise<void> {
 }
 
 /** As the editor's own list of running extensions gives it: loading the code, and `activate`. */
+export async function activationTime(window: Editor): Promise<number> {
+  await window.evaluate((vscode) => vscode.commands.executeCommand('workbench.action.showRuntimeExtensions'));
+  const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Ralph' });
+  return Number(/(\d+)ms/.exec(await row.locator('.activation-time').first().innerText())?.[1]);
+}
+
 async function activation(window: Editor): Promise<void> {
   const times: number[] = [];
   for (let round = 0; round < 9; round++) {
     if (round > 0) await window.reload();
-    await window.evaluate((vscode) =>
-      vscode.commands.executeCommand('workbench.action.showRuntimeExtensions'),
-    );
-    const row = window.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Ralph' });
-    times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').first().innerText())?.[1]));
+    times.push(await activationTime(window));
   }
   report(`Activation (${times.join(', ')})`, median(times), ' ms', { atMost: 100 });
 }

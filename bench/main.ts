@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import { editor } from './editor';
+import { history } from './history';
 import { login } from './login';
 import { endurance } from './loop';
 import { conflicts, parallel } from './parallel';
@@ -18,6 +19,7 @@ const AREAS: Record<string, () => Promise<void>> = {
   parallel,
   conflicts,
   editor,
+  history,
 };
 
 const wanted = process.argv.slice(2);

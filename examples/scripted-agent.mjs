@@ -5,22 +5,18 @@ import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { ATTEMPTS_BY_STORY, REJECTION } from './scripted-agent-answers.mjs';
 
-const say = (line) => console.log(`[scripted agent] ${line}`);
-
 function play({ plan, files, report }) {
-  say(plan);
+  console.log(`[scripted agent] ${plan}`);
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
-    say(`Wrote ${path}`);
   }
   console.log(['---PROGRESS---', ...report, '---END-PROGRESS---', 'SUCCESS'].join('\n'));
 }
 
 const storyId = process.env.RALPH_STORY_ID ?? '';
 const attempt = Number(process.env.RALPH_ATTEMPT ?? 1);
-const prompt = await text(process.stdin);
-say(`A script, not a model. Got a prompt of ${prompt.length} characters for ${storyId}.`);
+await text(process.stdin);
 
 const attempts = ATTEMPTS_BY_STORY.get(storyId);
 if (process.env.RALPH_ROLE === 'review') console.log(JSON.stringify(REJECTION));

@@ -30,6 +30,7 @@ git('commit', '--quiet', '--message', 'Start the recipe book');
 
 const agentCommand = [process.execPath, join(ROOT, 'examples', 'scripted-agent.mjs')].map(quoted).join(' ');
 const ralphArgs = [join(ROOT, 'dist', 'cli.js'), 'run', '--agent-command', agentCommand];
+console.log('The agent in this demo is a script, not a model. All else is real.\n');
 const { status } = spawnSync(process.execPath, ralphArgs, inProject);
 
 console.log('\n$ git log --oneline');

@@ -119,7 +119,9 @@ function replaced(project: Project, path: string): PrdFile | undefined {
   assertNotRunning(project, path);
   const prd = readPrd(path);
   if (holdsStories(prd) || prd.json?.list || prd.text.trim() === '') return { path, prd };
-  throw new RalphError(`${relativePath(project.root, path)} exists and is no PRD. Move it out of the way.`);
+  throw new RalphError(
+    `${relativePath(project.root, path)} exists and is not a PRD. Move it out of the way.`,
+  );
 }
 
 /** The Markdown stays as it is. Returns what to tell the user. */

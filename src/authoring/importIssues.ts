@@ -49,7 +49,9 @@ export async function fetchIssues(
 ): Promise<Issue[]> {
   const wrong = numbers.find((number) => !/^#?\d+$/.test(number));
   if (wrong)
-    throw new RalphError(`"${wrong}" is no issue number. Give a number such as 12, a label or a milestone.`);
+    throw new RalphError(
+      `"${wrong}" is not an issue number. Give a number such as 12, a label or a milestone.`,
+    );
   const filters = [
     ...labels.map((label) => `--label=${label}`),
     ...(milestone ? [`--milestone=${milestone}`] : []),

@@ -33,3 +33,7 @@ export function nextTime(text: string, now: Date): number | undefined {
   if (time.getTime() + 60_000 <= now.getTime()) time.setDate(time.getDate() + 1);
   return time.getTime();
 }
+
+export function timeText(time: string | number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}

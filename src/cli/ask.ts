@@ -34,7 +34,7 @@ export async function askChoice<Choice extends { label: string }>(
 ): Promise<Choice | undefined> {
   printError(choices.map((choice, index) => `  ${index + 1}. ${choice.label}`).join('\n'));
   for (;;) {
-    const line = await askLine('Type a number, or nothing to leave it: ', signal);
+    const line = await askLine('Type a number, or press Enter to decide later: ', signal);
     const choice = choices[Number(line) - 1];
     if (!line || choice) return choice;
   }

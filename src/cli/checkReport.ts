@@ -52,7 +52,7 @@ export function printReports(
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   const hint =
     !isFixing && problems.some(({ fixable }) => fixable)
-      ? ' "ralph check --fix" fixes those that are safe to.'
+      ? ' "ralph check --fix" applies the fixes that cannot change the meaning.'
       : '';
   const tally =
     problems.length > 0

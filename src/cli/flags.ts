@@ -98,7 +98,7 @@ export function withListFlags(command: Command): Command {
 }
 
 export function withCheckFlag(command: Command): Command {
-  return command.option('--check <command>', 'a command that must pass; give it once for each', repeatable);
+  return command.option('--check <command>', 'a command that must pass; can be repeated', repeatable);
 }
 
 export function withAgentFlags(command: Command): Command {
@@ -111,11 +111,11 @@ function withAgentChoice(command: Command): Command {
     .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
     .option('--acp-command <command>', 'a command that starts an agent which speaks ACP', nonEmpty)
     .option('--sandbox', 'confine the agent, the checks and the hooks')
-    .option('--no-sandbox', 'do not, whatever you chose before')
-    .option('--agent-arg <argument>', 'one more argument for the agent; give it once for each', repeatable)
+    .option('--no-sandbox', 'turn the sandbox off for this run')
+    .option('--agent-arg <argument>', 'one more argument for the agent; can be repeated', repeatable)
     .option('--model <model>', 'the model to ask the agent for', nonEmpty)
     .option('--timeout <seconds>', 'how long the agent may take each time', positiveNumber)
-    .option('-y, --yes', 'confirm plans and resumes');
+    .option('-y, --yes', 'apply plans and resume interrupted work without asking');
 }
 
 export function withRunFlags(command: Command): Command {
@@ -123,7 +123,7 @@ export function withRunFlags(command: Command): Command {
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
-    .option('--afresh', "set a PRD's unmerged branch aside, and build it again");
+    .option('--afresh', 'build a PRD again, and keep its unmerged branch as <branch>-earlier');
 }
 
 /** A run's flags, without those that choose its stories. */
@@ -152,14 +152,16 @@ function withRunSettings(command: Command): Command {
     )
     .option(
       '--fallback <name>',
-      'an agent that takes over at a limit or an outage; give it once for each',
+      'an agent that takes over at a limit or an outage; can be repeated',
       agentNames,
     )
-    .option('--max-attempts <n>', 'attempts at a story before it has failed', wholeNumber)
-    .option('--max-iterations <n>', 'the most attempts in this run', wholeNumber)
-    .option('--max-cost <usd>', 'the most dollars in this run', positiveNumber)
+    .option('--max-attempts <n>', 'the maximum number of attempts at each story', wholeNumber)
+    .option('--max-iterations <n>', 'the maximum number of attempts in this run', wholeNumber)
+    .option('--max-cost <usd>', 'the cost limit for this run, in US dollars', positiveNumber)
     .option('--max-minutes <n>', 'start no attempt after this long', positiveNumber)
-    .addOption(oneOf('--on-failure <policy>', 'whether to go on after a failed story', ['continue', 'stop']))
+    .addOption(
+      oneOf('--on-failure <policy>', 'whether to continue after a failed story', ['continue', 'stop']),
+    )
     .addOption(oneOf('--review <what>', 'what a second agent reviews', ['off', 'story', 'final', 'both']))
     .addOption(oneOf('--isolation <where>', 'where each story is built', ['none', 'branch', 'worktree']))
     .option('--parallel <n>', 'how many stories, or PRDs, run at once', wholeNumber)
@@ -168,7 +170,7 @@ function withRunSettings(command: Command): Command {
     )
     .option('--no-commit', 'tick stories, but commit nothing')
     .addOption(oneOf('--permissions <mode>', 'what the agent may do', ['workspace', 'full']))
-    .option('--json', "print the journal's events, one a line");
+    .option('--json', "print the run's events as JSON, one per line");
 }
 
 export function overridesOf(flags: RunFlags): Overrides {

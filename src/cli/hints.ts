@@ -4,9 +4,9 @@ import type { Problem } from '../base/problem';
 function hintFor(problem: Problem): string | undefined {
   switch (problem.code) {
     case 'unknown-model':
-      return '--model or MODEL names the model.';
+      return 'Choose the model with --model or MODEL.';
     case 'no-sandbox':
-      return '--no-sandbox runs without it.';
+      return 'To run without the sandbox, add --no-sandbox.';
     case 'tool-denied':
       return "The agent's own settings, or --agent-arg, can allow that.";
     case 'cost-unknown':
@@ -26,7 +26,7 @@ function hintFor(problem: Problem): string | undefined {
     case 'not-done':
       return `"ralph ${problem.needsReview ? 'reject' : 'retry'} ${problem.story} --note …" gives your note to its next attempt.`;
     case 'story-too-large':
-      return `"ralph split ${problem.story}" has an agent do that.`;
+      return `"ralph split ${problem.story}" has an agent split it.`;
     case 'needs-commits':
       return 'Leave out --no-commit.';
     case 'busy':
@@ -34,15 +34,15 @@ function hintFor(problem: Problem): string | undefined {
     case 'no-run':
       return '"ralph run" starts one.';
     case 'awaits-merge':
-      return `"ralph merge${problem.prds.length > 1 ? ' --all' : ''}" brings it in.`;
+      return `"ralph merge${problem.prds.length > 1 ? ' --all' : ''}" merges it into your branch.`;
     case 'dirty-tree':
-      return '--isolation worktree leaves them as they are.';
+      return 'To leave them as they are, add --isolation worktree.';
     case 'unfinished-work':
       return 'Run again with --yes to resume from them, or in a terminal to choose.';
     case 'json-twin':
-      return '--yes runs the Markdown anyway.';
+      return 'To run the Markdown anyway, add --yes.';
     case 'checks-fail-already':
-      return '--baseline require has the first story fix it, and --baseline ignore counts it once it passes.';
+      return 'Add --baseline require to have the first story fix it, or --baseline ignore to ignore it until it has passed once.';
     case 'unknown-commands':
       return 'Run this in a terminal, or start a new run with your own flags.';
     case 'needs-go-ahead':

@@ -60,7 +60,7 @@ function addWritingCommands(program: Command): void {
   withAgentFlags(add('split <id>', 'have an agent split a story'));
   withPrdFlag(add('add <title>', 'add a story')).option(
     '--criterion <text>',
-    'an acceptance criterion; give it once for each',
+    'an acceptance criterion; can be repeated',
     repeatable,
   );
   const convert = commandsIn(program, () => import('./commands/convert'));
@@ -72,7 +72,7 @@ function addWritingCommands(program: Command): void {
   withPrdFlag(imports('import', 'add GitHub issues to a PRD, as stories'))
     .addArgument(new Argument('<source>', 'where the issues are').choices(['github']))
     .argument('[numbers...]', 'issues by number')
-    .option('--label <label>', 'open issues with this label; give it once for each', repeatable)
+    .option('--label <label>', 'open issues with this label; can be repeated', repeatable)
     .option('--milestone <milestone>', 'open issues of this milestone')
     .option('--repo <owner/name>', "another repository than this one's");
   withAgentFlags(add('reconcile [prd]', 'update the design document with what was built'));
@@ -85,20 +85,22 @@ function addRunCommands(program: Command): void {
   withRunFlags(run('run [prds...]', 'build stories until none is left'));
   withRunFlags(run('build [n...]', 'run for at most n attempts (default 5)')).usage('[options] [n] [prd]');
   const steer = commandsIn(program, () => import('./commands/steer'));
-  steer('watch', 'follow the run that is at work, and answer its questions').option(
+  steer('watch', 'follow the active run and answer its questions').option(
     '--json',
-    "print the journal's events, one a line",
+    "print the run's events as JSON, one per line",
   );
-  steer('pause', 'let the current attempt end, then wait');
-  withResumeFlags(steer('resume', 'go on after a pause, a wait, a stop or a crash'));
-  steer('stop', 'end the agent now; the story keeps its work');
+  steer('pause', 'pause after the current attempt');
+  withResumeFlags(steer('resume', 'continue after a pause, a usage-limit wait, a stop or a crash'));
+  steer('stop', 'stop the run now and keep the unfinished work');
 }
 
 function addStoryCommands(program: Command): void {
   program.commandsGroup('Stories:');
   const add = commandsIn(program, () => import('./commands/story'));
   withPrdFlag(add('approve <id>', 'accept a story that needs review'));
-  withPrdFlag(add('reject <id>', 'send it back with a note')).requiredOption(...NOTE_FLAG);
+  withPrdFlag(
+    add('reject <id>', 'reject a story that needs review, with a note for the next attempt'),
+  ).requiredOption(...NOTE_FLAG);
   withPrdFlag(add('retry <id>', 'make a failed or skipped story pending')).option(...NOTE_FLAG);
   withRefineFlags(
     commandsIn(program, () => import('./commands/run'))(
@@ -107,8 +109,8 @@ function addStoryCommands(program: Command): void {
     ),
   ).requiredOption('--note <text>', 'what should change');
   withPrdFlag(add('skip <id>', 'leave a story out'));
-  withPrdFlag(add('revert <id>', "take a story's code back, in a new commit"));
-  withPrdFlag(add('restore <id>', 'put a kept attempt into your files'));
+  withPrdFlag(add('revert <id>', "undo a story's code, in a new commit"));
+  withPrdFlag(add('restore <id>', 'copy a kept attempt into your files'));
 }
 
 function addResultCommands(program: Command): void {
@@ -122,13 +124,12 @@ function addResultCommands(program: Command): void {
     'show one earlier run instead; without an ID, list them all',
   );
   const merge = commandsIn(program, () => import('./commands/merge'));
-  withCheckFlag(withPrdFlag(merge('merge [prds...]', 'check and merge the branches that wait'))).option(
-    '--all',
-    'every finished branch',
-  );
+  withCheckFlag(
+    withPrdFlag(merge('merge [prds...]', 'check and merge the branches of finished PRDs')),
+  ).option('--all', 'every finished branch');
   withPrdFlag(add('pr [prd]', 'push the branch and open a pull request with the report')).option(
     '-y, --yes',
-    'make a branch for work that is on the default one',
+    'create a branch without asking if the work is on the default branch',
   );
 }
 

@@ -22,7 +22,7 @@ export interface FolderListener {
 
 const WINDOW_CLOSED = new RunEnd(
   'stopped',
-  'Stopped, because its window was closed. The next run carries on from here.',
+  'Stopped, because its window was closed. The next run continues from here.',
   { code: 'window-closed' },
 );
 const POLL_MS = 200;

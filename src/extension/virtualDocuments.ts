@@ -14,7 +14,8 @@ let made = 0;
 export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
   const provider: vscode.TextDocumentContentProvider = {
     async provideTextDocumentContent({ authority, path, query }) {
-      if (authority === 'text') return texts.get(query) ?? 'Ask Ralph for this again.';
+      if (authority === 'text')
+        return texts.get(query) ?? 'This text is no longer available. Run the command again.';
       if (!vscode.workspace.isTrusted) return '';
       const [root = '', revision = ''] = JSON.parse(query) as string[];
       const bytes = await (

@@ -87,6 +87,6 @@ export function looksLikeCommand(text: string): boolean {
 }
 
 export function unknownStatus({ value, span }: Located): ReaderFinding {
-  const message = `Ralph does not know the status "${value}" and takes the story as pending. Write "done" if it is done.`;
+  const message = `Ralph does not know the status "${value}" and treats the story as pending. Write "done" if it is done.`;
   return { rule: 'unknown-status', span, message };
 }

@@ -3,7 +3,7 @@ import { findOnPath } from '../workspace/programs';
 const NEEDS: Partial<Record<NodeJS.Platform, { install: string; packages: Record<string, string> }>> = {
   linux: {
     install: 'sudo apt install',
-    packages: { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep', which: 'which' },
+    packages: { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep', which: 'debianutils' },
   },
   darwin: { install: 'brew install', packages: { rg: 'ripgrep' } },
 };
@@ -17,6 +17,6 @@ export function sandboxObstacle(): string | undefined {
     findOnPath(program) ? [] : name,
   );
   return missing.length > 0
-    ? `The sandbox needs ${missing.join(', ')}. Install that, for example with "${needs.install} ${missing.join(' ')}".`
+    ? `The sandbox needs ${missing.join(', ')}. Install them, for example with "${needs.install} ${missing.join(' ')}".`
     : undefined;
 }

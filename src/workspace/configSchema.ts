@@ -20,8 +20,8 @@ const agentChoice = {
 };
 
 export const sandboxLists = z.strictObject({
-  write: z.array(text).default([]).describe('More files and folders that they may write.'),
-  read: z.array(text).default([]).describe('Credentials that they may read, such as ~/.aws.'),
+  write: z.array(text).default([]).describe('More files and folders that the sandbox allows writing to.'),
+  read: z.array(text).default([]).describe('Credentials that the sandbox allows reading, such as ~/.aws.'),
   hosts: z
     .array(
       text.regex(
@@ -30,7 +30,7 @@ export const sandboxLists = z.strictObject({
       ),
     )
     .default([])
-    .describe('More hosts that they may reach.'),
+    .describe('More hosts that the sandbox allows connecting to.'),
 });
 
 export const configSchema = z.strictObject({
@@ -56,19 +56,25 @@ export const configSchema = z.strictObject({
   testResults: text
     .optional()
     .describe('A glob of the JUnit files that the checks write, for other test runners.'),
-  maxAttempts: whole.default(3).describe('Attempts at a story before it has failed.'),
-  timeoutSeconds: positive.default(1800).describe('How long one attempt may take.'),
-  idleSeconds: positive.default(900).describe('How long an agent may print nothing.'),
+  maxAttempts: whole.default(3).describe('The maximum number of attempts at each story.'),
+  timeoutSeconds: positive.default(1800).describe('How long the agent may run each time.'),
+  idleSeconds: positive.default(900).describe('How long an agent may go without output before it is ended.'),
   maxOutageMinutes: positive
     .default(60)
     .describe("How long to keep trying while the model's service is down."),
-  maxIterations: whole.optional().describe('The most attempts in one run. By default, stories × attempts.'),
-  maxCostUsd: positive.optional().describe('The most dollars in one run, for agents that report cost.'),
+  maxIterations: whole
+    .optional()
+    .describe('The maximum number of attempts in one run. By default, stories × attempts.'),
+  maxCostUsd: positive
+    .optional()
+    .describe('The cost limit for one run in US dollars, for agents that report cost.'),
   maxMinutes: positive.optional().describe('No attempt starts after this many minutes.'),
   onFailure: z
     .enum(['continue', 'stop'])
     .optional()
-    .describe('Whether a run goes on after a failed story. By default, the PRD decides.'),
+    .describe(
+      'Whether a run continues after a failed story. By default it does, unless the stories form a sequence.',
+    ),
   commit: z.boolean().default(true).describe('Whether Ralph commits each story.'),
   commitMessage: text
     .default('{{TYPE}}({{STORY_ID}}): {{STORY_TITLE}}')
@@ -90,7 +96,7 @@ export const configSchema = z.strictObject({
   sandbox: z
     .union([z.boolean(), sandboxLists])
     .default(false)
-    .describe('Whether the agent, the checks and the hooks are confined, and what more they may do.'),
+    .describe('Whether agents, checks and hooks run in the sandbox. An object allows more paths and hosts.'),
   isolation: z.enum(['none', 'branch', 'worktree']).default('none').describe('Where each story is built.'),
   parallel: whole
     .max(64)

@@ -4,6 +4,7 @@ import { authoring } from './scenarios/authoring';
 import { background, firstRunInSandbox } from './scenarios/background';
 import { belowRepository } from './scenarios/belowRepository';
 import { emptyWorkspace } from './scenarios/emptyWorkspace';
+import { morning } from './scenarios/morning';
 import { parallel } from './scenarios/parallel';
 import { proving } from './scenarios/proving';
 import { restricted } from './scenarios/restricted';
@@ -27,6 +28,7 @@ describe('in a trusted workspace', () => {
   describe("the user's own edits", () => userEdits(window));
   describe('reviewing', () => reviewing(window));
   describe('proving', () => proving(window));
+  describe('in the morning', () => morning(window));
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
   describe('task lists, and writing without a loss', () => taskLists(window));

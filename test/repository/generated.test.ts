@@ -80,7 +80,7 @@ test('the tables of docs/cli.md are those of the command', async () => {
     const flags = options.filter(({ hidden, long }) => !hidden && long !== '--prd');
     const groups = {
       '--afresh': "A run's flags",
-      '--max-attempts': "A run's flags, but for those that choose stories",
+      '--max-attempts': "A run's flags, except those that select stories",
       '--agent': 'The agent flags',
     };
     const group = Object.entries(groups).find(([flag]) => flags.some(({ long }) => long === flag))?.[1];

@@ -1,5 +1,5 @@
 /** The ways in which a stranger gets Ralph, outside this checkout. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -65,4 +65,32 @@ test('from a git URL, it runs a PRD to the end', () => {
 
 test('the VSIX is under 3 MB', () => {
   expect(statSync('ralph.vsix').size).toBeLessThan(3_000_000);
+});
+
+test("a release has its publisher, and the listing's pictures and links point at files of its repository", () => {
+  const out = join(sandbox().scratch, 'release.vsix');
+  const release = (repository: string) =>
+    spawnSync(process.execPath, [
+      'scripts/package-release.mjs',
+      '--publisher',
+      'someone',
+      '--repository',
+      repository,
+      '--out',
+      out,
+    ]);
+  // vsce cannot tell where an unknown host serves its files.
+  expect(release('https://example.com/someone/ralph').status).toBe(1);
+  expect(release('https://github.com/example/ralph.git').status).toBe(0);
+
+  const textOf = (name: string) =>
+    execFileSync('unzip', ['-p', out, `extension/${name}`], { encoding: 'utf8' });
+  expect(JSON.parse(textOf('package.json')).publisher).toBe('someone');
+  const links = [...textOf('readme.md').matchAll(/\]\(([^)#]+)/g)].map(([, link]) => link!);
+  const own = links.flatMap(
+    (link) => /^https:\/\/github.com\/example\/ralph\/(?:blob|raw)\/HEAD\/(.+)/.exec(link)?.[1] ?? [],
+  );
+  expect(links.filter((link) => !link.startsWith('https://'))).toEqual([]);
+  expect(own).toContain('docs/images/report.png');
+  expect(own.filter((path) => !existsSync(path))).toEqual([]);
 });

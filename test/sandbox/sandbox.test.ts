@@ -65,7 +65,7 @@ describe.each([[[]], [['--isolation', 'worktree']]])('with %j', (isolation) => {
         ...isolation,
       ),
     );
-    expect(new Set(output.match(/\S+ can:.*/g))).toEqual(
+    expect(new Set((output + (await box.ralph('log')).stdout).match(/\S+ can:.*/g))).toEqual(
       new Set(['check', 'hook', 'agent', 'git-hook'].map((who) => `${who} can: open temporary.`)),
     );
     expect([box.filesOf(), box.read('cart.txt'), box.status()]).toEqual([
@@ -148,9 +148,7 @@ test("the repository can neither turn off nor widen the user's sandbox by itself
   box.remove('.ralph/prd.md');
   await exits(0, confined(box, agent, '--story', '1'));
   box.commit(config({ sandbox: { write: '~/outside' } }));
-  expect(await exits(0, confined(box, agent, '--story', '2', '--yes'))).toContain(
-    'once you have confirmed it',
-  );
+  expect(await exits(0, confined(box, agent, '--story', '2', '--yes'))).toContain('until you confirm that');
   await answer(['run', '--agent-command', agent, '--story', '3'], 'Type a number', '1');
   await exits(0, confined(box, agent));
   expect([1, 2, 3, 4].map((number) => box.exists(`../outside/US-00${number}`))).toEqual([

@@ -17,7 +17,7 @@ export async function init(): Promise<number> {
     print(isNew ? `Created ${shownPath(path)}` : `Kept ${shownPath(path)}, which exists already`);
   if (hasTerminal()) await offerProof(project);
   if (hasTerminal() && !sandboxObstacle()) await offerSandbox(project);
-  print('Write your stories in the PRD. Then "ralph check" looks it over, and "ralph run" builds it.');
+  print('Write your stories in the PRD. Then "ralph check" shows its problems, and "ralph run" builds it.');
   return 0;
 }
 

@@ -19,7 +19,7 @@ export async function merge(
   if (found.length > 1 && named.length === 0 && !flags.all) {
     throw new RalphError(
       [
-        'Several branches wait. Name their PRDs, or use --all:',
+        'Several branches are ready to merge. Name their PRDs, or use --all:',
         ...found.map(({ file, branch }) => `  ${shownPath(file.path)} (${branch})`),
       ].join('\n'),
     );

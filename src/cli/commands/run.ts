@@ -1,6 +1,7 @@
 import { writeProposals } from '../../authoring/proposal';
 import { planTask, taskOverrides } from '../../authoring/task';
 import { RalphError } from '../../base/errors';
+import { timeText } from '../../base/time';
 import { openProject, type RalphProject } from '../../engine';
 import type { RunRequest } from '../../engine/protocol';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
@@ -72,7 +73,7 @@ export async function startRun(ralph: RalphProject, given: RunRequest, flags: Ru
   if (flags.json) print(JSON.stringify(ralph.state.run?.start));
   else
     print(
-      `The run works in the background${flags.at ? `, from ${new Date(flags.at).toLocaleString()}` : ''}. "ralph watch" shows it, and "ralph stop" ends it.`,
+      `The run ${flags.at ? `will start in the background on ${timeText(flags.at)}` : 'has started in the background'}. "ralph watch" shows it, and "ralph stop" ends it.`,
     );
   for (const { message } of ralph.state.run?.notices ?? []) printError(message);
   return 0;
@@ -80,7 +81,7 @@ export async function startRun(ralph: RalphProject, given: RunRequest, flags: Ru
 
 async function runTask(ralph: RalphProject, paths: string[], task: string, flags: RunFlags): Promise<number> {
   if (paths.length > 0 || (flags.prd ?? flags.all ?? flags.story) !== undefined)
-    throw new RalphError('--task writes a PRD of its own. Name no PRD or story beside it.');
+    throw new RalphError('--task writes a PRD of its own. Do not name a PRD or a story too.');
   const { project } = ralph;
   const proposal = await planTask(readOnlyAgentRequest(project, flags), task, true);
   if (!flags.json) printDiff(proposal);

@@ -13,7 +13,7 @@ const STOP_SECONDS = 30;
 
 export async function pause(): Promise<number> {
   await openProject('.').steer('pause');
-  print('The run pauses once the current attempt has ended. "ralph resume" goes on.');
+  print('The run pauses once the current attempt has ended. "ralph resume" continues it.');
   return 0;
 }
 
@@ -31,10 +31,10 @@ export async function resume(flags: RunFlags): Promise<number> {
   }
   if (Object.values<unknown>(overridesOf(flags)).some((value) => value !== undefined))
     throw new RalphError(
-      'A run that is at work keeps its settings. "ralph stop" it first, then resume with these flags.',
+      'The settings of a run cannot change while it is running. Run "ralph stop" first, then resume with these flags.',
     );
   await ralph.steer('resume');
-  print('The run goes on.');
+  print('The run continues.');
   return 0;
 }
 
@@ -49,7 +49,7 @@ export async function stop(): Promise<number> {
     throw new RalphError(
       `The run has not stopped in ${STOP_SECONDS} seconds. Kill its process: its agents end with it, and no work is lost.`,
     );
-  print('Stopped. "ralph resume" carries on from here.');
+  print('Stopped. "ralph resume" continues from here.');
   return 0;
 }
 
@@ -68,9 +68,9 @@ export async function watch({ json }: { json?: boolean }): Promise<number> {
     while (!signal.aborted && (!(await ralph.waitForEnd(0.2)) || ralph.isLive));
     return signal.aborted;
   });
-  if (isCutShort) printError('The run goes on. "ralph stop" ends it.');
+  if (isCutShort) printError('The run continues. "ralph stop" ends it.');
   const { end } = ralph.state.run ?? {};
   if (wasLive && !isCutShort && !end)
-    printError('The run broke off. "ralph resume" carries on from its work.');
+    printError('The run ended unexpectedly. "ralph resume" continues from its work.');
   return isCutShort ? EXIT_CODES.stopped : EXIT_CODES[end?.outcome ?? 'failed'];
 }

@@ -111,7 +111,7 @@ async function makeCommit(
     }
   }
   throw new RalphError(
-    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal ?? ''), 400) || 'a hook failed without a word.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
+    `Git refused the commit for ${story.id}: ${shorten(oneLine(refusal ?? ''), 400) || 'a hook failed and printed nothing.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
   );
 }
 
@@ -149,7 +149,7 @@ async function updateOwnIndex(checkout: StoryCheckout, committed: readonly Chang
     if (!(error instanceof RalphError)) throw error;
     notice(
       checkout,
-      `The commit is made, but git's index is behind it. "git reset" fixes that. ${error.message}`,
+      `The commit was made, but git's index is out of date. Run "git reset" to fix that. ${error.message}`,
     );
   }
 }

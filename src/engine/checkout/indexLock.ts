@@ -25,7 +25,7 @@ export async function clearStaleIndexLock(
   ) {
     if (Date.now() - Math.min(lock.mtimeMs, started) > STALE_AFTER_MS && !mayGitBeWorking(root)) {
       rmSync(path, { force: true });
-      return notice(run, 'Ralph removed an index.lock that no running git owned.');
+      return notice(run, 'Ralph removed an index.lock that an earlier git command had left behind.');
     }
     if (Date.now() - started > PATIENCE_MS) {
       throw new RalphError(

@@ -85,7 +85,7 @@ export async function undoChanges(
   if (mixed.length > 0)
     notice(
       checkout,
-      `${listed(mixed)} is as you last saved it, which may include lines by the agent. Look it over.`,
+      `${listed(mixed)} is as you last saved it, which may include lines by the agent. Please review it.`,
     );
 }
 
@@ -123,7 +123,7 @@ export function takeAwayLeftOut(checkout: StoryCheckout, leftOut: readonly strin
   const dir = freeCopiesDir(journal, record.run, record.ref.story);
   notice(
     checkout,
-    `Git would not record ${listed(paths)}, written during ${record.ref.story}. Ralph has moved that to ${dir}`,
+    `Git would not record ${listed(paths)}, written during ${record.ref.story}. Ralph has moved those files to ${dir}`,
   );
   ignored.undo(paths, dir);
   return { dir: relativePath(journal.dir, dir), paths };

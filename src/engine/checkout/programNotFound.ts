@@ -38,7 +38,7 @@ export function cannotStartError(
   const fix = /^(?:pnpm|yarn)$/.test(program)
     ? `Run "corepack enable", or install ${program}.`
     : isWorktree
-      ? 'Install it. If it comes with the project\'s packages, name their install under "worktree.setup" in the config.'
+      ? 'Install it. If it comes with the project\'s packages, put the command that installs them under "worktree.setup" in the config.'
       : lacksPackages
         ? `Run "${install}" first.`
         : 'Install it, or put it on the PATH.';

@@ -41,7 +41,7 @@ export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Reco
   const history = await undoAgentCommits(checkout, difference);
   if (history === 'left')
     throw new RalphError(
-      `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or that was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}, or start a new run to go on from where it is now.`,
+      `This checkout was moved off ${snapshot.branch ?? 'its commit'}, or its history was rewritten, while a story was being built. Move it back to ${head.slice(0, 7)}, or start a new run to continue from where it is now.`,
     );
   await undoAgentCommitsOnTarget(checkout, head);
   const tampered = restoreManagedFiles(checkout);
@@ -62,7 +62,7 @@ export async function reconcileAfterAgent(checkout: StoryCheckout): Promise<Reco
   const hasNewRules = work.changes.some(({ path }) => posix.basename(path) === '.gitignore');
   const noLongerIgnored = hasNewRules ? difference.withheld.filter((path) => !isNeverTracked(path)) : [];
   if (history !== 'rewound') return { ...work, tampered, noLongerIgnored, isRewound: false };
-  await backUpAndUndo(checkout, work.changes, 'The agent left the commit that it was given.');
+  await backUpAndUndo(checkout, work.changes, 'The agent switched away from the commit that it was given.');
   return { ...work, changes: [], shared: [], tampered, noLongerIgnored, isRewound: true };
 }
 

@@ -49,5 +49,8 @@ export async function restoreConfig(
     );
   }
   if (staying.length > 0)
-    notice({ journal }, `${names(staying)} in ${path} was changed during the attempt, and stays so.`);
+    notice(
+      { journal },
+      `${names(staying)} in ${path} was changed during the attempt. Ralph has left that change in place.`,
+    );
 }

@@ -24,7 +24,7 @@ export async function withTemporaryChanges<T>(
     const why =
       checkout.phase.name === 'idle'
         ? 'Files changed while the checks ran.'
-        : 'Files changed while an agent was only to read them.';
+        : 'Files changed while an agent was only allowed to read them.';
     const { changes } = await reconcileAfterAgent(checkout);
     await backUpAndUndo(checkout, changes, why);
     checkout.discard();

@@ -64,7 +64,7 @@ export function takeBackTicks(
   writeText(resolve(root, path), withoutTicks(now, ticked));
   notice(
     checkout,
-    `Ralph had not verified ${listed(ticked.map(({ id }) => id))}, and has taken the tick back.`,
+    `Ralph had not verified ${listed(ticked.map(({ id }) => id))}, so it has removed the tick.`,
   );
   return true;
 }

@@ -134,5 +134,5 @@ async function adoptCommits(checkout: StoryCheckout, head: string): Promise<void
   }
   checkout.save();
   if (byUser.length < commits.length)
-    notice(checkout, 'A commit by the agent lies beneath one of yours, so Ralph has left both as they are.');
+    notice(checkout, 'You committed on top of a commit by the agent, so Ralph has left both as they are.');
 }

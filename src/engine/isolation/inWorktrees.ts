@@ -193,12 +193,16 @@ export class InWorktrees implements Isolation {
             `Your earlier work has been taken out of the tree. "git show ${ref}" shows it.`,
           ]
         : [
-            `${listed(marked)}, so the conflict has to be settled.`,
+            `${listed(marked)}, so the conflict has to be resolved.`,
             `The story is built, and its work is merged onto the newest commit. Do not build it again. Settle each conflict between the markers <<<<<<< and >>>>>>> so that both the work that has landed and this story's still do what they should. Leave no marker, and run the checks. "git log -3 -p" shows what has landed, and "git show ${ref}" the story's work before the merge.`,
           ];
     return {
       is: 'failed',
-      failure: { reason: `Work that landed meanwhile also changed ${reason}`, detail, isConflict: true },
+      failure: {
+        reason: `Work that was committed meanwhile also changed ${reason}`,
+        detail,
+        isConflict: true,
+      },
     };
   }
 }

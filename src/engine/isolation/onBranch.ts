@@ -23,7 +23,10 @@ export class OnBranch extends InPlace {
     const hasDiverged = await leaveStoryBranch(checkout);
     await super.finish(checkout);
     if (hasDiverged)
-      throw new RunEnd('unfinished', `No further story can land on ${this.branch ?? ''} before that merge.`);
+      throw new RunEnd(
+        'unfinished',
+        `Ralph can commit no further story to ${this.branch ?? ''} until you have merged that branch.`,
+      );
   }
 
   override async suspend(checkout: StoryCheckout): Promise<void> {

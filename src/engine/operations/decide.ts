@@ -76,7 +76,7 @@ export function answer(context: ProjectContext, id: string, choice: string | und
   const question = journal.openQuestions.find((asked) => asked.id === id)?.question;
   if (!question) return false;
   if (choice !== undefined && !question.choices.some((each) => each.id === choice))
-    throw new RangeError(`"${choice}" is no choice of this question.`);
+    throw new RangeError(`"${choice}" is not one of this question's choices.`);
   assertAskedByUser(journal);
   const { problem } = question;
   if (choice === undefined || (problem.code !== 'needs-review' && problem.code !== 'needs-go-ahead'))

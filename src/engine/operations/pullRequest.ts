@@ -24,7 +24,8 @@ export async function draftPullRequest(
   const { root } = project;
   const prd = relativePath(root, file.path);
   const branch = journal.state.prds.get(prd)?.branch;
-  if (!branch) throw new RalphError(`Ralph has built nothing of ${prd} on a branch here. Run it first.`);
+  if (!branch)
+    throw new RalphError(`Ralph has not built any story of ${prd} on a branch here. Run it first.`);
   findGh();
   const remotes = (await git(root, ['remote'])).split('\n').filter(Boolean);
   const remote = remotes.find((name) => name === 'origin') ?? remotes[0];

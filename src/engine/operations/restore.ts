@@ -52,5 +52,5 @@ async function restoreAttempt({ id, journal, checkout }: RepoSession, target: Pr
     tree: await treeWith(checkout.root, storyCheckout.snapshot, changes),
   });
   journal.append({ type: 'storyReset', ...ref });
-  return `Restored ${count(changes.length, 'file')} of ${story.id}, uncommitted. The next run carries on from there.`;
+  return `Restored ${count(changes.length, 'file')} of ${story.id}, uncommitted. The next run continues from there.`;
 }

@@ -71,7 +71,7 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
       !reverted.includes(other) &&
       other.dependsOn.some((each) => each.story && reverted.includes(each.story)),
   );
-  return `${listed(reverted.map(({ id }) => id))} ${story.batch ? 'were built together, and are' : 'is'} reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, and may need a look.` : ''}`;
+  return `${listed(reverted.map(({ id }) => id))} ${story.batch ? 'were built together, and are' : 'is'} reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, so check whether that still works.` : ''}`;
 }
 
 function revertedStory({ journal }: RepoSession, { file, view }: ProjectStory): Story {
@@ -157,7 +157,7 @@ async function revertible({ checkout }: RepoSession, target: ProjectStory): Prom
   const work = await landedWork(target);
   if (work.length === 0)
     throw new RalphError(
-      `No commit of Ralph's on this branch built ${story.id}. To have it built, untick it in the PRD.`,
+      `This branch has no commit by Ralph for ${story.id}. To have it built, untick it in the PRD.`,
     );
   return work;
 }
@@ -169,7 +169,7 @@ function revertRecords({ paths, managed }: StoryCheckout, story: Story, before: 
     .map((each) => withoutEarlierTicks(each, findAgain(each, before)));
   const entry = {
     heading: `${today()} - ${story.id} reverted: ${story.title}`,
-    body: 'A person took its code back. The story is pending again.',
+    body: 'A person reverted its code. The story is pending again.',
   };
   return new Map([
     [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current))],

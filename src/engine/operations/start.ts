@@ -89,7 +89,7 @@ export async function requestToResume(
   const last = journal.state.lastBuild;
   if (!last || (last.end?.outcome === 'complete' && journal.state.queue.size === 0))
     throw new RalphError(
-      `No run is working in this checkout, and ${last ? 'the last one finished' : 'none has'}.`,
+      `No run is working in this checkout, and ${last ? 'the last one finished' : 'there is no earlier run to resume'}.`,
       { code: 'no-run' },
     );
   const recorded = requestOf(project, last.start);
@@ -100,7 +100,7 @@ export async function requestToResume(
     !(overrides.agentCommand ?? overrides.agent ?? readConfig(project).agentCommand)
   )
     throw new RalphError(
-      'The last run did not record its agent command. Start a new run, which carries on from its work.',
+      'The last run did not record its agent command. Start a new run, which continues from its work.',
       { code: 'no-run' },
     );
   await confirmRecorded({ journal, client }, overrides);
@@ -168,7 +168,7 @@ function worseOf(earlier: RunResult, later: RunResult): RunResult {
 }
 
 function refusalFor(context: ProjectContext, story: string, result: RunResult): RunResult {
-  const message = `Ralph could not go on with ${story}. ${result.message}`;
+  const message = `Ralph could not continue with ${story}. ${result.message}`;
   notice(context, message);
   return { ...result, message, outcome: result.outcome === 'stopped' ? 'stopped' : 'unfinished' };
 }

@@ -37,7 +37,7 @@ export async function nextPrompt(
   const story = asOneStory(batchFrom(file.prd, view.story, settings.batch === 'section', () => true));
   if (story.specFile && locateSpec(project, file.path, story.specFile.value).state === 'outside') {
     throw new RalphError(
-      `${story.specFile.value} is outside the repository's files, and Ralph sends no such file to a model. Move it in.`,
+      `${story.specFile.value} is outside the repository's files, and Ralph sends no such file to a model. Move it into the repository.`,
     );
   }
   const attempts = record?.unlanded ?? [];

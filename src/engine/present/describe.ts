@@ -2,7 +2,7 @@
 import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { count, joinParts, oneLine } from '../../base/text';
-import { formatDuration, secondsBetween } from '../../base/time';
+import { formatDuration, secondsBetween, timeText } from '../../base/time';
 import { type EventOf, type JournalEntry } from '../protocol/events';
 import { proofOfBuild } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
@@ -12,7 +12,8 @@ import { formatUsage } from './format';
 import { uncommittedText } from './stories';
 
 function attemptLine(event: EventOf<'attemptStarted'>, state: JournalState): string {
-  const { kind, number = 1, isRefinement } = state.recordOf(event)?.attempts.at(-1) ?? {};
+  const { kind, number: overAllRuns = 1, isRefinement } = state.recordOf(event)?.attempts.at(-1) ?? {};
+  const number = isRefinement ? event.attempt : overAllRuns;
   const remarks = [
     isRefinement && 'refinement',
     kind === 'approval' ? 'approved' : number > 1 && `attempt ${number}`,
@@ -108,7 +109,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     case 'waiting':
       return paint(
         'yellow',
-        `${event.reason}. Waiting until ${new Date(event.until).toLocaleString()}; this costs no attempt.`,
+        `${event.reason}. Waiting until ${timeText(event.until)}; this costs no attempt.`,
       );
     case 'resumed':
       return paint('dim', 'Continuing.');

@@ -41,7 +41,7 @@ export function testText({ name, file, line, withoutChange }: PassedTest): strin
   const place = file === undefined ? '' : ` (${file}${line ? `:${line}` : ''})`;
   const before = {
     fails: 'and fails without the change',
-    'cannot-load': 'and without the change the code that it tests is missing',
+    'cannot-load': 'and cannot run without the change, because the code that it tests is missing',
     none: 'but is not known to fail without the change',
   }[withoutChange ?? 'none'];
   return `The test "${name}"${place} passes, ${before}.`;

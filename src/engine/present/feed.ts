@@ -7,7 +7,7 @@ import { colouredText, colours, paint, plainText } from '../../base/terminalText
 import { readRange } from '../../workspace/files';
 import type { JournalEntry } from '../protocol/events';
 import type { Journal } from '../store/journal';
-import { QUIET_MARK } from '../store/transcript';
+import { QUIET_MARK, SUMMARY_MARK } from '../store/transcript';
 import { describeEvent, type Hints } from './describe';
 
 /** More than this between two looks is more than anyone can read, and would stall a terminal. */
@@ -106,6 +106,7 @@ export class Feed {
     // A progress meter redraws its line after each carriage return; only the last drawing matters.
     const shown = lines
       .filter((line) => !line.startsWith(QUIET_MARK))
+      .map((line) => line.replace(SUMMARY_MARK, ''))
       .flatMap((line) => forReading(colouredText(line.replace(/\r$/, '').split('\r').at(-1) ?? '')) ?? []);
     if (shown.length > 0)
       this.show(

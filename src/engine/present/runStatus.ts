@@ -1,7 +1,7 @@
 /** The one line that says how a run stands, for the status bar and the terminal. */
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
-import { formatDuration } from '../../base/time';
+import { formatDuration, timeText } from '../../base/time';
 import type { AskedQuestion, JournalState, JournalView } from '../protocol/state';
 import type { StoryRef } from '../protocol/values';
 import { progressBar } from './format';
@@ -65,7 +65,7 @@ export function runStatus(
     const until = new Date(run.waiting.until);
     return status(
       'Waiting',
-      `${run.waiting.reason}. Ralph goes on at ${until.toLocaleString()}.`,
+      `${run.waiting.reason}. Ralph continues at ${timeText(run.waiting.until)}.`,
       tally,
       `${formatDuration((until.getTime() - now) / 1000)} left`,
     );
@@ -96,6 +96,6 @@ function phaseOf(prds: readonly PrdView[]): RunPhase {
 export function whenTakenUp({ run }: JournalState, { prd }: StoryRef): string {
   const others = run && !run.end && !run.start.prds.includes(prd) ? run.start.prds : [];
   return others.length > 0
-    ? `The run takes it up once it has finished ${others.join(', ')}.`
-    : 'The run takes it from here, with its own agent and limits.';
+    ? `The current run builds it once it has finished ${others.join(', ')}.`
+    : 'The current run builds it next, with its own agent and limits.';
 }

@@ -76,10 +76,11 @@ export async function confirmRecorded(asker: Asker, overrides: Overrides = {}): 
   if (details.length === 0) return overrides;
   await requireChoice(asker, {
     problem: { code: 'unknown-commands' },
-    message: 'The record of an earlier run names this, but Ralph has no note that it came from you:',
+    message:
+      'The journal of an earlier run has these settings, but Ralph cannot tell that they came from you:',
     details,
     choices: [{ id: 'use', label: 'Use It' }],
-    hint: 'An agent can write to that record, so only you can confirm it.',
+    hint: 'An agent can write to the journal, so you have to confirm them.',
   });
   rememberCommands(asker.journal, overrides);
   return overrides;

@@ -81,7 +81,7 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
   else checks.excuseFailed(results);
   notice(
     run,
-    `${message} ${policy === 'require' ? 'The first story has to fix it.' : 'It counts from the first time that it passes.'}`,
+    `${message} ${policy === 'require' ? 'The first story has to fix it.' : 'Ralph ignores it until it has passed once.'}`,
   );
 }
 

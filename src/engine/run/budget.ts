@@ -57,7 +57,7 @@ export class Budget {
 export function limitReached(limit: string): RunEnd {
   return new RunEnd(
     'unfinished',
-    `This run has reached its limit of ${limit}. The next run carries on from here.`,
+    `This run has reached its limit of ${limit}. The next run continues from here.`,
     { code: 'limit-reached' },
   );
 }

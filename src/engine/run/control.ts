@@ -8,7 +8,7 @@ import type { RunClient } from '../protocol/requests';
 import type { Journal } from '../store/journal';
 import { postQuestion } from './ask';
 
-const STOPPED = 'Stopped. The next run carries on from here.';
+const STOPPED = 'Stopped. The next run continues from here.';
 const POLL_MS = 100;
 
 /** Pause, resume, stop, holds and waits, for all of a run's PRDs at once. */

@@ -48,11 +48,15 @@ export async function withPrdRun<Kind extends Run>(
 function endingFor(error: unknown): RunEnding {
   if (error instanceof RunEnd) return error;
   if (error instanceof RalphError)
-    return { outcome: 'failed', message: `The run broke off: ${error.message}`, problems: error.problems };
+    return {
+      outcome: 'failed',
+      message: `The run ended with an error: ${error.message}`,
+      problems: error.problems,
+    };
   // The other PRDs go on, but a fault in Ralph itself keeps its stack.
   return {
     outcome: 'failed',
-    message: `The run broke off: ${isSystemError(error) ? error.message : describeFault(error)}`,
+    message: `The run ended with an error: ${isSystemError(error) ? error.message : describeFault(error)}`,
   };
 }
 

@@ -107,7 +107,7 @@ function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: r
   if (run.settings.maxCostUsd && uncounted)
     notice(
       run,
-      `${uncounted.label} reports no cost, so Ralph cannot hold it to a limit in dollars. Limit its attempts or its minutes instead.`,
+      `${uncounted.label} reports no cost, so Ralph cannot enforce a limit in dollars. Limit its attempts or its minutes instead.`,
       { code: 'cost-unknown' },
     );
   const lacksEnv =

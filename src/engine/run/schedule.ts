@@ -153,9 +153,9 @@ export class Schedule {
     const isUnbuilt = state === 'failed' || (state === 'needs-review' && awaits === 'work');
     const policy = this.options.onFailure ?? (isSequence(prd) ? 'stop' : 'continue');
     if (isUnbuilt && policy === 'stop')
-      this.halts.set(ref.key, 'The later stories build on it, so the run ended there.');
+      this.halts.set(ref.key, 'The later stories build on it, so the run ended.');
     else if (this.failuresInARow >= FAILURES_IN_A_ROW)
-      this.halts.set(ref.key, 'Two stories failed in a row, so the run ended there.');
+      this.halts.set(ref.key, 'Two stories failed in a row, so the run ended.');
     // The user has approved or retried the story that halted the run, and it has come through.
     else this.halts.delete(ref.key);
   }

@@ -88,7 +88,7 @@ export class Journal implements JournalView {
     try {
       this.sync();
       if ((this.state.run?.start.version ?? 0) > JOURNAL_VERSION)
-        throw new RalphError('A newer Ralph has run in this checkout. Update this one to carry on.');
+        throw new RalphError('A newer Ralph has run in this checkout. Update this one to continue.');
       this.isLockedHere = true;
       this.reportDamage();
       return await work();
@@ -158,7 +158,7 @@ export class Journal implements JournalView {
   private reportDamage(): void {
     const fresh = this.damagedLines - this.state.reportedDamage;
     if (fresh > 0)
-      notice({ journal: this }, `Ralph has passed over ${count(fresh, 'damaged line')} in ${this.path}.`, {
+      notice({ journal: this }, `Ralph has skipped ${count(fresh, 'damaged line')} in ${this.path}.`, {
         code: 'damaged-journal',
         lines: this.damagedLines,
       });

@@ -9,7 +9,7 @@ import { countsText } from '../present/evidence';
 import type { CheckResult, Failure } from '../protocol/values';
 import { notice } from '../store/journal';
 import type { AgentLog } from '../store/transcript';
-import { quietly } from '../store/transcript';
+import { quietly, SUMMARY_MARK } from '../store/transcript';
 import {
   countsOf,
   failureDetail,
@@ -117,7 +117,7 @@ export class CheckList {
       if (flaky)
         notice(
           session,
-          `"${command}" failed once on ${listed(flaky.map((name) => `"${name}"`))} and then passed twice, so Ralph takes that for flaky.`,
+          `"${command}" failed once on ${listed(flaky.map((name) => `"${name}"`))} and then passed twice, so Ralph treats that as flaky.`,
         );
       const how = endingOf(check, session.settings.checkTimeoutSeconds);
       log.line(
@@ -167,7 +167,7 @@ function briefly(detail: string): string {
     lines.length > SHOWN_LINES + 1
       ? [...lines.slice(0, SHOWN_LINES), '… the transcript has all of it']
       : lines;
-  return shown.map((line) => `  ${shorten(line, 200)}\n`).join('');
+  return shown.map((line) => `${SUMMARY_MARK}  ${shorten(line, 200)}\n`).join('');
 }
 
 async function runAgain(log: AgentLog, runOnce: () => Promise<JudgedCheck>): Promise<JudgedCheck> {

@@ -35,7 +35,7 @@ export function conflictsAreSettled(attempts: readonly AttemptRecord[]): Gate {
     await undoChanges(checkout, candidate.changes, kept);
     const isConflict = !conflicts.some((failure) => hasProblem(failure, 'markers-left'));
     const detail = `Your earlier work has been taken out of the tree. "git show ${kept.ref}" shows it.`;
-    const reason = `The agent left conflict markers in ${listed(marked)}, so the story is built again on top of the work that has landed.`;
+    const reason = `The agent left conflict markers in ${listed(marked)}, so the story is built again on top of the newest commit.`;
     return {
       objection: {
         is: 'failed',

@@ -51,9 +51,9 @@ export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
     .filter(([value]) => now.has(value) && !before.has(value))
     .map(([, where]) => where);
   if (fresh.length === 0) return {};
-  const reason = maskSecrets(`The work holds a secret: ${listed([...new Set(fresh)])}.`);
+  const reason = maskSecrets(`The work contains a secret: ${listed([...new Set(fresh)])}.`);
   const detail =
-    'Ralph commits no secret. Take it out, and read it from the environment or from a file that git ignores.';
+    'Ralph does not commit secrets. Remove it, and read it from the environment or from a file that git ignores.';
   return {
     objection: {
       is: 'failed',

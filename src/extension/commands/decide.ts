@@ -119,7 +119,7 @@ async function changeFiles(
 
 export const revertStory = storyCommand('revert', async (ralph, target) => {
   const detail =
-    'A new commit takes its code back, and the story is pending again. That commit includes the PRD as it stands, with your edits to it.';
+    'A new commit undoes its code, and the story is pending again. That commit includes the PRD as it stands, with your edits to it.';
   if (await confirm(`Revert ${storyName(target.view.story)}?`, 'Revert', detail))
     await changeFiles(ralph, target, 'revert');
 });

@@ -67,7 +67,7 @@ export const runSelection: Command = async (ralph) => {
     return saveAndRun(ralph, folder, { path, edits: [insertAt(0, text)] });
   }
   const choice = await vscode.window.showInformationMessage(
-    'That text holds no stories. An agent can plan some from it.',
+    'That text has no stories. An agent can plan some from it.',
     'Plan Stories',
   );
   return choice && planAndOffer(folder, { wish: text });

@@ -93,7 +93,7 @@ export async function choosePrd(
   if (all.length === 0)
     throw new RalphError(
       folders.all.some(({ prds }) => prds.length > 0)
-        ? 'No PRD here is one that this applies to.'
+        ? 'This command does not apply to any PRD here.'
         : [
             'There is no PRD here yet. "Ralph: Create PRD" starts one.',
             ...folders.all.flatMap(({ project }) => trackersIn(project).map(({ message }) => message)),
@@ -155,7 +155,8 @@ export async function chooseStory(
     description: plainLabel(joinParts([view.state.replace('-', ' '), storyDetail(view)])),
     view,
   }));
-  if (items.length === 0) throw new RalphError('No story of this PRD is in a state for that.');
+  if (items.length === 0)
+    throw new RalphError('This command does not apply to any story of this PRD right now.');
   const picked = await vscode.window.showQuickPick(items, {
     placeHolder: 'Which story?',
     ignoreFocusOut: true,

@@ -20,7 +20,7 @@ export function offerRecovery(folders: Folders, memory: vscode.Memento): vscode.
         continue;
       }
       void vscode.window
-        .showWarningMessage('The last Ralph run was cut short. Its work is kept.', 'Resume')
+        .showWarningMessage('The last Ralph run was interrupted. Its work is kept.', 'Resume')
         .then((choice) => choice && vscode.commands.executeCommand('ralph.resume', workspaceFolder.uri));
     }
   });

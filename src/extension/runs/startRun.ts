@@ -75,7 +75,7 @@ export async function startInBackground(ralph: Ralph, folder: Folder, prd: strin
     if (result) announced(folder, result);
     else
       void vscode.window.showInformationMessage(
-        'The run works in the background, and goes on if you close this window.',
+        'The run has started in the background, and continues if you close this window.',
       );
   });
 }

@@ -33,7 +33,7 @@ export function headingStory({ line, hashes, caption }: Section, body: Line[], p
     boxes.every(({ state }) => state === 'open')
   ) {
     const message =
-      'The heading has this mark, but no criterion is ticked, so Ralph takes the story as pending. Tick them if it is done.';
+      'The heading has this mark, but no criterion is ticked, so Ralph treats the story as pending. Tick them if it is done.';
     prd.findings.push({ rule: 'unknown-status', span: box.span, message });
     source.box = undefined;
   }

@@ -89,7 +89,7 @@ export const vagueCriterion: Rule = {
       if (!isPending(story)) continue;
       for (const { text, span } of story.criteria) {
         if (text.length > 60 || !VAGUE.test(text)) continue;
-        yield { span, message: `Nobody can check "${shorten(text, 40)}". Say what one would see.` };
+        yield { span, message: `Nobody can check "${shorten(text, 40)}". Say what a user would see.` };
       }
     }
   },
@@ -112,7 +112,7 @@ export const storyTooLarge = onPending('story-too-large', ({ criteria, descripti
   const size = hasTooMany ? `${criteria.length} criteria` : 'this much text';
   return {
     span: headSpan,
-    message: `With ${size}, this story may be more than one agent can hold. Split it.`,
+    message: `With ${size}, this story may be too much for one agent. Split it.`,
   };
 });
 
@@ -122,7 +122,7 @@ export const uiWithoutBrowserCheck = onPending('ui-without-browser-check', (stor
   const edit = addCriterionEdit(prd, story, BROWSER_CRITERION);
   return {
     span: story.headSpan,
-    message: 'This story changes what a person sees, but no criterion has it looked at in a browser.',
+    message: 'This story changes what a person sees, but no criterion asks to check it in a browser.',
     fix: edit && { title: `Add "${BROWSER_CRITERION}"`, isSafe: false, edits: [edit] },
   };
 });

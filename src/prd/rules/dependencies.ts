@@ -79,7 +79,7 @@ export const dependencyOutOfOrder: Rule = {
       if (inCycles.has(story)) continue;
       yield {
         span: early.span,
-        message: `This story comes before ${shorten(early.story.id, 40)}, which it needs. Ralph waits, but other runners go by the order.`,
+        message: `This story comes before ${shorten(early.story.id, 40)}, which it needs. Ralph waits, but other PRD tools go by the order.`,
         fix: swap(prd, story, early.story),
       };
     }

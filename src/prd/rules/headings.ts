@@ -31,7 +31,7 @@ export const headingLevel: Rule = {
       if (hashes.value === '###' || hashes.value === '') continue;
       yield {
         span: hashes.span,
-        message: 'Other runners find a story only under a "###" heading.',
+        message: 'Other PRD tools find a story only under a "###" heading.',
         fix: replaceWith('Use ###', hashes.span, '###', keepsItsText(prd, story, hashes.value.length)),
       };
     }
@@ -62,7 +62,7 @@ function missingBox(story: Story, { hashes, textStart }: HeadingSource): Finding
   const gap = hashes.value && textStart === hashes.span.end ? ' ' : '';
   return {
     span: story.idSpan ?? story.headSpan,
-    message: 'This story has no checkbox, though others do. Other runners skip it.',
+    message: 'This story has no checkbox, though others do. Other PRD tools skip it.',
     fix: { title: `Add ${box}`, isSafe: true, edits: [insertAt(textStart, `${gap}${box} `)] },
   };
 }
@@ -78,7 +78,7 @@ function misshapenBox({ span, state }: Box, { hashes, textStart }: HeadingSource
   const box = standardBox({ done: state === 'done', skipped: state === 'skipped' });
   return {
     span,
-    message: `Other runners know a checkbox only as "${box}", with a space on each side.`,
+    message: `Other PRD tools know a checkbox only as "${box}", with a space on each side.`,
     fix: replaceWith(`Use ${box}`, { start: hashes.span.end, end: textStart }, ` ${box} `),
   };
 }
@@ -115,7 +115,7 @@ export const idFormat: Rule = {
       taken.add(id.toUpperCase());
       yield {
         span: story.idSpan,
-        message: `Other runners need an ID to be a prefix, a hyphen and a number, as in ${id}.`,
+        message: `Other PRD tools need an ID to be a prefix, a hyphen and a number, as in ${id}.`,
         fix: { title: `Change to ${id}`, isSafe: true, edits: renameEdits(prd, story, id, references) },
       };
     }
@@ -134,7 +134,7 @@ export const idSeparator: Rule = {
       if (prd.dialect === 'criteria-md' && isOwnStyle) continue;
       yield {
         span: separator.span,
-        message: 'Other runners need a colon between the ID and the title.',
+        message: 'Other PRD tools need a colon between the ID and the title.',
         fix: replaceWith('Use a colon', separator.span, ': '),
       };
     }
@@ -178,7 +178,7 @@ export const storyAsListItem: Rule = {
       yield isTaskList
         ? {
             span: id.span,
-            message: `${name} is a list item. Other runners find stories only under headings.`,
+            message: `${name} is a list item. Other PRD tools find stories only under headings.`,
             fix,
           }
         : {

@@ -16,7 +16,7 @@ export const missingSpecFile: Rule = {
       if (state === 'outside') {
         yield {
           span,
-          message: `${name} is outside the repository's files, and Ralph sends no such file to a model. Move it in.`,
+          message: `${name} is outside the repository's files, and Ralph sends no such file to a model. Move it into the repository.`,
         };
       } else if (state === 'missing') {
         yield {
@@ -48,7 +48,7 @@ export const invalidBranchName: Rule = {
     const text = dialect === 'json' ? JSON.stringify(name).slice(1, -1) : name;
     yield {
       span: branch.span,
-      message: `Git allows no branch of this name. ${shorten(name, 60)} would do.`,
+      message: `Git does not allow this branch name. Use ${shorten(name, 60)} instead.`,
       fix: { title: `Change to ${shorten(name, 60)}`, isSafe: true, edits: [{ span: branch.span, text }] },
     };
   },
@@ -62,7 +62,7 @@ export const jsonTwin: Rule = {
     if (!twin || !prd.stories[0]) return;
     yield {
       span: prd.stories[0].headSpan,
-      message: `${twin} has the same stories and holds their state, so Ralph runs that file.`,
+      message: `${twin} has the same stories and records which are done, so Ralph runs that file.`,
     };
   },
 };

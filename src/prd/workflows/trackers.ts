@@ -8,21 +8,21 @@ export interface Tracker {
   owns(path: string, start: string): boolean;
 }
 
-const WAY_OUT =
+const ADVICE =
   'so Ralph cannot run or tick it. Write the work that you want built as a PRD, or have Ralph plan one from it.';
 
 export const TRACKERS: readonly Tracker[] = [
   {
     name: 'Beads',
     folder: '.beads',
-    message: `Beads keeps its issues in a database, of which its files are only an export, ${WAY_OUT}`,
+    message: `Beads keeps its issues in a database, of which its files are only an export, ${ADVICE}`,
     owns: (path, start) =>
       /(?:^|\/)\.beads\//.test(path) || (/\.jsonl$/i.test(path) && start.includes('"issue_type"')),
   },
   {
     name: 'Backlog.md',
     folder: 'backlog/tasks',
-    message: `Backlog.md has a file for each task, which only its own command may change, ${WAY_OUT}`,
+    message: `Backlog.md has a file for each task, which only its own command may change, ${ADVICE}`,
     owns: (path, start) =>
       /^\uFEFF?\s*---\s+id: [^]*^status: /m.test(start) &&
       (/(?:^|\/)backlog\/\w+\/[^/]*$/i.test(path) || /^created_date: /m.test(start)),
@@ -30,7 +30,7 @@ export const TRACKERS: readonly Tracker[] = [
   {
     name: 'BMAD',
     folder: '_bmad-output',
-    message: `BMAD keeps the state of its stories in sprint-status.yaml, ${WAY_OUT}`,
+    message: `BMAD keeps the state of its stories in sprint-status.yaml, ${ADVICE}`,
     owns: (path, start) =>
       /(?:^|\/)(?:_bmad-output\/|sprint-status\.ya?ml$)/i.test(path) ||
       /^\uFEFF?# Story \d+\.\d+[^]*^## Tasks \/ Subtasks/m.test(start),

@@ -168,7 +168,7 @@ describe('parallel stories', () => {
       '--check',
       '! { test -e US-001.txt && test -e US-002.txt; }',
     );
-    expect(await exits(1, result)).toContain('With the work that landed meanwhile');
+    expect(await exits(1, result)).toContain('Together with the work that was committed meanwhile');
     expect([await box.states(), box.exists('US-002.txt')]).toEqual([['done', 'failed'], false]);
   });
 });

@@ -175,7 +175,8 @@ describe('a story that is approved', () => {
     await exits(3, box.run());
     const { agent, check } = scripts(`node ${CLI} approve US-001`);
     box.agent(agent);
-    expect(await exits(0, box.run('--story', 'US-002', '--check', check))).toContain('Only a person');
+    await exits(0, box.run('--story', 'US-002', '--check', check));
+    expect(await exits(0, box.ralph('log', 'US-002'))).toContain('Only a person');
     expect(await box.states()).toEqual(['needs-review', 'done']);
   });
 });

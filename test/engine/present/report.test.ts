@@ -12,7 +12,7 @@ test('the report tells what was done, on what evidence, and what is left', async
     '| US-001 Cart \\| &lt;b&gt;\\[x\\](command\u200b:evil)&lt;/b&gt; | ✓ done, checked | 1 |',
   );
   expect(report).toMatch(
-    /Unresolved[^]*US-002 Tax.*refs\/ralph\/kept[^]*Timeline[^]*US-002 │.*░[^]*true \(passed\)[^]*Use cents[^]*US-001\.txt/,
+    /Needs you[^]*US-002 Tax.*refs\/ralph\/kept[^]*true \(passed\)[^]*Use cents[^]*US-001\.txt[^]*Timeline[^]*US-002 │.*░/,
   );
   expect(report).not.toMatch(/(?<!\\)[<[]/);
   expect(box.read('.git/ralph/main/timeline.svg').match(/<rect/g)).toHaveLength(4);

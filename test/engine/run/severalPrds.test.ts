@@ -40,8 +40,8 @@ test("three PRDs run at once and merge, and the person's edits stay byte for byt
 const NOT_BOTH = '! { test -e A-001.txt && test -e B-001.txt; }';
 
 test.each([
-  ['edit the same line', 'echo $RALPH_STORY_ID >> list.txt', 'Both changed list.txt'],
-  ['pass alone but fail together', WRITES_FILE, 'With both together: The check'],
+  ['edit the same line', 'echo $RALPH_STORY_ID >> list.txt', 'Both branches changed list.txt'],
+  ['pass alone but fail together', WRITES_FILE, 'With both branches together: The check'],
 ])('two PRDs that %s are not both merged', async (_, script, reason) => {
   const box = sandbox({ ...prds('a', 'b'), 'list.txt': '' });
   box.agent(script);

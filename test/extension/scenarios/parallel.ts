@@ -28,7 +28,7 @@ export function parallel(window: Window) {
     await window.shot('unmerged');
 
     await window.editor.clickButton('Merge All');
-    await expect.poll(window.messages).toContain('Both changed list.txt');
+    await expect.poll(window.messages).toContain('Both branches changed list.txt');
     await window.editor.clickButton('Run It Again on Top');
     await window.ended('Completed · 1/1');
     await window.editor.clickButton('Merge');

@@ -15,7 +15,7 @@ export function recovery(window: Window) {
     await window.editor.runCommand('Ralph: Stop');
     expect((await exit)[0]).toBe(130);
     await window.ended('Stopped · 0/1');
-    expect(await window.messages()).not.toContain('cut short');
+    expect(await window.messages()).not.toContain('was interrupted');
   });
 
   test('after a kill, Resume is offered and lists the changed files', async () => {
@@ -25,7 +25,7 @@ export function recovery(window: Window) {
     await window.reached('killed');
     run.kill('SIGKILL');
     window.agent(WRITES_FILE);
-    await expect.poll(window.messages).toContain('cut short');
+    await expect.poll(window.messages).toContain('was interrupted');
     await window.editor.clickButton('Resume');
     await expect.poll(window.messages).toMatch(/broke off during US-001.*half\.txt/);
     await window.editor.clickButton('Resume');
@@ -41,7 +41,7 @@ export function recovery(window: Window) {
     await window.editor.reload();
     await expect.poll(() => birthOf(Number(window.mark('pid')))).toBeUndefined();
     window.agent(WRITES_FILE);
-    await expect.poll(window.messages).toContain('cut short');
+    await expect.poll(window.messages).toContain('was interrupted');
     await window.editor.clickButton('Resume');
     await window.ended('Completed · 1/1');
     expect(window.git('show', '--name-only', '--format=')).toContain('half.txt');

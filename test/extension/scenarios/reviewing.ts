@@ -36,7 +36,7 @@ export function reviewing(window: Window) {
     await window.start('ralph.runLoop');
     await expect.poll(window.messages).toContain('waits for your review');
     await window.editor.reload();
-    await expect.poll(window.messages).toContain('cut short');
+    await expect.poll(window.messages).toContain('was interrupted');
     await expect
       .poll(() => window.editor.page.locator('.multiDiffEditor').innerText())
       .toMatch(/colour\.txt[^]*red/);
@@ -44,7 +44,7 @@ export function reviewing(window: Window) {
     await window.editor.clickInlineAction('US-001 Footer', 'Reject with a Note');
     await rejectWithNote();
     await window.editor.reload();
-    await expect.poll(window.messages).toContain('cut short');
+    await expect.poll(window.messages).toContain('was interrupted');
     await window.editor.clickInlineAction('US-001 Footer', 'Approve Story');
     await window.ended('Completed · 1/1');
     expect(window.git('show', 'HEAD:prd.md')).toContain('[x] US-001');
@@ -60,7 +60,7 @@ export function reviewing(window: Window) {
     await expect
       .poll(async () => (await preview.innerText()).replaceAll('\u200b', ''))
       .toContain(`US-001 Menu ${HOSTILE}`);
-    expect(await preview.locator('a').count()).toBe(0);
+    expect(await preview.locator('a:not([href^="./"])').count()).toBe(0);
     await expect
       .poll(() =>
         preview

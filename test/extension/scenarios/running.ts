@@ -73,7 +73,7 @@ export function running(window: Window) {
     await expect.poll(window.activeText).toMatch(/\[x\] US-001[^]*Still typing/);
   });
 
-  test('Stop ends the agent, and the next run carries on from its work', async () => {
+  test('Stop ends the agent, and the next run continues from its work', async () => {
     window.agent('echo half > half.txt; echo $$ > "$SCRATCH/pid"; gate never');
     await window.project({ 'prd.md': prd('Search') });
     await window.start('ralph.runLoop');

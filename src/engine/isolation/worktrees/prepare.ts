@@ -84,7 +84,7 @@ export async function runSetup(session: RepoSession, worktree: Worktree, prd: st
         );
       noticeOnce(
         session,
-        `"${command}" failed in a worktree, so the checks may lack their packages there. "worktree.setup" in the config names another command.`,
+        `"${command}" failed in a worktree, so the checks may lack their packages there. To use another command, set "worktree.setup" in the config.`,
         { code: 'setup-failed' },
       );
     }

@@ -30,7 +30,7 @@ export async function recoverAndRemoveWorktrees(journal: Journal): Promise<void>
     if (!isGone) {
       notice(
         { journal },
-        `${obstacle ?? 'Its folder is in use'}, so Ralph has left the worktree ${worktree.path} to you.`,
+        `${obstacle ?? 'Its folder is in use'}, so Ralph has not removed the worktree ${worktree.path}.`,
       );
       forgetWorktree(journal, worktree.name);
     }

@@ -100,7 +100,8 @@ async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined>
   const old = first && { suite: first.suite, hasChanged: () => Promise.resolve(true) };
 
   const conflicts = await mergeInWorktree(place.root, at.branch, paths);
-  if (conflicts.length > 0) return { kind: 'conflict', message: `Both changed ${conflicts.join(', ')}.` };
+  if (conflicts.length > 0)
+    return { kind: 'conflict', message: `Both branches changed ${conflicts.join(', ')}.` };
   await pool.setUp(worktree, at.name);
   const runChecks = async (): Promise<string | undefined> =>
     (await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) }, old }))
@@ -112,7 +113,7 @@ async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined>
     await resetWorktree(place.root, 'HEAD');
     refusal = await runChecks();
   }
-  if (refusal) return { kind: 'check', message: `With both together: ${refusal}` };
+  if (refusal) return { kind: 'check', message: `With both branches together: ${refusal}` };
 
   const commit = await headOf(place.root);
   const blocked = await moveTo(

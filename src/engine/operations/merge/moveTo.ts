@@ -15,7 +15,7 @@ export async function moveTo(
 ): Promise<string | undefined> {
   const { root } = journal.checkout;
   if ((await currentBranch(root)) !== into || (await headOf(root)) !== from)
-    return 'Your checkout has moved meanwhile. Merge again.';
+    return 'Your branch changed during the merge. Merge again.';
   const around = new PrdSync(journal, await syncedPathsOf(root, paths)).committedPaths;
   const merge = { prd: paths.prd, progress: paths.progress, branch, choices: paths.choices };
   if (await moveCheckout(journal, { root, branch: into, from, to, around, merge })) return undefined;

@@ -41,7 +41,7 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
     ...each('Changed tests', changedTests),
     ...refusals(prds, runs).map((message) => `**Refused by the sandbox.** ${reportText(message, 1000)}`),
     ...prds.flatMap(({ name, unmergedOn }) =>
-      unmergedOn ? `**Not merged:** ${reportText(`the work on ${name} waits on ${unmergedOn}.`)}` : [],
+      unmergedOn ? `**Not merged:** ${reportText(`the branch ${unmergedOn} has the work on ${name}.`)}` : [],
     ),
   ]);
 }
@@ -50,7 +50,10 @@ const NOT_PROVEN = 'Not proven';
 
 function whyStuck(view: StoryView): string {
   const { reason = storyDetail(view), kept } = view.record ?? {};
-  return `${reason}${kept ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() || 'No reason is on record.';
+  return (
+    `${reason && asSentence(reason)}${kept ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() ||
+    'No reason is on record.'
+  );
 }
 
 /** What the user has approved, they have seen. */

@@ -46,21 +46,21 @@ export function recordText(
     .flatMap(({ provenBy = [] }) => provenBy)
     .filter(({ name }) => !shownTests.includes(name));
   const pictures = picture ? results.flatMap(({ pictures = [] }) => pictures) : [];
+  const seen = [
+    ...(checks ? [`Checks: ${checks.map(checkText).join(', ')}`] : []),
+    ...provenBy.map(testText),
+    ...results.flatMap(reviewLines),
+  ];
   const history = historyLines(record);
   return paragraphs([
-    results.length > 0 && 'What Ralph saw:',
-    results.length > 0 &&
-      bullets([
-        `Checks: ${checks?.map(checkText).join(', ') ?? 'none ran'}`,
-        ...provenBy.map(testText),
-        ...results.flatMap(reviewLines),
-      ]),
+    seen.length > 0 && 'What Ralph saw:',
+    bullets(seen),
     history.length > 0 && 'What happened:',
     bullets(history),
     ...record.builds.map(
       ({ done, attempt }) =>
         done.summary &&
-        `${attempt?.isRefinement ? 'Of the refinement, the' : 'The'} agent says: ${reportText(done.summary, 1000)}`,
+        `${attempt?.isRefinement ? 'About the refinement, the' : 'The'} agent says: ${reportText(done.summary, 1000)}`,
     ),
     pictures.length > 0 && 'Pictures from the agent, which Ralph has not checked:',
     ...pictures.map((path) => `!${link(reportText(posix.basename(path)), picture?.(path))}`),

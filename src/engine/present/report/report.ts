@@ -55,7 +55,7 @@ export function reportOf(
     section('## Timeline of the last run', lastBuild ? timeline(lastBuild, links) : ''),
     section('## Runs', runList(runs.slice(0, MOST.runs), links)),
     runs.length > MOST.runs &&
-      `These are the last ${MOST.runs} runs.${links.allRuns ? ` ${link('Show all', links.allRuns)}` : ''}`,
+      `These are the last ${MOST.runs} runs. ${links.allRuns ? link('Show all', links.allRuns) : '`ralph report --run` lists them all.'}`,
   ];
   return `${paragraphs(parts)}\n`;
 }
@@ -70,13 +70,13 @@ function namesByRecency({ prds }: JournalState): string[] {
 
 /** Why the last run has ended, where the stories alone do not say. */
 function lastRunNews(journal: Journal, prds: readonly PrdView[]): string {
-  if (journal.isLive) return 'A run is working right now.';
+  if (journal.isLive) return 'A run is in progress.';
   if (!journal.state.run?.end) return 'The last run ended unexpectedly.';
   const ending = currentEnding(journal.state, prds);
   if (!ending || ending.outcome === 'complete') return '';
   const sentences = new Set(summaryOf(prds).split(/(?<=\.) /));
   const news = ending.message.split(/(?<=\.)\s/).filter((sentence) => !sentences.has(sentence));
-  return news.length > 0 ? `The last run: ${news.join(' ')}` : '';
+  return news.length > 0 ? `When the last run ended: ${news.join(' ')}` : '';
 }
 
 function prdReport({ name, prd, record, stories, done, unmergedOn }: PrdView, links: ReportLinks): string {

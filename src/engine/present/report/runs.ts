@@ -1,6 +1,6 @@
 /** The list of runs, and the report of one run as it was when it ended. */
 import { capitalised, joinParts, listed } from '../../../base/text';
-import { formatDuration, secondsBetween } from '../../../base/time';
+import { formatDuration, secondsBetween, timeText } from '../../../base/time';
 import { proofOf } from '../../protocol/proof';
 import type { RunRecord } from '../../protocol/runRecord';
 import type { RunOutcome } from '../../protocol/values';
@@ -10,7 +10,7 @@ import { recordText } from './evidence';
 import type { ReportLinks } from './links';
 import { link } from './links';
 import { agentsOf } from './stories';
-import { bullets, list, paragraphs, reportText, section, timeText } from './text';
+import { bullets, list, paragraphs, reportText, section } from './text';
 import { timelineOf, timelineText } from './timeline';
 
 const MOST_NOTICES = 30;
@@ -19,7 +19,7 @@ const ENDINGS: Record<RunOutcome, string> = {
   complete: 'finished',
   failed: 'ended with a failure',
   'not-started': 'did not start',
-  unfinished: 'left work open',
+  unfinished: 'ended with stories left',
   stopped: 'was stopped',
 };
 

@@ -22,14 +22,15 @@ export function overview(views: readonly StoryView[], links: ReportLinks): strin
     return [
       nameOf(view),
       stateText(view),
-      reportText(agentsOf(record).join(', ')),
+
       attempts ? String(attempts) : '',
       record && attempts ? formatDuration(record.seconds) : '',
+      reportText(agentsOf(record).join(', ')),
       reportText(record ? formatUsage(record.usage) : ''),
       changesLink(view, links),
     ];
   });
-  return table([['Story', 'State', 'Agent', 'Attempts', 'Time', 'Cost', 'Changes'], ...rows]);
+  return table([['Story', 'State', 'Attempts', 'Time', 'Agent', 'Cost', 'Changes'], ...rows]);
 }
 
 function stateText({ state, record, proof, refinement, waitsFor }: StoryView): string {

@@ -30,7 +30,3 @@ export function table(rows: readonly (readonly string[])[]): string {
     `| ${used.map((column) => row[column] ?? '').join(' | ')} |`;
   return body.length > 0 ? [header, header.map(() => '---'), ...body].map(line).join('\n') : '';
 }
-
-export function timeText(time: string): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-}

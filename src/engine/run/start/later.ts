@@ -14,7 +14,7 @@ export async function waitForStart(
 ): Promise<PrdPlan[]> {
   const { root } = run.project;
   const branch = await currentBranch(root);
-  run.control.waitUntil(startsAt, 'The run is set for later');
+  run.control.waitUntil(startsAt, 'The run is scheduled for later');
   await run.control.waitWhilePaused();
 
   const isDirty = uncommittedPaths(await readStatus(root)).some((path) => !isRalphs(path));

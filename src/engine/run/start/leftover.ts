@@ -55,7 +55,7 @@ export async function resumeOrSetAside(
   const { record, phase, journal } = checkout;
   const question: Question<'resume' | 'set-aside'> = {
     problem: { code: 'unfinished-work' },
-    message: `The last run ${'tree' in phase && phase.tree ? 'stopped' : 'broke off'} during ${record.ref.story}, and these files have changed since that story began:`,
+    message: `The last run ${'tree' in phase && phase.tree ? 'stopped' : 'ended unexpectedly'} during ${record.ref.story}, and these files have changed since that story began:`,
     details: [...work.changes.map(({ path }) => path), ...work.leftOut],
     choices: [
       { id: 'resume', label: 'Resume' },
@@ -67,7 +67,7 @@ export async function resumeOrSetAside(
   if (!isUntouched && asker.client.acceptsDefaults)
     notice(
       checkout,
-      `${question.message} ${listed(question.details ?? [])}. Ralph takes them for that story's work.`,
+      `${question.message} ${listed(question.details ?? [])}. Ralph treats them as that story's work.`,
     );
   if (choice === 'resume' && isNext) return checkout;
 

@@ -103,7 +103,7 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   if (!settings.commit && (!isInPlace || settings.isolation === 'branch'))
     errors.push(
       new RalphError(
-        'Work on another branch or in a worktree can only come back as commits. Let Ralph commit, or run one PRD in place.',
+        'Ralph has to commit when it works on another branch or in a worktree. Let Ralph commit, or run one PRD in place.',
         { code: 'needs-commits' },
       ),
     );
@@ -165,7 +165,7 @@ function assertRunnable(
   if (isTemplate(prd.text))
     throw new RalphError(`${name} is still the template. Write a story in it, or have Ralph plan some.`);
   if (settings.tag !== undefined && prd.options.tag !== settings.tag && prds.length === 1)
-    throw new RalphError(`${name} is no Task Master list, so it has no tags.`);
+    throw new RalphError(`${name} is not a Task Master list, so it has no tags.`);
   if (wanted === undefined) return;
   const story = storyFinder(prd.stories)(wanted);
   const whole = !story && prd.workflow && prd.stories.find(({ id }) => wanted.startsWith(`${id}.`));

@@ -168,7 +168,7 @@ async function confirmTwins(start: Start, { files, allPrds }: Preflight): Promis
     if (!twin) continue;
     await requireChoice(start, {
       problem: { code: 'json-twin' },
-      message: `${nameOf(twin)} has the same stories as ${nameOf(file)} and holds their state (${countTicked(twin.prd)} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
+      message: `${nameOf(twin)} has the same stories as ${nameOf(file)} and records which are done (${countTicked(twin.prd)} of ${twin.prd.stories.length} done). Running the Markdown would redo finished work.`,
       choices: [{ id: 'run', label: 'Run the Markdown Anyway' }],
       defaultChoice: 'run',
       hint: `Run ${nameOf(twin)} instead.`,

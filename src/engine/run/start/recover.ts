@@ -64,7 +64,7 @@ export async function recoverFromCrash(context: ProjectContext): Promise<void> {
   endSession(journal);
   if (!crashed) return;
   for (const prd of crashed.start.prds) removeOmpState(journal.checkout.root, prd);
-  journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run broke off.' });
+  journal.append({ type: 'runEnded', outcome: 'failed', message: 'The last run ended unexpectedly.' });
 }
 
 async function recoverCheckout(checkout: StoryCheckout, quiet: number): Promise<void> {

@@ -67,7 +67,9 @@ export async function branchFault(
   const tip = await branchTip(root, branch);
   if (!tip) {
     const clash = await clashingBranch(root, branch);
-    return clash && `${cannot}: git allows no such name beside the branch ${clash}. Rename one of them.`;
+    return (
+      clash && `${cannot}: git does not allow that name while there is a branch ${clash}. Rename one of them.`
+    );
   }
   if (!switches) return undefined;
   const elsewhere = await checkoutOf(root, branch);

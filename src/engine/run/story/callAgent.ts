@@ -8,6 +8,7 @@ import { fatalError } from '../../../agents/fatalError';
 import { runAgent } from '../../../agents/runAgent';
 import { RalphError } from '../../../base/errors';
 import { count, listed } from '../../../base/text';
+import { timeText } from '../../../base/time';
 import { SecretFinder } from '../../../secrets/secrets';
 import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
 import type { RepoSession } from '../../checkout/session';
@@ -169,7 +170,7 @@ function waitFor(
   if (until > Date.now() + DAY_MS)
     notice(
       run,
-      `${reason} until ${new Date(until).toLocaleString()}, which is more than a day away. Ralph waits, unless you stop it.`,
+      `${reason} until ${timeText(until)}, which is more than a day away. Ralph waits, unless you stop it.`,
       { code: 'long-wait' },
     );
   run.control.waitUntil(until, reason);

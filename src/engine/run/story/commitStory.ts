@@ -18,7 +18,7 @@ export type Outcome = (Objection | Landed) & { evidence: Evidence; verdict?: Ver
 const CAUSES = {
   parent: {
     news: 'The branch has moved on. Checking the work on top of it',
-    lead: 'With the work that landed meanwhile',
+    lead: 'Together with the work that was committed meanwhile',
   },
   user: { news: 'The files or the branch have changed. Checking again', lead: 'With your changes' },
   hook: { news: 'A git hook has changed the work. Checking it again', lead: 'With what a git hook changed' },
@@ -109,7 +109,7 @@ async function askAboutSharedFiles(
         { id: 'commit', label: 'Commit with My Edits' },
         { id: 'leave', label: 'Leave Uncommitted' },
       ],
-      hint: 'All work is kept. Resume where you can be asked, or commit those files yourself first.',
+      hint: 'All work is kept. Resume in a terminal or the editor to choose, or commit those files yourself first.',
     });
     for (const path of open) decided.set(path, choice ?? 'leave');
   }
@@ -124,7 +124,7 @@ function nameLeftOut(checkout: StoryCheckout, { work }: Candidate): void {
   if (staying.length > 0)
     notice(
       checkout,
-      `The commit of ${ref.story} leaves out ${listed(staying)}, which git ignores or ignored. That stays in your files.`,
+      `The commit of ${ref.story} leaves out ${listed(staying)}, because git ignores it, or did when the story began. It stays in your files.`,
     );
   if (!isWorktree) keepOriginals(checkout, work.leftOut);
 }

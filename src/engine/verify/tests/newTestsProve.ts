@@ -78,7 +78,7 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
       if (!assertsNothing(code, names)) failures.set(keyOf(test), 'fails');
     } else if (assertsOnNewCode(code, text, names, modules)) failures.set(keyOf(test), 'cannot-load');
   }
-  if (checks.length === 0) log.line('That run gave no result, so it counts for nothing');
+  if (checks.length === 0) log.line('That test run gave no result, so Ralph ignores it');
   else if (failures.size > 0)
     log.line(`✓ ${count(failures.size, 'test fails', 'tests fail')} without the change`);
   else

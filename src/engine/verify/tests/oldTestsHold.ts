@@ -64,7 +64,7 @@ async function askAbout(
   if (first === undefined) return {};
   for (const finding of findings) submission.log.line(`! ${finding}`);
   const review = await reviewer.ofTestChanges(submission, findings);
-  const unread = `${first.replace(/\.$/, '')}. The reviewer twice gave no verdict on that which Ralph could read.`;
+  const unread = `${first.replace(/\.$/, '')}. Ralph asked the reviewer about that twice, and got no verdict that it could read.`;
   const objection = objectionOf(review, 'The reviewer rejected the changes to the tests or checks.', unread);
   if (objection?.is === 'failed')
     objection.failure.detail = [...findings, objection.failure.detail].join('\n');

@@ -54,7 +54,7 @@ export async function outdatedTests(
     isNarrow ? selectionOf(tests.before, wanted) : undefined,
   );
   if ([...trial.values()].some(couldNotRun)) {
-    log.line('That run gave no result, so it counts for nothing');
+    log.line('That test run gave no result, so Ralph ignores it');
     return [];
   }
   const results = testsOf(trial);
