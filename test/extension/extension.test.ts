@@ -28,7 +28,7 @@ describe('in a trusted workspace', () => {
   describe("the user's own edits", () => userEdits(window));
   describe('reviewing', () => reviewing(window));
   describe('proving', () => proving(window));
-  describe('in the morning', () => morning(window));
+
   describe('in parallel', () => parallel(window));
   describe('authoring', () => authoring(window));
   describe('task lists, and writing without a loss', () => taskLists(window));
@@ -39,5 +39,6 @@ describe('in an empty repository, beside a second folder', emptyWorkspace);
 
 describe('in an empty folder below a repository', belowRepository);
 
+describe('in the morning', () => morning(useWindow()));
 describe('in a new workspace', () => firstRunInSandbox(useWindow()));
 describe('in Restricted Mode', restricted);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { retry } from '../../support/editor/retry';
 import { prd } from '../../support/prds';
 import type { Window } from '../window';
 
@@ -29,21 +30,21 @@ export function morning(window: Window) {
 
   async function comment(line: string, text: string) {
     const { page } = window.editor;
-    await page.locator('.multiDiffEditor .view-line', { hasText: line }).last().click();
-    await expect
-      .poll(async () => {
-        const box = page.locator('.review-widget .comment-form.expand:visible');
-        if ((await box.count()) === 0) await window.start('workbench.action.addComment');
-        return box.waitFor({ timeout: 2000 }).then(
-          () => true,
-          () => false,
-        );
-      })
-      .toBe(true);
-    await page.locator('.review-widget .comment-form.expand:visible .monaco-editor').click();
+    const row = page.locator('.multiDiffEditor .view-line', { hasText: line }).last();
+    const add = page.locator('.review-widget .monaco-button:visible', { hasText: 'Add Comment' });
+    // The + shows in the margin of the line that the pointer is on.
+    await retry(async () => {
+      await row.hover();
+      await page
+        .locator('.comment-range-glyph.line-hover:visible')
+        .last()
+        .click({ timeout: 2000, force: true });
+      await add.waitFor({ timeout: 3000 });
+    }, 30_000);
+    await page.locator('.review-widget .monaco-editor:visible').last().click();
     await page.keyboard.type(text);
     await inBothThemes('typing');
-    await page.locator('.review-widget .monaco-button:visible', { hasText: 'Add Comment' }).click();
+    await add.click();
     await page.locator('.review-comment-contents', { hasText: text }).waitFor();
   }
 
@@ -78,6 +79,7 @@ export function morning(window: Window) {
     await expect.poll(() => page.locator('.quick-input-widget').innerText()).toContain('your 2 comments');
     await inBothThemes('note');
     await window.editor.typeInput('');
+    await window.editor.clickButton('Run');
     await expect.poll(() => window.subjects(1)).toEqual(['fix(US-001): refine Show the cart']);
     expect(window.mark('prompt')).toMatch(
       /cart\.js, line 1:\n> const price = 12\.5;\nUse cents\n\ncart\.js, line 2:\n.*USD.*\nWe sell in euros/,

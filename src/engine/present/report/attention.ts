@@ -30,9 +30,9 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
       : items;
   };
   return list([
-    ...each('Failed', (view) => workState(view) === 'failed' && whyStuck(view)),
+    ...each('Failed', (view) => workState(view) === 'failed' && whyStuck(view, links)),
     ...prds.flatMap(finalFailures),
-    ...each('Needs your review', (view) => workState(view) === 'needs-review' && whyStuck(view)),
+    ...each('Needs your review', (view) => workState(view) === 'needs-review' && whyStuck(view, links)),
     ...each(
       'Not approved',
       (view) => view.state !== 'needs-review' && view.state !== 'running' && unapprovedText(view),
@@ -48,10 +48,11 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
 
 const NOT_PROVEN = 'Not proven';
 
-function whyStuck(view: StoryView): string {
+/** A link to kept work is of more use than the name of its ref. */
+function whyStuck(view: StoryView, { changes }: ReportLinks): string {
   const { reason = storyDetail(view), kept } = view.record ?? {};
   return (
-    `${reason && asSentence(reason)}${kept ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() ||
+    `${reason && asSentence(reason)}${kept && !changes ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() ||
     'No reason is on record.'
   );
 }
