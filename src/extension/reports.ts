@@ -66,6 +66,8 @@ export class Reports implements vscode.Disposable {
   async show(folder: Folder): Promise<void> {
     if (!folder.run) throw new RalphError('Ralph has not run here yet, so there is nothing to report.');
     this.refresh();
+    // After a reload, VS Code would open a second tab beside one that it has not drawn yet.
+    await vscode.window.tabGroups.close(this.tabsOf(folder).filter(({ isActive }) => !isActive));
     const path = `/${encoded(folder.project.root)}/${pageName(folder)}`;
     await vscode.commands.executeCommand('markdown.showPreview', vscode.Uri.from({ scheme: SCHEME, path }));
   }

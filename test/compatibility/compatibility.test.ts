@@ -1,13 +1,15 @@
-/** What version 0.1 offered and stored. Add records for later versions; never edit these. */
+/** What each version offered and stored. Add records for later versions; never edit these. */
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { exits, prd, sandbox } from '../support/sandbox';
+import { parseEntries } from '../../src/engine/protocol/events';
 import { currentInterfaces } from './interfaces';
 
 const STORED = join(import.meta.dirname, 'stored/0.1');
-const stored = (name: string) => JSON.parse(readFileSync(join(STORED, name), 'utf8'));
+const SECOND = join(import.meta.dirname, 'stored/0.2');
+const stored = (name: string, folder = STORED) => JSON.parse(readFileSync(join(folder, name), 'utf8'));
 
 /** Its stories: done, failed, stopped by a guard, skipped, waiting for a person, and stopped halfway. */
 function storedProject(folder = STORED, story = 'US-006') {
@@ -24,20 +26,73 @@ function storedProject(folder = STORED, story = 'US-006') {
   return box;
 }
 
-test('every command, flag, ID, setting, key, rule and placeholder is still there', () => {
-  const current = currentInterfaces();
-  for (const [group, names] of Object.entries<string[]>(stored('interfaces.json')))
-    expect(current[group], group).toEqual(expect.arrayContaining(names));
+describe.each(['0.1', '0.2'])('of version %s', (version) => {
+  const folder = join(import.meta.dirname, 'stored', version);
+
+  test('every command, flag, ID, setting, key, rule and placeholder is still there', () => {
+    const current = currentInterfaces();
+    for (const [group, names] of Object.entries<string[]>(stored('interfaces.json', folder)))
+      expect(current[group], group).toEqual(expect.arrayContaining(names));
+  });
+
+  test.each(['status', 'list', 'check'])(
+    '%s --json says what it said of the stored project',
+    async (command) => {
+      expect(JSON.parse((await storedProject(folder).ralph(command, '--json')).stdout)).toMatchObject(
+        stored(`${command}.json`, folder),
+      );
+    },
+  );
+
+  test('no line of its journal is passed over', () => {
+    const lines = readFileSync(join(folder, 'state/journal.jsonl'), 'utf8');
+    expect(parseEntries(lines)).toMatchObject(
+      lines
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    );
+  });
 });
 
-test.each(['status', 'list', 'check'])(
-  '%s --json says what it said of the stored project',
-  async (command) => {
-    expect(JSON.parse((await storedProject().ralph(command, '--json')).stdout)).toMatchObject(
-      stored(`${command}.json`),
+/** Its stories: proven and refined, with a failed refinement, reverted, rejected, with a refinement to review, and stopped halfway. */
+describe('the project of version 0.2', () => {
+  test('opens with its proof, evidence, decisions and earlier runs', async () => {
+    const box = storedProject(SECOND);
+    expect(await exits(0, box.ralph('report'))).toMatch(
+      /Failed: the refinement of US-002[^]*done, proven, refined[^]*The test "adds"[^]*Name it sum[^]*reverted it[^]*rejected it: Rounder/,
     );
-  },
-);
+    const [, night = ''] = /run (\S+)\n$/.exec(await exits(0, box.ralph('report', '--run'))) ?? [];
+    expect(await exits(0, box.ralph('report', '--run', night))).toContain('US-001 Add');
+  });
+
+  test('resumes its stopped story, and its refinements can be approved, retried and reverted', async () => {
+    const box = storedProject(SECOND);
+    box.agent('echo more >> "$RALPH_STORY_ID.txt"');
+    await exits(0, box.run('--story', 'US-006'));
+    await exits(0, box.run('--story', 'US-002'));
+    for (const step of ['approve US-005', 'revert US-001']) await exits(0, box.ralph(...step.split(' ')));
+    expect(box.prompts()[1]).toContain('Use cents');
+    expect([box.read('US-006.txt'), box.read('US-005.txt'), box.exists('add.js')]).toEqual([
+      'half\nmore\n',
+      'built\nrefined\n',
+      false,
+    ]);
+  });
+
+  test('a prompt and hooks that were written for it get their values', async () => {
+    const box = sandbox({
+      'prd.md': prd('Cart'),
+      '.ralph/prompts/build.md': '{{PRD_CONTEXT}} {{STORY_LIST}} {{STORY_BLOCK}}',
+      '.ralph/hooks/on-attention.sh': 'env >> "$SCRATCH/env"',
+    });
+    box.agent('env | tee US-001.txt >> "$SCRATCH/env"');
+    await exits(0, box.run());
+    expect(box.prompts()[0]).not.toContain('{{');
+    for (const name of ['STORY_IDS', 'EVIDENCE_DIR', 'MESSAGE'])
+      expect(box.read('../env')).toMatch(new RegExp(`^RALPH_${name}=.`, 'm'));
+  });
+});
 
 test('its journal, transcripts and kept attempts open', async () => {
   const box = storedProject();

@@ -1,5 +1,5 @@
 /** Which story comes next, and what it means when none does. */
-import { count } from '../../base/text';
+import { count, listed } from '../../base/text';
 import { asOneStory, batchFrom } from '../../prd/batch';
 import { storyFinder } from '../../prd/ids';
 import { countTicked, isPending, type Prd, type Story } from '../../prd/model';
@@ -172,7 +172,12 @@ export class Schedule {
     const [halt] = this.halts.values();
     const levels = prd.stories.flatMap((story) => (story.done && proofOf(this.recordOf(prd, story))) || []);
     const proven = levels.filter((level) => level === 'proven').length;
+    const refined = prd.stories.filter((story) => {
+      const attempt = this.recordOf(prd, story)?.builds.at(-1)?.attempt;
+      return attempt?.isRefinement && attempt.run === this.options.runId;
+    });
     const parts = [
+      refined.length > 0 && `Refined ${listed(refined.map(({ id }) => id))}.`,
       `${countTicked(prd)} of ${count(prd.stories.length, 'story', 'stories')} done.`,
 
       optional > 0 && `${count(optional, 'is', 'are')} optional.`,

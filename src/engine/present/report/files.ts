@@ -56,6 +56,7 @@ export function reportPage(
     timeline: ({ start, end }) => `timelines/${end ? 0 : Date.now()}/${start.run}.svg`,
     run: (id) => `Run ${id}.md`,
     allRuns: 'All runs.md',
+    report: 'Ralph report.md',
   };
   if (/^runs\/[\w-]+\/[^/\\]+\.pictures\/[^/\\]+$/.test(path)) return readBytes(join(journal.dir, path));
   const [, timelineId, runId] = /^timelines\/\d+\/(.+)\.svg$|^Run (.+)\.md$/.exec(path) ?? [];

@@ -9,6 +9,7 @@ export interface ReportLinks {
   changes?: (story: StoryRef) => string;
   run?: (id: string) => string;
   allRuns?: string;
+  report?: string;
 }
 
 /** `text` is Markdown. Without a path it stays as it is. */

@@ -87,7 +87,7 @@ export function runReport(past: PastRun, links: ReportLinks): string {
     `# The run of ${reportText(timeText(run.start.time))}`,
     `**${reportText(run.end?.message ?? 'It has not ended.', 2000)}**`,
     reportText(joinParts([listed(run.start.prds), factsOf(run)])),
-    'This is how things stood at the end of that run.',
+    `This is how things stood at the end of that run.${links.report ? ` ${link('See how they stand now', links.report)}.` : ''}`,
     section('## Stories', paragraphs(stories)),
     section('## Timeline', timeline(past, links)),
     section('## Notices', bullets(noticesOf(run))),
