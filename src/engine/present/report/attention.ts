@@ -1,6 +1,6 @@
 /** What needs the user, the riskiest first. */
 import { hasProblem } from '../../../base/errors';
-import { asSentence } from '../../../base/text';
+import { asSentence, capitalised } from '../../../base/text';
 import type { PastRun } from '../../store/pastRuns';
 import { PROOF_MEANINGS } from '../evidence';
 import type { PrdView } from '../prdView';
@@ -52,7 +52,7 @@ const NOT_PROVEN = 'Not proven';
 function whyStuck(view: StoryView, { changes }: ReportLinks): string {
   const { reason = storyDetail(view), kept } = view.record ?? {};
   return (
-    `${reason && asSentence(reason)}${kept && !changes ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() ||
+    `${reason && capitalised(asSentence(reason))}${kept && !changes ? ` Its work is kept at ${kept.ref}.` : ''}`.trim() ||
     'No reason is on record.'
   );
 }

@@ -11,15 +11,14 @@ import { attemptName } from '../stories';
 import type { ReportLinks } from './links';
 import { link } from './links';
 import { nameOf } from './stories';
-import { bullets, paragraphs, reportText } from './text';
+import { bullets, paragraphs, reportText, section } from './text';
 
 export function evidence(views: readonly StoryView[], links: ReportLinks): string {
   return paragraphs(
     views.map((view) => {
       const { record, proof } = view;
-      if (!record || record.attempts.length + record.decisions.length === 0) return undefined;
-      return paragraphs([
-        `### ${nameOf(view)}`,
+      if (!record) return undefined;
+      const body = paragraphs([
         proof && `**${capitalised(proof)}.** ${PROOF_MEANINGS[proof]}`,
         bullets(criterionLines(view)),
         recordText(
@@ -28,6 +27,7 @@ export function evidence(views: readonly StoryView[], links: ReportLinks): strin
           view.story.criteria.flatMap((_, index) => testFor(view, index)?.name ?? []),
         ),
       ]);
+      return section(`### ${nameOf(view)}`, body);
     }),
   );
 }

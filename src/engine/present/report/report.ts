@@ -76,7 +76,7 @@ function lastRunNews(journal: Journal, prds: readonly PrdView[]): string {
   if (!ending || ending.outcome === 'complete') return '';
   const sentences = new Set(summaryOf(prds).split(/(?<=\.) /));
   const news = ending.message.split(/(?<=\.)\s/).filter((sentence) => !sentences.has(sentence));
-  return news.length > 0 ? `When the last run ended: ${news.join(' ')}` : '';
+  return news.length > 0 ? `The last run ended with this message: ${news.join(' ')}` : '';
 }
 
 function prdReport({ name, prd, record, stories, done, unmergedOn }: PrdView, links: ReportLinks): string {
