@@ -124,7 +124,7 @@ test(
 
         const flags = ['--isolation', isolation, '--review', 'story', '--max-attempts', '1'];
         const { output } = await box.run(...flags, '--check', 'sh "$SCRATCH/check.sh"');
-        expect(output).not.toMatch(/broke off|^\s+at .*\.js/m);
+        expect(output).not.toMatch(/ended with an error|^\s+at .*\.js/m);
 
         const [done] = box.events('storyDone') as { commit: string }[];
         ends[done ? 'done' : 'other']++;

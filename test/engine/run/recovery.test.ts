@@ -199,7 +199,7 @@ async function crashDuring(script: string) {
 
 test('after a crash Ralph lists the changed files and asks, and a deleted PRD is back', async () => {
   const box = await crashDuring('rm prd.md');
-  expect(await exits(3, box.run())).toMatch(/broke off during US-001[^]*half\.txt[^]*--yes/);
+  expect(await exits(3, box.run())).toMatch(/ended unexpectedly during US-001[^]*half\.txt[^]*--yes/);
   const run = box.startInTerminal(['run', '--agent-command', box.agentCommand]);
   await expect.poll(run.output).toContain('2. Set Aside');
   run.child.stdin!.write('2\n');

@@ -27,7 +27,7 @@ export function recovery(window: Window) {
     window.agent(WRITES_FILE);
     await expect.poll(window.messages).toContain('was interrupted');
     await window.editor.clickButton('Resume');
-    await expect.poll(window.messages).toMatch(/broke off during US-001.*half\.txt/);
+    await expect.poll(window.messages).toMatch(/ended unexpectedly during US-001.*half\.txt/);
     await window.editor.clickButton('Resume');
     await window.ended('Completed · 1/1');
     expect(window.git('show', '--name-only', '--format=')).toContain('half.txt');
