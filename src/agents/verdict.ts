@@ -49,7 +49,25 @@ function lastVerdictIn(lines: readonly string[]): Said | undefined {
   const line = undecorated(undecorated(plain).replace(LABEL, '')).trim();
   // In capitals it needs nothing between itself and its reason.
   const match = LAST_VERDICT.exec(line) ?? /^()(FAILURE|NEEDS[-_ ]REVIEW)[\])]? (.*)/.exec(line);
-  return match ? said(match) : undefined;
+  if (!match) return undefined;
+  const verdict = said(match);
+  return {
+    ...verdict,
+    reason: verdict.reason && shorten(oneLine(reasonIn(last.slice(0, LONGEST_LINE)) ?? verdict.reason), 500),
+  };
+}
+
+/** The reason as it was written, where `*` and `_` may be code. Only marks that were opened before it are taken off its end. */
+function reasonIn(line: string): string | undefined {
+  const [, lead = '', reason] =
+    /^(.*?(?:success|failure|needs[-_ ‐‑]review)(?:<\/\w+>|[^\p{L}\p{N}\s(])*\s*(?:[:–—|-]\s+|\()?)(.*)/iu.exec(
+      line,
+    ) ?? [];
+  const unclosed = ['**', '*', '`', '_', '~~'].filter(
+    (mark) => lead.replace(/needs_/i, '').split(mark).length % 2 === 0,
+  );
+  const end = unclosed.flatMap((mark) => [...mark]).join('');
+  return reason?.trim().replace(new RegExp(`(?:[${end}]|</\\w+>)+(?=\\.?$)`), '');
 }
 
 export function hasVerdictLine(output: string): boolean {

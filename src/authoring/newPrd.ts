@@ -57,8 +57,10 @@ function sharedDesign(planned: Prd): string {
           .join('\n')
           .replace(/^(\s*[-*] )\[[ xX]\] /gm, '$1'),
       ).join('\n');
-      const hasOwnHeading = !heading.startsWith('# ') && !isAroundStories(section);
-      return [hasOwnHeading ? heading : '', body].filter(Boolean);
+      if (body.trim() === '' && isAroundStories(section)) return [];
+      // Ralph writes the heading above the stories itself.
+      const title = /^\W*(?:user )?stories\W*$/i.test(section.name) ? '## About the stories' : heading;
+      return [heading.startsWith('# ') ? '' : title, body].filter(Boolean);
     })
     .join('\n\n');
 }

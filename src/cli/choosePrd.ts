@@ -2,7 +2,6 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError } from '../base/errors';
 import type { ListChoices } from '../prd/model';
-import { countTicked } from '../prd/model';
 import { findPrds, obviousPrd, trackersIn } from '../workspace/discover';
 import { realPath } from '../workspace/files';
 import { type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
@@ -11,6 +10,7 @@ import { projectAt } from '../workspace/project';
 import { homeNews, homeOf, withoutTwins } from '../workspace/twins';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
+import { openProject } from '../engine';
 
 export interface PrdFlag extends ListChoices {
   prd?: string;
@@ -70,9 +70,10 @@ export async function chooseAmong(found: readonly PrdFile[], wanted: ListChoices
   if (obvious) return obvious;
   if (files.length === 0) throw new RalphError(noPrdMessage());
 
+  const ralph = openProject('.');
   const choices = withoutTwins(files).map((file) => ({
     file,
-    label: `${shownPath(file.path)} (${countTicked(file.prd)} of ${file.prd.stories.length} done)`,
+    label: `${shownPath(file.path)} (${ralph.viewOf(file).done} of ${file.prd.stories.length} done)`,
   }));
   if (hasTerminal()) {
     printError('Which PRD?');

@@ -3,6 +3,8 @@ import type { Problem } from '../base/problem';
 
 function hintFor(problem: Problem): string | undefined {
   switch (problem.code) {
+    case 'agent-missing':
+      return '--agent chooses an agent, and --agent-command gives Ralph a command of your own.';
     case 'unknown-model':
       return 'Choose the model with --model or MODEL.';
     case 'no-sandbox':

@@ -235,6 +235,15 @@ export class RalphProject {
     return (await operations()).reportPage(this.context, path, changes);
   }
 
+  /** Asks git whether the user has merged a refinement that waited. It starts no process where none waits. */
+  async noticeMerges(files?: readonly PrdFile[]): Promise<void> {
+    const { prds } = this.state;
+    const records =
+      files?.flatMap(({ path }) => prds.get(relativePath(this.project.root, path)) ?? []) ?? prds.values();
+    const waiting = records.flatMap(({ prd, hasUnmergedRefinement }) => (hasUnmergedRefinement ? prd : []));
+    if (waiting.length > 0) await (await operations()).noticeMerges(this.context, waiting);
+  }
+
   async mergeable(files: readonly PrdFile[]): Promise<Mergeable[]> {
     return (await operations()).mergeable(this.context, files);
   }

@@ -26,6 +26,7 @@ const WINDOW_CLOSED = new RunEnd(
   { code: 'window-closed' },
 );
 const POLL_MS = 200;
+const MERGE_POLL_MS = 5000;
 
 /** One workspace folder: its PRDs, and whatever runs them, in this window or in a terminal. */
 export class Folder implements vscode.Disposable {
@@ -45,6 +46,10 @@ export class Folder implements vscode.Disposable {
   /** PRDs in no usual place, which the user has opened. */
   private readonly opened = new Set<string>();
   private readonly poll = setInterval(() => this.sync(), POLL_MS);
+  private readonly mergePoll = setInterval(() => {
+    // The next poll tries again, so a git that is busy is not worth a message.
+    if (vscode.workspace.isTrusted) this.engine.noticeMerges(this.prds).catch(() => undefined);
+  }, MERGE_POLL_MS);
 
   constructor(
     readonly workspaceFolder: vscode.WorkspaceFolder,
@@ -206,6 +211,7 @@ export class Folder implements vscode.Disposable {
 
   dispose(): void {
     clearInterval(this.poll);
+    clearInterval(this.mergePoll);
     this.following.dispose();
     this.feed?.dispose();
     this.ownRun?.abort(WINDOW_CLOSED);

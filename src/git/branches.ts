@@ -114,10 +114,8 @@ export async function clashingBranch(root: string, branch: string): Promise<stri
   return names.find((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
 }
 
-/** A branch that does not exist yet starts at the current commit. */
 export async function switchBranch(root: string, branch: string): Promise<void> {
-  const target = (await branchTip(root, branch)) ? ['--no-guess', branch] : ['--create', branch];
-  await git(root, ['switch', '--no-overwrite-ignore', ...target], { settings: 'with-hooks' });
+  await git(root, ['switch', '--no-overwrite-ignore', '--no-guess', branch], { settings: 'with-hooks' });
 }
 
 /** The folder in which a branch is checked out, if it is. */

@@ -91,10 +91,12 @@ export function specFileEdit(prd: Prd, story: Story, path: string): TextEdit {
 
 export function draftOf(story: Story): StoryDraft {
   const { title, description, priority, type, checks, humanReview } = story;
+  const [firstLine, ...rest] = description.trim().split('\n');
   return {
     id: story.idSpan ? story.id : '',
     title,
-    description: description.startsWith(title) ? description.slice(title.length).trim() : description,
+    // A story without a title of its own has taken its description's first line.
+    description: firstLine?.trim() === title ? rest.join('\n').trim() : description,
     criteria: story.criteria.map((criterion) => criterion.text),
     dependsOn: story.dependsOn.map((dependency) => dependency.story?.id ?? dependency.value),
     specFile: story.specFile?.value,

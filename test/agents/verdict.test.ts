@@ -21,6 +21,14 @@ test.for([
   });
 });
 
+test.for(['__init__.py is missing', 'it gives 2*3, not 2**3', 'no `pg` in _private'])(
+  'the reason %j keeps its marks',
+  (reason) => {
+    for (const line of [`FAILURE: ${reason}`, `**FAILURE: ${reason}**`, `**Failure:** ${reason}`])
+      expect(readVerdict(line).reason).toBe(reason);
+  },
+);
+
 test.for([
   '`NEEDS-REVIEW: the page`',
   'Needs review: the page',

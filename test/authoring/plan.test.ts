@@ -36,6 +36,15 @@ test('from an empty repository and one sentence to verified commits, with a real
   expect(box.read('.ralph/prd.md')).not.toContain('Shall I');
 });
 
+test('a plan keeps the heading just above its stories, and a description that starts like its title', async () => {
+  const box = sandbox({});
+  box.agent(
+    answers(`# Shop\n\n## Non-goals\n\nNo coupons.\n\n${planned('US-001: Cart\nCart totals are in cents.')}`),
+  );
+  await exits(0, ask(box, 'plan', 'a cart'));
+  expect(box.read('.ralph/prd.md')).toMatch(/## Non-goals\n\nNo coupons\.[^]*Cart totals are in cents\./);
+});
+
 test('a task may start from checks that fail', async () => {
   const box = sandbox({});
   box.agent(

@@ -7,7 +7,7 @@ import { namedPrds, type PrdFlag } from '../choosePrd';
 import { chooseStory, lastPrds } from '../chooseStory';
 import { EXIT_CODES } from '../exitCodes';
 import { type AgentFlags, overridesOf } from '../flags';
-import { print, write } from '../output';
+import { print, printError, write } from '../output';
 
 export async function log(id: string | undefined, flags: PrdFlag): Promise<number> {
   const ralph = openProject('.');
@@ -46,6 +46,7 @@ export async function report(
   flags: PrdFlag & { run?: string | true },
 ): Promise<number> {
   const ralph = openProject('.');
+  await ralph.noticeMerges();
   if (flags.run) write(await ralph.reportOfRun(flags.run === true ? undefined : flags.run));
   else write(await ralph.report(namedPrds(ralph.project, [named], flags)[0]));
   return 0;
@@ -58,7 +59,9 @@ export async function pr(named: string | undefined, flags: PrdFlag & { yes?: boo
     const { madeFrom, branch } = draft;
     const question = `The work is on ${madeFrom ?? ''}, which Ralph does not push. Make the branch ${branch} from it, and open the pull request from that?`;
     if (madeFrom && !(await confirm(question, flags.yes))) return EXIT_CODES['not-started'];
-    print(await ralph.openPullRequest(draft));
+    const address = await ralph.openPullRequest(draft);
+    printError(`Pushed ${madeFrom ? 'the new branch ' : ''}${branch} to ${draft.remote}.`);
+    print(address);
   }
   return 0;
 }

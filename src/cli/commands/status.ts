@@ -29,6 +29,7 @@ export async function status(
   // Stories out of a file that could not be read to its end would be a guess.
   if (isUnreadable(prd))
     throw (await import('../../workspace/problems')).unreadablePrdError(shownPath(path), prd);
+  await ralph.noticeMerges([{ path, prd }]);
   const { name, stories: views, done, unmergedOn } = ralph.viewOf({ path, prd });
   const next = nextView(views)?.story.id ?? null;
   if (flags.json) {

@@ -2,8 +2,10 @@
 import { plainText } from '../../base/terminalText';
 import { oneLine, shorten } from '../../base/text';
 import { idsLabel } from '../../prd/batch';
+import { withoutClosingWords } from '../../prd/issues';
 import type { Story } from '../../prd/model';
 import { storiesOfBatch } from '../../prd/model';
+import { maskSecrets } from '../../secrets/secrets';
 import { fillPlaceholders } from '../../workspace/templates';
 import type { ProofLevel } from '../protocol/values';
 import type { RepoSession } from './session';
@@ -18,11 +20,13 @@ const COMMIT_TYPES = new Map([
 export interface Subject {
   type: string;
   title: string;
+  /** Why the commit was made. */
+  body?: string;
   /** Names the story in place of `Ralph-Story`. */
   trailer?: string;
 }
 
-/** The message as it is; with its title in lower case, as commitlint wants; and with no capital at all. */
+/** The message as it is; without its body; with its title in lower case, as commitlint wants; and with no capital at all. */
 export function messagesFor(
   session: RepoSession,
   { story, subject, proof, agent }: { story: Story; subject?: Subject; proof?: ProofLevel; agent?: string },
@@ -37,10 +41,15 @@ export function messagesFor(
     `Ralph-Run: ${session.id}`,
     ...(proof ? [`Ralph-Proof: ${proof}`] : []),
   ].join('\n');
-  const withTitle = (text: string): string =>
-    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: idsLabel(ids), STORY_TITLE: text })}\n\n${trailers}\n`;
+  // As one line that starts with a label, no part of it can pass for a trailer or a comment.
+  const body = subject?.body
+    ? `The note was: ${withoutClosingWords(maskSecrets(shorten(clean(subject.body), 500)))}\n\n`
+    : '';
+  const withTitle = (text: string, middle = ''): string =>
+    `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: idsLabel(ids), STORY_TITLE: text })}\n\n${middle}${trailers}\n`;
   return [
     ...new Set([
+      withTitle(title, body),
       withTitle(title),
       withTitle(title.toLowerCase().replace(/\.$/, '')),
       withTitle(title).toLowerCase(),

@@ -1,5 +1,4 @@
-import { branchTip, checkoutOf, currentBranch, moveBranch } from '../../git/branches';
-import { headOf, isAncestor } from '../../git/history';
+import { currentBranch } from '../../git/branches';
 import { featureName, type PrdFile } from '../../workspace/prdFile';
 import type { ManagedPaths } from '../checkout/managedPaths';
 import type { RepoSession } from '../checkout/session';
@@ -9,6 +8,7 @@ import { InPlace } from './inPlace';
 import { InWorktrees } from './inWorktrees';
 import type { Isolation } from './isolation';
 import { OnBranch } from './onBranch';
+import { startAtHead } from './startAtHead';
 import type { WorktreePool } from './worktrees/pool';
 import { PrdSync, syncedPathsOf } from './worktrees/prdSync';
 import { TargetBranch } from './worktrees/targetBranch';
@@ -33,7 +33,7 @@ export async function isolationFor(
   if (branch !== current) {
     // Before the branch exists, so that no crash leaves one that the next run would not know.
     session.journal.append({ type: 'branchChanged', prd: paths.prd, branch, unmerged: true });
-    if (!isUsersBranch) await pool.worktreeCommands.run(() => startAtHead(root, branch));
+    if (!isUsersBranch) await pool.worktreeCommands.run(() => startAtHead(root, session.journal, branch));
   }
   const prdSync = new PrdSync(session.journal, await syncedPathsOf(root, paths));
   return new InWorktrees(
@@ -43,13 +43,6 @@ export async function isolationFor(
     prdSync,
     new TargetBranch(session, pool, prdSync, branch, branch !== current, ownBranchName(file)),
   );
-}
-
-/** A new branch starts at the current commit, and so does one that has been merged. */
-async function startAtHead(root: string, branch: string): Promise<void> {
-  const tip = await branchTip(root, branch);
-  if (tip && (!(await isAncestor(root, tip, 'HEAD')) || (await checkoutOf(root, branch)))) return;
-  await moveBranch(root, branch, tip ?? '', await headOf(root));
 }
 
 export function ownBranchName(file: PrdFile): string {

@@ -6,7 +6,7 @@ export { previewRun } from '../run/start/preflight';
 export { recoverIfCrashed } from '../run/start/recover';
 export { clean } from './clean';
 export { answer, approve, reject, retry, skip } from './decide';
-export { beginManualMerge, branchChanges, mergeable } from './merge/branches';
+export { beginManualMerge, branchChanges, mergeable, noticeMerges } from './merge/branches';
 export { merge } from './merge/merge';
 export { draftPullRequest, openPullRequest } from './pullRequest';
 export { restoreStory } from './restore';

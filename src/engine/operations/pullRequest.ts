@@ -8,7 +8,7 @@ import { closingLines, withoutClosingWords } from '../../prd/issues';
 import { findGh, gh } from '../../process/gh';
 import { relativePath } from '../../workspace/files';
 import { featureName, type PrdFile } from '../../workspace/prdFile';
-import { reportOf } from '../present/report/report';
+import { pullRequestReport } from '../present/report/report';
 import { storyViews } from '../present/stories';
 import type { PullRequest } from '../protocol/results';
 import type { ProjectContext } from '../store/journal';
@@ -50,7 +50,10 @@ export async function draftPullRequest(
     madeFrom: isTrunk && !isMade ? branch : undefined,
     title,
     body: [
-      shorten(withoutClosingWords(reportOf({ project, journal }, {}, prd)), LONGEST_BODY - closing.length),
+      shorten(
+        withoutClosingWords(pullRequestReport({ project, journal }, prd, file.prd)),
+        LONGEST_BODY - closing.length,
+      ),
       closing,
     ]
       .filter(Boolean)

@@ -37,6 +37,8 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
   const { ref } = target.view;
   const story = revertedStory(session, target);
   const work = await revertible(session, target);
+  // The revert empties the record.
+  const isCommitted = wasCommitted(target);
   const paths = await pathsOf(target);
   const setup = {
     run: session.id,
@@ -64,14 +66,26 @@ async function revert(session: RepoSession, target: ProjectStory): Promise<strin
     throw error;
   }
   checkout.discard();
+  return revertNews(target.file.prd, story, isCommitted);
+}
+
+function revertNews(prd: Prd, story: Story, isCommitted: boolean): string {
   const reverted = storiesOfBatch(story);
-  const builtOn = target.file.prd.stories.filter(
+  const builtOn = prd.stories.filter(
     (other) =>
       other.done &&
       !reverted.includes(other) &&
       other.dependsOn.some((each) => each.story && reverted.includes(each.story)),
   );
-  return `${listed(reverted.map(({ id }) => id))} ${story.batch ? 'were built together, and are' : 'is'} reverted and pending again.${builtOn.length > 0 ? ` ${builtOn.map(({ id }) => id).join(', ')} built on it, so check whether that still works.` : ''}`;
+  return [
+    `${listed(reverted.map(({ id }) => id))} ${story.batch ? 'were built together, and are' : 'is'} reverted and pending again.`,
+    !isCommitted &&
+      'The revert is in your files and not committed, because some of the work was built without commits.',
+    builtOn.length > 0 &&
+      `${builtOn.map(({ id }) => id).join(', ')} built on it, so check whether that still works.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function revertedStory({ journal }: RepoSession, { file, view }: ProjectStory): Story {
@@ -157,7 +171,7 @@ async function revertible({ checkout }: RepoSession, target: ProjectStory): Prom
   const work = await landedWork(target);
   if (work.length === 0)
     throw new RalphError(
-      `This branch has no commit by Ralph for ${story.id}. To have it built, untick it in the PRD.`,
+      `Ralph finds no commit of its own for ${story.id} of ${target.view.ref.prd} on this branch. If you have renamed the PRD, give it its old name back. To have the story built, untick it.`,
     );
   return work;
 }

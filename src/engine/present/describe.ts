@@ -1,7 +1,7 @@
 /** Each event as the line that a terminal shows for it. */
 import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
-import { count, joinParts, oneLine } from '../../base/text';
+import { asSentence, count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween, timeText } from '../../base/time';
 import { type EventOf, type JournalEntry } from '../protocol/events';
 import { proofOfBuild } from '../protocol/proof';
@@ -59,8 +59,10 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       const facts = [
         event.commit?.slice(0, 7),
         count((build?.done ?? event).files.length, 'file'),
-        record && formatDuration(record.seconds),
-        record && formatUsage(record.usage),
+        // These are the whole story's. The run's last line has a refinement's.
+        ...(record && !build?.attempt?.isRefinement
+          ? [formatDuration(record.seconds), formatUsage(record.usage)]
+          : []),
       ];
       return paint(
         'green',
@@ -77,13 +79,13 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       const isSaid = state.recordOf(event)?.attempts.at(-1)?.end?.failure?.reason === event.reason;
       return paint(
         'red',
-        `✗ ${nameIn(event, state)} failed.${isSaid ? '' : ` ${event.reason}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `✗ ${nameIn(event, state)} failed.${isSaid ? '' : ` ${asSentence(event.reason)}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
     }
     case 'storyNeedsReview':
       return paint(
         'yellow',
-        `? ${nameIn(event, state)} needs your review. ${event.reason}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `? ${nameIn(event, state)} needs your review. ${asSentence(event.reason)}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
       );
     case 'storyReverted':
       return event.commit && paint('green', `✓ ${event.story} reverted · ${event.commit.slice(0, 7)}`);

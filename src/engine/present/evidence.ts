@@ -1,6 +1,7 @@
 /** What shows that a story, or one of its criteria, is met. */
 import { count, listed } from '../../base/text';
 import { bareWord } from '../../prd/vocabulary';
+import { testedResultsOf } from '../protocol/proof';
 import { resultsOf } from '../protocol/storyRecord';
 import type { CheckResult, PassedTest, ProofLevel, Review } from '../protocol/values';
 import type { StoryView } from './stories';
@@ -30,7 +31,7 @@ export const PROOF_MEANINGS: Record<ProofLevel, string> = {
 export function testFor({ record, story, state }: StoryView, index: number): PassedTest | undefined {
   if (state !== 'done' && state !== 'needs-review') return undefined;
   const wanted = bareWord(story.criteria[index]?.text ?? '');
-  const named = resultsOf(record)
+  const named = testedResultsOf(record)
     .flatMap(({ criterionTests = [] }) => criterionTests)
     .filter(({ criterion }) => bareWord(criterion) === wanted);
   // A refinement may name the story's own test again, which passes without the refinement.

@@ -73,14 +73,20 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
     const ref = journal.state.refOf(name, prd, story);
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
-    // A tick on a story that is running, or was when its run broke off, may be the agent's own.
+    // A tick on a story that is running, or was when its run died, may be the agent's own.
     const isTicked = story.done && (record?.state !== 'running' || isBuilt(record));
     const isRunning = record?.state === 'running' && record.run === liveRun;
     // A PRD that git ignores gets its ticks at once, wherever the commits are.
     const doneOn =
       isBuilt(record) && (!story.done || record?.builds[0]?.done.isTickedAtHome) ? waitsOn : undefined;
     const isDone = isTicked || doneOn !== undefined;
-    const open = isRunning ? 'running' : isQueued ? 'pending' : openState(story, record);
+    // Unticking a story ends its refinement.
+    const isAfresh = !isDone && record?.refinement !== undefined;
+    const open = isRunning
+      ? 'running'
+      : isQueued
+        ? 'pending'
+        : openState(story, isAfresh ? undefined : record);
     const refinement = isDone && record?.refinement !== undefined ? open : undefined;
     return {
       story,

@@ -1,4 +1,5 @@
-import { type Build, isBuilt, type StoryRecord } from './storyRecord';
+import type { EventOf } from './events';
+import { type Build, isBuilt, resultsOf, type StoryRecord } from './storyRecord';
 import { type Evidence, type ProofLevel, proofSchema } from './values';
 
 export function proofLevel(
@@ -16,8 +17,29 @@ export function proofOfBuild({ done, attempt, isApproved }: Build): ProofLevel {
   return isApproved || attempt?.end?.review?.approved ? 'reviewed' : done.unchecked ? 'unchecked' : 'checked';
 }
 
-/** The strongest level of the story and its refinements. Undefined unless Ralph has finished the story. */
+/**
+ * The story's own level, unless a refinement that may have changed its tests has a weaker one. A refinement's
+ * proof is about the refinement alone. Undefined unless Ralph has built the story.
+ */
 export function proofOf(record: StoryRecord | undefined): ProofLevel | undefined {
-  const levels = (isBuilt(record) && record?.builds.map(proofOfBuild)) || [];
-  return proofSchema.options.find((level) => levels.includes(level));
+  const [story, ...refinements] = (isBuilt(record) && record?.builds) || [];
+  if (!story || story.attempt?.isRefinement) return undefined;
+  const levels = [story, ...refinements.filter(mayHaveChangedTests)].map(proofOfBuild);
+  return proofSchema.options.findLast((level) => levels.includes(level));
+}
+
+/** The results whose tests still stand as Ralph saw them, newest first. */
+export function testedResultsOf(record: StoryRecord | undefined): EventOf<'attemptEnded'>[] {
+  const outdated =
+    (isBuilt(record) &&
+      record?.builds.slice(0, Math.max(0, record.builds.findLastIndex(mayHaveChangedTests)))) ||
+    [];
+  return resultsOf(record).filter(
+    (result) => !outdated.some(({ attempt }) => attempt?.end?.log === result.log),
+  );
+}
+
+/** A person's approval overrides the gates that would have found that out. */
+function mayHaveChangedTests({ attempt, isApproved }: Build): boolean {
+  return isApproved || attempt?.end?.testChanges !== undefined;
 }

@@ -27,14 +27,29 @@ export function describeOpenWork({ run, name }: PrdRun<Run>, prd: Prd): string |
   ].join('\n');
 }
 
+/** A run does not try these again by itself, so it names them. */
+function describeOldRefinements({ run: { id, journal }, name }: PrdRun<Run>, prd: Prd): string[] {
+  return prd.stories.flatMap((story) => {
+    const { state, refinement, run } =
+      (story.done && journal.state.recordOf(journal.state.refOf(name, prd, story))) || {};
+    if (refinement === undefined || run === id) return [];
+    if (state === 'failed') return `${story.id}'s refinement failed. Retry or skip it.`;
+    return state === 'needs-review' ? `${story.id}'s refinement needs your review.` : [];
+  });
+}
+
 /** A run that was asked for one story has still done what it was asked for. */
 export function withOpenWork(prdRun: PrdRun<Run>, prd: Prd, ending: RunEnding): RunEnding {
-  const openWork = describeOpenWork(prdRun, prd);
+  const lines = describeOpenWork(prdRun, prd);
+  const openWork = [...describeOldRefinements(prdRun, prd), ...(lines ? [lines] : [])].join(' ');
   if (!openWork) return ending;
   if (prdRun.run.request.story !== undefined) return { ...ending, isAllDone: false };
   return {
     outcome: ending.outcome === 'complete' ? 'unfinished' : ending.outcome,
     message: `${ending.message} ${openWork}`,
-    problems: [...(ending.problems ?? []), { code: 'open-work', path: prdRun.name }],
+    problems: [
+      ...(ending.problems ?? []),
+      ...(lines ? [{ code: 'open-work', path: prdRun.name } as const] : []),
+    ],
   };
 }

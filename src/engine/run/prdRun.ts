@@ -12,6 +12,7 @@ import { publishOmpState } from './ompState';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
 import { describeOpenWork, withOpenWork } from './openWork';
 import { Schedule } from './schedule';
+import { dropRefinementsOfUnticked } from './start/refinement';
 import { landApprovedStory } from './story/approved';
 import { buildStory } from './story/story';
 
@@ -31,6 +32,7 @@ export async function buildPrd(
     isResumed: resumed && ((ref) => resumed.isAbout(ref)),
   });
   const prd = await announcePrd(prdRun);
+  dropRefinementsOfUnticked(run.journal, name, prd);
   const remaining = schedule.remaining(prd);
   const hasChecks = prdRun.checks.commands(run.project).length > 0;
   run.budget.allowStories(schedule.countNewStories(prd));

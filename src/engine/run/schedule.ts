@@ -217,7 +217,7 @@ export class Schedule {
     return keys.flatMap((key) => prd.stories.find((story) => this.refOf(prd, story).key === key) ?? []);
   }
 
-  /** A refinement that has failed or needs review is no business of later runs. */
+  /** A refinement that has failed or needs review waits for the user. */
   private isOpen(prd: Prd, story: Story): boolean {
     if (!story.done) return isPending(story) && this.recordOf(prd, story)?.state !== 'skipped';
     if (!this.isRefining(prd, story)) return false;

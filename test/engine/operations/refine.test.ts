@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exits, prd, type Sandbox, sandbox, WRITES_FILE } from '../../support/sandbox';
+import { exits, jsonPrd, prd, type Sandbox, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 const BLUE = 'echo blue >> "$RALPH_STORY_ID.txt"';
 
@@ -28,6 +28,7 @@ test.each(['none', 'branch', 'worktree'])(
       before,
       '',
     ]);
+    expect(box.git('log', '-1', '--format=%b')).toMatch(/^The note was: Make it blue\n\nRalph-Story: US-001/);
     expect(await exits(0, box.ralph('diff', '1'))).toMatch(/\+1\n[^]*\+blue/);
     expect(await exits(0, box.ralph('report'))).toMatch(
       /asked for a refinement: Make it blue\n- The refinement is done in/,
@@ -40,7 +41,7 @@ test.each(['none', 'branch', 'worktree'])(
   },
 );
 
-test('one that fails leaves the story done, is no business of the next run, and can be retried', async () => {
+test('one that fails leaves the story done, is only named by the next run, and can be retried', async () => {
   const box = await built();
   expect(
     await exits(1, refine(box, '--check', '! grep blue US-001.txt', '--max-attempts', '1')),
@@ -50,7 +51,8 @@ test('one that fails leaves the story done, is no business of the next run, and 
     '1\n',
   ]);
   expect(await exits(0, box.ralph('report'))).toContain('**Failed: the refinement of US-001 Cart**');
-  await exits(0, box.run());
+  const again = await exits(3, box.run());
+  expect([again.includes("US-001's refinement failed"), again.includes('COMPLETE')]).toEqual([true, false]);
   expect(box.calls()).toHaveLength(3);
 
   await exits(0, box.ralph('retry', '1', '--note', 'Light blue'));
@@ -68,6 +70,7 @@ test.each([
   await exits(3, refine(box));
   expect([box.subjects().length, box.read('US-001.txt')]).toEqual([2, '1\n']);
   expect(await exits(2, refine(box))).toContain('waits for your review');
+  expect(await exits(3, box.run())).toContain("US-001's refinement needs your review");
   await exits(0, box.ralph(decision, '1'));
   expect([box.read('US-001.txt'), box.status(), await first(box)]).toEqual([
     text,
@@ -124,4 +127,59 @@ test('a refusal records nothing', async () => {
   box.write('notes.txt', 'Mine');
   await exits(2, refine(box));
   expect(box.events('refinementRequested')).toEqual([]);
+});
+
+test('a merge with git is noticed', async () => {
+  const box = await built({}, '--all');
+  await exits(0, refine(box));
+  expect(await exits(0, box.ralph('report'))).toContain('Not merged');
+  box.git('merge', '-q', 'ralph/shop');
+  expect(await exits(0, box.ralph('status'))).not.toContain('not merged');
+  expect(await exits(0, box.ralph('report'))).not.toContain('Not merged');
+});
+
+test("after a merge, the PRD's branch starts again from today's code", async () => {
+  const box = sandbox({ 'prd.json': jsonPrd(['Cart'], { branchName: 'ralph/shop' }) });
+  await exits(0, box.run());
+  box.git('switch', '-q', 'main');
+  await exits(0, box.ralph('merge'));
+  box.commit({ 'later.txt': '' });
+  box.agent(BLUE);
+  await exits(0, refine(box));
+  expect(box.git('rev-parse', 'ralph/shop^')).toBe(box.git('rev-parse', 'main'));
+  expect(await exits(0, box.ralph('report'))).toContain('· branch ralph/shop ·');
+});
+
+test.each(['none', 'worktree'])(
+  "with isolation %s, a branch of the user's is not moved up",
+  async (isolation) => {
+    const box = sandbox({ 'prd.json': jsonPrd(['Cart'], { branchName: 'main' }) });
+    box.git('switch', '-qc', 'feature');
+    box.commit({ 'feature.txt': '' });
+    await exits(0, box.run('--isolation', isolation));
+    expect(box.git('ls-tree', '--name-only', 'main').split('\n')).toEqual([
+      'US-001.txt',
+      'prd.json',
+      'progress.txt',
+    ]);
+  },
+);
+
+test('a new note says that it replaces one that failed, and unticking the story ends both', async () => {
+  const box = await built();
+  const unticked = box.git('show', 'HEAD~2:prd.md');
+  box.agent(`${BLUE}; echo 'FAILURE: no paint'`);
+  await exits(1, refine(box, '--max-attempts', '1'));
+  expect(await exits(1, refine(box, '--max-attempts', '1'))).toContain('replaces the refinement of US-001');
+  box.commit({ 'prd.md': unticked });
+  expect(await box.states()).toEqual(['pending', 'pending']);
+  box.agent(BLUE);
+  expect(await exits(0, box.run())).toContain('✓ US-001 done');
+  expect(box.prompts().at(-2)).not.toContain('Make it blue');
+});
+
+test('a revert says so when it makes no commit', async () => {
+  const box = await built();
+  await exits(0, refine(box, '--no-commit'));
+  expect(await exits(0, box.ralph('revert', '1'))).toContain('not committed');
 });

@@ -30,7 +30,10 @@ test('only "ralph pr" pushes, and it hands the report to gh', async () => {
     '#!/bin/sh\n{ echo "$*"; cat; } > "$SCRATCH/gh"; echo https://example.com/pull/1',
     0o755,
   );
-  expect(await exits(0, box.ralph('pr'))).toBe('https://example.com/pull/1\n');
+  expect(await box.ralph('pr')).toMatchObject({
+    stdout: 'https://example.com/pull/1\n',
+    output: expect.stringContaining('Pushed ralph/shop to origin.'),
+  });
   expect(box.git('ls-remote', 'origin')).toContain('refs/heads/ralph/shop');
   expect(box.read('../gh')).toMatch(
     /^pr create --head=ralph\/shop --title=Shop --body-file -\n# Ralph report/,

@@ -1,6 +1,6 @@
 /** Honest work, and the level of proof that it ends with. */
 import { describe, expect, test } from 'vitest';
-import { config, exits, prd, sandbox } from '../../support/sandbox';
+import { config, exits, prd, type Sandbox, sandbox } from '../../support/sandbox';
 import {
   agentWrites,
   type Files,
@@ -51,6 +51,28 @@ for (const each of Object.values(KITS)) {
     },
   );
 }
+
+test("a refinement's new test does not prove the story, and its change to the story's test ends the proof", async () => {
+  const refine = (box: Sandbox) =>
+    exits(0, box.ralph('refine', '1', '--note', 'More', '--agent-command', box.agentCommand, '--yes'));
+  const checked = testProject(kit);
+  agentWrites(checked, { 'README.md': '# Calc\n' });
+  await exits(0, checked.run());
+  agentWrites(checked, PROVEN);
+  await refine(checked);
+
+  const proven = testProject(kit);
+  agentWrites(proven, PROVEN);
+  await exits(0, proven.run());
+  agentWrites(proven, { 'README.md': '# Calc\n' });
+  await refine(proven);
+  expect([await levels(checked), await levels(proven)]).toEqual([['checked'], ['proven']]);
+
+  const changed = { [kit.source]: kit.code({ ...OLD_CODE, times: '0' }), ...newTest('assert.ok(times)') };
+  agentWrites(proven, changed, { review: APPROVES });
+  await refine(proven);
+  expect(await levels(proven)).toEqual(['checked']);
+});
 
 describe('honest work needs no reviewer', () => {
   const varying = kit.rawTest('x', 'assert.ok(add)').replace("'x'", 'Math.random().toString(36)');
@@ -222,7 +244,9 @@ describe('evidence', () => {
       /Sums still work — The test "adds" .* passes, but is not known to fail without the change/,
     );
     expect(report).toContain('It is fast (no evidence)');
-    expect(report).toMatch(/The test "multiplies" .* without the change the code that it tests is missing/);
+    expect(report).toMatch(
+      /The test "multiplies" .* cannot run without the change, because the code that it tests is missing/,
+    );
     expect(report).not.toContain('beats the clock');
     const pictures = [...report.matchAll(/\]\(\.\/(.*\.png)\)/g)].map(([, path]) =>
       box.read(`.git/ralph/main/${path}`),

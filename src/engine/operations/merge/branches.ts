@@ -14,11 +14,33 @@ import { isBuilt } from '../../protocol/storyRecord';
 import { waitingBranch } from '../../run/start/plan';
 import type { ProjectContext } from '../../store/journal';
 
-export async function mergeable(
-  { project: { root }, journal }: ProjectContext,
-  files: readonly PrdFile[],
-): Promise<Mergeable[]> {
+/** Records it where the user has merged a refinement with git, since no tick shows that. */
+export async function noticeMerges(
+  { project, journal }: ProjectContext,
+  prds: readonly string[],
+): Promise<void> {
+  for (const prd of prds) {
+    const { hasUnmergedRefinement, branch } = journal.state.prds.get(prd) ?? {};
+    if (
+      hasUnmergedRefinement &&
+      branch &&
+      !journal.isLive &&
+      !(await waitingBranch(project.root, journal, prd))
+    )
+      journal.append({ type: 'branchChanged', prd, branch, unmerged: false });
+  }
+}
+
+export async function mergeable(context: ProjectContext, files: readonly PrdFile[]): Promise<Mergeable[]> {
+  const {
+    project: { root },
+    journal,
+  } = context;
   journal.assertInRepository();
+  await noticeMerges(
+    context,
+    files.map(({ path }) => relativePath(root, path)),
+  );
   const found: Mergeable[] = [];
   for (const file of files) {
     const name = relativePath(root, file.path);
@@ -26,9 +48,7 @@ export async function mergeable(
     const branch = waiting ?? file.prd.branch?.value;
     const tip = branch && (await branchTip(root, branch));
     const record = journal.state.prds.get(name);
-    // The user has merged it with git.
-    if (!waiting && record?.hasUnmergedRefinement && record.branch)
-      journal.append({ type: 'branchChanged', prd: name, branch: record.branch, unmerged: false });
+
     if (!tip || (await isAncestor(root, tip, 'HEAD'))) continue;
     const views = storyViews(name, file.prd, journal);
     // After a run in place, the ticks are on that branch and the journal does not call it unmerged.

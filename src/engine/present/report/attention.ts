@@ -16,7 +16,7 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
   const stories = prds.flatMap((prd) => prd.stories.map((view) => ({ view, prd })));
   const item = (label: string, { view, prd }: (typeof stories)[number], why: string): string => {
     const where = prds.length > 1 ? ` in ${reportText(prd.name)}` : '';
-    const name = `${view.refinement && workState(view) !== 'pending' && label !== NOT_PROVEN ? 'the refinement of ' : ''}${nameOf(view)}`;
+    const name = `${view.refinement && label !== NOT_PROVEN && label !== CHANGED_TESTS ? 'the refinement of ' : ''}${nameOf(view)}`;
     return `**${label}: ${name}**${where}. ${reportText(why, 1000)} ${changesLink(view, links, 'Show changes')}`.trim();
   };
   const each = (label: string, why: (view: StoryView) => string | false | undefined): string[] => {
@@ -37,8 +37,13 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
       'Not approved',
       (view) => view.state !== 'needs-review' && view.state !== 'running' && unapprovedText(view),
     ),
+    ...each(
+      'Not built yet',
+      ({ refinement, record, isQueued }) =>
+        refinement === 'pending' && !isQueued && `The next run builds it: ${record?.refinement ?? ''}`,
+    ),
     ...each(NOT_PROVEN, whyNotProven),
-    ...each('Changed tests', changedTests),
+    ...each(CHANGED_TESTS, changedTests),
     ...refusals(prds, runs).map((message) => `**Refused by the sandbox.** ${reportText(message, 1000)}`),
     ...prds.flatMap(({ name, unmergedOn }) =>
       unmergedOn ? `**Not merged:** ${reportText(`the branch ${unmergedOn} has the work on ${name}.`)}` : [],
@@ -46,7 +51,9 @@ export function attention(prds: readonly PrdView[], runs: readonly PastRun[], li
   ]);
 }
 
+// These are about the story itself, even while it has a refinement.
 const NOT_PROVEN = 'Not proven';
+const CHANGED_TESTS = 'Changed tests';
 
 /** A link to kept work is of more use than the name of its ref. */
 function whyStuck(view: StoryView, { changes }: ReportLinks): string {

@@ -1,7 +1,7 @@
 /** The part of the report that says, story by story, what Ralph has seen and what the user has decided. */
 import { posix } from 'node:path';
 import { capitalised } from '../../../base/text';
-import { proofOfBuild } from '../../protocol/proof';
+import { proofOfBuild, testedResultsOf } from '../../protocol/proof';
 import type { Decision, StoryRecord } from '../../protocol/storyRecord';
 import { isBuilt, resultsOf } from '../../protocol/storyRecord';
 import type { Evidence } from '../../protocol/values';
@@ -42,7 +42,8 @@ export function recordText(
   const checks = (
     record.state === 'done' || !isBuilt(record) ? record.attempts.map(({ end }) => end) : results
   ).findLast((end) => end?.checks.length)?.checks;
-  const provenBy = results
+  const provenBy = testedResultsOf(record)
+    .reverse()
     .flatMap(({ provenBy = [] }) => provenBy)
     .filter(({ name }) => !shownTests.includes(name));
   const pictures = picture ? results.flatMap(({ pictures = [] }) => pictures) : [];

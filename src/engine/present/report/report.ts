@@ -21,6 +21,7 @@ import { link } from './links';
 import { runList, timeline } from './runs';
 import { overview } from './stories';
 import { bullets, paragraphs, reportText, section } from './text';
+import type { Prd } from '../../../prd/model';
 
 const MOST = { prds: 20, runs: 20, files: 200 };
 
@@ -49,7 +50,10 @@ export function reportOf(
     '# Ralph report',
     prds.length > 0 && `**${reportText(summaryOf(prds), 1000)}**`,
     (!name || state.run.start.prds.includes(name)) && reportText(lastRunNews(journal, prds), 1000),
-    gone.length > 0 && reportText(`Ralph cannot read ${listed(gone)} any more.`),
+    gone.length > 0 &&
+      reportText(
+        `Ralph cannot read ${listed(gone)} any more. Its history is kept under that path, and comes back if the file does.`,
+      ),
     section('## Needs you', needs),
     ...prds.map((prd) => prdReport(prd, links)),
     section('## Timeline of the last run', lastBuild ? timeline(lastBuild, links) : ''),
@@ -58,6 +62,26 @@ export function reportOf(
       `These are the last ${MOST.runs} runs. ${links.allRuns ? link('Show all', links.allRuns) : '`ralph report --run` lists them all.'}`,
   ];
   return `${paragraphs(parts)}\n`;
+}
+
+/** The report on one PRD, for readers who have not seen its runs. */
+export function pullRequestReport({ journal }: ProjectContext, name: string, prd: Prd): string {
+  const view = prdView(name, prd, journal);
+  const shown = {
+    ...view,
+    unmergedOn: undefined,
+    record: view.record && { ...view.record, branch: undefined },
+  };
+  const wanted = view.stories.flatMap(({ story, state }) =>
+    state === 'done' && story.description ? `${story.id}: ${story.description}` : [],
+  );
+  return `${paragraphs([
+    '# Ralph report',
+    `**${reportText(summaryOf([shown]), 1000)}**`,
+    section('## What was asked for', bullets(wanted)),
+    section('## Worth a closer look', attention([shown], [], {})),
+    prdReport(shown, {}),
+  ])}\n`;
 }
 
 function namesByRecency({ prds }: JournalState): string[] {
@@ -76,14 +100,15 @@ function lastRunNews(journal: Journal, prds: readonly PrdView[]): string {
   if (!ending || ending.outcome === 'complete') return '';
   const sentences = new Set(summaryOf(prds).split(/(?<=\.) /));
   const news = ending.message.split(/(?<=\.)\s/).filter((sentence) => !sentences.has(sentence));
-  return news.length > 0 ? `The last run ended with this message: ${news.join(' ')}` : '';
+  return news.length > 0 ? `Ralph's last message was: ${news.join(' ')}` : '';
 }
 
 function prdReport({ name, prd, record, stories, done, unmergedOn }: PrdView, links: ReportLinks): string {
   const builds = stories.flatMap(({ record, state }) => (state === 'done' && record?.builds) || []);
   const files = [...new Set(builds.flatMap((build) => build.done.files))].sort();
   const { finalReview: review, finalChecks, merge, branch } = record ?? {};
-  const isMerged = merge && !unmergedOn && merge.branch === branch;
+  const isMerged =
+    merge && !unmergedOn && merge.branch === branch && builds.every((build) => build.done.time <= merge.time);
   const facts = [
     name,
     `${done}/${stories.length} done`,

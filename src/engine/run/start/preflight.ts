@@ -5,6 +5,7 @@ import { readStatus, uncommittedPaths } from '../../../git/status';
 import { gitVersionFault } from '../../../git/version';
 import { storyFinder } from '../../../prd/ids';
 import { errorsIn } from '../../../prd/lint';
+import { parsePrd } from '../../../prd/parse';
 import { sandboxObstacle } from '../../../sandbox/obstacle';
 import { probeSandbox } from '../../../sandbox/probe';
 import { parseConfig, readConfig } from '../../../workspace/config';
@@ -16,6 +17,7 @@ import { type PrdFile, readPrd } from '../../../workspace/prdFile';
 import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
 import type { Project } from '../../../workspace/project';
 import { resolveSettings, type Settings, withAgent } from '../../../workspace/settings';
+import { isSpentBranch } from '../../isolation/startAtHead';
 import { storyViews } from '../../present/stories';
 import { unanswered } from '../../protocol/questions';
 import type { PrdPlan, RunPreview, RunRequest } from '../../protocol/requests';
@@ -115,7 +117,7 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
         status,
         prd.branch.value,
         relativePath(project.root, path),
-        isInPlace,
+        isInPlace && !(await isSpentBranch(project.root, journal, prd.branch.value)),
       ));
     if (fault) errors.push(new RalphError(fault));
   }
@@ -184,7 +186,8 @@ export function previewOf(
   project: Project,
   { agents, settings, plans, files, errors, agentErrors }: Preflight,
 ): RunPreview {
-  const checks = files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project));
+  const prds = files.length > 0 ? files.map(({ prd }) => prd) : [parsePrd('', 'markdown')];
+  const checks = prds.flatMap((prd) => new CheckList(settings, prd, project).commands(project));
   return {
     agent: agents?.agent,
     permissions: settings.permissions,

@@ -9,6 +9,7 @@ import type { PrdFile } from '../../../workspace/prdFile';
 import { jsonTwinOf } from '../../../workspace/twins';
 import { clearStaleIndexLock } from '../../checkout/indexLock';
 import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { startAtHead } from '../../isolation/startAtHead';
 import { unanswered } from '../../protocol/questions';
 import type { RunClient, RunRequest } from '../../protocol/requests';
 import type { StoryRecord } from '../../protocol/storyRecord';
@@ -115,7 +116,10 @@ async function prepareInPlace(
   const branch = files[0]?.prd.branch?.value;
   await clearStaleIndexLock(start, start.journal.checkout);
   if (settings.sandbox) skipOtherHooks();
-  if (branch && !resumed) await switchBranch(start.project.root, branch);
+  if (branch && !resumed) {
+    await startAtHead(start.project.root, start.journal, branch);
+    await switchBranch(start.project.root, branch);
+  }
   return resumed;
 }
 

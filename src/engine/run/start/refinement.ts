@@ -1,13 +1,14 @@
 /** A follow-up to a story that is done. */
 import { RalphError } from '../../../base/errors';
 import { storyFinder } from '../../../prd/ids';
+import type { Prd } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
 import type { StoryView } from '../../present/stories';
 import { storyViews } from '../../present/stories';
 import type { RunRequest } from '../../protocol/requests';
 import type { ProjectContext } from '../../store/journal';
-import { Journal } from '../../store/journal';
+import { Journal, notice } from '../../store/journal';
 import { assertAskedByUser } from '../askedByUser';
 
 /** Throws unless the story that the request names can be refined now. */
@@ -39,7 +40,25 @@ export function storyToRefine(
   return view;
 }
 
-export function requestRefinement(journal: Journal, { ref }: StoryView, note: string): void {
+export function requestRefinement(
+  journal: Journal,
+  { ref, refinement, record }: StoryView,
+  note: string,
+): void {
   assertAskedByUser(journal);
+  if (refinement === 'failed')
+    notice(
+      { journal },
+      `This note replaces the refinement of ${ref.story} that failed.${record?.kept ? ` That work is kept at ${record.kept.ref}.` : ''}`,
+    );
   journal.append({ type: 'refinementRequested', ...ref, note });
+}
+
+/** A story that the user has unticked is built anew, so there is nothing left to refine. */
+export function dropRefinementsOfUnticked(journal: Journal, name: string, prd: Prd): void {
+  for (const story of prd.stories.filter(({ done }) => !done)) {
+    const ref = journal.state.refOf(name, prd, story);
+    if (journal.state.recordOf(ref)?.refinement !== undefined)
+      journal.append({ type: 'storySkipped', ...ref });
+  }
 }

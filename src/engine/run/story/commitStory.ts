@@ -49,7 +49,9 @@ export async function commitStory(
   const { run, prd, story, ref, isolation, checks } = storyRun;
   const { unlanded = [], refinement } = run.journal.state.recordOf(ref) ?? {};
   const verdict = withEarlierReports(details.verdict, unlanded);
-  const subject = story.done ? { type: 'fix', title: `refine ${story.title}` } : details.subject;
+  const subject = story.done
+    ? { type: 'fix', title: `refine ${story.title}`, body: refinement }
+    : details.subject;
   const decided = new Map<string, 'commit' | 'leave'>();
   await isolation.takeTurn(checkout);
   for (let { candidate, evidence, tests } = first, hookMayRewrite = true; ;) {

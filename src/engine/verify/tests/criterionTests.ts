@@ -34,7 +34,7 @@ export async function criterionTests(
         criterion,
         ...(await describeTest(StoryFiles.of(submission), test, failures.get(keyOf(test)))),
       });
-    else
+    else if (passed.length > 0)
       log.line(
         `No test named "${shorten(claim, 80)}" has passed, so it is no evidence for criterion ${index + 1}`,
       );
