@@ -66,7 +66,7 @@ function reasonIn(line: string): string | undefined {
   const unclosed = ['**', '*', '`', '_', '~~'].filter(
     (mark) => lead.replace(/needs_/i, '').split(mark).length % 2 === 0,
   );
-  const end = unclosed.flatMap((mark) => [...mark]).join('');
+  const end = unclosed.join('');
   return reason?.trim().replace(new RegExp(`(?:[${end}]|</\\w+>)+(?=\\.?$)`), '');
 }
 

@@ -64,7 +64,9 @@ export class Comments implements vscode.Disposable {
     const { thread = this.threads.find((each) => each === reply), text = '' } = given;
     const place = thread && storyIn(thread.uri);
     if (!place || text.trim() === '') return place;
-    const { uri, range: { start, end } = new vscode.Range(0, 0, 0, 0) } = thread;
+    const { uri } = thread;
+    // In newer versions of VS Code, a comment on a whole file has no range.
+    const { start, end } = (thread.range as vscode.Range | undefined) ?? new vscode.Range(0, 0, 0, 0);
     const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
     const quoted = new vscode.Range(start.line, 0, Math.min(end.line + 1, start.line + MOST_QUOTED_LINES), 0);
     const quote = shorten(document?.getText(quoted).trimEnd() ?? '', 1000);

@@ -28,7 +28,7 @@ function decoded(text: string): unknown {
 
 export class Reports implements vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
-  private readonly disposables: vscode.Disposable[];
+  private readonly disposables: Pick<vscode.Disposable, 'dispose'>[];
   private changedAt = Date.now();
   private timer?: NodeJS.Timeout;
 

@@ -1,7 +1,7 @@
 /** The fold of a long journal up to some line, so that opening it reads only what came later. It is only a cache. */
 import { createHash } from 'node:crypto';
 import { deserialize, serialize } from 'node:v8';
-import { unlessSystemError } from '../../base/errors';
+import { messageOf, unlessSystemError } from '../../base/errors';
 import { readBytes, readRange, writeState } from '../../workspace/files';
 import { JournalState, type SavedState } from '../protocol/state';
 
@@ -34,9 +34,10 @@ export function readCheckpoint(journalPath: string, inode: number): Checkpoint |
   try {
     const [saved, damagedLines] = deserialize(content.subarray(SIZES.offset)) as [SavedState, number];
     return { state: JournalState.restore(saved), offset: content.readUIntLE(0, SIZES.offset), damagedLines };
-  } catch {
+  } catch (error) {
     // A newer Node has written it.
-    return undefined;
+    if (messageOf(error).startsWith('Unable to deserialize')) return undefined;
+    throw error;
   }
 }
 

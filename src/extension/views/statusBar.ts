@@ -50,8 +50,11 @@ export class StatusBar implements vscode.Disposable {
     const [folder] = seen;
     const status = folder?.status;
     const [main, pause, stop] = this.items;
-    for (const item of status && folder?.isLive ? [] : status ? [pause, stop] : this.items) item.hide();
-    if (!folder || !status) return;
+    if (!folder || !status) {
+      for (const item of this.items) item.hide();
+      return;
+    }
+    if (!folder.isLive) for (const item of [pause, stop]) item.hide();
 
     const background = folder.isLive ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
     const show = (item: vscode.StatusBarItem, text: string, label: string, command: string): void => {
