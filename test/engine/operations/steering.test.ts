@@ -53,7 +53,7 @@ describe('resume', () => {
     const request = { overrides: { agentCommand: box.agentCommand, ...forged } };
     const path = '.git/ralph/main/journal.jsonl';
     box.write(path, `${box.read(path)}${JSON.stringify({ ...start, request })}\n`);
-    expect(await exits(2, box.ralph('resume', '--yes'))).toContain('only you can confirm');
+    expect(await exits(2, box.ralph('resume', '--yes'))).toContain('you have to confirm them');
     expect([box.exists('../forged'), box.calls().length]).toEqual([false, 1]);
   });
 });
@@ -216,7 +216,7 @@ test("another client answers a terminal's question, and the terminal stops askin
 
 test.each([
   ['fails', 'echo FAILURE', '', 1, 'B-001 failed'],
-  ['cannot start', WRITES_FILE, 'Mine', 3, 'could not go on with B-001'],
+  ['cannot start', WRITES_FILE, 'Mine', 3, 'could not continue with B-001'],
 ])(
   'a queued story of another PRD that %s is told of, in the exit code too',
   async (_, script, edit, code, words) => {
