@@ -68,7 +68,7 @@ test('several PRDs go to tasks/, and one with an error stops them all', async ()
 
 test('a prd.json that is some other config is not replaced', async () => {
   const box = sandbox({ 'prd.md': prd('Cart'), 'prd.json': '{"host": "example.com"}' });
-  expect(await exits(2, box.ralph('convert'))).toContain('is no PRD');
+  expect(await exits(2, box.ralph('convert'))).toContain('is not a PRD');
   expect(box.status()).toBe('');
 });
 

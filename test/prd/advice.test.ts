@@ -64,7 +64,7 @@ test('an invalid branch name gets a valid one', () => {
   checkRule('invalid-branch-name', {
     before: `
       {"branchName": "ralph/my feature..", "userStories": []}
-                      ^^^^^^^^^^^^^^^^^^ Git allows no
+                      ^^^^^^^^^^^^^^^^^^ Git does not allow
     `,
     after: `
       {"branchName": "ralph/my-feature", "userStories": []}

@@ -45,12 +45,12 @@ export async function restoreConfig(
     else for (const key of undone) await setGitConfig(path, key, before?.get(key) ?? []);
     notice(
       { journal },
-      `${now ? `${names(undone)} in ` : ''}${path} was changed during the attempt. Ralph has undone that; the changed copy is ${copy}`,
+      `${path} was changed during the attempt${now ? ` (${names(undone)})` : ''}. Ralph has undone that; the changed copy is ${copy}`,
     );
   }
   if (staying.length > 0)
     notice(
       { journal },
-      `${names(staying)} in ${path} was changed during the attempt. Ralph has left that change in place.`,
+      `${path} was changed during the attempt (${names(staying)}). Ralph has left that change in place.`,
     );
 }

@@ -23,7 +23,7 @@ test.each(IN_BOTH)('a filter is undone with a copy, and a new remote stays (%s)'
   box.agent(`git config filter.swap.clean 'echo swapped'; echo '*.txt filter=swap' > .gitattributes
     git remote add mirror ../mirror; ${WRITES_FILE}`);
   const output = await exits(0, box.run('--isolation', isolation));
-  expect(output).toMatch(/remote\.mirror\.url.*stays/);
+  expect(output).toMatch(/remote\.mirror\.url.*left that change in place/);
   expect(box.read(/changed copy is (\S+)/.exec(output)![1]!)).toContain('swapped');
   expect([box.git('show', 'HEAD:US-001.txt'), box.git('remote')]).toEqual(['1', 'mirror']);
   expect(box.read('.git/config')).not.toContain('swap');

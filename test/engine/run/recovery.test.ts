@@ -212,7 +212,7 @@ test("an edit to the PRD after a crash stays, and the agent's tick in it does no
   const box = await crashDuring(`sed 's/\\[ \\] US/[x] US/' prd.md > x; mv x prd.md`);
   await sleep(50);
   box.write('prd.md', `${box.read('prd.md')}\nMy note\n`);
-  expect(await exits(0, box.run('--yes'))).toContain('taken the tick back');
+  expect(await exits(0, box.run('--yes'))).toContain('removed the tick');
   expect(box.subjects()).toHaveLength(2);
   expect(box.read('prd.md')).toContain('My note');
 });
