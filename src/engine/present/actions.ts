@@ -27,6 +27,7 @@ const BY_STATE: Record<StoryState, StoryAction[]> = {
     'retry-with-note',
     'show-changes',
     'show-transcript',
+    'show-prompt',
     'split',
     'restore',
     'skip',

@@ -42,7 +42,7 @@ export function steering(window: Window) {
     await window.editor.clickTreeRow('US-001 Live Stock');
     await expect
       .poll(() => window.editor.quickPickItems())
-      .toEqual(['Show Changes', 'Show Transcript', 'Revert']);
+      .toEqual(['Show Changes', 'Refine', 'Show Transcript', 'Revert']);
     await window.editor.page.keyboard.press('Escape');
   });
 
