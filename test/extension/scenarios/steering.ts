@@ -23,6 +23,7 @@ export function steering(window: Window) {
     await window.project({ 'prd.md': prd('Stock', 'Prices', 'Offers') });
     await window.editor.clickInlineAction('US-001 Stock', 'Run Story');
     await window.reached('stock');
+    await window.editor.page.locator('.monaco-list-row[aria-label*="Stock, Running"]').waitFor();
     await window.editor.clickInlineAction('US-003 Offers', 'Run Story');
     await window.editor.openFile('prd.md');
     await expect.poll(window.tree).toContain('US-003 Offers queued');

@@ -5,6 +5,9 @@ import { retry as retryFor } from './retry';
 
 export const ACTION_TIMEOUT_MS = 30_000;
 
+/** VS Code delays a tree's refresh by 200 ms, and then fetches the rows. */
+const TREE_REFRESH_MS = 600;
+
 const TREE_ROWS = '.part.sidebar .monaco-list-row:visible';
 const QUICK_INPUT = '.quick-input-widget:visible';
 const NOTIFICATIONS = '.notification-list-item:visible';
@@ -92,6 +95,8 @@ export class Editor {
   async clickInlineAction(rowText: string, actionLabel: string): Promise<void> {
     const row = this.treeRow(rowText);
     const action = row.getByRole('button', { name: actionLabel }).first();
+    // A click during a refresh comes without its row, and Ralph then asks which story is meant.
+    await this.page.waitForTimeout(TREE_REFRESH_MS);
     // The buttons show only under the pointer, and a refresh can move the row away from it.
     await retry(async () => {
       await row.hover({ timeout: 2000 });
