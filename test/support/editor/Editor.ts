@@ -99,6 +99,8 @@ export class Editor {
     await this.page.waitForTimeout(TREE_REFRESH_MS);
     // The buttons show only under the pointer, and a refresh can move the row away from it.
     await retry(async () => {
+      // Closes the tooltip of the row that the pointer was resting on.
+      await this.page.mouse.move(0, 0);
       await row.hover({ timeout: 2000 });
       await action.waitFor({ timeout: 1000 });
     });
