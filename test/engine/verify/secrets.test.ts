@@ -24,7 +24,7 @@ test('a new secret is found among many that the parent holds', async () => {
   const box = withKey({ 'prd.md': prd('Cart'), 'old.txt': `${tokens}\n` });
   box.agent('mv old.txt new.txt; if once leaks; then echo "$SHOP_API_KEY" > z.js; else rm z.js; fi');
   await exits(0, box.run());
-  expect(box.prompts()[1]).toContain('holds a secret: the value of SHOP_API_KEY in z.js.');
+  expect(box.prompts()[1]).toContain('contains a secret: the value of SHOP_API_KEY in z.js.');
 });
 
 test('the user can approve a false alarm, and from then on the value is no secret', async () => {
