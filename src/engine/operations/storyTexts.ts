@@ -15,7 +15,7 @@ import { lastFailed } from '../run/prompt/attempts';
 import { buildPrompt } from '../run/prompt/prompt';
 import type { ProjectContext } from '../store/journal';
 import { IN_PLACE_SLOT, slotDir } from '../store/slots';
-import { readTranscript } from '../store/transcript';
+import { readTranscript } from '../store/readTranscript';
 import { CheckList } from '../verify/checks';
 import { findStory, type StoryName } from './findStory';
 import { pathsOf } from './storyChanges';

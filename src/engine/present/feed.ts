@@ -7,7 +7,7 @@ import { colouredText, colours, paint, plainText } from '../../base/terminalText
 import { readRange } from '../../workspace/files';
 import type { JournalEntry } from '../protocol/events';
 import type { Journal } from '../store/journal';
-import { QUIET_MARK, SUMMARY_MARK } from '../store/transcript';
+import { QUIET_MARK, SUMMARY_MARK } from '../store/readTranscript';
 import { describeEvent, type Hints } from './describe';
 
 /** More than this between two looks is more than anyone can read, and would stall a terminal. */

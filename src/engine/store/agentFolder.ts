@@ -6,7 +6,8 @@ import { safeName } from '../../base/text';
 import { copyEntry, namesIn, statOf } from '../../git/workingFiles';
 import { realPath } from '../../workspace/files';
 import type { Journal } from './journal';
-import { readTranscript, type Transcript } from './transcript';
+import { readTranscript } from './readTranscript';
+import type { Transcript } from './transcript';
 
 const PICTURE = /\.(?:png|jpe?g|gif|webp)$/i;
 const MOST_PICTURES = 12;

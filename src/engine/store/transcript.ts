@@ -1,9 +1,10 @@
-import { appendFileSync, closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { paint, plainText } from '../../base/terminalText';
+import { paint } from '../../base/terminalText';
 import { numbered, safeName } from '../../base/text';
 import { MaskedStream } from '../../secrets/secrets';
-import { freePath, readRange, relativePath } from '../../workspace/files';
+import { freePath, relativePath } from '../../workspace/files';
+import { QUIET_MARK } from './readTranscript';
 
 /** A path under the run's folder that nothing has yet, relative to the journal. */
 export function freeRunFile(stateDir: string, runId: string, name: string, extension: string): string {
@@ -47,26 +48,7 @@ export class Transcript {
   }
 }
 
-const LONGEST_SHOWN = 4 * 1024 * 1024;
-
-/** A transcript as plain text; of a huge one, the end. */
-export function readTranscript(stateDir: string, name: string): string {
-  const path = join(stateDir, name);
-  const size = statSync(path, { throwIfNoEntry: false })?.size;
-  if (size === undefined) return 'This transcript was old, and has been deleted.\n';
-  const start = Math.max(0, size - LONGEST_SHOWN);
-  const lines = readRange(path, start, size).toString().split('\n');
-  const text = plainText(lines.filter((line) => !line.startsWith(SUMMARY_MARK)).join('\n'));
-  return start > 0 ? `[This is the last 4 MB. All of it is in ${path}]\n${text}` : text;
-}
-
 export type AgentLog = Pick<Transcript, 'write' | 'line'>;
-
-/** Starts each line that a terminal leaves out. It is a text style that changes nothing, so no reader sees it. */
-export const QUIET_MARK = '\x1b[28m';
-
-/** Likewise for a line that only a terminal shows, since it sums up quiet ones. */
-export const SUMMARY_MARK = '\x1b[29m';
 
 /** For output that belongs in the transcript alone. */
 export function quietly(log: AgentLog): AgentLog {

@@ -8,8 +8,8 @@ import type { RepoSession, WorkingFolder } from '../checkout/session';
 import { countsText } from '../present/evidence';
 import type { CheckResult, Failure } from '../protocol/values';
 import { notice } from '../store/journal';
-import type { AgentLog } from '../store/transcript';
-import { quietly, SUMMARY_MARK } from '../store/transcript';
+import { SUMMARY_MARK } from '../store/readTranscript';
+import { type AgentLog, quietly } from '../store/transcript';
 import {
   countsOf,
   failureDetail,
