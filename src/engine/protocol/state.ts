@@ -74,11 +74,14 @@ export class JournalState {
   /** How the journal knows this story of the PRD at `name`. */
   refOf(name: string, prd: Prd, story: Story): StoryRef {
     const ref = { prd: name, story: story.id, key: newStoryKey(story) };
-    const sameId = story.idSpan && this.stories.latestWithId(ref);
+    const reworded = (): StoryRecord | undefined => {
+      const sameId = story.idSpan && this.stories.latestWithId(ref);
+      return sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined;
+    };
     const record =
       this.recordOf(ref) ??
       (story.textWithId && this.recordOf({ prd: name, key: keyOfText(story.textWithId) })) ??
-      (sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined);
+      reworded();
     return { ...ref, key: record?.ref.key ?? ref.key };
   }
 
