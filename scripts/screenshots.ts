@@ -8,10 +8,7 @@ const project = new BenchProject({}, 1);
 cpSync('examples/recipes', project.root, { recursive: true });
 // The last story waits for a file, so that the run can be seen at work.
 const agentCommand = `node ${resolve('examples/scripted-agent.mjs')}; [ $RALPH_STORY_ID != US-003 ] || until [ -e ../go ]; do sleep 0.1; done`;
-project.write(
-  '.ralph/config.json',
-  JSON.stringify({ agentCommand, checks: ['node --test --test-reporter=dot'] }),
-);
+project.write('.ralph/config.json', JSON.stringify({ agentCommand }));
 project.shell('git rm -rq src/0 && git add -A && git commit -qm "Start the recipe book"');
 
 const editor = await openEditor({
@@ -29,6 +26,22 @@ const { page } = editor;
 const command = (id: string): Promise<void> =>
   editor.evaluate((vscode, name) => void vscode.commands.executeCommand(name), id);
 
+function showSecondStory(): Promise<unknown> {
+  return editor.evaluate((vscode) =>
+    vscode.commands.executeCommand('revealLine', { lineNumber: 15, at: 'top' }),
+  );
+}
+
+/** Wide enough for each story's level of proof. */
+async function widenSideBar(): Promise<void> {
+  const { x = 0, width = 0 } = (await page.locator('.part.sidebar').boundingBox()) ?? {};
+  await page.mouse.move(x + width, 300);
+  await page.mouse.down();
+  await page.mouse.move(425, 300);
+  await page.mouse.up();
+  await page.mouse.move(200, 500);
+}
+
 async function shot(name: string): Promise<void> {
   await page.waitForTimeout(1500);
   await editor.screenshot(`docs/images/${name}.png`);
@@ -45,6 +58,7 @@ try {
   await editor.openFile('prd.md');
   await command('workbench.actions.view.problems');
   await page.locator('.markers-panel').getByText('unknown-dependency').waitFor();
+  await showSecondStory();
   await page.locator('.view-line').getByText('US002').click();
   await page.keyboard.press('ControlOrMeta+.');
   await shot('writing');
@@ -54,11 +68,14 @@ try {
   await command('ralph.runLoop');
   await editor.clickButton('Run');
   await page.locator('.part.statusbar').getByText('US-003').waitFor();
+  await widenSideBar();
+  await showSecondStory();
   await shot('running');
 
   project.write('../go', '');
   await editor.clickButton('Show Report');
   await command('workbench.action.closePanel');
+  await command('workbench.action.closeSidebar');
 
   await page.waitForTimeout(2000);
   await shot('report');

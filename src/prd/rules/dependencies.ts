@@ -22,7 +22,7 @@ export const unknownDependency: Rule = {
         yield {
           span,
           severity: isPending(story) ? undefined : 'warning',
-          message: `No story here is ${name}. ${id ? `Did you mean ${id}?` : 'Correct it, or remove it.'}`,
+          message: `This PRD has no story ${name}. ${id ? `Did you mean ${id}?` : 'Correct it, or remove it.'}`,
           fix: id ? { title: `Change to ${id}`, isSafe: false, edits: [writeId(prd, span, id)] } : undefined,
         };
       }
