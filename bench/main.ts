@@ -7,6 +7,7 @@ import { conflicts, parallel } from './parallel';
 import { proof } from './proof';
 import { runners } from './runners';
 import { startUp } from './startUp';
+import { stop } from './stop';
 import { validation } from './validation';
 
 const AREAS: Record<string, () => Promise<void>> = {
@@ -16,6 +17,7 @@ const AREAS: Record<string, () => Promise<void>> = {
   startUp,
   endurance,
   login,
+  stop,
   parallel,
   conflicts,
   editor,
