@@ -5,13 +5,24 @@ import { git } from './git';
 import { nulJoined } from './paths';
 import { statOf } from './workingFiles';
 
+/** Makes one git command notice them. Otherwise it leaves a file alone that differs in nothing else. */
+export const SEEING_BITS = ['-c', 'core.fileMode=true'];
+
+/** Asks a file that git has made. On some file systems every file looks executable, and on Windows none does. */
+export function hasBits(folder: string, plainFile: string): boolean {
+  return process.platform !== 'win32' && !isExecutable(folder, plainFile);
+}
+
 /** Tracked files whose bit is not as this index has it. Undefined where git notices that, or the file system has no bits. */
 export async function overlookedModes(checkout: Checkout, index: string): Promise<string[] | undefined> {
   const config = await readGitConfig(checkout);
-  // On some file systems every file looks executable, and on Windows none does.
-  const hasBits = process.platform !== 'win32' && !isExecutable(checkout.gitDir, 'HEAD');
-  if (!hasBits || !config.values.has('core.filemode') || isOn(config, 'core.filemode')) return undefined;
-  const listing = await git(checkout.root, ['-c', 'core.fileMode=true', 'diff-files', '--raw', '-z'], {
+  if (
+    !hasBits(checkout.gitDir, 'HEAD') ||
+    !config.values.has('core.filemode') ||
+    isOn(config, 'core.filemode')
+  )
+    return undefined;
+  const listing = await git(checkout.root, [...SEEING_BITS, 'diff-files', '--raw', '-z'], {
     index,
   });
   return Array.from(

@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { RalphError } from '../base/errors';
 import { caseRenames } from './caseRenames';
 import type { Checkout } from './checkout';
-import { overlookedModes, recordExecutableBits } from './executableBits';
+import { overlookedModes, recordExecutableBits, SEEING_BITS } from './executableBits';
 import { git, unlessRefused } from './git';
 import { copyIndex, stage, stagedEntries, writeEntries, writeTree } from './indexFile';
 import { hiddenEntries, indexStamp } from './ownIndex';
@@ -200,7 +200,8 @@ export async function restore(root: string, index: string, changes: readonly Cha
     changes.filter(({ kind }) => kind === 'added').map(({ path }) => path),
   );
   const input = nulJoined(changes.filter(({ kind }) => kind !== 'added').map(({ path }) => path));
-  if (input) await git(root, ['checkout-index', '--force', '-z', '--stdin'], { index, input });
+  if (input)
+    await git(root, [...SEEING_BITS, 'checkout-index', '--force', '-z', '--stdin'], { index, input });
 }
 
 /** Moves a snapshot onto a newer commit. It takes these paths from there, and keeps the rest as it was. */

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RalphError, unlessMissing } from '../base/errors';
 import { type Checkout, checkoutAt } from './checkout';
+import { hasBits, SEEING_BITS } from './executableBits';
 import { git } from './git';
 
 /** A worktree on no branch and without files yet. The folder's name must be one that no other worktree has. */
@@ -14,7 +15,7 @@ export async function addWorktree({ root }: Checkout, path: string, commit: stri
 
 /** Makes the tracked files those of a commit. Untracked ones, such as installed packages, stay. */
 export async function resetWorktree(root: string, commit: string): Promise<void> {
-  await git(root, ['reset', '--quiet', '--hard', commit]);
+  await git(root, [...(hasBits(root, '.git') ? SEEING_BITS : []), 'reset', '--quiet', '--hard', commit]);
 }
 
 /** Unlike git's own command, this also removes one that is half made; unlike `prune`, nobody else's. */

@@ -13,6 +13,7 @@ import type { PrdPlan } from '../protocol/requests';
 import { featureOf } from '../protocol/storyKey';
 import { CheckList } from '../verify/checks';
 import type { PrdRun, Run } from './context';
+import { waitingBranch } from './start/plan';
 
 /** Gives a PRD its isolation and its checks for as long as `work` lasts. Whatever ends the work becomes its ending. */
 export async function withPrdRun<Kind extends Run>(
@@ -39,7 +40,8 @@ export async function withPrdRun<Kind extends Run>(
       prd: paths.prd,
       outcome: ending.outcome,
       branch,
-      unmerged: awaitsMerge,
+      // A run that has committed nothing leaves nothing to merge.
+      unmerged: awaitsMerge && (await waitingBranch(run.project.root, run.journal, paths.prd)) !== undefined,
     });
   }
   return ending;

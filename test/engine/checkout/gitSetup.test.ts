@@ -60,6 +60,30 @@ test("with core.fileMode off, the agent's executable bits are committed and the 
   ]);
 });
 
+test.each(IN_BOTH)(
+  "with core.fileMode off, a failed story's executable bit is undone (%s)",
+  async (isolation) => {
+    const box = sandbox({ 'prd.md': prd('Cart', 'Tax'), 'tool.sh': 'x' });
+    box.git('config', 'core.fileMode', 'false');
+    box.agent(`${WRITES_FILE}; [ $RALPH_STORY_ID = US-002 ] || { chmod +x tool.sh; echo FAILURE; }`);
+    const flags = ['--isolation', isolation, '--on-failure', 'continue', '--max-attempts', '1'];
+    await exits(1, box.run(...flags, '--check', 'test ! -x tool.sh'));
+    expect(await box.states()).toEqual(['failed', 'done']);
+  },
+);
+
+test('with core.fileMode off, an executable bit is carried onto a commit that the user makes meanwhile', async () => {
+  const box = sandbox({ ...ONE, 'tool.sh': 'x' });
+  box.git('config', 'core.fileMode', 'false');
+  box.agent('chmod +x tool.sh; gate working');
+  const run = box.startRun('--isolation', 'worktree');
+  await box.reached('working');
+  box.commit({ 'mine.txt': 'x' });
+  box.open('working');
+  await exits(0, run.result);
+  expect(box.git('ls-tree', 'HEAD', 'tool.sh')).toMatch(/^100755/);
+});
+
 test.each(IN_BOTH)('git gc during a story loses nothing (%s)', async (isolation) => {
   const box = sandbox({});
   box.write('prd.md', ONE['prd.md']);

@@ -114,3 +114,10 @@ describe('a long journal', () => {
     expect(await report(box)).not.toContain('no bank');
   });
 });
+
+test('a run on its own branch that commits nothing leaves nothing to merge', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax').replace('[ ] US-001', '[x] US-001') });
+  box.agent('echo FAILURE');
+  expect(await exits(1, box.run('--all', '--max-attempts', '1'))).not.toMatch(/merge/i);
+  expect(await report(box)).not.toMatch(/merge/i);
+});

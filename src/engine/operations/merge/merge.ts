@@ -134,7 +134,10 @@ function checksOfDoneStories(
   place: WorkingFolder,
 ): string[] {
   const { prds } = journal.state;
-  const merged = prds.get(at.name)?.batch?.filter((prd) => prds.get(prd)?.awaitsMerge === false) ?? [];
+  const merged = (prds.get(at.name)?.batch ?? []).filter((prd) => {
+    const { awaitsMerge, done = 0 } = prds.get(prd) ?? {};
+    return awaitsMerge === false && done > 0;
+  });
   const read = (name: string): PrdFile | undefined =>
     readPrdIfPossible(resolve(place.root, name), prds.get(name)?.settings) ??
     readPrdIfPossible(resolve(project.root, name), prds.get(name)?.settings);
