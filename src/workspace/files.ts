@@ -26,9 +26,11 @@ export function readText(path: string): string | undefined {
   return bytes && decode(bytes);
 }
 
+export const DRAFT_SUFFIX = '.ralph-draft';
+
 /** Where a file's next version is written first. A crash may leave one behind. */
 export function tempPathOf(path: string): string {
-  return `${realPath(path)}.ralph-draft`;
+  return realPath(path) + DRAFT_SUFFIX;
 }
 
 // Not write-file-atomic: it takes a short write, as on a full disk, for a whole one, and so cuts the file.

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { ListChoices, Prd } from '../../prd/model';
-import { relativePath } from '../../workspace/files';
+import { DRAFT_SUFFIX, relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
 import { prdFrom } from '../../workspace/prdFile';
 import { progressPathFor } from '../../workspace/progress';
@@ -50,6 +50,7 @@ export function isSetting({ ralphDir }: ManagedPaths, path: string): boolean {
 
 export function isManaged(paths: ManagedPaths, path: string): boolean {
   if (path === paths.prd || path === paths.progress || paths.others.includes(path)) return true;
+  if (path.endsWith(DRAFT_SUFFIX)) return true;
   return path === ompStatePath(paths) || (path.startsWith(`${paths.ralphDir}/`) && !isSetting(paths, path));
 }
 

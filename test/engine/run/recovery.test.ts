@@ -186,10 +186,10 @@ test.each([
   KILLS * 8000,
 );
 
-async function crashDuring(script: string) {
+async function crashDuring(script: string, ...flags: string[]) {
   const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
   box.agent(`echo half > half.txt; ${script}; gate never`);
-  const run = box.startRun();
+  const run = box.startRun(...flags);
   await box.reached('never');
   run.child.kill('SIGKILL');
   await expect.poll(box.processes).toEqual([]);
@@ -207,6 +207,18 @@ test('after a crash Ralph lists the changed files and asks, and a deleted PRD is
   expect(box.exists('half.txt')).toBe(false);
   expect(box.git('show', `${box.refs()[0]}:half.txt`)).toBe('half');
 });
+
+test.each(['none', 'worktree'])(
+  'a half-written draft of the PRD is never committed (%s)',
+  async (isolation) => {
+    const box = await crashDuring('head -c 9 prd.md > prd.md.ralph-draft', '--isolation', isolation);
+    await exits(0, box.run('--yes', '--isolation', isolation));
+    expect([box.filesOf('HEAD^'), box.status()]).toEqual([
+      ['US-001.txt', 'half.txt', 'prd.md', 'progress.txt'],
+      '',
+    ]);
+  },
+);
 
 test("an edit to the PRD after a crash stays, and the agent's tick in it does not", async () => {
   const box = await crashDuring(`sed 's/\\[ \\] US/[x] US/' prd.md > x; mv x prd.md`);
