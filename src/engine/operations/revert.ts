@@ -22,6 +22,7 @@ import type { RepoSession } from '../checkout/session';
 import { StoryCheckout } from '../checkout/storyCheckout';
 import { type Records, rewritten, withRecords } from '../checkout/writeRecords';
 import { withLastBatch } from '../present/stories';
+import { waitingBranch } from '../run/start/plan';
 import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
@@ -161,13 +162,19 @@ async function commitRevert(
   });
 }
 
-async function revertible({ checkout }: RepoSession, target: ProjectStory): Promise<Range[]> {
+async function revertible({ checkout, journal }: RepoSession, target: ProjectStory): Promise<Range[]> {
   const { story, state, record, doneOn } = target.view;
   assertNoOperation(checkout);
   if (doneOn)
     throw new RalphError(`${story.id} is on the branch ${doneOn}. Merge that, or switch to it, first.`);
   if (state !== 'done' && !record?.landed.length)
     throw new RalphError(`${story.id} is ${state}, so there is nothing to revert.`);
+  // The next run continues on that branch, where the story would still be done.
+  const waiting = await waitingBranch(checkout.root, journal, target.view.ref.prd);
+  if (waiting)
+    throw new RalphError(
+      `${story.id} is also on the branch ${waiting}, which waits for a merge. Merge that, or switch to it, first.`,
+    );
   const work = await landedWork(target);
   if (work.length === 0)
     throw new RalphError(

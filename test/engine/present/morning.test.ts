@@ -121,3 +121,13 @@ test('a run on its own branch that commits nothing leaves nothing to merge', asy
   expect(await exits(1, box.run('--all', '--max-attempts', '1'))).not.toMatch(/merge/i);
   expect(await report(box)).not.toMatch(/merge/i);
 });
+
+test('a story is not reverted while a branch that builds on it waits for a merge', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  await exits(0, box.run('--story', 'US-001'));
+  await exits(0, box.run('--all'));
+  expect(await exits(2, box.ralph('revert', 'US-001'))).toContain('ralph/shop, which waits for a merge');
+  await exits(0, box.ralph('merge'));
+  await exits(0, box.ralph('revert', 'US-001'));
+  expect(await box.states()).toEqual(['pending', 'done']);
+});
