@@ -1,5 +1,5 @@
 /** Reads and writes an index: the checkout's own, or a private one. */
-import { constants, copyFileSync, mkdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { git } from './git';
 import { nulJoined } from './paths';
@@ -23,7 +23,7 @@ export function copyIndex(from: string, to: string): void {
   for (const stale of [to, `${to}.lock`]) rmSync(stale, { force: true });
   const stats = statSync(from, { throwIfNoEntry: false });
   if (!stats) return;
-  copyFileSync(from, to, constants.COPYFILE_EXCL);
+  copyFileSync(from, to);
   // Git trusts an entry only if it is older than the index. A fresh time would hide same-second edits.
   utimesSync(to, stats.atime, Math.floor(stats.mtimeMs / 1000));
 }
