@@ -74,14 +74,10 @@ export class JournalState {
   /** How the journal knows this story of the PRD at `name`. */
   refOf(name: string, prd: Prd, story: Story): StoryRef {
     const ref = { prd: name, story: story.id, key: newStoryKey(story) };
-    const reworded = (): StoryRecord | undefined => {
-      const sameId = story.idSpan && this.stories.latestWithId(ref);
-      return sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined;
-    };
     const record =
       this.recordOf(ref) ??
       (story.textWithId && this.recordOf({ prd: name, key: keyOfText(story.textWithId) })) ??
-      reworded();
+      this.rewordedRecord(ref, prd, story);
     return { ...ref, key: record?.ref.key ?? ref.key };
   }
 
@@ -104,6 +100,11 @@ export class JournalState {
       event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;
     if (spender && event.type === 'usage') spender.usage = addUsage(spender.usage, event.usage);
     this.applyQuestionEvent(event);
+  }
+
+  private rewordedRecord(ref: StoryRef, prd: Prd, story: Story): StoryRecord | undefined {
+    const sameId = story.idSpan && this.stories.latestWithId(ref);
+    return sameId && !this.isIdReused(sameId, prd, story) ? sameId : undefined;
   }
 
   /** A new title alone is a rewording. It is another story if the PRD has a new title or branch too, or the old one's tick is gone. */
