@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { defaultExclude, defineConfig, type Plugin } from 'vitest/config';
 
 const EDITOR_MODULE = 'test/extension/extension.test.ts';
@@ -10,8 +11,17 @@ const markdownAsText: Plugin = {
     id.endsWith('.md') ? { code: `export default ${JSON.stringify(text)};`, map: null } : undefined,
 };
 
+/** The source looks beside its bundle for the programs that it starts. */
+const besideBundle: Plugin = {
+  name: 'beside-bundle',
+  transform: (text, id) =>
+    id.includes('/src/') && text.includes('__dirname')
+      ? { code: text.replaceAll('__dirname', JSON.stringify(join(import.meta.dirname, 'dist'))), map: null }
+      : undefined,
+};
+
 export default defineConfig({
-  plugins: [markdownAsText],
+  plugins: [markdownAsText, besideBundle],
   test: {
     // Most tests wait for other processes, so more workers than cores pay off.
     maxWorkers: 3,

@@ -15,6 +15,9 @@ import {
 /** Commander calls it with the arguments, then the flags. It gives the exit code. */
 type Handler = (...args: never[]) => number | Promise<number>;
 
+/** Commander drops what an action returns, so the program holds it under this name. */
+export const EXIT_CODE = 'exitCode';
+
 const JSON_FLAG = ['--json', 'print JSON'] as const;
 const NOTE_FLAG = ['--note <text>', 'what the next attempt should know'] as const;
 
@@ -27,7 +30,7 @@ function commandsIn(
     const command = program.command(usage).description(summary);
     return command.action(async (...args: unknown[]) => {
       const handlers = (await load()) as Partial<Record<string, Handler>>;
-      process.exitCode = await handlers[command.name()]?.(...(args as never[]));
+      program.setOptionValue(EXIT_CODE, await handlers[command.name()]?.(...(args as never[])));
     });
   };
 }

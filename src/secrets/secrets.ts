@@ -11,11 +11,10 @@ const MOST_KEY_LINES = 120;
 const LONGEST_PIECE = 64 * 1024;
 const LONGEST_SECRET = 1024;
 
-// The longest first, since one may hold another.
-const VALUES = [...secretValuesIn(process.env)].sort(([a], [b]) => b.length - a.length);
-
 /** It remembers whether it is inside a private key, so one text needs one finder. */
 export class SecretFinder {
+  // The longest first, since one may hold another.
+  private readonly values = [...secretValuesIn(process.env)].sort(([a], [b]) => b.length - a.length);
   private keyLinesLeft = 0;
 
   constructor(private readonly onSecret?: (secret: FoundSecret) => void) {}
@@ -27,10 +26,12 @@ export class SecretFinder {
   }
 
   private find(text: string): FoundSecret[] {
-    const fromEnvironment = VALUES.filter(([value]) => text.includes(value)).map(([value, name]) => ({
-      value,
-      what: `the value of ${name}`,
-    }));
+    const fromEnvironment = this.values
+      .filter(([value]) => text.includes(value))
+      .map(([value, name]) => ({
+        value,
+        what: `the value of ${name}`,
+      }));
     return [...fromEnvironment, ...keysIn(text), ...this.privateKeysIn(text)];
   }
 

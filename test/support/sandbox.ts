@@ -1,4 +1,4 @@
-/** A throw-away repository with a HOME and PATH of its own, in which tests run the built `ralph`. */
+/** A throw-away repository with a HOME and PATH of its own, in which tests run `ralph`. */
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import {
   existsSync,
@@ -12,12 +12,14 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
 import { listProcesses } from '../../src/process/table';
+import { inProcess, type Result } from './inProcess';
 
+export type { Result };
 export { jsonPrd, prd } from './prds';
 
 export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');
@@ -28,12 +30,7 @@ const TOOLS =
     ' ',
   );
 
-export interface Result {
-  code: number | null;
-  stdout: string;
-  /** Both streams. */
-  output: string;
-}
+const TOOL_PATHS = TOOLS.flatMap((tool) => which.sync(tool, { nothrow: true }) ?? []);
 
 export interface Running {
   child: ChildProcess;
@@ -63,14 +60,12 @@ export class Sandbox {
     npm_config_update_notifier: 'false',
   };
   private readonly children = new Set<ChildProcess>();
+  private readonly commands = new Set<Promise<Result>>();
 
   constructor() {
     for (const folder of [this.root, this.bin]) mkdirSync(folder);
     symlinkSync(process.execPath, join(this.bin, 'node'));
-    for (const tool of TOOLS) {
-      const path = which.sync(tool, { nothrow: true });
-      if (path) symlinkSync(path, join(this.bin, tool));
-    }
+    for (const path of TOOL_PATHS) symlinkSync(path, join(this.bin, basename(path)));
     this.write(
       '../.gitconfig',
       '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
@@ -143,9 +138,14 @@ export class Sandbox {
     );
   }
 
-  ralph = (...args: string[]) => this.start(args).result;
+  /** In this process. `start` gives the command one of its own, which a test can kill. */
+  ralph = (...args: string[]) => {
+    const result = inProcess(args, { env: this.env, cwd: this.root });
+    this.commands.add(result);
+    return result.finally(() => this.commands.delete(result));
+  };
   /** `ralph run` with the scripted agent. */
-  run = (...args: string[]) => this.startRun(...args).result;
+  run = (...args: string[]) => this.ralph('run', '--agent-command', this.agentCommand, ...args);
   startRun = (...args: string[]) => this.start(['run', '--agent-command', this.agentCommand, ...args]);
 
   async states(...args: string[]): Promise<string[]> {
@@ -183,6 +183,7 @@ export class Sandbox {
 
   async dispose() {
     for (const child of this.children) child.kill('SIGKILL');
+    if (this.commands.size > 0) await Promise.all([this.ralph('stop'), ...this.commands]);
     await expect.poll(this.processes).toEqual([]);
     rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
   }
