@@ -7,9 +7,18 @@ import tseslint from 'typescript-eslint';
 // Each folder may import only those before it.
 const LAYERS = [
   ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'sandbox', 'agents', 'testRunners'],
-  ...['protocol', 'store', 'present', 'checkout', 'verify', 'isolation', 'run', 'operations', 'index.ts'].map(
-    (name) => `engine/${name}`,
-  ),
+  ...[
+    'protocol',
+    'store',
+    'present',
+    'session',
+    'worktrees',
+    'landing',
+    'verify',
+    'run',
+    'operations',
+    'index.ts',
+  ].map((name) => `engine/${name}`),
   ...['authoring', 'editor'],
 ];
 // The clients come last, and never import each other.

@@ -12,7 +12,7 @@ import { describeRefusal } from '../sandbox/refusals';
 import { detectChecks } from '../workspace/checks';
 import { NOTHING_MORE } from '../workspace/configSchema';
 import { isInside } from '../workspace/files';
-import type { Overrides } from '../workspace/overrides';
+import type { Overrides } from '../workspace/runOptions';
 import type { Project } from '../workspace/project';
 import { resolveSettings } from '../workspace/settings';
 import { readTemplates } from '../workspace/templates';

@@ -2,7 +2,7 @@
 import { combineErrors, hasProblem, type RalphError } from '../base/errors';
 import { openProject } from '../engine';
 import { readConfig } from '../workspace/config';
-import type { Overrides } from '../workspace/overrides';
+import type { Overrides } from '../workspace/runOptions';
 import type { Project } from '../workspace/project';
 import { planStories } from './plan';
 import type { Proposal } from './proposal';

@@ -8,10 +8,8 @@ export const QUESTION_CODES = [
   'unfinished-work',
   'json-twin',
   'checks-fail-already',
-  'no-worktree-setup',
   'unknown-commands',
   'widens-sandbox',
-  'shared-edits',
   'blocked',
 ] as const;
 
@@ -33,12 +31,18 @@ const codeOnly = z.object({
     'tool-denied',
     'cannot-start',
     'setup-failed',
+    'in-the-way',
+    // The user has changed the config in answer to a question, so the run starts again.
+    'starts-again',
     'long-wait',
     'no-sandbox',
     'sandbox-refused',
     'limit-reached',
     'fatal-agent-error',
     'window-closed',
+    // Only earlier versions wrote these two.
+    'no-worktree-setup',
+    'shared-edits',
     // The user closed a question without choosing.
     'dismissed',
     ...QUESTION_CODES,

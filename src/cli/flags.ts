@@ -2,48 +2,31 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { nextTime } from '../base/time';
 import { AGENT_NAMES } from '../workspace/agentNames';
-import type { AgentName } from '../workspace/configSchema';
-import type { Overrides } from '../workspace/overrides';
+import { OPTION_NAMES, type OptionName, type Overrides, RUN_OPTIONS } from '../workspace/runOptions';
 import type { PrdFlag } from './choosePrd';
 
-const SAME_AS_CONFIG = [
+const AGENT_OPTIONS: OptionName[] = [
   'agent',
   'agentCommand',
   'acpCommand',
-  'sandbox',
+  'agentArgs',
   'model',
-  'baseline',
-  'proof',
-  'maxAttempts',
-  'maxIterations',
-  'maxMinutes',
-  'onFailure',
-  'review',
-  'isolation',
-  'parallel',
-  'permissions',
-  'batch',
-  'tag',
-  'optional',
-] as const;
+  'timeoutSeconds',
+  'sandbox',
+];
+const LIST_OPTIONS: OptionName[] = ['tag', 'optional'];
 
-export interface AgentFlags
-  extends PrdFlag, Pick<Overrides, 'agent' | 'agentCommand' | 'acpCommand' | 'model'> {
-  agentArg?: string[];
-  timeout?: number;
+/** Commander also puts each run option here, under its flag's name. `overridesOf` reads those. */
+export interface AgentFlags extends PrdFlag {
   yes?: boolean;
 }
 
-export interface RunFlags extends AgentFlags, Pick<Overrides, (typeof SAME_AS_CONFIG)[number]> {
-  check?: string[];
-  maxCost?: number;
-  commit?: boolean;
+export interface RunFlags extends AgentFlags {
   json?: boolean;
   all?: boolean;
   afresh?: boolean;
   story?: string;
   task?: string;
-  fallback?: AgentName[];
   detach?: boolean;
   at?: number;
 }
@@ -68,10 +51,10 @@ export function repeatable(text: string, earlier: string[] | undefined): string[
   return [...(earlier ?? []), nonEmpty(text)];
 }
 
-function agentNames(text: string, earlier: AgentName[] = []): AgentName[] {
-  const name = AGENT_NAMES.find((each) => each === text);
-  if (!name) throw new InvalidArgumentError(`Allowed choices are ${AGENT_NAMES.join(', ')}.`);
-  return [...earlier, name];
+function fallbacks(text: string, earlier: Overrides['fallback'] = []): Overrides['fallback'] {
+  const agent = AGENT_NAMES.find((each) => each === text);
+  if (!agent) throw new InvalidArgumentError(`Allowed choices are ${AGENT_NAMES.join(', ')}.`);
+  return [...earlier, { agent }];
 }
 
 function startTime(text: string): number {
@@ -83,8 +66,23 @@ function startTime(text: string): number {
   return time;
 }
 
-function oneOf(flags: string, description: string, choices: readonly string[]): Option {
-  return new Option(flags, description).choices(choices);
+function optionFor(name: OptionName): Option {
+  const { schema, flag, about } = RUN_OPTIONS[name];
+  const help = about.replace(/\.(?: .*)?$/, '').replace(/^./, (letter) => letter.toLowerCase());
+  if (schema.type === 'enum') return new Option(flag, help).choices(Object.keys(schema.def.entries));
+  if (schema.type === 'array')
+    return new Option(flag, `${help}; can be repeated`).argParser<unknown>((text, earlier) =>
+      (name === 'fallback' ? fallbacks : repeatable)(text, earlier as never),
+    );
+  if (schema.type === 'number')
+    return new Option(flag, help).argParser(schema.safeParse(0.5).success ? positiveNumber : wholeNumber);
+  return schema.type === 'string'
+    ? new Option(flag, help).argParser(nonEmpty)
+    : new Option(flag, name === 'commit' ? 'tick stories, but commit nothing' : help);
+}
+
+function withOptions(command: Command, names: readonly OptionName[]): Command {
+  return names.reduce((each, name) => each.addOption(optionFor(name)), command);
 }
 
 export function withPrdFlag(command: Command): Command {
@@ -92,13 +90,11 @@ export function withPrdFlag(command: Command): Command {
 }
 
 export function withListFlags(command: Command): Command {
-  return command
-    .option('--tag <name>', "one of Task Master's lists, instead of the current one", nonEmpty)
-    .option('--optional', 'count the tasks that a list marks as optional too');
+  return withOptions(command, LIST_OPTIONS);
 }
 
 export function withCheckFlag(command: Command): Command {
-  return command.option('--check <command>', 'a command that must pass; can be repeated', repeatable);
+  return withOptions(command, ['checks']);
 }
 
 export function withAgentFlags(command: Command): Command {
@@ -106,15 +102,8 @@ export function withAgentFlags(command: Command): Command {
 }
 
 function withAgentChoice(command: Command): Command {
-  return command
-    .addOption(oneOf('--agent <name>', 'the agent CLI', AGENT_NAMES))
-    .option('--agent-command <command>', 'a shell command to use as the agent', nonEmpty)
-    .option('--acp-command <command>', 'a command that starts an agent which speaks ACP', nonEmpty)
-    .option('--sandbox', 'confine the agent, the checks and the hooks')
+  return withOptions(command, AGENT_OPTIONS)
     .option('--no-sandbox', 'turn the sandbox off for this run')
-    .option('--agent-arg <argument>', 'one more argument for the agent; can be repeated', repeatable)
-    .option('--model <model>', 'the model to ask the agent for', nonEmpty)
-    .option('--timeout <seconds>', 'how long the agent may take each time', positiveNumber)
     .option('-y, --yes', 'apply plans and resume interrupted work without asking');
 }
 
@@ -128,60 +117,30 @@ export function withRunFlags(command: Command): Command {
 
 /** A run's flags, without those that choose its stories. */
 export function withRefineFlags(command: Command): Command {
-  return withRunSettings(withListFlags(withCheckFlag(withAgentFlags(command))));
+  return withRunSettings(withListFlags(withAgentFlags(command)));
 }
 
 /** A resumed run keeps its stories, but these may change. */
 export function withResumeFlags(command: Command): Command {
-  return withRunSettings(withCheckFlag(withAgentChoice(command)));
+  return withRunSettings(withAgentChoice(command));
 }
 
 function withRunSettings(command: Command): Command {
-  return command
+  return withOptions(
+    command,
+    OPTION_NAMES.filter((name) => ![...AGENT_OPTIONS, ...LIST_OPTIONS].includes(name)),
+  )
     .option('--detach', 'run in the background, also after this terminal has closed')
     .option('--at <time>', 'start at this time, such as 23:00', startTime)
-    .addOption(
-      oneOf('--baseline <policy>', 'what to do about a check that fails already', [
-        'stop',
-        'require',
-        'ignore',
-      ]),
-    )
-    .addOption(
-      oneOf('--proof <policy>', 'whether a test has to prove each story', ['off', 'report', 'require']),
-    )
-    .option(
-      '--fallback <name>',
-      'an agent that takes over at a limit or an outage; can be repeated',
-      agentNames,
-    )
-    .option('--max-attempts <n>', 'the maximum number of attempts at each story', wholeNumber)
-    .option('--max-iterations <n>', 'the maximum number of attempts in this run', wholeNumber)
-    .option('--max-cost <usd>', 'the cost limit for this run, in US dollars', positiveNumber)
-    .option('--max-minutes <n>', 'start no attempt after this long', positiveNumber)
-    .addOption(
-      oneOf('--on-failure <policy>', 'whether to continue after a failed story', ['continue', 'stop']),
-    )
-    .addOption(oneOf('--review <what>', 'what a second agent reviews', ['off', 'story', 'final', 'both']))
-    .addOption(oneOf('--isolation <where>', 'where each story is built', ['none', 'branch', 'worktree']))
-    .option('--parallel <n>', 'how many stories, or PRDs, run at once', wholeNumber)
-    .addOption(
-      oneOf('--batch <what>', 'build all the tasks of a phase or group in one attempt', ['section', 'off']),
-    )
-    .option('--no-commit', 'tick stories, but commit nothing')
-    .addOption(oneOf('--permissions <mode>', 'what the agent may do', ['workspace', 'full']))
     .option('--json', "print the run's events as JSON, one per line");
 }
 
-export function overridesOf(flags: RunFlags): Overrides {
-  return {
-    ...Object.fromEntries(SAME_AS_CONFIG.map((name) => [name, flags[name]])),
-    agentArgs: flags.agentArg,
-    fallback: flags.fallback?.map((agent) => ({ agent })),
-    checks: flags.check,
-    timeoutSeconds: flags.timeout,
-    maxCostUsd: flags.maxCost,
-    // Commander makes this true when --no-commit is absent, which must not beat the config.
-    commit: flags.commit === false ? false : undefined,
-  };
+export function overridesOf(flags: AgentFlags): Overrides {
+  const given = OPTION_NAMES.map((name) => [
+    name,
+    (flags as Record<string, unknown>)[optionFor(name).attributeName()],
+  ]);
+  const overrides = Object.fromEntries(given) as Overrides;
+  // Commander makes this true when --no-commit is absent, which must not beat the config.
+  return { ...overrides, commit: overrides.commit === false ? false : undefined };
 }

@@ -37,14 +37,12 @@ function hintFor(problem: Problem): string | undefined {
       return '"ralph run" starts one.';
     case 'awaits-merge':
       return `"ralph merge${problem.prds.length > 1 ? ' --all' : ''}" merges it into your branch.`;
-    case 'dirty-tree':
-      return 'To leave them as they are, add --isolation worktree.';
     case 'unfinished-work':
       return 'Run again with --yes to resume from them, or in a terminal to choose.';
     case 'json-twin':
       return 'To run the Markdown anyway, add --yes.';
     case 'checks-fail-already':
-      return 'Add --baseline require to have the first story fix it, or --baseline ignore to ignore it until it has passed once.';
+      return 'If it fails there too, add --baseline require to have the first story fix it, or --baseline ignore to ignore it until it has passed once.';
     case 'unknown-commands':
       return 'Run this in a terminal, or start a new run with your own flags.';
     case 'needs-go-ahead':

@@ -144,7 +144,7 @@ function addOtherCommands(program: Command): void {
       'say what would keep a run from starting',
     ),
   );
-  commandsIn(program, () => import('./commands/clean'))('clean', 'remove old transcripts')
+  commandsIn(program, () => import('./commands/clean'))('clean', 'remove the worktrees and old transcripts')
     .option('--all', "also the last run's, and kept attempts")
     .option('-y, --yes', 'delete kept attempts without asking');
   commandsIn(program, () => import('./commands/lsp'))('lsp', 'start the language server, for other editors')

@@ -32,8 +32,8 @@ export async function inTerminal<T>(
     if (event.type === 'questionClosed') prompts.get(event.id)?.abort();
     if (event.type === 'questionAsked') put(event);
   });
-  // These have flags and git commands for an answer.
-  const unasked = ['dirty-tree', 'checks-fail-already', yes && 'no-worktree-setup'];
+  // With --yes the user may have left, and these have flags and settings for an answer.
+  const unasked = yes ? ['dirty-tree', 'checks-fail-already'] : [];
   try {
     return await work({
       signal: interruption(),

@@ -25,6 +25,7 @@ export const STORY_COMMANDS: Record<StoryAction, StoryCommand> = {
   },
   'show-transcript': { command: 'ralph.showTranscript', title: 'Show Transcript', icon: 'output' },
   'show-prompt': { command: 'ralph.showPrompt', title: 'Show Prompt', icon: 'preview' },
+  'open-worktree': { command: 'ralph.openWorktree', title: 'Open Worktree', icon: 'folder-opened' },
   split: { command: 'ralph.splitStory', title: 'Split', icon: 'split-vertical' },
   restore: { command: 'ralph.restoreAttempt', title: 'Restore Attempt', icon: 'history' },
   skip: { command: 'ralph.skipStory', title: 'Skip', icon: 'debug-step-over' },

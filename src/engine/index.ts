@@ -2,27 +2,23 @@
 import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
 import { relativePath } from '../workspace/files';
-import type { Overrides } from '../workspace/overrides';
-import type { PrdFile } from '../workspace/prdFile';
-import { readPrdIfPossible } from '../workspace/prdFile';
+import type { Overrides } from '../workspace/runOptions';
+import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import type * as Operations from './operations';
 import type { SandboxTrial } from './operations/trySandbox';
 import type { Hints } from './present/describe';
 import { Feed } from './present/feed';
-import type { PrdView } from './present/prdView';
-import { prdView } from './present/prdView';
-import { type StoryView } from './present/stories';
+import { type PrdView, prdView } from './present/prdView';
+import type { StoryView } from './present/stories';
 import type { JournalEntry } from './protocol/events';
 import type { Approval, Decided, RunResult } from './protocol/outcome';
 import type { RunClient, RunPreview, RunRequest } from './protocol/requests';
-import type { Cleaned, FileChange, Mergeable, MergeStop, PullRequest } from './protocol/results';
+import type { Cleaned, FileChange, LiveWork, Mergeable, MergeStop, PullRequest } from './protocol/results';
 import type { AskedQuestion, JournalState } from './protocol/state';
 import type { AttemptRecord } from './protocol/storyRecord';
 import type { StoryRef } from './protocol/values';
 import { Journal, type ProjectContext } from './store/journal';
-import { isStoryOpen } from './store/slots';
-import { type FileEdit, recordUserEdit } from './store/userEdits';
 
 const POLL_MS = 200;
 
@@ -157,15 +153,6 @@ export class RalphProject {
     return (await operations()).answer(this.context, questionId, choiceId, note);
   }
 
-  /** Whether an edit of the user's has to be told from an agent's now. */
-  get isStoryOpen(): boolean {
-    return isStoryOpen(this.journal);
-  }
-
-  noteEdit(edit: FileEdit): void {
-    recordUserEdit(this.context, edit);
-  }
-
   // One story.
 
   async approve(story: StoryRef, client: RunClient): Promise<Approval> {
@@ -197,6 +184,11 @@ export class RalphProject {
 
   async changesOf(story: StoryRef): Promise<FileChange[]> {
     return (await operations()).changedFiles(this.context, story);
+  }
+
+  /** Where a story is being built right now, and what has changed there so far. */
+  async liveWork(story: StoryRef): Promise<LiveWork | undefined> {
+    return (await operations()).liveWork(this.context, story);
   }
 
   /** Hands the story's patch over piece by piece. */
@@ -235,12 +227,12 @@ export class RalphProject {
     return (await operations()).reportPage(this.context, path, changes);
   }
 
-  /** Asks git whether the user has merged a refinement that waited. It starts no process where none waits. */
+  /** Asks git whether the user has merged work that waited. It starts no process where none waits. */
   async noticeMerges(files?: readonly PrdFile[]): Promise<void> {
     const { prds } = this.state;
     const records =
       files?.flatMap(({ path }) => prds.get(relativePath(this.project.root, path)) ?? []) ?? prds.values();
-    const waiting = records.flatMap(({ prd, hasUnmergedRefinement }) => (hasUnmergedRefinement ? prd : []));
+    const waiting = records.flatMap(({ prd, unmerged }) => (unmerged.length > 0 ? prd : []));
     if (waiting.length > 0) await (await operations()).noticeMerges(this.context, waiting);
   }
 

@@ -7,7 +7,6 @@ import { Reports } from './reports';
 import { showQuestions } from './runs/questions';
 import { offerRecovery } from './runs/recovery';
 import { watchUnsavedPrds } from './runs/unsavedPrds';
-import { watchUserEdits } from './runs/userEdits';
 import { publishContextKeys } from './views/contextKeys';
 import { StatusBar } from './views/statusBar';
 import { Terminals } from './views/terminals';
@@ -38,7 +37,6 @@ export function activate(context: vscode.ExtensionContext): void {
     reports,
     comments,
     publishContextKeys(folders),
-    watchUserEdits(folders),
     watchUnsavedPrds(folders),
     showQuestions(folders),
     registerVirtualDocuments(folders),

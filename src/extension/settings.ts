@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { AGENT_NAMES } from '../workspace/agentNames';
-import type { Overrides } from '../workspace/overrides';
+import type { Overrides } from '../workspace/runOptions';
 
 function section(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('ralph');

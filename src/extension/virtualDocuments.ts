@@ -16,7 +16,7 @@ export function registerVirtualDocuments(folders: Folders): vscode.Disposable {
     async provideTextDocumentContent({ authority, path, query }) {
       if (authority === 'text')
         return texts.get(query) ?? 'This text is no longer available. Run the command again.';
-      if (!vscode.workspace.isTrusted) return '';
+      if (authority === 'empty' || !vscode.workspace.isTrusted) return '';
       const [root = '', revision = ''] = JSON.parse(query) as string[];
       const bytes = await (
         folders.all.find(({ project }) => project.root === root)?.engine ?? openProject(root)
@@ -67,4 +67,9 @@ export function textUri(name: string, text: string): vscode.Uri {
     path: `/${name.replaceAll('/', '-')}`,
     query: String(made),
   });
+}
+
+/** The side of a diff on which the file does not exist. */
+export function emptyUri(path: string): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, authority: 'empty', path: `/${path}` });
 }

@@ -1,9 +1,10 @@
-import { existsSync, rmSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RalphError } from '../base/errors';
 import { readText, realPath } from '../workspace/files';
+import { namesIn } from './workingFiles';
 
-/** A working tree: the user's own, or one of Ralph's worktrees. */
+/** A working tree of the user's. */
 export interface Checkout {
   root: string;
   gitDir: string;
@@ -45,13 +46,20 @@ export function assertNoOperation(checkout: Checkout): void {
   if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
 }
 
-/** Forgets a merge or the like that was begun in one of Ralph's worktrees. The files stay as they are. */
-export function quitOperation({ gitDir }: Checkout): void {
-  for (const name of Object.keys(OPERATIONS)) rmSync(join(gitDir, name), { recursive: true, force: true });
+/** Without starting git, so it says no in a repository that keeps its refs in tables. */
+export function isSurelyOn({ gitDir }: Checkout, branch: string): boolean {
+  return readText(join(gitDir, 'HEAD'))?.trim() === `ref: refs/heads/${branch}`;
 }
 
-/** Without starting git. A repository that keeps its refs in tables is given the benefit of the doubt. */
-export function mayBeOn({ gitDir }: Checkout, branch: string | undefined): boolean {
-  const named = /^ref: refs\/heads\/(.*)/.exec(readText(join(gitDir, 'HEAD')) ?? '')?.[1];
-  return named === branch || named === '.invalid';
+/** During a rebase or a bisect HEAD is on no branch, but git expects this one to stay where it is. */
+export function isBranchHeld({ commonDir }: Checkout, branch: string): boolean {
+  const gitDirs = ['.', ...namesIn(commonDir, 'worktrees').map((name) => `worktrees/${name}`)];
+  return gitDirs.some((gitDir) =>
+    ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START'].some(
+      (file) =>
+        readText(join(commonDir, gitDir, file))
+          ?.trim()
+          .replace('refs/heads/', '') === branch,
+    ),
+  );
 }

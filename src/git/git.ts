@@ -12,7 +12,7 @@ export interface GitOptions {
   index?: string;
   env?: NodeJS.ProcessEnv;
   /** By default Ralph pins the settings that it depends on, and runs no hook. */
-  settings?: 'pinned' | 'with-hooks' | 'as-configured';
+  settings?: 'pinned' | 'as-configured';
   /** Gets the output piece by piece, in place of the result. False means that it has had enough. */
   onOutput?: (bytes: Buffer) => boolean | undefined;
 }
@@ -30,7 +30,6 @@ interface GitScope {
   signal: AbortSignal;
   /** Marks each git process, so that it can be found after a crash. */
   env?: NodeJS.ProcessEnv;
-  skipsHooks?: boolean;
 }
 
 const scopes = new AsyncLocalStorage<GitScope>();
@@ -38,12 +37,6 @@ const scopes = new AsyncLocalStorage<GitScope>();
 /** Lets this signal end any git command that `work` runs. */
 export function withStoppableGit<T>(scope: GitScope, work: () => Promise<T>): Promise<T> {
   return scopes.run({ ...scope, env: { ...gitEnvironment(), ...scope.env } }, work);
-}
-
-/** A hook that git itself starts would run outside the sandbox, and the agent may have written it. */
-export function skipOtherHooks(): void {
-  const scope = scopes.getStore();
-  if (scope) scope.skipsHooks = true;
 }
 
 export function gitStopSignal(): AbortSignal | undefined {
@@ -86,7 +79,6 @@ export async function unlessRefused<T>(command: Promise<T>): Promise<T | undefin
 
 const SETTINGS = {
   pinned: [...PINNED_SETTINGS, ...NO_HOOKS],
-  'with-hooks': PINNED_SETTINGS,
   'as-configured': [],
 };
 
@@ -97,17 +89,13 @@ function start(
 ): Promise<{ code: number | null; stdout: Buffer; stderr: string }> {
   const scope = scopes.getStore();
   return new Promise((resolve, reject) => {
-    const child = spawn(
-      'git',
-      [...SETTINGS[scope?.skipsHooks && settings === 'with-hooks' ? 'pinned' : settings], ...args],
-      {
-        cwd,
-        env: { ...(scope?.env ?? gitEnvironment()), ...PINNED_VARIABLES, ...env, GIT_INDEX_FILE: index },
-        // In its own group, git is not cut off halfway through a restore by Ctrl+C.
-        detached: scope !== undefined && process.platform !== 'win32',
-        windowsHide: true,
-      },
-    );
+    const child = spawn('git', [...SETTINGS[settings], ...args], {
+      cwd,
+      env: { ...(scope?.env ?? gitEnvironment()), ...PINNED_VARIABLES, ...env, GIT_INDEX_FILE: index },
+      // In its own group, git is not cut off halfway through a restore by Ctrl+C.
+      detached: scope !== undefined && process.platform !== 'win32',
+      windowsHide: true,
+    });
     const stdout: Buffer[] = [];
     let stderr = '';
     let hasEnough = false;

@@ -1,8 +1,8 @@
 /** Questions about commits, and the refs under which Ralph keeps work. */
+import { createHash } from 'node:crypto';
 import { numbered } from '../base/text';
-import { git, GitError, type GitOptions, unlessRefused } from './git';
+import { git, gitBytes, GitError, type GitOptions, unlessRefused } from './git';
 import { nulSplit } from './paths';
-import type { Change } from './status';
 
 export interface Commit {
   id: string;
@@ -42,24 +42,6 @@ export async function commitsIn(root: string, { from, to }: Range): Promise<Comm
   });
 }
 
-export async function changesIn(root: string, { from, to }: Range): Promise<Change[]> {
-  const output = await git(root, [
-    'diff-tree',
-    '-r',
-    '-z',
-    '--no-renames',
-    '--ignore-submodules=none',
-    '--name-status',
-    from,
-    to,
-    '--',
-  ]);
-  return [...output.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, letter, path = '']) => ({
-    path,
-    kind: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
-  }));
-}
-
 /** Hands a patch over piece by piece, until `onOutput` returns false. */
 export async function streamPatch(
   root: string,
@@ -75,41 +57,22 @@ export async function streamPatch(
   );
 }
 
-/** Collects output, and stops once there is more than `largest`. */
-function collector(largest: number): { onOutput: (bytes: Buffer) => boolean; bytes: () => Buffer } {
-  const pieces: Buffer[] = [];
-  let size = 0;
-  return {
-    onOutput(bytes) {
-      pieces.push(bytes);
-      return (size += bytes.length) <= largest;
-    },
-    bytes: () => Buffer.concat(pieces),
-  };
-}
-
-async function catFile(root: string, args: string[], largest: number): Promise<Buffer | undefined> {
-  const { onOutput, bytes } = collector(largest);
-  const isRead = (await unlessRefused(git(root, ['cat-file', ...args], { onOutput }))) !== undefined;
-  const content = bytes();
-  return isRead && content.length <= largest ? content : undefined;
-}
-
-/** Undefined for one that is missing or too large. */
-export function readObject(root: string, id: string, largest: number): Promise<Buffer | undefined> {
-  return catFile(root, ['blob', id], largest);
-}
-
 const LARGEST_READ = 32 * 1024 * 1024;
 
 /** A file's bytes as a checkout of that commit or tree would have them. Undefined for one that is missing or too large. */
-export function fileAt(
+export async function fileAt(
   root: string,
   revision: string,
   path: string,
   largest = LARGEST_READ,
 ): Promise<Buffer | undefined> {
-  return catFile(root, ['--filters', `${revision}:${path}`], largest);
+  const pieces: Buffer[] = [];
+  let size = 0;
+  const onOutput = (bytes: Buffer): boolean => pieces.push(bytes) > 0 && (size += bytes.length) <= largest;
+  const output = await unlessRefused(
+    git(root, ['cat-file', '--filters', `${revision}:${path}`], { onOutput }),
+  );
+  return output !== undefined && size <= largest ? Buffer.concat(pieces) : undefined;
 }
 
 // Kept work must not depend on the user's identity or signing key being at hand.
@@ -161,4 +124,26 @@ export async function deleteRefs(root: string, refs: readonly string[]): Promise
 
 export function headOf(root: string): Promise<string> {
   return git(root, ['rev-parse', '--verify', 'HEAD']);
+}
+
+export async function mergeBases(root: string, one: string, other: string): Promise<string[]> {
+  return (await unlessRefused(git(root, ['merge-base', '--all', one, other])))?.split('\n') ?? [];
+}
+
+/** The same for two ranges that add and remove the same lines, wherever in their files those stand. */
+export async function changedLinesHash(root: string, { from, to }: Range): Promise<string> {
+  const patch = await gitBytes(root, [
+    'diff-tree',
+    '-r',
+    '-p',
+    '-U0',
+    '--binary',
+    '--no-renames',
+    from,
+    to,
+    '--',
+  ]);
+  return createHash('sha1')
+    .update(patch.toString('latin1').replace(/^(?:@@|index) .*/gm, ''))
+    .digest('hex');
 }

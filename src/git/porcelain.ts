@@ -33,18 +33,6 @@ export async function commitPaths(root: string, paths: readonly string[], messag
   await porcelain(root, 'commit').commit(message, ['--allow-empty']);
 }
 
-export async function stashPaths(root: string, paths: readonly string[], message: string): Promise<void> {
-  const pathspecs = paths.map((path) => `:(literal)${path}`);
-  await porcelain(root, 'stash').stash([
-    'push',
-    '--include-untracked',
-    '--message',
-    message,
-    '--',
-    ...pathspecs,
-  ]);
-}
-
 export async function pushBranch(root: string, remote: string, branch: string): Promise<void> {
   await porcelain(root, 'push').push(remote, `refs/heads/${branch}`, ['--set-upstream']);
 }

@@ -25,20 +25,18 @@ export interface Status {
 const FIELDS: Record<string, number> = { '1': 8, u: 10 };
 const KINDS: Record<string, Change['kind']> = { A: 'added', D: 'deleted' };
 
-/** Against a private index, it shows every change in a submodule, also those that the user has set git to ignore. */
-export async function readStatus(root: string, index?: string): Promise<Status> {
-  const flags = [
-    '--porcelain=v2',
-    '-z',
-    '--branch',
-    '--no-ahead-behind',
-    '--no-renames',
-    '-uall',
-    '--ignored=matching',
-    ...(index ? ['--ignore-submodules=none'] : []),
-  ];
+export const STATUS_COMMAND = [
+  ...['--no-optional-locks', 'status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind'],
+  ...['--no-renames', '-uall', '--ignored=matching'],
+];
+
+export async function readStatus(root: string): Promise<Status> {
+  return parseStatus(await git(root, STATUS_COMMAND));
+}
+
+export function parseStatus(output: string): Status {
   const status: Status = { staged: [], unstaged: [], ignored: [], nested: [] };
-  for (const line of nulSplit(await git(root, ['--no-optional-locks', 'status', ...flags], { index }))) {
+  for (const line of nulSplit(output)) {
     const fields = line.split(' ');
     const [type = '', states = '', detail = ''] = fields;
     const path = fields.slice(FIELDS[type] ?? 1).join(' ');
@@ -48,7 +46,7 @@ export async function readStatus(root: string, index?: string): Promise<Status> 
     } else if (type === '!') status.ignored.push(path);
     else if (type === '?' && path.endsWith('/')) status.nested.push(path);
     else if (type === '?') status.unstaged.push({ path, kind: 'added' });
-    else if (detail.startsWith('S')) status.nested.push(path);
+    else if (detail.startsWith('S')) status.nested.push(...(detail === 'S...' ? [] : [path]));
     else {
       const [inIndex = '.', inTree = '.'] = states;
       if (inIndex !== '.') status.staged.push({ path, kind: KINDS[inIndex] ?? 'modified' });

@@ -7,14 +7,12 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
-  rmdirSync,
   rmSync,
   statSync,
   symlinkSync,
 } from 'node:fs';
 import { posix } from 'node:path';
-import { codeOf, unlessMissing, unlessSystemError } from '../base/errors';
-import { renameFile } from '../workspace/rename';
+import { unlessSystemError } from '../base/errors';
 import { decodePaths, onDisk } from './paths';
 
 export function statOf(root: string, path: string): BigIntStats | undefined {
@@ -42,30 +40,6 @@ export function copyEntry([fromRoot, from]: [string, string], [toRoot, to]: [str
   else copyFileSync(source, target);
 }
 
-/** Moves a file under another folder, which may be on another disk. */
-export function moveEntry(fromRoot: string, toRoot: string, path: string, to = path): void {
-  mkdirSync(onDisk(toRoot, posix.dirname(to)), { recursive: true });
-  try {
-    renameFile(onDisk(fromRoot, path), onDisk(toRoot, to));
-  } catch (error) {
-    if (codeOf(error) !== 'EXDEV') throw error;
-    copyEntry([fromRoot, path], [toRoot, to]);
-  }
-  removeEntries(fromRoot, [path]);
-}
-
-/** Removes files, and the folders that they leave empty. */
-export function removeEntries(root: string, paths: readonly string[]): void {
-  for (const path of paths) unlessMissing(() => rmSync(onDisk(root, path), { force: true }));
-  for (const first of new Set(paths.map((path) => posix.dirname(path)))) {
-    // The first folder that still holds something ends the climb.
-    unlessSystemError(() => {
-      for (let folder = first; folder !== '.'; folder = posix.dirname(folder))
-        rmdirSync(onDisk(root, folder));
-    });
-  }
-}
-
 /** The names in a folder. Those of folders end in a slash. */
 export function namesIn(root: string, folder: string): string[] {
   const entries =
@@ -74,22 +48,4 @@ export function namesIn(root: string, folder: string): string[] {
   return entries.map(
     (entry) => decodePaths(Buffer.from(entry.name, 'latin1')) + (entry.isDirectory() ? '/' : ''),
   );
-}
-
-/** The files in a folder, without those of a virtual environment, a cache or another repository. Undefined where there are more than `most`. */
-export function filesUnder(
-  root: string,
-  top: string,
-  isWanted: (path: string) => boolean,
-  most: number,
-): string[] | undefined {
-  const all = [top];
-  for (const path of all) {
-    const names = path.endsWith('/') ? namesIn(root, path) : [];
-    const isInstalled =
-      names.includes('pyvenv.cfg') || names.includes('CACHEDIR.TAG') || names.includes('.git/');
-    if (!isInstalled) for (const name of names.filter((each) => isWanted(path + each))) all.push(path + name);
-    if (all.length > most) return undefined;
-  }
-  return all.filter((path) => !path.endsWith('/'));
 }

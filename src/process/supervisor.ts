@@ -7,7 +7,6 @@ import { GIT_GRACE_MS } from '../git/git';
 import { realPath } from '../workspace/files';
 import type { Confinement } from './confinement';
 import { endTree, type Tree } from './endTree';
-import { beat, BEAT_MS } from './heartbeat';
 import { listProcesses } from './table';
 
 /** The variable's name is the mark, so a Ralph that an agent starts passes the outer mark on as well. */
@@ -52,19 +51,13 @@ export class Supervisor {
   sandbox?: Confinement;
   private watchdog?: ChildProcess;
   private folder?: string;
-  /** How many it has marked. */
-  commands = 0;
-
-  private readonly pulse?: NodeJS.Timeout;
+  private commands = 0;
 
   constructor(
     readonly runId: string,
-    private readonly heartbeat?: string,
-  ) {
-    if (!heartbeat) return;
-    beat(heartbeat);
-    this.pulse = setInterval(() => beat(heartbeat), BEAT_MS).unref();
-  }
+    /** Where a fast-forward is recorded, which the watchdog finishes so that the user's index is not left locked. */
+    private readonly moveRecord?: string,
+  ) {}
 
   /** A variable for one command's environment. */
   nextMark(): { name: string; value: string } {
@@ -92,7 +85,6 @@ export class Supervisor {
 
   close(): void {
     if (this.folder) rmSync(this.folder, { recursive: true, force: true });
-    clearInterval(this.pulse);
     this.watchdog?.stdin?.end('done\n');
     this.watchdog = undefined;
   }
@@ -100,7 +92,7 @@ export class Supervisor {
   private startWatchdog(): ChildProcess {
     const watchdog = spawn(
       process.execPath,
-      [join(__dirname, 'watchdog.js'), this.runId, this.heartbeat ?? ''],
+      [join(__dirname, 'watchdog.js'), this.runId, this.moveRecord ?? ''],
       {
         cwd: tmpdir(),
         // In desktop VS Code, execPath is the editor itself.

@@ -11,6 +11,7 @@ export interface ProcessEntry {
   name: string;
   /** Whether its environment holds this text. */
   hasMark(mark: string): boolean;
+  commandLine(): string;
 }
 
 /** A process may end, or belong to someone else, at any moment. */
@@ -42,6 +43,7 @@ export function parsePsTable(text: string): ProcessEntry[] {
     group: Number(group),
     name: program.split('/').at(-1) ?? '',
     hasMark: (mark) => rest.includes(mark),
+    commandLine: () => program + rest,
   }));
 }
 
@@ -86,6 +88,7 @@ export function listProcesses(): ProcessEntry[] {
       group: Number(group),
       name,
       hasMark: (mark: string) => environmentOf(pid).includes(mark),
+      commandLine: () => procFile(pid, 'cmdline').replaceAll('\0', ' '),
     };
   });
 }

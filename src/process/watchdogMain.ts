@@ -3,12 +3,11 @@
  * a temporary folder as `*path`.
  * When stdin closes without `done`, Ralph was killed or its window was closed.
  */
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { beat } from './heartbeat';
 import { endLeftovers } from './supervisor';
 
-const [, , runId, heartbeat] = process.argv;
+const [, , runId, moveRecord] = process.argv;
 const folders: string[] = [];
 const roots = new Set<number>();
 
@@ -21,8 +20,9 @@ createInterface({ input: process.stdin })
   })
   .on('close', () => {
     if (!runId) return;
-    void endLeftovers(runId, { roots: [...roots] }).then(() => {
-      if (heartbeat) beat(heartbeat, true);
+    void endLeftovers(runId, { roots: [...roots] }).then(async () => {
       for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+      if (moveRecord && existsSync(moveRecord))
+        await (await import('../git/fastForward')).finishFastForward(moveRecord);
     });
   });

@@ -1,28 +1,22 @@
 /** Confines the agent, the checks and the hooks. docs/sandbox.md says what they may do. */
-import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { tryParseJson } from '../base/json';
 import { shellWord } from '../base/text';
 import { checkoutAt } from '../git/checkout';
-import { copyIndex } from '../git/indexFile';
-import { statOf } from '../git/workingFiles';
 import type { Command, Confinement, Launch } from '../process/confinement';
-import { Supervisor } from '../process/supervisor';
+import type { Supervisor } from '../process/supervisor';
 import type { SandboxLists } from '../workspace/configSchema';
 import { readText, realPath } from '../workspace/files';
-import type { Project } from '../workspace/project';
-import { projectAt } from '../workspace/project';
+import { type Project, projectAt } from '../workspace/project';
 import { userStateDir } from '../workspace/userState';
 import { configuredPath } from './configuredPath';
 import { hiddenCredentials } from './credentials';
-import type { GitAccess } from './gitAccess';
-import { gitAccess } from './gitAccess';
-import type { Job } from './job';
-import { INSIDE_MARK, JOB_FILE, REFUSALS_FILE } from './job';
+import { type GitAccess, gitAccess } from './gitAccess';
+import { INSIDE_MARK, type Job, JOB_FILE, REFUSALS_FILE } from './job';
 import { packageAccess } from './packages';
-import type { Refusal } from './refusals';
-import { readRefusals } from './refusals';
+import { readRefusals, type Refusal } from './refusals';
 
 export interface SandboxOptions {
   project: Project;
@@ -59,11 +53,6 @@ async function confine(
     ? await gitAccess(checkout, grants.usesGit === true)
     : { write: [], keep: [] };
 
-  // The index that a hook stages into lies among Ralph's own state.
-  const index = grants.usesGit ? env.GIT_INDEX_FILE : undefined;
-  const indexCopy = index && join(temporary, 'index');
-  if (indexCopy) copyIndex(index, indexCopy);
-
   // For a path that does not exist, sandbox-runtime would put a placeholder there.
   const existing = (paths: readonly string[]): { path: string; literal: true }[] =>
     paths.filter((path) => existsSync(path)).map((path) => ({ path: realPath(path), literal: true }));
@@ -72,12 +61,7 @@ async function confine(
     host.replace(LOOPBACK, '127.0.0.1:$1'),
   );
   const job: Job = {
-    script: scriptFor(
-      command,
-      cwd,
-      { TMPDIR: temporary, NODE_OPTIONS: env.NODE_OPTIONS, GIT_INDEX_FILE: indexCopy },
-      hosts,
-    ),
+    script: scriptFor(command, cwd, { TMPDIR: temporary, NODE_OPTIONS: env.NODE_OPTIONS }, hosts),
     config: {
       network: { allowedDomains: [...new Set(hosts)], deniedDomains: [], allowLocalBinding: true },
       filesystem: {
@@ -107,7 +91,6 @@ async function confine(
     env: { ...Object.fromEntries(shown), ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined, TMPDIR: folder },
     finish() {
       git.finish?.();
-      if (indexCopy && statOf(temporary, 'index')?.isFile()) copyFileSync(indexCopy, index);
       const lines = tryParseJson(readText(join(folder, REFUSALS_FILE)) ?? '[]') as string[] | undefined;
       for (const refusal of readRefusals(lines ?? [], kept)) onRefusal(refusal);
       rmSync(folder, { recursive: true, force: true });

@@ -31,10 +31,10 @@ export function readConfig(project: Project): Config {
 }
 
 /** Every other key, and every comment, stays. */
-export function writeSetting<Key extends keyof Config>(project: Project, key: Key, value: Config[Key]): void {
+export function writeSetting(project: Project, path: [keyof Config, ...string[]], value: unknown): void {
   const text = readText(configPath(project)) ?? '{}\n';
   const formattingOptions = { insertSpaces: true, tabSize: 2 };
-  const changed = applyEdits(text, modify(text, [key], value, { formattingOptions }));
+  const changed = applyEdits(text, modify(text, path, value, { formattingOptions }));
   writeText(
     configPath(project),
     withShortListsInline(text) === text ? withShortListsInline(changed) : changed,
@@ -78,10 +78,10 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   if (typeof value !== 'string') return value;
   const text = plainSpaces(value).trim();
   if (text === '') return undefined;
-  if (schema instanceof z.ZodEnum) return text.toLowerCase();
-  if (schema instanceof z.ZodArray) return [text];
-  if (schema instanceof z.ZodBoolean) return booleanOf(text) ?? text;
-  return schema instanceof z.ZodNumber && /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text;
+  if (schema instanceof z.core.$ZodEnum) return text.toLowerCase();
+  if (schema instanceof z.core.$ZodArray) return [text];
+  if (schema instanceof z.core.$ZodBoolean) return booleanOf(text) ?? text;
+  return schema instanceof z.core.$ZodNumber && /^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text;
 }
 
 function keysAt(path: string): string[] {

@@ -1,23 +1,28 @@
 import * as z from 'zod';
 import { RULES } from '../prd/rules';
-import { AGENT_NAMES } from './agentNames';
+import type { AGENT_NAMES } from './agentNames';
+import { type OptionName, RUN_OPTIONS, type RunOption } from './runOptions';
 
 const text = z.string().trim().min(1);
 const positive = z.number().positive();
-const whole = z.number().int().positive();
 const severity = z.enum(['error', 'warning', 'info', 'off']);
 
-const agentChoice = {
-  agent: z
-    .enum(AGENT_NAMES)
-    .optional()
-    .describe('The agent CLI. By default, the first one found on the PATH.'),
-  agentCommand: text.optional().describe('A shell command to use as the agent. It gets the prompt on stdin.'),
-  acpCommand: text
-    .optional()
-    .describe('A shell command that starts an agent which speaks the Agent Client Protocol.'),
-  model: text.optional().describe("The model to ask the agent for. By default, the agent's own."),
-};
+type Key<Option extends RunOption> = Option extends { default: unknown }
+  ? z.ZodDefault<Option['schema']>
+  : z.ZodOptional<Option['schema']>;
+
+/** The keys for options that a flag can set too. */
+function keysFor<Name extends OptionName>(
+  ...names: Name[]
+): { [Each in Name]: Key<(typeof RUN_OPTIONS)[Each]> } {
+  const keys = names.map((name) => {
+    const { schema, about, default: usual }: RunOption = RUN_OPTIONS[name];
+    return [name, (usual === undefined ? z.optional(schema) : z._default(schema, usual)).describe(about)];
+  });
+  return Object.fromEntries(keys) as ReturnType<typeof keysFor<Name>>;
+}
+
+const agentChoice = keysFor('agent', 'agentCommand', 'acpCommand', 'model');
 
 export const sandboxLists = z.strictObject({
   write: z.array(text).default([]).describe('More files and folders that the sandbox allows writing to.'),
@@ -36,53 +41,33 @@ export const sandboxLists = z.strictObject({
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
   ...agentChoice,
-  checks: z
-    .array(text)
-    .optional()
-    .describe("Commands that must pass for every story. By default, the PRD's or the detected ones."),
+  ...keysFor(
+    'checks',
+    'baseline',
+    'proof',
+    'review',
+    'commit',
+    'isolation',
+    'parallel',
+    'batch',
+    'onFailure',
+  ),
+  ...keysFor('maxAttempts', 'maxIterations', 'maxCostUsd', 'maxMinutes', 'timeoutSeconds'),
   checkTimeoutSeconds: positive.default(900).describe('How long one check may take.'),
-  baseline: z
-    .enum(['stop', 'require', 'ignore'])
-    .default('stop')
-    .describe('What to do about a check that fails before the first story.'),
   finalChecks: z
     .array(text)
     .default([])
     .describe('Slow commands that must pass once, when every story is done.'),
-  proof: z
-    .enum(['off', 'report', 'require'])
-    .optional()
-    .describe('Whether a test has to prove each story. By default, "report".'),
   testResults: text
     .optional()
     .describe('A glob of the JUnit files that the checks write, for other test runners.'),
-  maxAttempts: whole.default(3).describe('The maximum number of attempts at each story.'),
-  timeoutSeconds: positive.default(1800).describe('How long the agent may run each time.'),
   idleSeconds: positive.default(900).describe('How long an agent may go without output before it is ended.'),
   maxOutageMinutes: positive
     .default(60)
     .describe("How long to keep trying while the model's service is down."),
-  maxIterations: whole
-    .optional()
-    .describe('The maximum number of attempts in one run. By default, stories × attempts.'),
-  maxCostUsd: positive
-    .optional()
-    .describe('The cost limit for one run in US dollars, for agents that report cost.'),
-  maxMinutes: positive.optional().describe('No attempt starts after this many minutes.'),
-  onFailure: z
-    .enum(['continue', 'stop'])
-    .optional()
-    .describe(
-      'Whether a run continues after a failed story. By default it does, unless the stories form a sequence.',
-    ),
-  commit: z.boolean().default(true).describe('Whether Ralph commits each story.'),
   commitMessage: text
     .default('{{TYPE}}({{STORY_ID}}): {{STORY_TITLE}}')
     .describe("The subject of a story's commit."),
-  review: z
-    .enum(['off', 'story', 'final', 'both'])
-    .optional()
-    .describe('What a second agent reviews. By default nothing, but both for .omp/prd.json.'),
   reviewer: z
     .strictObject(agentChoice)
     .optional()
@@ -97,15 +82,6 @@ export const configSchema = z.strictObject({
     .union([z.boolean(), sandboxLists])
     .default(false)
     .describe('Whether agents, checks and hooks run in the sandbox. An object allows more paths and hosts.'),
-  isolation: z.enum(['none', 'branch', 'worktree']).default('none').describe('Where each story is built.'),
-  parallel: whole
-    .max(64)
-    .optional()
-    .describe('How many run at once: by default 1 story within a PRD, or 3 PRDs.'),
-  batch: z
-    .enum(['section', 'off'])
-    .default('off')
-    .describe('With "section", one agent builds all the tasks of a phase or group.'),
   worktree: z
     .strictObject({
       copy: z.array(text).default([]).describe('Ignored files and folders to copy into each worktree.'),
@@ -113,6 +89,7 @@ export const configSchema = z.strictObject({
         .array(text)
         .optional()
         .describe("Commands to run in each new worktree. By default, the lockfile's install."),
+      teardown: z.array(text).default([]).describe('Commands to run in a worktree before it is removed.'),
     })
     .prefault({})
     .describe('How a worktree is prepared.'),

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   chmodSync,
   chownSync,
@@ -117,4 +118,8 @@ export function readRange(path: string, start: number, end: number): Buffer {
   } finally {
     closeSync(file);
   }
+}
+
+export function fingerprint(bytes: Buffer | string | undefined): string | undefined {
+  return bytes === undefined ? undefined : createHash('sha1').update(bytes).digest('hex');
 }

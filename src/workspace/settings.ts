@@ -6,7 +6,7 @@ import { NOTHING_MORE } from './configSchema';
 import { RalphError } from '../base/errors';
 import type { ListChoices } from '../prd/model';
 import type { AgentChoice, Config } from './configSchema';
-import type { Overrides } from './overrides';
+import type { Overrides } from './runOptions';
 
 export interface Settings extends Omit<Config, 'sandbox'>, AgentChoice, ListChoices {
   permissions: 'workspace' | 'full';

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { isInside, realPath } from './files';
+import { unescape } from 'node:querystring';
 import type { Project } from './project';
 
 export interface SpecLocation {
@@ -29,4 +30,15 @@ export function locateSpec(project: Project, prdPath: string, name: string): Spe
 
 function isFile(path: string): boolean {
   return unlessSystemError(() => statSync(path))?.isFile() ?? false;
+}
+
+const DOCUMENT =
+  /(?<=^|[\s(<`"'])[\p{L}\w@.%][\p{L}\p{M}\w@./%-]*\.(?:mdx?|txt|rst|adoc|pdf|png|jpe?g|svg|html|ya?ml|json|csv|sql|proto|graphql)\b/gmu;
+
+/** The repository's documents that this text of a PRD names. */
+export function documentsIn(project: Project, prdPath: string, text: string): string[] {
+  const places = [...new Set(text.match(DOCUMENT))]
+    .slice(0, 100)
+    .map((name) => locateSpec(project, prdPath, unescape(name)));
+  return places.flatMap(({ state, path }) => (state === 'found' ? path : []));
 }

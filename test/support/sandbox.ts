@@ -16,6 +16,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
+import { worktreesIn } from '../../src/engine/worktrees/location';
 import { listProcesses } from '../../src/process/table';
 import { inProcess, type Result } from './inProcess';
 
@@ -162,13 +163,20 @@ export class Sandbox {
 
   /** Oldest first, without the commit that set the project up. */
   subjects = (branch = 'HEAD') => this.git('log', '--reverse', '--format=%s', branch).split('\n').slice(1);
-  refs = (prefix = 'refs/ralph') =>
+  refs = (prefix = 'refs/ralph/kept') =>
     this.git('for-each-ref', '--format=%(refname)', prefix).split('\n').filter(Boolean);
   filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
-  /** What git lists beside the project, and what Ralph's folder for worktrees still holds. */
-  worktrees = () => [
+  /** The paths of Ralph's worktrees, by name. */
+  worktrees = (): Record<string, string> =>
+    Object.fromEntries(
+      (this.exists('../.cache/ralph') ? readdirSync(join(this.scratch, '.cache/ralph')) : [])
+        .flatMap((name) => worktreesIn(join(this.scratch, '.cache/ralph', name)))
+        .map((path) => [basename(path), path]),
+    );
+  /** Those of parallel slots, and any that git lists beside the project. None may outlast a run. */
+  spareWorktrees = () => [
     ...this.git('worktree', 'list').split('\n').slice(1),
-    ...(this.exists('../.cache/ralph') ? readdirSync(join(this.scratch, '.cache/ralph')) : []),
+    ...Object.keys(this.worktrees()).filter((name) => !/\D1$/.test(name)),
   ];
   branches = () => this.git('branch', '--format=%(refname:short)').split('\n');
   status = () => this.git('status', '--porcelain');

@@ -76,7 +76,7 @@ function nodeKit(
       '.gitignore': 'node_modules\n',
     },
     hiding,
-    prepare: (box) => modules && symlinkSync(modules, join(box.root, 'node_modules')),
+    prepare: (box) => modules && linkPackages(box, modules),
   };
 }
 
@@ -182,3 +182,8 @@ export async function levels(box: Sandbox): Promise<string[]> {
 }
 
 export const wasReviewed = (box: Sandbox) => box.calls().some((call) => call.startsWith('review'));
+
+/** Above both the project and its worktrees, which spares each test a copy. */
+export function linkPackages(box: Sandbox, modules: string) {
+  symlinkSync(modules, join(box.scratch, 'node_modules'));
+}

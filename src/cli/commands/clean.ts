@@ -1,4 +1,4 @@
-import { count } from '../../base/text';
+import { count, formatBytes } from '../../base/text';
 import { openProject } from '../../engine';
 import { confirm, interruption } from '../ask';
 import { EXIT_CODES } from '../exitCodes';
@@ -10,8 +10,10 @@ export async function clean({ all, yes }: { all?: boolean; yes?: boolean }): Pro
     confirm(`${refs.join('\n')}\nDelete ${attempts(refs)} for good?`, yes);
   const cleaned = await openProject('.').clean(interruption(), all ? confirmAll : undefined);
   if (!cleaned) return EXIT_CODES.unfinished;
-  const { freedBytes, spareRefs } = cleaned;
-  print(`Removed ${Math.ceil(freedBytes / 1024).toLocaleString('en')} KB of transcripts.`);
+  const { freedBytes, worktreeBytes, spareRefs } = cleaned;
+  print(
+    `Freed ${formatBytes(freedBytes + worktreeBytes)}: ${formatBytes(worktreeBytes)} of worktrees and ${formatBytes(freedBytes)} of transcripts.`,
+  );
   if (spareRefs.length > 0)
     print(
       all

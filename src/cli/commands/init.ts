@@ -26,7 +26,7 @@ async function offerProof(project: Project): Promise<void> {
   if (!config || config.proof) return;
   printError(`\nIf you require proof, ${PROOF_REQUIRED}`);
   const answer = await askLine('Require proof? [Y/n] ');
-  if (answer !== undefined) writeSetting(project, 'proof', /^n/i.test(answer) ? 'report' : 'require');
+  if (answer !== undefined) writeSetting(project, ['proof'], /^n/i.test(answer) ? 'report' : 'require');
 }
 
 async function offerSandbox(project: Project): Promise<void> {

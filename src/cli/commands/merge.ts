@@ -37,7 +37,7 @@ export async function merge(
   printError(stop.message);
   if (stop.kind !== 'blocked') {
     printError(
-      `Resolve it yourself with "git merge ${stop.at.branch}", or have it built again on top: "ralph run ${shownPath(stop.at.file.path)} --afresh".`,
+      `Resolve it yourself with "git merge --autostash ${stop.at.branch}", or have it built again on top: "ralph run ${shownPath(stop.at.file.path)} --afresh".`,
     );
   }
   return 1;

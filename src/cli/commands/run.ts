@@ -6,6 +6,7 @@ import { openProject, type RalphProject } from '../../engine';
 import type { RunRequest } from '../../engine/protocol';
 import { findPrds, hasPendingStories } from '../../workspace/discover';
 import type { Project } from '../../workspace/project';
+import type { Overrides } from '../../workspace/runOptions';
 import { withoutTwins } from '../../workspace/twins';
 import { confirm, hasTerminal, interruption } from '../ask';
 import { choosePrd, namedPrds, noPrdMessage } from '../choosePrd';
@@ -91,13 +92,14 @@ async function runTask(ralph: RalphProject, paths: string[], task: string, flags
   return startRun(ralph, request, flags);
 }
 
-export function build(words: string[], flags: RunFlags): Promise<number> {
+export function build(words: string[], flags: RunFlags & Pick<Overrides, 'maxIterations'>): Promise<number> {
   const limit = words.find((word) => /^-?[\d.]+$/.test(word));
   const maxIterations =
     limit === undefined ? (flags.maxIterations ?? DEFAULT_BUILD_ATTEMPTS) : wholeNumber(limit);
+  const limited = { ...flags, maxIterations };
   return run(
     words.filter((word) => word !== limit),
-    { ...flags, maxIterations },
+    limited,
   );
 }
 

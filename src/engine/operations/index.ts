@@ -7,6 +7,7 @@ export { recoverIfCrashed } from '../run/start/recover';
 export { clean } from './clean';
 export { answer, approve, reject, retry, skip } from './decide';
 export { beginManualMerge, branchChanges, mergeable, noticeMerges } from './merge/branches';
+export { liveWork } from './liveWork';
 export { merge } from './merge/merge';
 export { draftPullRequest, openPullRequest } from './pullRequest';
 export { restoreStory } from './restore';

@@ -2,72 +2,103 @@
 import { RalphError } from '../../base/errors';
 import { listed } from '../../base/text';
 import { today } from '../../base/time';
-import { applyRanges } from '../../git/apply';
+import { currentBranch } from '../../git/branches';
 import { assertNoOperation } from '../../git/checkout';
-import { changesIn, fileAt, type Range } from '../../git/history';
-import { ignoredAmong } from '../../git/status';
+import { fileAt, type Range } from '../../git/history';
 import { findAgain } from '../../prd/ids';
-import type { Criterion, Prd, Story } from '../../prd/model';
-import { storiesOfBatch } from '../../prd/model';
+import { type Criterion, type Prd, storiesOfBatch, type Story } from '../../prd/model';
 import { statusOf } from '../../prd/vocabulary';
 import { withoutTicks } from '../../prd/write';
 import { withEntry } from '../../workspace/progress';
-import { Candidate } from '../checkout/candidate';
-import { commitCandidate } from '../checkout/commit';
-import { undoTemporary } from '../checkout/keep';
-import { finishCommit } from '../checkout/landedCommit';
-import { prdOf, recordPaths } from '../checkout/managedPaths';
-import { reconcileAfterAgent } from '../checkout/reconcile';
-import type { RepoSession } from '../checkout/session';
-import { StoryCheckout } from '../checkout/storyCheckout';
-import { type Records, rewritten, withRecords } from '../checkout/writeRecords';
+import { type Candidate, combine, emptyCandidate, makeCandidate } from '../landing/candidate';
+import { messagesFor } from '../landing/commitMessage';
+import { land } from '../landing/land';
+import { OpenStory } from '../landing/openStory';
+import { type OwnFile, PrdFiles, rewritten } from '../landing/prdFiles';
+import { settleSlot } from '../landing/settle';
+import { TargetBranch } from '../landing/targetBranch';
+import { UncommittedFiles } from '../landing/uncommittedFiles';
 import { withLastBatch } from '../present/stories';
 import { waitingBranch } from '../run/start/plan';
+import { isManaged, type ManagedPaths, prdOf } from '../session/managedPaths';
+import type { RepoSession } from '../session/session';
 import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { landedWork, pathsOf, recordsOf } from './storyChanges';
-import { withSession } from './withSession';
+import { type OperationSession, withSession } from './withSession';
 
 /** Returns what to tell the user. Throws a `RalphError` with nothing changed. */
 export function revertStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
   return withSession(context, signal, (session) => revert(session, findStory(session, name)));
 }
 
-async function revert(session: RepoSession, target: ProjectStory): Promise<string> {
-  const { ref } = target.view;
-  const story = revertedStory(session, target);
-  const work = await revertible(session, target);
+async function revert(session: OperationSession, found: ProjectStory): Promise<string> {
+  const {
+    project: { root },
+    journal,
+  } = session;
+  const { ref } = found.view;
+  const story = revertedStory(session, found);
+  const work = await revertible(session, found);
   // The revert empties the record.
-  const isCommitted = wasCommitted(target);
-  const paths = await pathsOf(target);
-  const setup = {
-    run: session.id,
-    ref,
-    checkout: session.checkout,
-    isWorktree: false,
-    isTemporary: true,
-    paths,
+  const isCommitted = wasCommitted(found);
+  const paths = await pathsOf(found);
+  const prdFiles = await PrdFiles.open(session, paths);
+  const branch = await currentBranch(root);
+  const target = isCommitted
+    ? new TargetBranch(session, prdFiles, branch)
+    : new UncommittedFiles(session, paths, branch);
+  const before = prdOf(paths, await fileAt(root, work[0]?.from ?? 'HEAD', paths.prd));
+  const request = {
+    event: { type: 'storyReverted', ...ref } as const,
+    messages: messagesFor(session, {
+      story,
+      subject: { type: 'revert', title: story.title, trailer: 'Ralph-Revert' },
+    }),
+    records: (prd: Buffer, progress: Buffer | undefined) =>
+      revertRecords(paths, story, before, prd, progress),
   };
-  const checkout = await StoryCheckout.open(session.journal, 'revert', {
-    ...setup,
-    ignored: await ignoredAmong(session.checkout.root, recordPaths(paths)),
-  });
-  checkout.enter({ name: 'idle' });
-  try {
-    await applyReversed(checkout, target, work);
-    session.journal.append({
-      type: 'storyReverted',
-      ...ref,
-      commit: await commitRevert(session, checkout, target, work),
-    });
-  } catch (error) {
-    if (!(await finishCommit(checkout))) await undoTemporary(checkout, await reconcileAfterAgent(checkout));
-    checkout.discard();
-    throw error;
+
+  await session.worktrees.withSlot((slot) =>
+    inStep(session, ref.prd, `Reverting ${story.id}`, async (log) => {
+      const open = new OpenStory({ session, slot, prdFiles, target }, ref);
+      let candidate = await reversed(open, found, work);
+      for (let mayRewrite = true; ;) {
+        const landing = await land(open, { ...request, candidate, mayRewrite }, log);
+        if (landing.is === 'landed') return journal.append(landing.event);
+        if (landing.is === 'failed')
+          throw new RalphError(
+            `${landing.failure.reason} Nothing was changed.\n${landing.failure.detail ?? ''}`.trim(),
+          );
+        [candidate, mayRewrite] =
+          landing.is === 'stale'
+            ? [await reversed(open, found, work), mayRewrite]
+            : [landing.candidate, false];
+      }
+    }).finally(() => settleSlot(session, slot.name)),
+  );
+  return revertNews(found.file.prd, story, isCommitted);
+}
+
+/** The newest commit without this work, as `git revert` would make it. */
+async function reversed(
+  { session, slot, prdFiles: { paths }, target }: OpenStory,
+  { view }: ProjectStory,
+  work: readonly Range[],
+): Promise<Candidate> {
+  const parent = await target.tip();
+  const isOwn = (path: string): boolean => isManaged(paths, path) || recordsOf(paths, view).includes(path);
+  let candidate = emptyCandidate(parent);
+  for (const { from, to } of work.toReversed()) {
+    const step = await combine(session, slot, isOwn, { bases: [to], ours: candidate.commit, theirs: from });
+    if (step.conflicts.length > 0)
+      throw new RalphError(
+        `${view.story.id} cannot be reverted: later changes to ${listed(step.conflicts)} conflict with it. Nothing was changed. Revert the later stories first, or undo it by hand.`,
+      );
+    ({ candidate } = step);
   }
-  checkout.discard();
-  return revertNews(target.file.prd, story, isCommitted);
+  return makeCandidate(session, slot, { parent }, candidate.tree);
 }
 
 function revertNews(prd: Prd, story: Story, isCommitted: boolean): string {
@@ -98,70 +129,6 @@ function wasCommitted({ view }: ProjectStory): boolean {
   return view.record?.landed.every(({ commit }) => commit) ?? true;
 }
 
-async function applyReversed(
-  checkout: StoryCheckout,
-  target: ProjectStory,
-  work: readonly Range[],
-): Promise<void> {
-  const { root, snapshot, paths } = checkout;
-  const records = recordsOf(paths, target.view);
-  const touched = new Set(
-    (await Promise.all(work.map((range) => changesIn(root, range)))).flat().map(({ path }) => path),
-  );
-  const edited = snapshot.uncommitted.filter(
-    (path) => wasCommitted(target) && touched.has(path) && !records.includes(path),
-  );
-  if (edited.length > 0)
-    throw new RalphError(
-      `You have uncommitted changes to ${listed(edited)}, which the revert would touch. Commit or stash them first.`,
-    );
-  const conflicts = await applyRanges(
-    root,
-    snapshot,
-    work.toReversed().map(({ from, to }) => ({ from: to, to: from })),
-    records,
-  );
-  if (conflicts.length > 0)
-    throw new RalphError(
-      `${target.view.story.id} cannot be reverted: later changes to ${listed(conflicts)} conflict with it. Nothing was changed. Revert the later stories first, or undo it by hand.`,
-    );
-}
-
-/** Returns the commit, if there is one. */
-async function commitRevert(
-  session: RepoSession,
-  checkout: StoryCheckout,
-  target: ProjectStory,
-  work: readonly Range[],
-): Promise<string | undefined> {
-  const { ref } = target.view;
-  const story = revertedStory(session, target);
-  const event = { type: 'storyReverted', ...ref } as const;
-  const before = prdOf(
-    checkout.paths,
-    await fileAt(checkout.root, work[0]?.from ?? 'HEAD', checkout.paths.prd),
-  );
-  const records = (): Records => revertRecords(checkout, story, before);
-  if (!wasCommitted(target))
-    return withRecords(checkout, event, records(), () => Promise.resolve(true)).then(() => undefined);
-  const subject = { type: 'revert', title: story.title, trailer: 'Ralph-Revert' };
-  return inStep(session, ref.prd, `Reverting ${story.id}`, async (log) => {
-    for (let hookMayRewrite = true; ; hookMayRewrite = false) {
-      const result = await commitCandidate(
-        session,
-        checkout,
-        { candidate: await Candidate.build(checkout), story, subject, event, records, hookMayRewrite },
-        log,
-      );
-      if (result.is === 'committed') return result.commit;
-      if (result.is === 'failed')
-        throw new RalphError(
-          `${result.failure.reason} Nothing was changed.\n${result.failure.detail ?? ''}`.trim(),
-        );
-    }
-  });
-}
-
 async function revertible({ checkout, journal }: RepoSession, target: ProjectStory): Promise<Range[]> {
   const { story, state, record, doneOn } = target.view;
   assertNoOperation(checkout);
@@ -183,8 +150,14 @@ async function revertible({ checkout, journal }: RepoSession, target: ProjectSto
   return work;
 }
 
-function revertRecords({ paths, managed }: StoryCheckout, story: Story, before: Prd): Records {
-  const prd = prdOf(paths, managed.current(paths.prd));
+function revertRecords(
+  paths: ManagedPaths,
+  story: Story,
+  before: Prd,
+  prdBytes: Buffer,
+  progress: Buffer | undefined,
+): OwnFile[] {
+  const prd = prdOf(paths, prdBytes);
   const current = storiesOfBatch(story)
     .flatMap((each) => findAgain(each, prd) ?? [])
     .map((each) => withoutEarlierTicks(each, findAgain(each, before)));
@@ -192,10 +165,14 @@ function revertRecords({ paths, managed }: StoryCheckout, story: Story, before: 
     heading: `${today()} - ${story.id} reverted: ${story.title}`,
     body: 'A person reverted its code. The story is pending again.',
   };
-  return new Map([
-    [paths.prd, rewritten(managed.current(paths.prd), () => withoutTicks(prd, current))],
-    [paths.progress, rewritten(managed.current(paths.progress), (text) => withEntry(text, prd.title, entry))],
-  ]);
+  return [
+    { path: paths.prd, base: prdBytes, bytes: rewritten(prdBytes, () => withoutTicks(prd, current)) },
+    {
+      path: paths.progress,
+      base: progress,
+      bytes: rewritten(progress, (text) => withEntry(text, prd.title, entry)),
+    },
+  ];
 }
 
 /** A subtask that was done before Ralph began keeps its work, and so its tick. */

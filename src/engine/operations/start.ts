@@ -4,7 +4,7 @@ import { hasProblem, RalphError } from '../../base/errors';
 import { AGENT_NAMES } from '../../workspace/agentNames';
 import { readConfig } from '../../workspace/config';
 import { relativePath } from '../../workspace/files';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import { readPrdIfPossible } from '../../workspace/prdFile';
 import type { Project } from '../../workspace/project';
 import { withOverrides } from '../../workspace/settings';
@@ -13,6 +13,7 @@ import { storyViews, workState } from '../present/stories';
 import type { EventOf } from '../protocol/events';
 import type { RunResult } from '../protocol/outcome';
 import type { RunClient, RunRequest } from '../protocol/requests';
+import { chosenSettings } from '../protocol/state';
 import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 import { confirmRecorded } from '../run/ask';
@@ -40,7 +41,20 @@ export async function start(
     // The run may have ended just then, without seeing the story.
     if (isRunAtWork(journal)) return result;
   }
-  return thenQueued(context, client, () => runBuild({ ...context, client, request }));
+  return thenQueued(context, client, async () => {
+    const result = await runBuild({ ...context, client, request });
+    if (!hasProblem(result, 'starts-again')) return result;
+    // What the config now says about isolation is the user's latest word.
+    const again = { ...request, startsAt: undefined, refinement: undefined, isResumed: true };
+    return runBuild({
+      ...context,
+      client,
+      request:
+        readConfig(project).isolation === 'none'
+          ? { ...again, overrides: { ...request.overrides, isolation: undefined } }
+          : again,
+    });
+  });
 }
 
 function queueForRun(context: ProjectContext, ref: StoryName, request: RunRequest): RunResult {
@@ -111,9 +125,12 @@ export async function requestToResume(
   return { ...recorded, overrides, isResumed: true };
 }
 
-function requestOf({ root }: Project, { prds, request, settings, agent }: EventOf<'runStarted'>): RunRequest {
+function requestOf({ root }: Project, start: EventOf<'runStarted'>): RunRequest {
+  const { prds, request, agent } = start;
   // An older journal has only a part of the request.
-  const older = { overrides: { ...settings, agent: AGENT_NAMES.find((name) => name === agent) } };
+  const older = {
+    overrides: { ...chosenSettings(start), agent: AGENT_NAMES.find((name) => name === agent) },
+  };
   return {
     ...(request ?? older),
     prds: prds.map((name) => resolve(root, name)),

@@ -2,16 +2,21 @@
 import { RalphError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
-import { changesIn, fileAt, isAncestor, type Range, streamPatch } from '../../git/history';
+import { fileAt, isAncestor, type Range, streamPatch } from '../../git/history';
+import { changesIn } from '../../git/trees';
 import { findAgain } from '../../prd/ids';
 import type { Story } from '../../prd/model';
 import { findPrds } from '../../workspace/discover';
 import { prdFrom } from '../../workspace/prdFile';
-import { isInCheckout, isManaged, type ManagedPaths, managedPathsOf } from '../checkout/managedPaths';
-import { worklogPath } from '../checkout/worklog';
-import type { StoryView } from '../present/stories';
-import { workState } from '../present/stories';
+import { type StoryView, workState } from '../present/stories';
 import type { FileChange } from '../protocol/results';
+import {
+  isInCheckout,
+  isManaged,
+  type ManagedPaths,
+  managedPathsOf,
+  worklogPath,
+} from '../session/managedPaths';
 import type { ProjectContext } from '../store/journal';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
 

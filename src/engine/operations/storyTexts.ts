@@ -1,21 +1,19 @@
 /** What the user can read about a story: its transcripts, and the prompt that it would get. */
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { chooseAgent } from '../../agents/choose';
 import { ifPossible, RalphError } from '../../base/errors';
-import { changesIn } from '../../git/history';
+import { changesIn } from '../../git/trees';
 import { asOneStory, batchFrom } from '../../prd/batch';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import { resolveSettings } from '../../workspace/settings';
 import { locateSpec } from '../../workspace/specs';
 import { readTemplates } from '../../workspace/templates';
-import { readRecoveryRecord } from '../checkout/recoveryRecord';
 import { attemptLabel, storyViews } from '../present/stories';
 import type { AttemptRecord } from '../protocol/storyRecord';
 import { lastFailed } from '../run/prompt/attempts';
 import { buildPrompt } from '../run/prompt/prompt';
 import type { ProjectContext } from '../store/journal';
 import { readTranscript } from '../store/readTranscript';
-import { IN_PLACE_SLOT, slotDir } from '../store/slots';
 import { CheckList } from '../verify/checks';
 import { findStory, type StoryName } from './findStory';
 import { pathsOf } from './storyChanges';
@@ -42,19 +40,14 @@ export async function nextPrompt(
   }
   const attempts = record?.unlanded ?? [];
   const log = lastFailed(attempts)?.start.log;
-  const leftover = readRecoveryRecord(slotDir(context.journal, IN_PLACE_SLOT));
-  const { phase, snapshot } = (leftover?.ref.key === view.ref.key && leftover) || {};
-  const inFiles = phase?.name === 'suspended' &&
-    phase.tree &&
-    snapshot && { from: snapshot.tree, to: phase.tree };
-  const work = inFiles || (record?.resumesKept && record.kept);
+  const work = record?.resumesKept && record.kept;
   const changes = work ? await changesIn(project.root, work) : [];
   return buildPrompt(
     {
       project,
       settings,
       views: storyViews(view.ref.prd, file.prd, context.journal),
-      place: project,
+      place: { ...project, pathOf: (path) => resolve(project.root, path) },
       paths: await pathsOf(target),
       templates: readTemplates(project),
       agent: ifPossible(() => chooseAgent(settings)),
@@ -68,7 +61,7 @@ export async function nextPrompt(
       attempts,
       changes,
       isResumed: true,
-      kept: record?.kept?.ref,
+      kept: record?.kept?.to.slice(0, 12),
       log: log && join(context.journal.dir, log),
     },
   );

@@ -1,18 +1,25 @@
 import { withStoppableGit } from '../../git/git';
-import type { Overrides } from '../../workspace/overrides';
+import { readStatus, uncommittedPaths } from '../../git/status';
+import type { Overrides } from '../../workspace/runOptions';
 import { resolveSettings } from '../../workspace/settings';
-import type { RepoSession } from '../checkout/session';
-import { deleteSpentWorkRefs } from '../checkout/workRefs';
+import { deleteWorkRefs } from '../landing/settle';
 import { recoverFromCrash } from '../run/start/recover';
 import { confineIfAsked } from '../run/start/sandbox';
+import { Crowd } from '../session/crowd';
+import type { RepoSession } from '../session/session';
+import { supervised } from '../session/supervised';
 import type { ProjectContext } from '../store/journal';
-import { supervised } from '../store/session';
+import { lendsCheckout, Worktrees } from '../worktrees/worktrees';
+
+export interface OperationSession extends RepoSession {
+  worktrees: Worktrees;
+}
 
 /** Does work outside a run, such as a revert or a merge. It takes the same lock as a run. */
 export function withSession<T>(
   context: ProjectContext,
   signal: AbortSignal,
-  work: (session: RepoSession) => Promise<T>,
+  work: (session: OperationSession) => Promise<T>,
   overrides: Overrides = {},
 ): Promise<T> {
   const { project, journal } = context;
@@ -37,9 +44,14 @@ export function withSession<T>(
         settings,
         supervisor,
         signal,
+        crowd: new Crowd(),
       };
       await confineIfAsked(session);
-      return work(session).finally(() => deleteSpentWorkRefs(journal));
+      // A checkout is lent only while it is clean.
+      const isLent = lendsCheckout(settings) && uncommittedPaths(await readStatus(project.root)).length === 0;
+      return work({ ...session, worktrees: new Worktrees(session, isLent) }).finally(() =>
+        deleteWorkRefs(journal),
+      );
     });
   });
 }

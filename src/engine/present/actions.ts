@@ -11,6 +11,7 @@ export type StoryAction =
   | 'show-changes'
   | 'show-transcript'
   | 'show-prompt'
+  | 'open-worktree'
   | 'split'
   | 'restore'
   | 'skip'
@@ -20,7 +21,7 @@ export type StoryAction =
 const BY_STATE: Record<StoryState, StoryAction[]> = {
   pending: ['run', 'show-changes', 'show-prompt', 'show-transcript', 'split', 'restore', 'skip', 'revert'],
   blocked: ['show-prompt', 'split', 'skip'],
-  running: ['show-transcript'],
+  running: ['show-changes', 'show-transcript', 'open-worktree'],
   'needs-review': ['show-changes', 'approve', 'reject', 'show-transcript', 'restore', 'skip', 'revert'],
   failed: [
     'retry',
@@ -45,7 +46,8 @@ const NEEDS: Partial<Record<StoryAction, (view: StoryView) => boolean>> = {
   run: ({ isQueued }) => !isQueued,
   reject: ({ record }) => record?.awaits !== 'start',
   retry: ({ story }) => !story.skipped,
-  'show-changes': (view) => hasLanded(view) || (workState(view) !== 'done' && hasKept(view)),
+  'show-changes': (view) =>
+    workState(view) === 'running' || hasLanded(view) || (workState(view) !== 'done' && hasKept(view)),
   'show-transcript': ({ record }) => (record?.attempts.length ?? 0) > 0,
   split: ({ refinement }) => !refinement,
   restore: hasKept,

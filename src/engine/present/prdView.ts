@@ -28,7 +28,7 @@ export function prdView(name: string, prd: Prd, journal: JournalView): PrdView {
   const stories = storyViews(name, prd, journal);
   const record = journal.state.prds.get(name);
   const hasUnmerged =
-    record?.hasUnmergedRefinement === true ||
+    (record?.unmerged.length ?? 0) > 0 ||
     stories.some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit');
   const unmergedOn = hasUnmerged ? waitingBranchOf(name, journal) : undefined;
   return { name, prd, record, stories, done: countDone(stories), unmergedOn };

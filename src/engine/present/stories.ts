@@ -73,12 +73,13 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
     const ref = journal.state.refOf(name, prd, story);
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
-    // A tick on a story that is running, or was when its run died, may be the agent's own.
+    // Where the agent works in the checkout, a tick on a story that is running may be its own.
     const isTicked = story.done && (record?.state !== 'running' || isBuilt(record));
     const isRunning = record?.state === 'running' && record.run === liveRun;
-    // A PRD that git ignores gets its ticks at once, wherever the commits are.
-    const doneOn =
-      isBuilt(record) && (!story.done || record?.builds[0]?.done.isTickedAtHome) ? waitsOn : undefined;
+    // The user's PRD may have the tick already, wherever the commits are.
+    const isUnmerged =
+      record?.builds.length === 1 && journal.state.prds.get(name)?.unmerged.includes(ref.key);
+    const doneOn = waitsOn && isBuilt(record) && (!story.done || isUnmerged) ? waitsOn : undefined;
     const isDone = isTicked || doneOn !== undefined;
     // Unticking a story ends its refinement.
     const isAfresh = !isDone && record?.refinement !== undefined;

@@ -5,7 +5,7 @@
  */
 import * as z from 'zod/mini';
 import { tryParseJson } from '../../base/json';
-import { overridesSchema } from '../../workspace/overrides';
+import { overridesSchema } from '../../workspace/runOptions';
 import { questionSchema } from './questions';
 import { recordedRequestSchema } from './requests';
 import {
@@ -45,9 +45,8 @@ const storyDone = event('storyDone', {
   files: texts,
   unchecked: z.boolean(),
   proof: z.catch(z.optional(proofSchema), undefined),
-  /** Files of the story that the user has chosen to leave out of its commit. */
+  /** Only earlier versions wrote these two: files that the user left out of the commit, and where the tick went. */
   uncommitted: z.optional(texts),
-  /** The tick went to the user's file, and the commit to a branch that waits for a merge. */
   isTickedAtHome: z.optional(z.boolean()),
   summary: text,
   patterns: texts,
@@ -138,10 +137,16 @@ export const entrySchema = z.discriminatedUnion('type', [
     branch: z.optional(text),
     unmerged: z.boolean(),
   }),
-  event('branchChanged', { prd: text, branch: text, unmerged: z.boolean() }),
+  event('branchChanged', {
+    prd: text,
+    branch: text,
+    unmerged: z.boolean(),
+    /** The commits since `base` are meant for another branch, which could not move. Without a name, that is a detached HEAD. */
+    waitsFor: z.optional(z.object({ branch: z.optional(text), base: text })),
+  }),
   event('merged', { prd: text, branch: text, into: text, commit: text }),
   event('notice', { message: text, problems: problemsSchema }),
-  // The user's own edits in the editor. `before` is the fingerprint of what was there, and `from` a renamed file's old path.
+  // The user's edits in the editor, which earlier versions recorded.
   event('fileSaved', { path: text, copy: text, before: z.optional(text), from: z.optional(text) }),
   event('fileDeleted', { path: text, before: z.optional(text) }),
   event('requested', { action: z.enum(['pause', 'resume', 'stop']) }),

@@ -2,7 +2,7 @@
 export type { EventOf, JournalEntry, RunEvent } from './events';
 export { type Approval, type Decided, RunEnd, type RunResult } from './outcome';
 export { detailLines, type Question } from './questions';
-export type { FileChange, Mergeable, MergeStop, PullRequest } from './results';
+export type { FileChange, LiveWork, Mergeable, MergeStop, PullRequest } from './results';
 export type { RunClient, RunPreview, RunRequest } from './requests';
 export type { AskedQuestion, JournalState } from './state';
 export type { AttemptRecord } from './storyRecord';

@@ -1,4 +1,4 @@
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import type { EventOf, JournalEntry } from './events';
 import type { Review, RunOutcome } from './values';
 
@@ -12,8 +12,10 @@ export interface PrdRecord {
   hasOwnBranch?: boolean;
   /** Its commits wait on `branch`, which is not the user's. */
   awaitsMerge?: boolean;
-  /** No tick tells whether a refinement has been merged. */
-  hasUnmergedRefinement?: boolean;
+  /** The keys of the stories whose work waits there. No tick tells that of a refinement, or in a PRD that git ignores. */
+  unmerged: string[];
+  /** The branch that those commits could not reach. */
+  waitsFor?: EventOf<'branchChanged'>['waitsFor'];
   outcome?: RunOutcome;
   step?: string;
   done: number;
@@ -44,7 +46,6 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
       record.hasOwnBranch = event.isDetached;
       record.outcome = undefined;
       record.awaitsMerge = event.isDetached;
-      record.hasUnmergedRefinement &&= event.isDetached;
       break;
     }
     case 'progress':
@@ -76,11 +77,12 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
       record.branch = event.branch;
       record.awaitsMerge = event.unmerged;
       record.hasOwnBranch = event.unmerged;
-      record.hasUnmergedRefinement &&= event.unmerged;
+      record.waitsFor = event.waitsFor;
       break;
     case 'merged':
       record.awaitsMerge = false;
-      record.hasUnmergedRefinement = false;
+      record.waitsFor = undefined;
       record.merge = event;
   }
+  if (!record.awaitsMerge) record.unmerged = [];
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Agent } from '../../agents/choose';
 import type { RalphError } from '../../base/errors';
-import { overridesSchema } from '../../workspace/overrides';
+import { overridesSchema } from '../../workspace/runOptions';
 import type { PrdFile } from '../../workspace/prdFile';
 import type { Settings } from '../../workspace/settings';
 import type { Question } from './questions';
@@ -31,7 +31,7 @@ export interface RunRequest extends z.output<typeof recordedRequestSchema> {
 
 export interface PrdPlan {
   file: PrdFile;
-  /** Absent where the PRD is built in the user's own checkout. */
+  /** Where its stories land. Absent where HEAD is on no branch. */
   branch?: string;
   /** That is the user's own branch, even if they switch to another before the work begins. */
   isUsersBranch?: boolean;

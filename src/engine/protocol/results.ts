@@ -34,6 +34,15 @@ export interface PullRequest {
 
 export interface Cleaned {
   freedBytes: number;
+  /** What the worktrees took. */
+  worktreeBytes: number;
   /** The refs that hold work which no story is waiting to take up. */
   spareRefs: string[];
+}
+
+export interface LiveWork {
+  /** The agent's folder, and the commit that it was given. */
+  root: string;
+  parent: string;
+  changes: Change[];
 }

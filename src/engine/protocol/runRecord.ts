@@ -14,8 +14,6 @@ export interface RunRecord {
   notices: EventOf<'notice'>[];
   /** Every story that was queued for it, settled or not. */
   queued: EventOf<'storyQueued'>[];
-  /** How often the user has saved a file or resumed the run. */
-  userActions: number;
   /** How many stories the user has sent back. */
   retries: number;
 }
@@ -29,7 +27,6 @@ export function newRunRecord(start: EventOf<'runStarted'>, queued: EventOf<'stor
 
     notices: [],
     queued,
-    userActions: 0,
     retries: 0,
   };
 }
@@ -45,10 +42,6 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       break;
     case 'usage':
       run.usage = addUsage(run.usage, event.usage);
-      break;
-    case 'fileSaved':
-    case 'fileDeleted':
-      run.userActions++;
       break;
     case 'storyReset':
       run.retries++;
@@ -69,7 +62,6 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.waiting = event;
       break;
     case 'resumed':
-      run.userActions++;
       run.isPaused = false;
       run.held = undefined;
       run.waiting = undefined;

@@ -1,15 +1,14 @@
 /** The fold over a journal. Every view, the report and recovery read this. */
 import { addUsage } from '../../agents/adapter';
 import type { Prd, Story } from '../../prd/model';
+import type { Overrides } from '../../workspace/runOptions';
 import type { EventOf, JournalEntry } from './events';
-import type { Packed } from './packedMap';
-import { PackedMap } from './packedMap';
+import { type Packed, PackedMap } from './packedMap';
 import { applyToPrd, type PrdRecord } from './prdRecord';
 import { applyToRun, newRunRecord, type RunRecord } from './runRecord';
 import { featureOf, keyOfText, newStoryKey } from './storyKey';
 import { applyToStory, isBuilt, isSameBatch, type StoryRecord } from './storyRecord';
-import type { SavedStories } from './storyRecords';
-import { StoryRecords } from './storyRecords';
+import { type SavedStories, StoryRecords } from './storyRecords';
 import type { StoryRef } from './values';
 
 /** What a view needs of a journal. */
@@ -20,16 +19,12 @@ export interface JournalView {
   hasBranch(branch: string): boolean;
 }
 
-export type UserEdit = EventOf<'fileSaved' | 'fileDeleted'>;
-
-const MOST_USER_EDITS = 5000;
-
 export type AskedQuestion = EventOf<'questionAsked'> & { answer?: EventOf<'questionAnswered'> };
 
 /** The state as plain data. */
 export type SavedState = Pick<
   JournalState,
-  'run' | 'lastBuild' | 'runIds' | 'userEdits' | 'reportedDamage' | 'questions'
+  'run' | 'lastBuild' | 'runIds' | 'reportedDamage' | 'questions'
 > & {
   prds: Packed;
   stories: SavedStories;
@@ -46,8 +41,6 @@ export class JournalState {
   stories = new StoryRecords();
   /** The stories that the user has asked a run for, oldest first. Each stays until it is settled. */
   queue = new Map<StoryRecord, EventOf<'storyQueued'>>();
-  /** What the user has done in the editor while a story was open, oldest first. */
-  userEdits: UserEdit[] = [];
   /** How many damaged lines the user has been told of. */
   reportedDamage = 0;
   /** By ID, until they are closed. */
@@ -62,9 +55,9 @@ export class JournalState {
   }
 
   save(): SavedState {
-    const { run, lastBuild, runIds, userEdits, reportedDamage, questions } = this;
+    const { run, lastBuild, runIds, reportedDamage, questions } = this;
     const [prds, stories, queue] = [this.prds.pack(), this.stories.save(), [...this.queue.values()]];
-    return { run, lastBuild, runIds, userEdits, reportedDamage, questions, prds, stories, queue };
+    return { run, lastBuild, runIds, reportedDamage, questions, prds, stories, queue };
   }
 
   recordOf(ref: Pick<StoryRef, 'prd' | 'key'>): StoryRecord | undefined {
@@ -91,8 +84,6 @@ export class JournalState {
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
     if ('story' in event) this.applyStoryEvent(event);
-    if (event.type === 'fileSaved' || event.type === 'fileDeleted') this.userEdits.push(event);
-    if (this.userEdits.length > 2 * MOST_USER_EDITS) this.userEdits = this.userEdits.slice(-MOST_USER_EDITS);
     for (const problem of (event.type === 'notice' && event.problems) || [])
       if (problem.code === 'damaged-journal') this.reportedDamage = problem.lines;
     if (event.type === 'queueCleared') this.queue.clear();
@@ -127,7 +118,7 @@ export class JournalState {
     this.run = newRunRecord(start, [...this.queue.values()]);
     if (start.agent) this.lastBuild = this.run;
     for (const record of start.prds.map((prd) => this.prdRecord(prd))) {
-      record.settings = start.settings;
+      record.settings = chosenSettings(start);
       if (start.agent) record.lastBuild = start;
       if (start.prds.length > 1) record.batch = start.prds;
     }
@@ -138,8 +129,6 @@ export class JournalState {
     if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
     const record = this.stories.open(event);
     const prdRecord = this.prdRecord(event.prd);
-    if (event.type === 'storyDone' && record.refinement !== undefined)
-      prdRecord.hasUnmergedRefinement = prdRecord.awaitsMerge;
     if (event.type === 'storySkipped' && !isBuilt(record)) record.batch = undefined;
     if (event.type === 'attemptStarted') {
       const batch = event.with && [{ ...record.ref, story: event.story }, ...event.with];
@@ -150,6 +139,7 @@ export class JournalState {
       .filter((member) => isSameBatch(member, record)) ?? [record];
     for (const member of members) {
       member.feature = prdRecord.feature;
+      if (event.type === 'storyDone' && prdRecord.awaitsMerge) prdRecord.unmerged.push(member.ref.key);
       applyToStory(member, event, this.run?.start.run ?? '');
       if (!['pending', 'running', 'approved'].includes(member.state)) this.queue.delete(member);
     }
@@ -166,6 +156,14 @@ export class JournalState {
   }
 
   private prdRecord(prd: string): PrdRecord {
-    return this.prds.get(prd) ?? this.prds.set(prd, { prd, done: 0, total: 0 });
+    return this.prds.get(prd) ?? this.prds.set(prd, { prd, done: 0, total: 0, unmerged: [] });
   }
+}
+
+/** Earlier versions recorded the isolation `none` also where it was only their default. */
+export function chosenSettings({ settings, request }: EventOf<'runStarted'>): Overrides {
+  return {
+    ...settings,
+    isolation: settings.isolation === 'none' ? request?.overrides.isolation : settings.isolation,
+  };
 }

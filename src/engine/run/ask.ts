@@ -1,7 +1,7 @@
 /** Asks the user through the journal, so that any client can answer. */
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import { RunEnd } from '../protocol/outcome';
 import { type Question, unanswered } from '../protocol/questions';
 import type { RunClient } from '../protocol/requests';

@@ -1,6 +1,6 @@
 /** Tells the user's `on-attention.sh` whenever the run needs a person, and when it ends. */
 import { hasProblem } from '../../base/errors';
-import { Queue } from '../../base/queue';
+import { Mutex } from '../../base/mutex';
 import { plainText } from '../../base/terminalText';
 import { oneLine, shorten } from '../../base/text';
 import { maskSecrets } from '../../secrets/secrets';
@@ -26,7 +26,7 @@ function messageFor(event: JournalEntry): string | undefined {
 /** Returns the function that sends the last message, and waits for the hook. */
 export function callForAttention(run: Run): (ending: RunEnding) => Promise<void> {
   if (!run.templates.hooks.has('on-attention')) return () => Promise.resolve();
-  const calls = new Queue();
+  const calls = new Mutex();
   const call = (message: string, outcome?: RunOutcome): Promise<void> =>
     calls.run(async () => {
       const log = new Transcript(run.journal.dir, run.id, 'on-attention');

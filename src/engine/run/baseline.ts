@@ -1,59 +1,59 @@
 /** The checks run once before any story, so that an agent is never blamed for what was broken already. */
 import { hasProblem } from '../../base/errors';
-import { indexWith } from '../../git/snapshot';
-import { CommitHooks } from '../checkout/gitHooks';
-import { cannotStartError, programNotFound } from '../checkout/programNotFound';
-import type { StoryCheckout } from '../checkout/storyCheckout';
-import { InWorktrees } from '../isolation/inWorktrees';
+import { pathMatcher } from '../../git/paths';
+import { isLockfile } from '../../workspace/lockfiles';
 import { RunEnd } from '../protocol/outcome';
+import { cannotStartError, programNotFound } from '../session/programNotFound';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
 import type { CheckRun } from '../verify/checks';
+import { runGitHook } from '../worktrees/gitHooks';
+import { reportSetUpFailure } from '../worktrees/setUp';
+import type { Worktree } from '../worktrees/worktree';
 import type { PrdRun, Run } from './context';
+import { askAboutFirstChecks } from './firstFailure';
+import { checkPlaceFor } from './references';
 import { hooksThatCannotStart } from './start/missingPrograms';
 
-export function runChecksFirst(prdRun: PrdRun<Run>): ReturnType<typeof runChecksOnTip> {
+type TipRun = CheckRun & { log: string; worktree: Worktree };
+
+export function runChecksFirst(prdRun: PrdRun<Run>): Promise<TipRun> {
   return runChecksOnTip(prdRun, 'Running the checks first');
 }
 
-/** By default, the PRD's checks. Whatever they write is undone. */
+/** By default, the PRD's checks. */
 export function runChecksOnTip(
-  { run, name, isolation, checks }: PrdRun<Run>,
+  prdRun: PrdRun<Run>,
   step: string,
   commands?: readonly string[],
-): Promise<CheckRun & { log: string }> {
-  return isolation.withTemporaryCheckout(
-    'checks',
-    (checkout) =>
-      inStep(run, name, step, async (log) => {
-        const result = await checks.run(run, checkout, log, { commands });
-        checks.history.note(checkout.snapshot.tree, result.suite);
-        return { ...result, log: log.name };
-      }),
-    (paths) => (checks.outputs = [...new Set([...checks.outputs, ...paths])]),
-  );
+): Promise<TipRun> {
+  const { run, name, target, checks } = prdRun;
+  return run.worktrees.withSlot(async (slot) => {
+    const [tip, place] = await Promise.all([target.tip(), checkPlaceFor(prdRun, slot)]);
+    return inStep(run, name, step, async (log) => {
+      reportSetUpFailure(run, await place.checkOut(tip, { log }));
+      const result = await checks.run(run, place.worktree, log, { commands });
+      checks.history.note(tip, result.suite);
+      const { unstaged } = await place.worktree.files.status();
+      const isLocal = pathMatcher([...place.worktree.localPaths, ...place.worktree.givenPaths]);
+      const written = unstaged.flatMap(({ path, kind }) =>
+        kind === 'added' && !isLockfile(path) && !isLocal(path) ? path : [],
+      );
+      checks.outputs = [...new Set([...checks.outputs, ...written])];
+      return { ...result, log: log.name, worktree: place.worktree };
+    });
+  });
 }
 
-export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undefined): Promise<void> {
+export async function runBaseline(prdRun: PrdRun): Promise<void> {
   const { run, checks } = prdRun;
-  // Half a story is in the files, so a failing check proves nothing. The run that began it has settled this.
-  if (resumed) {
-    checks.outputs = resumed.record.checkOutputs ?? [];
-    for (const command of resumed.record.counted ?? []) checks.history.counted.add(command);
-    return checks.excuse(resumed.record.excused ?? []);
-  }
-  const { results, failure, log, suite } = await runChecksFirst(prdRun);
+  const first = await runChecksFirst(prdRun);
+  const { results, failure, log, suite } = first;
   if (!failure) return;
+
   const [cannotStart] = [...suite].flatMap(([command, check]) => {
     const program = programNotFound(check);
-    return program
-      ? cannotStartError(
-          `The check "${command}"`,
-          program,
-          run.project,
-          prdRun.isolation instanceof InWorktrees,
-        )
-      : [];
+    return program ? cannotStartError(`The check "${command}"`, program) : [];
   });
   const setup = run.journal.state.run?.notices.find((each) => hasProblem(each, 'setup-failed'));
   const cause = setup ? ` That is likely because ${setup.message}` : '';
@@ -63,15 +63,7 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
   const policy =
     baseline !== 'stop'
       ? baseline
-      : await run.askBaselinePolicy({
-          problem: { code: 'checks-fail-already' },
-          message,
-          choices: [
-            { id: 'require', label: 'Have It Fixed First' },
-            { id: 'ignore', label: 'Ignore It' },
-          ],
-          hint: (cannotStart ?? setup) ? undefined : 'Fix it, or choose another baseline policy.',
-        });
+      : await run.askBaselinePolicy(() => askAboutFirstChecks(run, message, first));
   if (policy === 'require')
     checks.inherited = {
       ...failure,
@@ -86,22 +78,22 @@ export async function runBaseline(prdRun: PrdRun, resumed: StoryCheckout | undef
 }
 
 /** A hook that seems to lack its program is run once, with nothing to commit, before an agent is paid. */
-export async function assertHooksStart({ run, name, isolation }: PrdRun): Promise<void> {
+export async function assertHooksStart(prdRun: PrdRun): Promise<void> {
+  const { run, name, target } = prdRun;
   if (
     !run.settings.commit ||
     run.settings.baseline === 'require' ||
     !(await hooksThatCannotStart(run.checkout)).has('pre-commit')
   )
     return;
-  const error = await isolation.withTemporaryCheckout('hooks', (checkout) =>
-    inStep(run, name, 'Trying the pre-commit hook', async (log) => {
-      const hooks = await CommitHooks.of(run, checkout, log);
-      await hooks.refusal('pre-commit', await indexWith(checkout.root, checkout.snapshot, []));
-      return (
-        hooks.missingProgram &&
-        cannotStartError('The pre-commit hook', hooks.missingProgram, checkout, checkout.record.isWorktree)
-      );
-    }),
-  );
+  const refusal = await run.worktrees.withSlot(async (slot) => {
+    const [tip, place] = await Promise.all([target.tip(), checkPlaceFor(prdRun, slot)]);
+    return inStep(run, name, 'Trying the pre-commit hook', async (log) => {
+      reportSetUpFailure(run, await place.checkOut(tip, { log }));
+      return runGitHook(run, place.worktree, log, 'pre-commit');
+    });
+  });
+  const program = refusal && programNotFound(refusal);
+  const error = program && cannotStartError('The pre-commit hook', program);
   if (error) throw new RunEnd('not-started', error.message, ...error.problems);
 }

@@ -2,16 +2,17 @@
 import type { Agent } from '../../agents/choose';
 import type { PrdFile } from '../../workspace/prdFile';
 import type { ProjectTemplates } from '../../workspace/templates';
-import type { ManagedPaths } from '../checkout/managedPaths';
-import type { RepoSession } from '../checkout/session';
-import type { StoryToBuild } from '../checkout/verifiedStory';
-import type { Isolation } from '../isolation/isolation';
-import type { Question } from '../protocol/questions';
+import type { PrdFiles } from '../landing/prdFiles';
+import type { StoryToBuild } from '../landing/records';
+import type { Target } from '../landing/target';
 import type { RunClient, RunRequest } from '../protocol/requests';
+import type { ManagedPaths } from '../session/managedPaths';
+import type { RepoSession } from '../session/session';
 import type { CheckList } from '../verify/checks';
+import type { Worktrees } from '../worktrees/worktrees';
 import type { Budget } from './budget';
 import type { RunControl } from './control';
-import { Roster } from './roster';
+import type { Roster } from './roster';
 
 export interface Run extends RepoSession {
   request: RunRequest;
@@ -20,6 +21,7 @@ export interface Run extends RepoSession {
   allPrds: PrdFile[];
   client: RunClient;
   control: RunControl;
+  worktrees: Worktrees;
 }
 
 /** A run in which agents work. One that only lands an approved story is a plain `Run`. */
@@ -29,7 +31,7 @@ export interface BuildRun extends Run {
   roster: Roster;
   budget: Budget;
   /** Asks about checks that fail already. It asks once, and the answer holds for every PRD. */
-  askBaselinePolicy: (question: Question<BaselinePolicy>) => Promise<BaselinePolicy>;
+  askBaselinePolicy: (ask: () => Promise<BaselinePolicy>) => Promise<BaselinePolicy>;
 }
 
 export type BaselinePolicy = 'require' | 'ignore';
@@ -40,7 +42,8 @@ export interface PrdRun<Kind extends Run = BuildRun> {
   /** The PRD's path in the journal. */
   name: string;
   paths: ManagedPaths;
-  isolation: Isolation;
+  prdFiles: PrdFiles;
+  target: Target;
   checks: CheckList;
 }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Queue } from '../../base/queue';
+import { Mutex } from '../../base/mutex';
 import type { JournalEntry } from '../protocol/events';
 import { RunEnd } from '../protocol/outcome';
 import { type Question, unanswered } from '../protocol/questions';
@@ -15,7 +15,7 @@ const POLL_MS = 100;
 export class RunControl {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
-  private readonly holds = new Queue();
+  private readonly holds = new Mutex();
   private readonly cleanUps: (() => void)[];
   private isPaused = false;
   private isHeld = false;

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { findOnPath } from '../../workspace/programs';
-import { runLogged } from '../checkout/session';
 import type { RunOutcome } from '../protocol/values';
+import { runLogged } from '../session/session';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
 import type { Transcript } from '../store/transcript';
@@ -31,7 +31,7 @@ export async function runHook(run: Run, name: HookName, { cwd, env, log, signal 
     const { exitCode } = await runLogged(run, log, {
       command: [findShell(shell), path],
       cwd,
-      env,
+      env: { ...env, RALPH_CHECKOUT: run.project.root },
       signal: signal ?? run.signal,
     });
     if (exitCode !== 0)

@@ -1,12 +1,11 @@
 /** Stories that ask for the user: before the agent starts, or before the tick. */
 import { oneLine } from '../../base/text';
-import { changesIn } from '../../git/history';
-import type { Prd, Story } from '../../prd/model';
-import { storiesOfBatch } from '../../prd/model';
-import { isManaged } from '../checkout/managedPaths';
+import { changesIn } from '../../git/trees';
+import { type Prd, storiesOfBatch, type Story } from '../../prd/model';
 import { withLastBatch } from '../present/stories';
 import type { Question } from '../protocol/questions';
 import type { StoryRecord } from '../protocol/storyRecord';
+import { isManaged } from '../session/managedPaths';
 import type { PrdRun, StoryRun } from './context';
 import { isBatch } from './start/plan';
 

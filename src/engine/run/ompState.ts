@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Prd } from '../../prd/model';
 import { writeText } from '../../workspace/files';
-import { ompStatePath } from '../checkout/managedPaths';
+import { ompStatePath } from '../session/managedPaths';
 import type { PrdRun } from './context';
 
 /** Keeps the file current. Returns the function that removes it. */

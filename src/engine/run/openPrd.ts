@@ -1,50 +1,85 @@
 import { resolve } from 'node:path';
 import { describeFault, isSystemError, RalphError } from '../../base/errors';
+import { currentBranch } from '../../git/branches';
+import { isAncestor, resolveCommit } from '../../git/history';
 import { errorsIn } from '../../prd/lint';
 import { countTicked, type Prd } from '../../prd/model';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
-import { managedPathsOf } from '../checkout/managedPaths';
-import type { StoryCheckout } from '../checkout/storyCheckout';
-import { isolationFor } from '../isolation/choose';
-import type { Isolation } from '../isolation/isolation';
-import type { WorktreePool } from '../isolation/worktrees/pool';
+import { refOf } from '../landing/advanceBranch';
+import { handOverPrd } from '../landing/handOver';
+import { PrdFiles } from '../landing/prdFiles';
+import type { Target } from '../landing/target';
+import { TargetBranch } from '../landing/targetBranch';
+import { UncommittedFiles } from '../landing/uncommittedFiles';
 import { RunEnd, type RunEnding } from '../protocol/outcome';
 import type { PrdPlan } from '../protocol/requests';
 import { featureOf } from '../protocol/storyKey';
+import { managedPathsOf } from '../session/managedPaths';
 import { CheckList } from '../verify/checks';
+import { catchUp } from './catchUp';
 import type { PrdRun, Run } from './context';
-import { waitingBranch } from './start/plan';
+import { ownBranchName } from './start/plan';
+import { startAtHead } from './start/startAtHead';
 
-/** Gives a PRD its isolation and its checks for as long as `work` lasts. Whatever ends the work becomes its ending. */
+/** Gives a PRD its target and its checks for as long as `work` lasts. Whatever ends the work becomes its ending. */
 export async function withPrdRun<Kind extends Run>(
   run: Kind,
   plan: PrdPlan,
-  { pool, resumed }: { pool: WorktreePool; resumed?: StoryCheckout },
   work: (prdRun: PrdRun<Kind>) => Promise<RunEnding>,
 ): Promise<RunEnding> {
-  const paths = managedPathsOf(run.project, plan.file, run.allPrds);
-  let isolation: Isolation | undefined;
+  const { project, journal } = run;
+  const paths = managedPathsOf(project, plan.file, run.allPrds);
+  let prdRun: PrdRun<Kind> | undefined;
   let ending: RunEnding;
   try {
     run.signal.throwIfAborted();
-    isolation = await isolationFor(run, plan, paths, pool, resumed);
-    const checks = new CheckList(run.settings, await isolation.readPrd(), run.project);
-    ending = await work({ run, name: paths.prd, paths, isolation, checks });
+    const prdFiles = await PrdFiles.open(run, paths);
+    const target = await openTarget(run, plan, prdFiles);
+    const checks = new CheckList(run.settings, await prdFiles.readPrd(target), project);
+    for (const command of [
+      ...checks.commands(project),
+      ...run.settings.finalChecks,
+      run.settings.agentCommand ?? '',
+    ])
+      run.worktrees.source.commands.add(command);
+    prdRun = { run, name: paths.prd, paths, prdFiles, target, checks };
+    await catchUp(prdRun);
+    ending = await work(prdRun);
+    await catchUp(prdRun);
   } catch (error) {
     ending = endingFor(error);
   }
-  if (isolation) {
-    const { branch, awaitsMerge } = isolation;
-    run.journal.append({
-      type: 'workstreamEnded',
-      prd: paths.prd,
-      outcome: ending.outcome,
-      branch,
-      // A run that has committed nothing leaves nothing to merge.
-      unmerged: awaitsMerge && (await waitingBranch(run.project.root, run.journal, paths.prd)) !== undefined,
-    });
-  }
+  if (!prdRun) return ending;
+  const { prdFiles, target } = prdRun;
+  const { branch } = target;
+  const tip = await resolveCommit(project.root, refOf(branch));
+  // A run that has committed nothing leaves nothing to merge.
+  const unmerged =
+    tip !== undefined && !(await target.isCheckedOut()) && !(await isAncestor(project.root, tip, 'HEAD'));
+  if (unmerged) await handOverPrd(run, prdFiles, target);
+  journal.append({ type: 'workstreamEnded', prd: paths.prd, outcome: ending.outcome, branch, unmerged });
   return ending;
+}
+
+async function openTarget(
+  run: Run,
+  { file, branch, isUsersBranch }: PrdPlan,
+  prdFiles: PrdFiles,
+): Promise<Target> {
+  const {
+    project: { root },
+    journal,
+    settings,
+  } = run;
+  if (!settings.commit) return new UncommittedFiles(run, prdFiles.paths, await currentBranch(root));
+  const record = journal.state.prds.get(prdFiles.paths.prd);
+  const waitsFor = record?.branch === branch && !isUsersBranch ? record?.waitsFor : undefined;
+  const target = new TargetBranch(run, prdFiles, waitsFor ? waitsFor.branch : branch, ownBranchName(file));
+  if (waitsFor && branch) target.waiting = { branch, base: waitsFor.base };
+  // Before the branch exists, so that no crash leaves one that the next run would not know.
+  await target.announce();
+  if (branch && !isUsersBranch) await startAtHead(root, journal, branch);
+  return target;
 }
 
 function endingFor(error: unknown): RunEnding {
@@ -64,15 +99,15 @@ function endingFor(error: unknown): RunEnding {
 
 /** Records that work on the PRD begins, and returns the PRD. */
 export async function announcePrd(prdRun: PrdRun<Run>): Promise<Prd> {
-  const { run, name, isolation, checks } = prdRun;
+  const { run, name, target, checks } = prdRun;
   const prd = await readRunnablePrd(prdRun);
   run.journal.append({
     type: 'workstreamStarted',
     prd: name,
     feature: featureOf(prd),
-    branch: isolation.branch,
-    base: await isolation.tip(),
-    isDetached: isolation.awaitsMerge,
+    branch: target.branch,
+    base: await target.tip(),
+    isDetached: !(await target.isCheckedOut()),
     isSandboxed: run.settings.sandbox || undefined,
     checks: checks.commands(run.project),
   });
@@ -88,11 +123,11 @@ export function reportProgress({ run, name }: PrdRun<Run>, { stories }: Prd): vo
 }
 
 /** The PRD is read again before each story. If it no longer parses, the run is held. */
-export async function readRunnablePrd({ run, name, isolation }: PrdRun<Run>): Promise<Prd> {
+export async function readRunnablePrd({ run, name, prdFiles, target }: PrdRun<Run>): Promise<Prd> {
   const options = lintOptionsFor(run.project, run.settings, resolve(run.project.root, name));
   for (;;) {
     try {
-      const prd = await isolation.readPrd();
+      const prd = await prdFiles.readPrd(target);
       const errors = errorsIn(prd, options);
       if (errors.length === 0) return prd;
       await run.control.holdFor(`${name} has errors now.`, describeProblems(name, prd, errors));

@@ -1,10 +1,9 @@
 /** The work on one PRD: the checks once, then story after story until none is left. */
-import type { Prd } from '../../prd/model';
-import { storiesOfBatch } from '../../prd/model';
-import type { StoryCheckout } from '../checkout/storyCheckout';
+import { type Prd, storiesOfBatch } from '../../prd/model';
 import type { RunEnding } from '../protocol/outcome';
 import { notice } from '../store/journal';
 import { assertHooksStart, runBaseline } from './baseline';
+import { catchUp } from './catchUp';
 import type { PrdRun, StoryRun } from './context';
 import { finishPrd } from './finishPrd';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
@@ -16,11 +15,7 @@ import { dropRefinementsOfUnticked } from './start/refinement';
 import { landApprovedStory } from './story/approved';
 import { buildStory } from './story/story';
 
-export async function buildPrd(
-  prdRun: PrdRun,
-  parallel: number,
-  resumed?: StoryCheckout,
-): Promise<RunEnding> {
+export async function buildPrd(prdRun: PrdRun, parallel: number): Promise<RunEnding> {
   const { run, name } = prdRun;
   const schedule = new Schedule({
     journal: run.journal,
@@ -29,16 +24,15 @@ export async function buildPrd(
     story: run.request.story,
     onFailure: run.settings.onFailure,
     batch: run.settings.batch,
-    isResumed: resumed && ((ref) => resumed.isAbout(ref)),
   });
   const prd = await announcePrd(prdRun);
   dropRefinementsOfUnticked(run.journal, name, prd);
   const remaining = schedule.remaining(prd);
   const hasChecks = prdRun.checks.commands(run.project).length > 0;
-  run.budget.allowStories(schedule.countNewStories(prd));
+  run.budget.allowStories(schedule.countNewStories(prd, prdRun.prdFiles.addedByAgents));
 
-  if (remaining.length > 0 && !resumed) await assertHooksStart(prdRun);
-  if (hasChecks && remaining.length > 0) await runBaseline(prdRun, resumed);
+  if (remaining.length > 0) await assertHooksStart(prdRun);
+  if (hasChecks && remaining.length > 0) await runBaseline(prdRun);
   if (!hasChecks && remaining.some((story) => story.checks.length === 0))
     notice(
       run,
@@ -82,9 +76,10 @@ async function runStories(prdRun: PrdRun, schedule: Schedule, parallel: number):
       // A story that ends while the PRD is read may not be ticked in it yet.
       const wereActive = new Map(active);
       const queued = run.control.nextQueued();
+      if (wereActive.size === 0) await catchUp(prdRun);
       const prd = await readRunnablePrd(prdRun);
       reportProgress(prdRun, prd);
-      run.budget.allowStories(schedule.countNewStories(prd));
+      run.budget.allowStories(schedule.countNewStories(prd, prdRun.prdFiles.addedByAgents));
 
       const toLand = schedule.nextToLand(prd, wereActive);
       const question = toLand ? undefined : await reviewQuestion(prdRun, prd, schedule.remaining(prd));
@@ -110,7 +105,7 @@ async function runStories(prdRun: PrdRun, schedule: Schedule, parallel: number):
       const storyRun = { ...prdRun, prd, story, ref: schedule.refOf(prd, storiesOfBatch(story)[0] ?? story) };
       if (toLand) start(storyRun, landApprovedStory);
       else if (!asksForGoAhead(storyRun)) start(storyRun, buildStory);
-      // The story may be in the user's own checkout, where the PRD is the agent's to damage until it ends.
+      // In a checkout that is lent, the PRD is the agent's to damage until the story ends.
       if (parallel === 1) await Promise.all(active.values());
     }
   } finally {

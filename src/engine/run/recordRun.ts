@@ -1,22 +1,24 @@
 import type { Agent } from '../../agents/choose';
 import { keepAwake } from '../../process/keepAwake';
 import { relativePath } from '../../workspace/files';
+import { repeatedOverrides } from '../../workspace/runOptions';
 import { withEnvironment } from '../../workspace/settings';
 import { readTemplates } from '../../workspace/templates';
-import { deleteSpentWorkRefs } from '../checkout/workRefs';
-import { recoverAndRemoveWorktrees } from '../isolation/worktrees/recover';
+import { deleteWorkRefs } from '../landing/settle';
 import { writeReport } from '../present/report/files';
 import { JOURNAL_VERSION } from '../protocol/events';
 import { RunEnd, type RunEnding, type RunResult } from '../protocol/outcome';
-import type { Journal } from '../store/journal';
+import { Crowd } from '../session/crowd';
+import { supervised } from '../session/supervised';
 import { notice } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { DEFAULT_RETENTION, pruneTranscripts } from '../store/retention';
-import { supervised } from '../store/session';
+import { lendsCheckout, Worktrees } from '../worktrees/worktrees';
 import { callForAttention } from './attention';
 import type { Run } from './context';
 import { RunControl } from './control';
 import { runFinishHook } from './hooks';
+import { isBatch } from './start/plan';
 import type { Prepared, Start } from './start/prepare';
 import { confineIfAsked } from './start/sandbox';
 import { summarize } from './summary';
@@ -35,21 +37,19 @@ export async function recordRun(
   const { signal } = control;
   let letSleep: (() => void) | undefined;
   return supervised(journal, signal, async (supervisor) => {
-    const run: Run = {
+    const session = {
       id: supervisor.runId,
       project,
       journal,
       checkout,
       settings,
       agent,
-      request,
-      templates,
-      allPrds,
-      client,
-      control,
       signal,
       supervisor,
+      crowd: new Crowd(),
     };
+    const worktrees = new Worktrees(session, lendsCheckout(settings) && !isBatch(request));
+    const run: Run = { ...session, request, templates, allPrds, client, control, worktrees };
     const warnings = await confineIfAsked(run, client);
     const prds = announceRun(run);
     for (const warning of warnings) notice(run, warning);
@@ -59,7 +59,7 @@ export async function recordRun(
       if (!(error instanceof RunEnd)) throw error;
       return new Map(prds.map((prd) => [prd, error]));
     });
-    await cleanUp(journal);
+    await cleanUp(run);
     const ending = summarize(endings, journal.state);
     await runFinishHook(run, prds[0] ?? '', ending.outcome);
     await tellOfEnd(ending);
@@ -77,10 +77,10 @@ export async function recordRun(
   });
 }
 
-async function cleanUp(journal: Journal): Promise<void> {
+async function cleanUp({ worktrees, journal }: Run): Promise<void> {
   try {
-    await recoverAndRemoveWorktrees(journal);
-    await deleteSpentWorkRefs(journal);
+    await worktrees.close();
+    await deleteWorkRefs(journal);
   } catch (error) {
     // Git hung after a stop. The next command does this instead.
     if (!(error instanceof RunEnd)) throw error;
@@ -88,10 +88,9 @@ async function cleanUp(journal: Journal): Promise<void> {
 }
 
 /** Returns the names of the run's PRDs. */
-function announceRun({ id, project, journal, agent, settings, request }: Run): string[] {
+function announceRun({ id, project, journal, agent, request }: Run): string[] {
   const { story, onOwnBranches, startsAfresh, isBackground } = request;
   const overrides = withEnvironment(request.overrides);
-  const { checks, commit, baseline, proof, parallel, review, tag, optional } = overrides;
   const prds = request.prds.map((path) => relativePath(project.root, path));
   rememberCommands(journal, overrides);
   journal.append({
@@ -100,18 +99,7 @@ function announceRun({ id, project, journal, agent, settings, request }: Run): s
     run: id,
     prds,
     agent: agent?.name,
-    settings: {
-      checks,
-      commit,
-      baseline,
-      proof,
-      parallel,
-      review,
-      tag,
-      optional,
-      isolation: settings.isolation,
-      sandbox: overrides.sandbox,
-    },
+    settings: repeatedOverrides(overrides),
     request: { story, overrides, onOwnBranches, startsAfresh, isBackground },
   });
   return prds;

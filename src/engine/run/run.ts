@@ -1,14 +1,12 @@
 /** A run, from preflight to its last event. */
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { combineErrors, RalphError } from '../../base/errors';
 import { withStoppableGit } from '../../git/git';
-import { WorktreePool } from '../isolation/worktrees/pool';
 import { RunEnd, type RunResult } from '../protocol/outcome';
 import type { PrdPlan, RunClient } from '../protocol/requests';
 import type { StoryRef } from '../protocol/values';
 import { notice, type ProjectContext } from '../store/journal';
-import { confirmRecorded, requireChoice } from './ask';
+import { confirmRecorded } from './ask';
 import { Budget } from './budget';
 import type { BaselinePolicy, BuildRun, Run } from './context';
 import { landApproval } from './landApproval';
@@ -16,9 +14,8 @@ import { withPrdRun } from './openPrd';
 import { recordRun } from './recordRun';
 import { Roster } from './roster';
 import { buildPrds } from './runPrds';
-import { waitForStart } from './start/later';
 import { preflight, type Preflight, previewOf } from './start/preflight';
-import { ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
+import { beginWork, ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
 import { recoverFromCrash } from './start/recover';
 import { requestRefinement, storyToRefine } from './start/refinement';
 
@@ -31,15 +28,17 @@ export function runBuild(start: Start): Promise<RunResult> {
       await recoverFromCrash(start);
       if (!start.request.isResumed && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
       const prepared = await prepareBuild(start);
-      const { plans, resumed, agents } = prepared;
+      const { plans, agents } = prepared;
       if (!agents) throw combineErrors(prepared.agentErrors);
       return recordRun(start, prepared, agents.agent, async (run) => {
         const { startsAt, refinement } = start.request;
         const [plan] = plans;
         if (plan && refinement !== undefined)
           requestRefinement(journal, storyToRefine(start, start.request, plan.file), refinement);
-        const due = startsAt ? await waitForStart(run, startsAt, prepared) : plans;
-        return buildPrds(withAgents(run, agents, due), due, resumed);
+        await beginWork(run, prepared);
+        if (startsAt) run.control.waitUntil(startsAt, 'The run is scheduled for later');
+        await run.control.waitWhilePaused();
+        return buildPrds(withAgents(run, agents), plans);
       });
     });
   });
@@ -67,14 +66,9 @@ export function runApproval(
     };
     return journal.withLock('run', async () => {
       await recoverFromCrash(start);
-      const prepared = await prepareApproval(start, journal.state.recordOf(ref));
+      const prepared = await prepareApproval(start);
       return recordRun(start, prepared, undefined, async (run) => {
-        const ending = await withPrdRun(
-          run,
-          prepared.plans[0] as PrdPlan,
-          { pool: new WorktreePool(run) },
-          landApproval,
-        );
+        const ending = await withPrdRun(run, prepared.plans[0] as PrdPlan, landApproval);
         return new Map([[ref.prd, ending]]);
       });
     });
@@ -101,7 +95,7 @@ export async function confirmStart(start: Start): Promise<void> {
     throw new RunEnd('not-started', 'Nothing was run.', { code: 'dismissed' });
 }
 
-function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: readonly PrdPlan[]): BuildRun {
+function withAgents(run: Run, agents: NonNullable<Preflight['agents']>): BuildRun {
   const { agent } = agents;
   const uncounted = [agent, ...agents.fallbacks].find(({ adapter }) => !adapter?.reportsCost);
   if (run.settings.maxCostUsd && uncounted)
@@ -110,15 +104,6 @@ function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: r
       `${uncounted.label} reports no cost, so Ralph cannot enforce a limit in dollars. Limit its attempts or its minutes instead.`,
       { code: 'cost-unknown' },
     );
-  const lacksEnv =
-    plans.some(({ branch }) => branch) &&
-    run.settings.worktree.copy.length === 0 &&
-    existsSync(join(run.project.folder, '.env'));
-  if (lacksEnv)
-    notice(
-      run,
-      'A worktree lacks your .env. If the checks need it, add "worktree": {"copy": [".env"]} to the config.',
-    );
   let baselinePolicy: Promise<BaselinePolicy> | undefined;
   return {
     ...run,
@@ -126,6 +111,6 @@ function withAgents(run: Run, agents: NonNullable<Preflight['agents']>, plans: r
     reviewer: agents.reviewer,
     roster: new Roster(agents.fallbacks),
     budget: new Budget(run.settings, run.journal),
-    askBaselinePolicy: (question) => (baselinePolicy ??= requireChoice(run, question)),
+    askBaselinePolicy: (ask) => (baselinePolicy ??= ask()),
   };
 }

@@ -1,6 +1,4 @@
 import { relativePath } from '../../workspace/files';
-import type { StoryCheckout } from '../checkout/storyCheckout';
-import { WorktreePool } from '../isolation/worktrees/pool';
 import type { EventOf } from '../protocol/events';
 import type { RunEnding } from '../protocol/outcome';
 import type { PrdPlan } from '../protocol/requests';
@@ -14,14 +12,9 @@ const PRDS_AT_ONCE = 3;
  * Builds each PRD, and returns the endings by name. Among several PRDs, `parallel` counts PRDs. Within a
  * single one, it counts stories. A PRD that has ended starts again when the user queues one of its stories.
  */
-export async function buildPrds(
-  run: BuildRun,
-  plans: readonly PrdPlan[],
-  leftover: StoryCheckout | undefined,
-): Promise<Map<string, RunEnding>> {
+export async function buildPrds(run: BuildRun, plans: readonly PrdPlan[]): Promise<Map<string, RunEnding>> {
   const { parallel } = run.settings;
   const storiesAtOnce = plans.length > 1 ? 1 : (parallel ?? 1);
-  const pool = new WorktreePool(run);
   const byName = new Map(plans.map((plan) => [relativePath(run.project.root, plan.file.path), plan]));
   const endings = new Map<string, RunEnding>();
   const active = new Map<string, Promise<unknown>>();
@@ -35,10 +28,7 @@ export async function buildPrds(
       const isDue = !endings.has(name) || (!run.signal.aborted && newlyQueued(name).length > 0);
       if (!isDue || active.has(name) || active.size >= (parallel ?? PRDS_AT_ONCE)) continue;
       for (const entry of newlyQueued(name)) offered.add(entry);
-      const resumed = endings.has(name) ? undefined : leftover;
-      const ended = withPrdRun(run, plan, { pool, resumed }, (prdRun) =>
-        buildPrd(prdRun, storiesAtOnce, resumed),
-      );
+      const ended = withPrdRun(run, plan, (prdRun) => buildPrd(prdRun, storiesAtOnce));
       active.set(
         name,
         ended.then((ending) => endings.set(name, ending)).finally(() => active.delete(name)),

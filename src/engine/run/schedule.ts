@@ -25,8 +25,6 @@ export interface ScheduleOptions {
   ignoresQueue?: boolean;
   onFailure?: Settings['onFailure'];
   batch?: Settings['batch'];
-  /** A story whose work is in the files already, and so has to go first. */
-  isResumed?: (ref: StoryRef) => boolean;
 }
 
 export class Schedule {
@@ -35,12 +33,9 @@ export class Schedule {
   private readonly halts = new Map<string, string>();
   /** The keys of the stories that the user has queued, settled ones included. */
   private readonly added = new Set<string>();
-  private counted?: { stories: number; userActions: number; added: number };
-  private isResumed: ScheduleOptions['isResumed'];
+  private counted?: { stories: number; added: number };
 
-  constructor(private readonly options: ScheduleOptions) {
-    this.isResumed = options.isResumed;
-  }
+  constructor(private readonly options: ScheduleOptions) {}
 
   refOf(prd: Prd, story: Story): StoryRef {
     return this.state.refOf(this.options.name, prd, story);
@@ -65,26 +60,21 @@ export class Schedule {
     return !prd.stories.some((story) => this.isOpen(prd, story));
   }
 
-  /** How many more stories the budget has to allow for. Stories that appear later count only if the user has been active. */
-  countNewStories(prd: Prd): number {
+  /** How many more stories the budget has to allow for. Those that agents add do not count, or a run might never end. */
+  countNewStories(prd: Prd, addedByAgents = 0): number {
     const remaining = this.remaining(prd);
     const before = this.counted;
     const now = {
-      stories: prd.stories.length,
-      userActions: this.state.run?.userActions ?? 0,
+      stories: Math.max(prd.stories.length - addedByAgents, before?.stories ?? 0),
       added: this.added.size,
     };
     this.counted = now;
-    if (!before) return remaining.length;
-    const written = now.userActions > before.userActions ? Math.max(0, now.stories - before.stories) : 0;
-    return written + now.added - before.added;
+    return before ? now.stories - before.stories + now.added - before.added : remaining.length;
   }
 
   /** A story whose work the user has approved. `active` holds the keys of the stories that are under way. */
   nextToLand(prd: Prd, active: { has(key: string): boolean }): Story | undefined {
-    // Work that an earlier run left in the files would be in the way of any other.
-    const resumed = this.resumed(prd);
-    const approved = (resumed ? [resumed] : this.remaining(prd)).find(
+    const approved = this.remaining(prd).find(
       (story) => awaitsLanding(this.recordOf(prd, story)) && !active.has(this.refOf(prd, story).key),
     );
     return approved && withLastBatch(this.state, this.options.name, prd, approved);
@@ -92,8 +82,6 @@ export class Schedule {
 
   nextToBuild(prd: Prd, active: { has(key: string): boolean }): Story | undefined {
     const { story: name, onFailure, batch } = this.options;
-    const resumed = this.resumed(prd);
-    if (resumed) return withLastBatch(this.state, this.options.name, prd, resumed);
 
     const isIdle = (story: Story): boolean => !active.has(this.refOf(prd, story).key);
     const isFree = (story: Story): boolean => isIdle(story) && this.mayStart(prd, story);
@@ -144,7 +132,6 @@ export class Schedule {
   }
 
   noteEnd(prd: Prd, ref: StoryRef): void {
-    this.isResumed = undefined;
     const { state, awaits, refinement } = this.state.recordOf(ref) ?? {};
     // Later stories build on the story, which stays done.
     if (refinement !== undefined) return;
@@ -198,14 +185,6 @@ export class Schedule {
 
   private get state(): JournalState {
     return this.options.journal.state;
-  }
-
-  private resumed(prd: Prd): Story | undefined {
-    const { isResumed } = this;
-    return (
-      isResumed &&
-      prd.stories.find((story) => this.isUnfinished(prd, story) && isResumed(this.refOf(prd, story)))
-    );
   }
 
   /** In the order in which the user asked for them. */

@@ -185,7 +185,3 @@ export function noticeOnce(context: { journal: Journal }, message: string, ...pr
   if (!context.journal.state.run?.notices.some((each) => each.message === message))
     notice(context, message, ...problems);
 }
-
-export function heartbeatPath({ dir }: Journal): string {
-  return join(dir, 'heartbeat');
-}

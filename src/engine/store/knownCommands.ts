@@ -5,7 +5,7 @@
 import { join } from 'node:path';
 import { unlessSystemError } from '../../base/errors';
 import { readText, writeState } from '../../workspace/files';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import { hashOf, userStateDir } from '../../workspace/userState';
 import type { Journal } from './journal';
 

@@ -60,3 +60,5 @@ export function quietly(log: AgentLog): AgentLog {
   };
   return { write, line: (text) => write(`${isMidLine ? '\n' : ''}${paint('bold', text)}\n`) };
 }
+
+export const NO_LOG: AgentLog = { write: () => undefined, line: () => undefined };

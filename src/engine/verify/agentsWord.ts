@@ -1,7 +1,7 @@
 /** The gates on what the agent has said, and on whether it has done anything. */
 import type { AgentResult } from '../../agents/call';
 import { listed } from '../../base/text';
-import { isGenerated } from '../checkout/recoveryRecord';
+import { isWorthKeeping } from '../landing/keep';
 import { failed, type Gate, needsReview, type Reviewer } from './gates';
 
 export function agentSucceeded({ error, finalText }: AgentResult): Gate {
@@ -33,25 +33,31 @@ export function agentSucceeded({ error, finalText }: AgentResult): Gate {
 const NOTES = /(?:^|\/)((?:AGENTS|CLAUDE|GEMINI)\.md)$/i;
 
 export function hasWork({ judges }: Reviewer): Gate {
-  return ({ checkout, story, candidate: { work }, verdict }) => {
-    if (work.isRewound)
-      return {
-        objection: failed(
-          'The agent reset or left the branch, so its work was set aside. Work on top of the current commit.',
-        ),
-      };
+  return ({ story, candidate, builder, verdict }) => {
+    if (!builder) return {};
+    const { isRewound, nested, byHooks } = builder;
+    if (isRewound) {
+      const reason =
+        'The agent reset or left the branch, so its work was set aside. Work on top of the current commit.';
+      return { objection: { is: 'failed', failure: { reason }, startsOver: true } };
+    }
+    if (nested.length > 0) {
+      const reason = `Ralph cannot commit a change to a submodule or a nested repository: ${listed(nested)}.`;
+      const detail =
+        'Leave submodules as they are. If a tool has made a repository in a new folder, delete its .git.';
+      return { objection: { is: 'failed', failure: { reason, detail }, isReviewable: true } };
+    }
     const asked = [story.title, story.description, ...story.criteria.map(({ text }) => text), ...story.spec]
       .join('\n')
       .toLowerCase();
     // The prompt invites notes for later agents, so they are work only where the story is about them.
     const isNote = (path: string): boolean => !asked.includes(NOTES.exec(path)?.[1]?.toLowerCase() ?? '');
-    const written = work.changes
-      .map(({ path }) => path)
-      .filter((path) => !isGenerated(checkout.record, path));
+    const written = candidate.changes.map(({ path }) => path).filter((path) => !byHooks.has(path));
     if (!written.every(isNote)) return {};
-    if (work.leftOut.length > 0)
+    const leftOut = builder.leftOut.filter(isWorthKeeping);
+    if (leftOut.length > 0)
       return {
-        objection: failed(`The agent changed only ${listed(work.leftOut)}, which git would not record.`),
+        objection: failed(`The agent changed only ${listed(leftOut)}, which git would not record.`),
       };
     const nothing = `The agent changed nothing${written.length > 0 ? ` but its notes in ${listed(written)}` : ''}`;
     if (!verdict.says) return { objection: failed(`${nothing}.`) };

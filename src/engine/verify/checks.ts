@@ -4,12 +4,12 @@ import { maskSecrets } from '../../secrets/secrets';
 import { isFailed, nameOf } from '../../testRunners/results';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
-import type { RepoSession, WorkingFolder } from '../checkout/session';
 import { countsText } from '../present/evidence';
 import type { CheckResult, Failure } from '../protocol/values';
+import type { RepoSession, WorkingFolder } from '../session/session';
 import { notice } from '../store/journal';
 import { SUMMARY_MARK } from '../store/readTranscript';
-import { type AgentLog, quietly } from '../store/transcript';
+import { type AgentLog, NO_LOG, quietly } from '../store/transcript';
 import {
   countsOf,
   failureDetail,
@@ -18,7 +18,7 @@ import {
   mayBeFlaky,
   type OldTests,
 } from './judgeCheck';
-import { type CheckOutput, NO_LOG, runCounted, runUncounted, type Suite } from './runCheck';
+import { type CheckOutput, runCounted, runUncounted, type Suite } from './runCheck';
 import { TestHistory } from './tests/history';
 
 export interface CheckRun {
@@ -39,7 +39,7 @@ export class CheckList {
   readonly excused = new Set<string>();
   /** Failing before the first story, which has to fix it. */
   inherited?: Failure & { commands: string[]; log?: string };
-  /** The files and folders that they wrote before the first story. */
+  /** The untracked files that they wrote before the first story. An agent that runs them leaves these too. */
   outputs: string[] = [];
   readonly history = new TestHistory();
   /** They fail only while Ralph counts their tests. */
@@ -94,13 +94,17 @@ export class CheckList {
       const before = old?.suite.get(command)?.tests ?? [];
       const runOnce = async (): Promise<JudgedCheck> => {
         const slow = setTimeout(() => log.line(`Still running ${command}`), SLOW_MS);
-        const output = await this.runOne(session, place, log, command, !story).finally(() =>
-          clearTimeout(slow),
-        );
-        return judgeCheck(output, before, isExcused);
+        return session.crowd
+          .run(
+            async () =>
+              judgeCheck(await this.runOne(session, place, log, command, !story), before, isExcused),
+            ({ outcome }) => outcome === 'failed',
+            () => log.line(`${command} failed beside other checks. Running it again alone`),
+          )
+          .finally(() => clearTimeout(slow));
       };
       const first = await runOnce();
-      const check = old && (await mayBeFlaky(first, before, old)) ? await runAgain(log, runOnce) : first;
+      const check = old && mayBeFlaky(first, before, old) ? await runAgain(log, runOnce) : first;
       suite.set(command, check);
       if (ranNoTests(command, check.exitCode)) continue;
 

@@ -1,66 +1,146 @@
+/** The checks run on the candidate as a fresh clone would have it. */
+import { join, posix } from 'node:path';
 import { listed } from '../../base/text';
-import { settleGenerated } from '../checkout/generated';
+import type { Change } from '../../git/status';
+import { scriptsIn, scriptsRunBy } from '../../workspace/checks';
+import { readText } from '../../workspace/files';
+import { isLockfile } from '../../workspace/lockfiles';
+import type { Candidate } from '../landing/candidate';
+import { isWorthKeeping } from '../landing/keep';
+import type { Failure } from '../protocol/values';
+import { isManaged } from '../session/managedPaths';
+import type { WorkingFolder } from '../session/session';
+import { NO_LOG } from '../store/transcript';
+import { measure } from '../worktrees/mirror';
+import type { SetUpFailure } from '../worktrees/worktree';
 import type { CheckRun } from './checks';
-import type { Finding, Gate, StoryTests, Submission } from './gates';
+import type { Builder, Gate, StoryTests, Submission } from './gates';
 import type { Suite } from './runCheck';
-import { StoryFiles } from './storyFiles';
 import { runTrial } from './tests/runTrial';
 import { isSelective } from './tests/selective';
+import { isManifest } from './tests/testSide';
 
-/** The checks see the candidate alone, without the files that git would not record. */
-export const checksPass: Gate = (submission) => check(submission, true);
+// These compare the files with HEAD, so for them the story has to look uncommitted.
+const ONLY_UNCOMMITTED = /--(?:changed|onlyChanged|picked|uncommitted)\b|\bjest -o\b/;
 
-/** For work that the user has approved with those files. */
-export const checksPassWithLeftOut: Gate = (submission) => check(submission, false);
+export const checksPass: Gate = async (submission) => {
+  const { session, place, story, candidate, builder, checks, log } = submission;
+  if (builder?.checks.length === 0) return {};
+  const before = await checks.history.before(
+    session.project.root,
+    submission.paths,
+    candidate.parent,
+    checks.commands(place.worktree, story),
+    (commands) => {
+      log.line("Running the tests without the story's changes, to see which passed before it");
+      return runTrial(submission, new Map(candidate.changes.map(({ path }) => [path, undefined])), commands);
+    },
+  );
+  const options = { story, old: { suite: before, hasChanged: submission.files.hasChanged } };
+  const check = async (setsUpAfresh: boolean): Promise<CheckRun> => {
+    const setUp = await place.checkOut(candidate.commit, { log, setsUpAfresh });
+    if (setUp && isItsDoing(setUp, candidate))
+      return { results: [], suite: new Map(), failure: setUpFailure(setUp) };
+    if (
+      scriptTexts(place.worktree, checks.commands(place.worktree, story)).some((text) =>
+        ONLY_UNCOMMITTED.test(text),
+      )
+    )
+      await place.checkOut(candidate.commit, { head: candidate.parent });
+    return checks.run(session, place.worktree, log, options);
+  };
 
-/** Runs the checks, and again if the files changed under them. */
-async function check(submission: Submission, hidesLeftOut: boolean): Promise<Finding> {
-  const { session, checkout, story, checks, log } = submission;
-  if (checks.commands(checkout, story).length === 0) return {};
-  for (let { candidate } = submission, mayRewrite = true; ;) {
-    await candidate.tree();
-    const before = await testsBefore({ ...submission, candidate });
-    const old = { suite: before, hasChanged: StoryFiles.of({ checkout, candidate }).hasChanged };
-    const runChecks = (): Promise<CheckRun> => checks.run(session, checkout, log, { story, old });
-    const hidden = candidate.work.leftOut.filter((path) => hidesLeftOut && checkout.ignored.canUndo(path));
-    if (hidden.length > 0) log.line(`The checks run without ${listed(hidden)}, which git would not record`);
-    const { results, failure, suite } = await checkout.ignored.without(hidden, runChecks);
-    if (failure && hidden.length > 0) log.line('Trying the checks with those files');
-    const needsHidden = failure !== undefined && hidden.length > 0 && !(await runChecks()).failure;
-
-    const commands = {
-      name: 'the checks',
-      havePassed: !failure,
-      mayRewrite: mayRewrite || failure !== undefined,
-    };
-    const settled = await settleGenerated(checkout, candidate, commands);
-    candidate = settled.candidate;
-    const finding = { candidate, evidence: { checks: results } };
-    if (needsHidden) {
-      const reason = `The checks pass only with ${listed(hidden)}, which git would not record. A fresh clone would fail them.`;
-      return { ...finding, objection: { is: 'failed', failure: { ...failure, reason }, isReviewable: true } };
-    }
-    if (failure) return { ...finding, objection: { is: 'failed', failure } };
-    if (!settled.changedBy)
-      return { ...finding, tests: await storyTests({ ...submission, candidate }, before, suite) };
-    mayRewrite &&= settled.changedBy === 'user';
-    log.line('Files changed while the checks ran. Checking again');
+  let run = await check(false);
+  const ignored =
+    run.failure && builder && builder.worktree !== place.worktree ? await ignoredFilesOf(builder) : [];
+  if (
+    builder &&
+    ignored.length > 0 &&
+    !(await checks.run(session, builder.worktree, NO_LOG, options)).failure
+  ) {
+    log.line(
+      "The checks pass among the agent's own files. Setting up afresh, since generated code may be stale",
+    );
+    run = await check(true);
+    const reason = `The checks pass only with ${listed(ignored)}, which git would not record. A fresh clone would fail them.`;
+    if (run.failure)
+      return {
+        evidence: { checks: run.results },
+        objection: { is: 'failed', failure: { ...run.failure, reason }, isReviewable: true },
+      };
   }
+  const { results, failure, suite } = run;
+  if (failure) return { evidence: { checks: results }, objection: { is: 'failed', failure } };
+  return {
+    evidence: { checks: results },
+    tests: storyTests(submission, before, suite),
+    rewritten: await rewrittenTree(submission),
+  };
+};
+
+function isItsDoing({ source }: SetUpFailure, { changes }: Candidate): boolean {
+  return source === 'config' || (source === 'lockfile' && changes.some(({ path }) => isManifest(path)));
 }
 
-function testsBefore(submission: Submission): Promise<Suite> {
-  const { checkout, story, candidate, checks, log } = submission;
-  return checks.history.before(checkout, checks.commands(checkout, story), (commands) => {
-    log.line("Running the tests without the story's changes, to see which passed before it");
-    return runTrial(submission, new Map(candidate.changes.map(({ path }) => [path, undefined])), commands);
-  });
+function setUpFailure({ command, output }: SetUpFailure): Failure {
+  return { reason: `"${command}" fails in a fresh clone.`, detail: output };
 }
 
-async function storyTests(submission: Submission, before: Suite, now: Suite): Promise<StoryTests> {
-  const selective = new Set<string>();
-  for (const [command, check] of now)
-    if (submission.checks.history.counted.has(command) || check.tests.length > 0)
-      if (await isSelective(StoryFiles.of(submission), submission.checkout.paths.folder, command, check))
-        selective.add(command);
-  return { before, now, selective };
+/** Those that the agent has written, also among its packages and its copies of the user's files. */
+async function ignoredFilesOf({ worktree, leftOut, started }: Builder): Promise<string[]> {
+  const isCache =
+    /(?:^|\/)(?:[._][\w.-]*cache\w*|\.vite(?:-temp)?|\.vitest|\.tmp|coverage|target|build)(?:\/|$)/;
+  const written = leftOut.filter((path) => isWorthKeeping(path) || !isCache.test(path));
+  for (const path of worktree.localPaths.filter((each) => !isCache.test(each)))
+    if (
+      (
+        await measure(
+          join(worktree.root, path),
+          /\/(?:__pycache__|node_modules\/\.(?:cache|vite[\w-]*|tmp))$/,
+        )
+      ).newestMs >= started
+    )
+      written.push(path);
+  return written.sort((a, b) => Number(isWorthKeeping(b)) - Number(isWorthKeeping(a)));
+}
+
+/** A formatter's changes and a new lockfile belong in the commit. Any other new file is only the checks' output. */
+async function rewrittenTree({
+  place,
+  paths,
+  candidate,
+  checks,
+  story,
+}: Submission): Promise<string | undefined> {
+  if (checks.commands(place.worktree, story).length === 0) return undefined;
+  const isOutput = ({ path, kind }: Change): boolean =>
+    isManaged(paths, path) || (kind === 'added' && !isLockfile(path));
+  const { tree } = await place.worktree.readWork(candidate.commit, isOutput);
+  return tree === candidate.tree ? undefined : tree;
+}
+
+function storyTests({ checks, files, paths, place }: Submission, before: Suite, now: Suite): StoryTests {
+  const manifest = posix.join(paths.folder, 'package.json');
+  // The scripts from before the story count, which an agent cannot have changed.
+  const scripts = scriptsIn(
+    files.has(manifest) ? files.before(manifest) : readText(join(place.worktree.root, manifest)),
+  );
+  const counted = [...now].filter(
+    ([command, { tests }]) => checks.history.counted.has(command) || tests.length > 0,
+  );
+  return {
+    before,
+    now,
+    selective: new Set(
+      counted.flatMap(([command, check]) => (isSelective(scripts, command, check) ? command : [])),
+    ),
+  };
+}
+
+function scriptTexts({ folder }: WorkingFolder, commands: readonly string[]): string[] {
+  const scripts = scriptsIn(readText(join(folder, 'package.json')));
+  return commands.flatMap((command) => [
+    command,
+    ...Array.from(scriptsRunBy(scripts, command), (name) => scripts[name] ?? ''),
+  ]);
 }

@@ -1,55 +1,42 @@
 /** The gates on what a candidate holds: no secret, and no huge file. */
-import { createReadStream } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { listed } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
-import { onDisk } from '../../git/paths';
-import { readWorkingFile, statOf } from '../../git/workingFiles';
+import { type EntryChange, streamBlobs } from '../../git/trees';
 import { MaskedStream, maskSecrets, SecretFinder } from '../../secrets/secrets';
-import type { Candidate } from '../checkout/candidate';
-import type { StoryCheckout } from '../checkout/storyCheckout';
 import { type Gate, needsReview } from './gates';
+import type { StoryFiles } from './storyFiles';
 
 const LARGEST_MB = 50;
-// A story may add tens of thousands of small files, and a stream for each takes minutes.
-const READ_AT_ONCE = 1024 * 1024;
 
-async function hugeFiles({ root }: StoryCheckout, candidate: Candidate): Promise<string[]> {
-  const largest = LARGEST_MB * 1024 * 1024;
-  const huge: string[] = [];
-  for (const { path } of candidate.changes.filter(
-    ({ kind, path }) => kind === 'added' && (statOf(root, path)?.size ?? 0) > largest,
-  )) {
-    // With Git LFS, what is committed is a small pointer.
-    const size = await unlessRefused(git(root, ['cat-file', '-s', `:0:${path}`], { index: candidate.index }));
-    if (size === undefined || Number(size) > largest) huge.push(path);
-  }
-  return huge;
+function isHuge(files: StoryFiles, { kind, after }: EntryChange): boolean {
+  return kind === 'added' && files.sizeOf(after) > LARGEST_MB * 1024 * 1024;
 }
 
-export const holdsNoHugeFile: Gate = async ({ checkout, candidate }) => {
-  const huge = await hugeFiles(checkout, candidate);
-  return huge.length > 0
-    ? {
-        objection: needsReview(
-          `The work adds ${listed(huge)}, of over ${LARGEST_MB} MB. Once committed, that stays in the history.`,
-        ),
-      }
-    : {};
+export const holdsNoHugeFile: Gate = ({ files }) => {
+  const huge = files.changes.filter((change) => isHuge(files, change)).map(({ path }) => path);
+  const reason = `The work adds ${listed(huge)}, of over ${LARGEST_MB} MB. Once committed, that stays in the history.`;
+  return huge.length > 0 ? { objection: needsReview(reason) } : {};
 };
 
-export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
-  const suspects = await secretsInChangedFiles(checkout, candidate);
+export const holdsNoSecret: Gate = async ({ session: { project }, candidate, files }) => {
+  const suspects = await secretsIn(project.root, files);
   if (suspects.size === 0) return {};
-  const heldBy = async (...where: string[]): Promise<Set<string>> => {
-    const args = ['grep', '-h', '--only-matching', '--text', '--fixed-strings', '-f', '-', ...where, '--'];
-    const options = { input: [...suspects.keys()].join('\n'), index: candidate.index };
-    return new Set((await unlessRefused(git(checkout.root, args, options)))?.split('\n'));
-  };
-  // A filter such as git-crypt keeps what is in the file out of the commit.
-  const [now, before] = [await heldBy('--cached'), await heldBy(candidate.parent, candidate.base)];
-  const fresh = [...suspects]
-    .filter(([value]) => now.has(value) && !before.has(value))
-    .map(([, where]) => where);
+  const search = [
+    'grep',
+    '-h',
+    '--only-matching',
+    '--text',
+    '--fixed-strings',
+    '-f',
+    '-',
+    candidate.parent,
+    '--',
+  ];
+  const old = new Set(
+    (await unlessRefused(git(project.root, search, { input: [...suspects.keys()].join('\n') })))?.split('\n'),
+  );
+  const fresh = [...suspects].flatMap(([value, where]) => (old.has(value) ? [] : where));
   if (fresh.length === 0) return {};
   const reason = maskSecrets(`The work contains a secret: ${listed([...new Set(fresh)])}.`);
   const detail =
@@ -63,25 +50,19 @@ export const holdsNoSecret: Gate = async ({ checkout, candidate }) => {
   };
 };
 
-/** Each secret, with what it is and where. */
-async function secretsInChangedFiles(
-  checkout: StoryCheckout,
-  candidate: Candidate,
-): Promise<Map<string, string>> {
+/** Each secret in a changed file, with what it is and where. */
+async function secretsIn(root: string, files: StoryFiles): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   // A huge file goes to the user in any case.
-  const huge = new Set(await hugeFiles(checkout, candidate));
-  for (const { path } of candidate.changes) {
-    if (huge.has(path) || !statOf(checkout.root, path)?.isFile()) continue;
+  for (const { path, after } of files.changes.filter(
+    (change) => files.sizeOf(change.after) > 0 && !isHuge(files, change),
+  )) {
     const finder = new SecretFinder(({ value, what }) =>
       found.set(value.trim().split('\n').at(-1) ?? '', `${what} in ${path}`),
     );
-    const stream = new MaskedStream(() => undefined, finder);
-    const small = readWorkingFile(checkout.root, path, READ_AT_ONCE);
-    if (small) stream.write(small.toString());
-    else
-      for await (const text of createReadStream(onDisk(checkout.root, path), 'utf8'))
-        stream.write(text as string);
+    const [stream, decoder] = [new MaskedStream(() => undefined, finder), new StringDecoder()];
+    if (files.isRead(after)) stream.write(files.after(path) ?? '');
+    else await streamBlobs(root, [after.id], (_id, _size, piece) => stream.write(decoder.write(piece)));
     stream.flush();
   }
   return found;

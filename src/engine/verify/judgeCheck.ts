@@ -24,7 +24,7 @@ export interface JudgedCheck extends CheckOutput {
 /** What a story's checks are compared with. */
 export interface OldTests {
   suite: Suite;
-  hasChanged: (test: TestResult) => Promise<boolean>;
+  hasChanged: (test: TestResult) => boolean;
 }
 
 export function judgeCheck(
@@ -54,13 +54,9 @@ export function judgeCheck(
 }
 
 /** Only a test that passed before, and that the story has left alone. */
-export async function mayBeFlaky(
-  { blamed }: JudgedCheck,
-  before: readonly TestResult[],
-  old: OldTests,
-): Promise<boolean> {
+export function mayBeFlaky({ blamed }: JudgedCheck, before: readonly TestResult[], old: OldTests): boolean {
   if (blamed.length === 0 || unmatched(blamed, before.filter(isPassed)).length > 0) return false;
-  for (const test of blamed) if (await old.hasChanged(test)) return false;
+  for (const test of blamed) if (old.hasChanged(test)) return false;
   return true;
 }
 

@@ -1,11 +1,11 @@
 /** One run of one check, with each test's result where Ralph can read them. */
-import { existsSync } from 'node:fs';
-import { basename, delimiter, join } from 'node:path';
+import { basename } from 'node:path';
 import { TestCounter } from '../../testRunners/countTests';
 import type { TestResult } from '../../testRunners/results';
 import type { Selection } from '../../testRunners/runner';
-import { type LoggedResult, type RepoSession, runLogged, type WorkingFolder } from '../checkout/session';
+import { type LoggedResult, type RepoSession, runLogged, type WorkingFolder } from '../session/session';
 import type { AgentLog } from '../store/transcript';
+import { relocateText } from '../worktrees/relocate';
 
 export interface CheckOutput extends LoggedResult {
   tests: TestResult[];
@@ -18,7 +18,9 @@ export interface CheckOutput extends LoggedResult {
 /** By command. */
 export type Suite = ReadonlyMap<string, CheckOutput>;
 
-export const NO_LOG: AgentLog = { write: () => undefined, line: () => undefined };
+export function hasFailed({ exitCode }: LoggedResult): boolean {
+  return exitCode !== 0;
+}
 
 export async function runUncounted(
   session: RepoSession,
@@ -26,25 +28,30 @@ export async function runUncounted(
   log: AgentLog,
   command: string,
 ): Promise<CheckOutput> {
-  return {
-    ...(await runLogged(session, log, { command, cwd: place.folder, env: checkEnvironment(session, place) })),
-    tests: [],
-  };
+  const options = { command: commandIn(session, place, command), cwd: place.folder, env: place.env };
+  return { ...(await runLogged(session, log, options)), tests: [] };
 }
 
 export async function runCounted(
   session: RepoSession,
-  { root, folder }: WorkingFolder,
+  place: WorkingFolder,
   log: AgentLog,
   command: string,
-  { only, env }: { only?: Selection; env?: NodeJS.ProcessEnv } = {},
+  only?: Selection,
 ): Promise<CheckOutput> {
-  const counter = new TestCounter({ command, root, folder, only, junitFiles: session.settings.testResults });
+  const { root, folder, env } = place;
+  const counter = new TestCounter({
+    command: commandIn(session, place, command),
+    root,
+    folder,
+    only,
+    junitFiles: session.settings.testResults,
+  });
   try {
     const result = await runLogged(session, log, {
       command: counter.command,
       cwd: folder,
-      env: { ...checkEnvironment(session, { root, folder }), ...counter.env, ...env },
+      env: { ...env, ...counter.env },
       grants: { write: [counter.scratch] },
       filterStdout: (text) => counter.read(text),
     });
@@ -55,19 +62,11 @@ export async function runCounted(
   }
 }
 
-export function testsOf(suite: Suite): TestResult[] {
-  return [...suite.values()].flatMap(({ tests }) => tests);
+/** A check that names the checkout's path would test the user's files. */
+function commandIn({ project }: RepoSession, { root }: WorkingFolder, command: string): string {
+  return relocateText(command, { from: project.root, to: root });
 }
 
-/** In a worktree, a Python package that is installed as editable would be the one in the user's checkout. */
-function checkEnvironment({ project }: RepoSession, { root, folder }: WorkingFolder): NodeJS.ProcessEnv {
-  const source = join(folder, 'src');
-  const isPackage =
-    root !== project.root &&
-    existsSync(source) &&
-    ['pyproject.toml', 'setup.py'].some((name) => existsSync(join(folder, name)));
-  return {
-    CI: '1',
-    ...(isPackage && { PYTHONPATH: [source, process.env.PYTHONPATH].filter(Boolean).join(delimiter) }),
-  };
+export function testsOf(suite: Suite): TestResult[] {
+  return [...suite.values()].flatMap(({ tests }) => tests);
 }

@@ -3,57 +3,80 @@ import { posix } from 'node:path';
 import { git, unlessRefused } from '../../git/git';
 import { fileAt } from '../../git/history';
 import { nulSplit } from '../../git/paths';
-import type { Change } from '../../git/status';
-import { readWorkingFile } from '../../git/workingFiles';
+import { type Entry, type EntryChange, isPresent, streamBlobs } from '../../git/trees';
 import type { TestResult } from '../../testRunners/results';
-import type { Candidate } from '../checkout/candidate';
-import type { StoryCheckout } from '../checkout/storyCheckout';
+import type { Candidate } from '../landing/candidate';
 import { holdsBothSides, isCode, isManifest, isTestSide } from './tests/testSide';
 import { bare, functionOf, sourceOf } from './tests/testSource';
 
 const LARGEST_READ = 4 * 1024 * 1024;
+const MOST_READ = 64 * 1024 * 1024;
 const MOST_SEARCHES = 20;
 
 export class StoryFiles {
-  private static readonly known = new WeakMap<Candidate, StoryFiles>();
-  readonly changes: readonly Change[];
-  private readonly kinds: Map<string, Change['kind']>;
-  private readonly oldTexts = new Map<string, string | undefined>();
-  private readonly newTexts = new Map<string, string | undefined>();
+  readonly changes: readonly EntryChange[];
+  private readonly byPath: Map<string, EntryChange>;
 
   private constructor(
     private readonly root: string,
     private readonly candidate: Candidate,
+    private readonly blobs: ReadonlyMap<string, { size: number; pieces?: Buffer[] }>,
   ) {
     this.changes = candidate.changes;
-    this.kinds = new Map(candidate.changes.map(({ path, kind }) => [path, kind]));
+    this.byPath = new Map(candidate.changes.map((change) => [change.path, change]));
   }
 
-  /** Several gates read the same files, so they share one. */
-  static of({ checkout, candidate }: { checkout: StoryCheckout; candidate: Candidate }): StoryFiles {
-    const files = StoryFiles.known.get(candidate) ?? new StoryFiles(checkout.root, candidate);
-    StoryFiles.known.set(candidate, files);
-    return files;
+  /** Reads what git holds, and not what is on some disk. */
+  static async read(root: string, candidate: Candidate): Promise<StoryFiles> {
+    const entries = candidate.changes
+      .flatMap(({ before, after }) => [before, after])
+      .filter(({ mode }) => mode.startsWith('100'));
+    // Where not everything fits, the code comes first.
+    const ids = new Set(
+      entries.sort((a, b) => Number(isCode(b.path)) - Number(isCode(a.path))).map(({ id }) => id),
+    );
+    const blobs = new Map<string, { size: number; pieces?: Buffer[] }>();
+    let room = MOST_READ;
+    await streamBlobs(root, [...ids], (id, size, piece) => {
+      if (!blobs.has(id))
+        blobs.set(id, { size, pieces: size <= LARGEST_READ && (room -= size) > 0 ? [] : undefined });
+      blobs.get(id)?.pieces?.push(piece);
+    });
+    return new StoryFiles(root, candidate, blobs);
   }
 
   has(path: string): boolean {
-    return this.kinds.has(path);
+    return this.byPath.has(path);
   }
 
-  async before(path: string): Promise<string | undefined> {
-    if (this.kinds.get(path) === 'added') return undefined;
-    if (!this.oldTexts.has(path))
-      this.oldTexts.set(path, (await fileAt(this.root, this.candidate.base, path, LARGEST_READ))?.toString());
-    return this.oldTexts.get(path);
+  /** A changed file's text. It is empty for one that is too large to read. */
+  before(path: string): string | undefined {
+    return this.textOf(this.byPath.get(path)?.before);
   }
 
-  /** Empty for a file that is too large to read. */
   after(path: string): string | undefined {
-    if (this.kinds.get(path) === 'deleted') return undefined;
-    const text = this.newTexts.get(path) ?? readWorkingFile(this.root, path, LARGEST_READ)?.toString() ?? '';
-    // Other files are read once, and may be many.
-    if (isTestSide(path) || holdsBothSides(path)) this.newTexts.set(path, text);
-    return text;
+    return this.textOf(this.byPath.get(path)?.after);
+  }
+
+  /** Any file of the candidate, changed or not. */
+  async current(path: string): Promise<string | undefined> {
+    return this.has(path)
+      ? this.after(path)
+      : (await fileAt(this.root, this.candidate.tree, path, LARGEST_READ))?.toString();
+  }
+
+  sizeOf({ id }: Entry): number {
+    return this.blobs.get(id)?.size ?? 0;
+  }
+
+  isRead({ id }: Entry): boolean {
+    return this.blobs.get(id)?.pieces !== undefined;
+  }
+
+  private textOf(entry: Entry | undefined): string | undefined {
+    return entry && isPresent(entry)
+      ? Buffer.concat(this.blobs.get(entry.id)?.pieces ?? []).toString()
+      : undefined;
   }
 
   /** The changed paths that belong to the tests: by their names, because tests ran from them, or as data that only tests name. */
@@ -75,12 +98,12 @@ export class StoryFiles {
   }
 
   /** The changed file that holds a test, or held it. */
-  async changedFileOf(test: TestResult): Promise<string | undefined> {
+  changedFileOf(test: TestResult): string | undefined {
     if (test.file !== undefined) return this.has(test.file) ? test.file : undefined;
     for (const { path } of this.changes.filter(
       ({ path }) => isCode(path) && (isTestSide(path) || holdsBothSides(path)),
     )) {
-      const texts = [this.after(path), await this.before(path)];
+      const texts = [this.after(path), this.before(path)];
       if (texts.some((text) => text?.includes(functionOf(test) ?? test.title) && sourceOf(text, test)))
         return path;
     }
@@ -88,27 +111,26 @@ export class StoryFiles {
   }
 
   /** Its own code is new or different. A test that cannot be found in a changed file counts as changed. */
-  readonly hasChanged = async (test: TestResult): Promise<boolean> => {
-    const path = await this.changedFileOf(test);
+  readonly hasChanged = (test: TestResult): boolean => {
+    const path = this.changedFileOf(test);
     if (path === undefined) return false;
-    const [old, now] = [sourceOf(await this.before(path), test), sourceOf(this.after(path), test)];
+    const [old, now] = [sourceOf(this.before(path), test), sourceOf(this.after(path), test)];
     return !old || !now || bare(old.code) !== bare(now.code);
   };
 
   async fileOf(test: TestResult): Promise<string | undefined> {
-    const known = test.file ?? (await this.changedFileOf(test));
-    return (
-      known ??
-      (await this.filesNaming(functionOf(test) ?? test.title)).find(
-        (path) => isCode(path) && sourceOf(this.after(path), test),
-      )
-    );
+    const known = test.file ?? this.changedFileOf(test);
+    if (known !== undefined) return known;
+    for (const path of (await this.filesNaming(functionOf(test) ?? test.title)).filter(isCode))
+      if (sourceOf(await this.current(path), test)) return path;
+    return undefined;
   }
 
   private async filesNaming(input: string): Promise<string[]> {
-    const args = ['grep', '-lzI', '--fixed-strings', '-f', '-', '--cached', '--'];
-    return nulSplit(
-      (await unlessRefused(git(this.root, args, { input, index: this.candidate.index }))) ?? '',
+    const { tree } = this.candidate;
+    const found = await unlessRefused(
+      git(this.root, ['grep', '-lzI', '--fixed-strings', '-f', '-', tree, '--'], { input }),
     );
+    return nulSplit(found ?? '').map((name) => name.slice(tree.length + 1));
   }
 }

@@ -33,6 +33,6 @@ export const chooseChecks: Command = async ({ folders }, argument) => {
   if (!picked || typed === undefined) return;
   const checks = [...picked.map(({ command }) => command), typed].filter(Boolean);
   // Left to detection, checks that the project gains later count too.
-  if (checks.join('\n') !== current.join('\n')) writeSetting(project, 'checks', checks);
+  if (checks.join('\n') !== current.join('\n')) writeSetting(project, ['checks'], checks);
   tell(`Checks: ${checks.join(', ') || 'none'}`);
 };

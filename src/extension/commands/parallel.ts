@@ -1,14 +1,12 @@
 /** Runs in worktrees. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { joinParts } from '../../base/text';
 import type { Folder } from '../folder';
-import { tell } from '../messages';
 import { plainLabel } from '../plain';
-import { resumeRun, startRun } from '../runs/startRun';
+import { startRun } from '../runs/startRun';
 import type { Command } from './command';
-import { chooseFolder, describePrd, type PrdTarget } from './targets';
+import { describePrd, type PrdTarget } from './targets';
 
 export const runInParallel: Command = async (ralph) => {
   await ralph.folders.search();
@@ -50,15 +48,3 @@ async function planItems(folder: Folder): Promise<(vscode.QuickPickItem & PrdTar
     };
   });
 }
-
-/** Stops the run, and carries it on in a worktree with the story's work so far. */
-export const moveToWorktree: Command = async (ralph, argument) => {
-  const folder = await chooseFolder(ralph.folders, argument, ({ isLive }) => isLive);
-
-  // The offer to move stays on the screen after the run has ended.
-  if (!folder?.isLive) return tell('No run is working here any more.');
-  await folder.engine.steer('stop');
-  await folder.engine.waitForEnd(30);
-  while (folder.ownRun) await sleep(20);
-  await resumeRun(ralph, folder, { isolation: 'worktree' });
-};

@@ -9,7 +9,7 @@ import { insertAt } from '../../prd/text';
 import { writeText } from '../../workspace/files';
 import { freePrdPath } from '../../workspace/init';
 import { holdsStories } from '../../workspace/locations';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import type { Folder } from '../folder';
 import { askText, selectedText } from '../inputs';
 import { offerProposal, withAgentProgress } from '../proposals';

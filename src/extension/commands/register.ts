@@ -36,9 +36,9 @@ const COMMANDS = [
   ),
   ...from(
     () => import('./inspect'),
-    ['showChanges', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
+    ['showChanges', 'openWorktree', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
   ),
-  ...from(() => import('./parallel'), ['runInParallel', 'moveToWorktree']),
+  ...from(() => import('./parallel'), ['runInParallel']),
   ...from(() => import('./merge'), ['merge', 'mergeAll', 'reviewBranch']),
   ...from(() => import('./author'), ['planStories', 'splitStory', 'addStory', 'reconcile', 'archive']),
   ...from(() => import('./spec'), ['writeSpec']),

@@ -42,7 +42,7 @@ export async function confirmAgent(
     ...{ passes: [confined, ...plain], fails: [...plain, confined], unavailable: plain }[trial],
   );
   if (choice === undefined) return false;
-  if (offersProof) writeSetting(project, 'proof', choice.hasProof ? 'require' : 'report');
+  if (offersProof) writeSetting(project, ['proof'], choice.hasProof ? 'require' : 'report');
   if (trial !== 'unavailable') saveSandboxChoice(project, choice.hasSandbox);
   await context.workspaceState.update(key, true);
   return true;

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { hasProblem, RalphError } from '../../base/errors';
 import type { RunClient, RunRequest, RunResult } from '../../engine/protocol';
-import type { Overrides } from '../../workspace/overrides';
+import type { Overrides } from '../../workspace/runOptions';
 import type { Ralph } from '../commands/command';
 import type { Folder } from '../folder';
 import { userOverrides } from '../settings';
@@ -66,10 +66,9 @@ export async function startRun(
   );
 }
 
-/** In a worktree, since the user goes on working in their own files, or closes them. */
 export async function startInBackground(ralph: Ralph, folder: Folder, prd: string): Promise<void> {
   assertIdle(folder);
-  const request = { prds: [prd], overrides: { ...userOverrides(), isolation: 'worktree' as const } };
+  const request = { prds: [prd], overrides: userOverrides() };
   await hostRun(ralph, folder, async (client) => {
     const result = await folder.engine.startInBackground(request, client);
     if (result) announced(folder, result);

@@ -4,11 +4,20 @@ import { count } from '../../base/text';
 import { workState } from '../../engine/present';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 import type { Folders } from '../folders';
-import { criterionItem, type CriterionTarget, prdItem, sectionItem, storyItem } from './treeItems';
+import { LiveChanges } from './liveChanges';
+import {
+  changedFileItem,
+  criterionItem,
+  type CriterionTarget,
+  prdItem,
+  sectionItem,
+  storyItem,
+} from './treeItems';
 
 export type Row = (PrdTarget | StoryTarget | CriterionTarget) & { item: vscode.TreeItem; children?: Row[] };
 
 const SELECTION_TRIES = 50;
+const MOST_FILES = 100;
 
 /**
  * The Ralph view: PRDs, their stories, and each story's criteria. While a view refreshes, VS Code forgets its
@@ -16,8 +25,13 @@ const SELECTION_TRIES = 50;
  */
 export class StoryTree implements vscode.Disposable {
   private rows: Row[] = [];
+  private running: (Row & StoryTarget)[] = [];
   private looks = '';
-  private readonly changes = new vscode.EventEmitter<void>();
+  private readonly live = new LiveChanges(
+    () => (this.view.visible ? this.running : []),
+    ({ view }) => this.changes.fire(this.running.find((row) => row.view.ref.key === view.ref.key)),
+  );
+  private readonly changes = new vscode.EventEmitter<Row | undefined>();
   private readonly view: vscode.TreeView<Row>;
   private readonly listening: vscode.Disposable;
 
@@ -26,7 +40,10 @@ export class StoryTree implements vscode.Disposable {
     this.view = vscode.window.createTreeView<Row>('ralph.stories', {
       treeDataProvider: {
         onDidChangeTreeData: this.changes.event,
-        getChildren: (row) => (row ? (row.children ?? criterionRows(row)) : firstRows.then(() => this.rows)),
+        getChildren: (row) =>
+          row
+            ? (row.children ?? [...this.fileRows(row), ...criterionRows(row)])
+            : firstRows.then(() => this.rows),
         getTreeItem: ({ item }) => item,
       },
     });
@@ -40,7 +57,16 @@ export class StoryTree implements vscode.Disposable {
   }
 
   dispose(): void {
-    for (const each of [this.listening, this.view, this.changes]) each.dispose();
+    for (const each of [this.listening, this.live, this.view, this.changes]) each.dispose();
+  }
+
+  private fileRows(row: Row): Row[] {
+    const work = 'view' in row && workState(row.view) === 'running' ? this.live.of(row) : undefined;
+    return (
+      work?.changes
+        .slice(0, MOST_FILES)
+        .map((change) => ({ ...row, item: changedFileItem(row.folder, work, change) })) ?? []
+    );
   }
 
   private update(): void {
@@ -53,8 +79,9 @@ export class StoryTree implements vscode.Disposable {
     ]);
     if (looks === this.looks) return;
     this.rows = rows;
+    this.running = stories.flatMap((row) => ('view' in row && workState(row.view) === 'running' ? row : []));
     this.looks = looks;
-    this.changes.fire();
+    this.changes.fire(undefined);
     const value = stories.filter((row) => 'view' in row && workState(row.view) === 'needs-review').length;
     this.view.badge = {
       value,

@@ -1,9 +1,9 @@
 /** How each row of the Ralph view looks. */
+import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
 import { plainText } from '../../base/terminalText';
 import { joinParts, oneLine, shorten } from '../../base/text';
 import { commandsFor } from '../../editor/storyCommands';
-import type { StoryView } from '../../engine/present';
 import {
   countDone,
   evidenceFor,
@@ -11,13 +11,19 @@ import {
   refinementText,
   storyDetail,
   type StoryState,
+  type StoryView,
   testFor,
   testText,
   workState,
 } from '../../engine/present';
+import type { LiveWork } from '../../engine/protocol';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
+import type { Folder } from '../folder';
+import { plainLabel } from '../plain';
+import { emptyUri } from '../virtualDocuments';
+import { sidesOf } from './liveChanges';
 
 export type CriterionTarget = StoryTarget & { criterion: number };
 
@@ -123,8 +129,13 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   const { word } = LOOKS[state];
   const label = rowText(story.idSpan ? `${story.id} ${story.title}` : story.title);
   const detail = storyDetail(view);
-  const item = new vscode.TreeItem(label, story.criteria.length > 0 ? Collapsed : None);
-  item.id = `${folder.workspaceFolder.index} ${file.path} ${position}`;
+  const isRunning = workState(view) === 'running';
+  const item = new vscode.TreeItem(
+    label,
+    isRunning ? Expanded : story.criteria.length > 0 ? Collapsed : None,
+  );
+  // VS Code remembers by the ID whether a row is open, and a running story's is.
+  item.id = `${folder.workspaceFolder.index} ${file.path} ${position}${isRunning ? ' running' : ''}`;
   item.description = rowText(
     view.refinement
       ? refinementText(view.refinement)
@@ -176,5 +187,26 @@ export function criterionItem(target: CriterionTarget): vscode.TreeItem {
     label: `${rowText(text)}${isMet === undefined ? '' : isMet ? ', met' : ', not met'}. ${item.description}`,
   };
   item.command = { command: 'ralph.openStory', title: test?.file ? 'Open Test' : 'Open Criterion' };
+  return item;
+}
+
+export function changedFileItem(
+  folder: Folder,
+  work: LiveWork,
+  change: LiveWork['changes'][number],
+): vscode.TreeItem {
+  const { path, kind } = change;
+  const [before, after] = sidesOf(folder, work, change);
+  const item = new vscode.TreeItem(rowText(posix.basename(path)), None);
+  item.resourceUri = vscode.Uri.file(join(work.root, path));
+  item.iconPath = vscode.ThemeIcon.File;
+  item.description = joinParts([path.includes('/') && rowText(posix.dirname(path)), kind]);
+  item.tooltip = rowText(`${path}, ${kind}`);
+  const sides = [before, after].map((side) => side ?? emptyUri(path));
+  item.command = {
+    command: 'vscode.diff',
+    title: 'Show Changes',
+    arguments: [...sides, plainLabel(`${posix.basename(path)} (the agent's work)`)],
+  };
   return item;
 }

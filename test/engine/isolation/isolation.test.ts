@@ -37,7 +37,7 @@ describe('isolation: worktree', () => {
     box.git('add', 'notes.txt');
     box.agent(`pwd >> "$SCRATCH/where"; cat notes.txt > "$RALPH_STORY_ID.txt"`);
     await exits(0, box.run(...IN_WORKTREE));
-    expect([box.subjects().length, box.status(), box.read('US-002.txt'), box.worktrees()]).toEqual([
+    expect([box.subjects().length, box.status(), box.read('US-002.txt'), box.spareWorktrees()]).toEqual([
       2,
       'M  notes.txt',
       'Old\n',
@@ -87,7 +87,7 @@ describe('isolation: worktree', () => {
     const box = sandbox({ 'prd.md': prd('Cart') });
     box.agent(`${WRITES_FILE}; rm .git`);
     await exits(0, box.run(...IN_WORKTREE));
-    expect([box.exists('US-001.txt'), box.worktrees()]).toEqual([true, []]);
+    expect([box.exists('US-001.txt'), box.spareWorktrees()]).toEqual([true, []]);
   });
 
   test.each([
@@ -105,7 +105,7 @@ describe('isolation: worktree', () => {
     await exits(0, run.result);
     expect(box.read(path)).toBe(`${prd('Cart', 'Tax').replaceAll('[ ]', '[x]')}\n## My notes\n`);
     expect(box.read(path.replace('prd.md', 'progress.txt'))).toMatch(/US-001[^]*US-002/);
-    expect([box.subjects().length, box.status(), box.worktrees()]).toEqual([2, '', []]);
+    expect([box.subjects().length, box.status(), box.spareWorktrees()]).toEqual([2, '', []]);
   });
 
   test("a stop keeps the work, and the next run starts from it; a person's commit is built upon", async () => {
@@ -115,7 +115,7 @@ describe('isolation: worktree', () => {
     await box.reached('never');
     await exits(0, box.ralph('stop'));
     await exits(130, run.result);
-    expect([box.status(), box.worktrees()]).toEqual(['', []]);
+    expect([box.status(), box.spareWorktrees()]).toEqual(['', []]);
     box.agent(`gate again; ${WRITES_FILE}`);
     const again = box.startRun(...IN_WORKTREE);
     await box.reached('again');

@@ -64,7 +64,7 @@ function expectWhole(box: Sandbox) {
   expect(committed).toEqual(expect.arrayContaining(box.read('../written').trim().split('\n')));
   expect(box.status()).toBe('');
   expect(box.branches()).toEqual(['main']);
-  expect(box.worktrees()).toEqual([]);
+  expect(box.spareWorktrees()).toEqual([]);
 }
 
 /** Runs a command again and again, killing it at random, until it ends by itself. */
@@ -122,7 +122,7 @@ test(
       { 'prd.md': prd('A', 'B', 'C'), 'b.prd.md': prd('D', 'E').replaceAll('US-', 'B-') },
       async (box, survive) => {
         await exits(0, survive(runWith(box, '--all', '--parallel', '2'), 1200));
-        expect([box.branches(), box.worktrees(), box.status()]).toEqual([
+        expect([box.branches(), box.spareWorktrees(), box.status()]).toEqual([
           ['main', 'ralph/b', 'ralph/shop'],
           [],
           '',
@@ -158,7 +158,7 @@ test(
         output,
       ).toEqual(['feat(B-001): B', 'feat(US-001): A']);
       expect(box.read('prd.md') + box.read('b.prd.md')).not.toContain('[ ]');
-      expect([box.status(), box.worktrees()], output).toEqual(['', []]);
+      expect([box.status(), box.spareWorktrees()], output).toEqual(['', []]);
     }),
   KILLS * 8000,
 );

@@ -29,7 +29,7 @@ test("three PRDs run at once and merge, and the person's edits stay byte for byt
 
   expect((await exits(0, box.ralph('merge', '--all'))).match(/✓ Merged/g)).toHaveLength(3);
   for (const [path, text] of Object.entries(edits)) expect(box.read(path)).toBe(text);
-  expect([box.status(), box.worktrees()]).toEqual([' M notes.txt\n?? new.bin', []]);
+  expect([box.status(), box.spareWorktrees()]).toEqual([' M notes.txt\n?? new.bin', []]);
   expect(JSON.parse((await box.ralph('list', '--json')).stdout).prds).toMatchObject([
     { done: 1 },
     { done: 1 },
@@ -49,7 +49,7 @@ test.each([
   const output = await exits(1, box.ralph('merge', '--all'));
   expect(output).toContain(reason);
   expect(output).not.toContain('Merged ralph/b');
-  expect([box.subjects(), box.subjects('ralph/b'), box.status(), box.worktrees()]).toEqual([
+  expect([box.subjects(), box.subjects('ralph/b'), box.status(), box.spareWorktrees()]).toEqual([
     ['feat(A-001): Build a'],
     ['feat(B-001): Build b'],
     '',

@@ -3,30 +3,28 @@ import { listed } from '../../../base/text';
 import { branchTip } from '../../../git/branches';
 import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
-import { changesIn, isAncestor } from '../../../git/history';
+import { isAncestor } from '../../../git/history';
 import { beginMerge, unmergedPaths } from '../../../git/merge';
+import { nulSplit } from '../../../git/paths';
 import { readStatus } from '../../../git/status';
+import { changesIn } from '../../../git/trees';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
+import { refOf } from '../../landing/advanceBranch';
 import { storyViews } from '../../present/stories';
 import type { FileChange, Mergeable } from '../../protocol/results';
 import { isBuilt } from '../../protocol/storyRecord';
 import { waitingBranch } from '../../run/start/plan';
 import type { ProjectContext } from '../../store/journal';
 
-/** Records it where the user has merged a refinement with git, since no tick shows that. */
+/** Records it where the user has merged work with git, which no tick may show. */
 export async function noticeMerges(
   { project, journal }: ProjectContext,
   prds: readonly string[],
 ): Promise<void> {
   for (const prd of prds) {
-    const { hasUnmergedRefinement, branch } = journal.state.prds.get(prd) ?? {};
-    if (
-      hasUnmergedRefinement &&
-      branch &&
-      !journal.isLive &&
-      !(await waitingBranch(project.root, journal, prd))
-    )
+    const { unmerged, branch } = journal.state.prds.get(prd) ?? {};
+    if (unmerged?.length && branch && !journal.isLive && !(await waitingBranch(project.root, journal, prd)))
       journal.append({ type: 'branchChanged', prd, branch, unmerged: false });
   }
 }
@@ -90,13 +88,28 @@ export async function beginManualMerge(context: ProjectContext, branch: string):
   const { root } = context.project;
   const { staged, unstaged } = await readStatus(root);
   const incoming = new Set((await branchChanges(context, branch)).map(({ path }) => path));
+  // A PRD that is staged as the branch has it comes back with the merge.
+  const differing = new Set(
+    nulSplit(await git(root, ['diff-index', '--name-only', '-z', refOf(branch), '--'])),
+  );
   const edited = [
     ...new Set([...staged, ...unstaged.filter(({ path }) => incoming.has(path))].map(({ path }) => path)),
   ];
-  if (edited.length > 0)
+  const inTheWay = edited.filter((path) => differing.has(path) || !incoming.has(path));
+  if (inTheWay.length > 0)
     throw new RalphError(
-      `Git cannot merge ${branch} while you have uncommitted changes to ${listed(edited)}. Commit or stash them first.`,
+      `Git cannot merge ${branch} while you have uncommitted changes to ${listed(inTheWay)}. Commit or stash them first.`,
     );
+  if (edited.length > 0)
+    await git(root, [
+      '--literal-pathspecs',
+      'restore',
+      '--source=HEAD',
+      '--staged',
+      '--worktree',
+      '--',
+      ...edited,
+    ]);
   await beginMerge(root, branch);
   return unmergedPaths(root);
 }

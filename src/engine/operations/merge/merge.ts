@@ -1,29 +1,32 @@
 /** Merges finished branches. Each result is made and checked in a worktree before the user's branch moves. */
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { currentBranch } from '../../../git/branches';
 import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
-import { changesIn, headOf } from '../../../git/history';
-import { resetWorktree } from '../../../git/worktrees';
+import { headOf, isAncestor, mergeBases } from '../../../git/history';
 import { findPrds } from '../../../workspace/discover';
 import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
 import { withOverrides } from '../../../workspace/settings';
-import { type ManagedPaths, managedPathsOf } from '../../checkout/managedPaths';
-import type { RepoSession, WorkingFolder } from '../../checkout/session';
-import { WorktreePool } from '../../isolation/worktrees/pool';
-import { recoverAndRemoveWorktrees } from '../../isolation/worktrees/recover';
+import { advanceBranch, refOf } from '../../landing/advanceBranch';
+import { combineWithRecords } from '../../landing/candidate';
+import { makeCommit } from '../../landing/commit';
+import type { StoryPlace } from '../../landing/openStory';
+import { PrdFiles } from '../../landing/prdFiles';
+import { replay } from '../../landing/replay';
 import type { RunClient } from '../../protocol/requests';
 import type { Mergeable, MergeStop } from '../../protocol/results';
 import { confirmRecorded } from '../../run/ask';
+import { managedPathsOf } from '../../session/managedPaths';
+import type { WorkingFolder } from '../../session/session';
 import type { ProjectContext } from '../../store/journal';
 import { inStep } from '../../store/step';
 import type { Transcript } from '../../store/transcript';
 import { CheckList } from '../../verify/checks';
-import { withSession } from '../withSession';
-import { commitMerge, mergeInWorktree } from './inWorktree';
-import { moveTo } from './moveTo';
+import { reportSetUpFailure } from '../../worktrees/setUp';
+import type { Worktree } from '../../worktrees/worktree';
+import { type OperationSession, withSession } from '../withSession';
 
 /** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
 export async function merge(
@@ -40,33 +43,30 @@ export async function merge(
 }
 
 async function mergeBranches(
-  session: RepoSession,
+  session: OperationSession,
   branches: readonly Mergeable[],
   given?: string[],
 ): Promise<MergeStop | undefined> {
-  const { checkout, journal, project } = session;
+  const { checkout, project } = session;
   const into = await currentBranch(checkout.root);
   assertNoOperation(checkout);
   if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
   const allPrds = await findPrds(project);
-  const pool = new WorktreePool(session);
-  try {
-    for (const at of branches) {
-      const paths = managedPathsOf(project, at.file, allPrds);
-      const stop = await inStep(session, at.name, `Merging ${at.branch}`, (log) =>
-        mergeOne({ session, pool, at, into, paths, log, given }),
-      );
-      if (stop)
-        return {
-          at,
-          ...stop,
-          message: `${endingOf(branches.slice(0, branches.indexOf(at)), at, into)} ${stop.message}`,
-        };
-    }
-    return undefined;
-  } finally {
-    await recoverAndRemoveWorktrees(journal);
+  for (const at of branches) {
+    const prdFiles = await PrdFiles.open(session, managedPathsOf(project, at.file, allPrds));
+    const stop = await session.worktrees.withSlot((slot) =>
+      inStep(session, at.name, `Merging ${at.branch}`, (log) =>
+        mergeOne({ session, slot, prdFiles, at, into, log, given }),
+      ),
+    );
+    if (stop)
+      return {
+        at,
+        ...stop,
+        message: `${endingOf(branches.slice(0, branches.indexOf(at)), at, into)} ${stop.message}`,
+      };
   }
+  return undefined;
 }
 
 function endingOf(merged: readonly Mergeable[], at: Mergeable, into: string): string {
@@ -75,62 +75,110 @@ function endingOf(merged: readonly Mergeable[], at: Mergeable, into: string): st
     : `Ralph merged ${listed(merged.map(({ branch }) => branch))} into ${into}, but not ${at.branch}.`;
 }
 
-interface Merge {
-  session: RepoSession;
-  pool: WorktreePool;
+interface MergeStep extends Omit<StoryPlace, 'target'> {
+  session: OperationSession;
   at: Mergeable;
   into: string;
-  paths: ManagedPaths;
   log: Transcript;
   /** Checks to use in place of the run's. */
   given?: string[];
 }
 
-async function mergeOne(step: Merge): Promise<Omit<MergeStop, 'at'> | undefined> {
-  const { session, pool, at, into, paths, log, given } = step;
-  const { root } = session.checkout;
-  const before = await headOf(root);
-  const worktree = await pool.take(before, at.name);
-  const place = { root: worktree.checkout.root, folder: join(worktree.checkout.root, paths.folder) };
-  const recorded = withOverrides(session.settings, session.journal.state.prds.get(at.name)?.settings ?? {});
+type Stop = Omit<MergeStop, 'at'>;
+
+async function mergeOne(step: MergeStep): Promise<Stop | undefined> {
+  const { session, slot, prdFiles, at, into, log, given } = step;
+  const { project, journal } = session;
+  const from = await headOf(project.root);
+  const recorded = withOverrides(session.settings, journal.state.prds.get(at.name)?.settings ?? {});
   const settings = withOverrides(recorded, { checks: given });
-  const checks = new CheckList(settings, at.file.prd, place);
-  const first = settings.baseline === 'ignore' ? await checks.run(session, place, log) : undefined;
+  const checks = new CheckList(settings, at.file.prd, project);
+  for (const command of checks.commands(project)) session.worktrees.source.commands.add(command);
+  const checkOut = async (commit: string): Promise<Worktree> => {
+    reportSetUpFailure(session, await slot.check.checkOut(commit, { branch: into, log }));
+    return slot.check;
+  };
+  const first =
+    settings.baseline === 'ignore' ? await checks.run(session, await checkOut(from), log) : undefined;
   checks.excuseFailed(first?.results ?? []);
-  const old = first && { suite: first.suite, hasChanged: () => Promise.resolve(true) };
+  const old = first && { suite: first.suite, hasChanged: () => true };
 
-  const conflicts = await mergeInWorktree(place.root, at.branch, paths);
-  if (conflicts.length > 0)
-    return { kind: 'conflict', message: `Both branches changed ${conflicts.join(', ')}.` };
-  await pool.setUp(worktree, at.name);
-  const runChecks = async (): Promise<string | undefined> =>
-    (await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) }, old }))
-      .failure?.reason;
-  const checked = await git(place.root, ['write-tree']);
-  let refusal = (await runChecks()) ?? (await commitMerge(session, worktree.checkout, at.branch, into, log));
-  if (!refusal && (await changesIn(place.root, { from: checked, to: 'HEAD' })).length > 0) {
-    log.line('A git hook has changed the merge. Checking it again');
-    await resetWorktree(place.root, 'HEAD');
-    refusal = await runChecks();
-  }
-  if (refusal) return { kind: 'check', message: `With both branches together: ${refusal}` };
-
-  const commit = await headOf(place.root);
-  const blocked = await moveTo(
-    session.journal,
-    paths,
-    { branch: at.branch, into },
-    { from: before, to: commit },
-  );
-  if (blocked) return { kind: 'blocked', message: blocked };
-
-  pool.giveBack(worktree);
+  const made = await mergeCommit(step, from, async (commit) => {
+    const place = await checkOut(commit);
+    return (
+      await checks.run(session, place, log, { story: { checks: checksOfDoneStories(step, place) }, old })
+    ).failure?.reason;
+  });
+  if (typeof made !== 'string') return made;
+  await slot.check.leave();
+  const range = { from, to: made };
+  const result = await advanceBranch(session, prdFiles, into, {
+    ...range,
+    message: `merge ${at.branch}`,
+    files: await prdFiles.changedIn(range),
+  });
+  if (result.is === 'blocked')
+    return { kind: 'blocked', message: `${result.by} is in the way. Clear that, then merge again.` };
+  if (result.is !== 'moved')
+    return { kind: 'blocked', message: 'Your branch changed during the merge. Merge again.' };
+  journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit: made });
   return undefined;
+}
+
+/** The commit that the user's branch is to move to. `check` says why one must not stand. */
+async function mergeCommit(
+  step: MergeStep,
+  ours: string,
+  check: (commit: string) => Promise<string | undefined>,
+): Promise<string | Stop> {
+  const { session, slot, prdFiles, at, into, log } = step;
+  const { root } = session.project;
+  const theirs = await git(root, ['rev-parse', '--verify', refOf(at.branch)]);
+  const fails = (reason: string): Stop => ({
+    kind: 'check',
+    message: `With both branches together: ${reason}`,
+  });
+  // A merge would bring back the commits that the user has rewritten since.
+  const base = session.journal.state.prds.get(at.name)?.waitsFor?.base;
+  if (base !== undefined && !(await isAncestor(root, base, ours))) {
+    const result = await replay(step, { from: base, to: theirs }, ours, check);
+    return 'commit' in result
+      ? result.commit
+      : { kind: result.isConflict ? 'conflict' : 'check', message: result.obstacle };
+  }
+  if (await isAncestor(root, ours, theirs))
+    return check(theirs).then((reason) => (reason ? fails(reason) : theirs));
+
+  const combined = await combineWithRecords(
+    step,
+    { bases: await mergeBases(root, ours, theirs), ours, theirs },
+    theirs,
+  );
+  if (combined.conflicts.length > 0)
+    return { kind: 'conflict', message: `Both branches changed ${listed(combined.conflicts)}.` };
+  const message = `Merge branch '${at.branch}' into ${into}\n`;
+  const request = {
+    files: [],
+    messages: [message, `chore: ${message.toLowerCase()}`],
+    name: at.branch,
+    branch: into,
+    paths: prdFiles.paths,
+  };
+  for (let { candidate } = combined, mayRewrite = true; ; mayRewrite = false) {
+    const reason = await check(candidate.commit);
+    const made =
+      reason === undefined
+        ? await makeCommit(session, slot, { ...request, candidate, mayRewrite }, log)
+        : { is: 'failed' as const, failure: { reason } };
+    if (made.is !== 'rewritten') return made.is === 'made' ? made.commit : fails(made.failure.reason);
+    log.line('A git hook has changed the merge. Checking it again');
+    ({ candidate } = made);
+  }
 }
 
 /** What this PRD, and those that were built beside it, ask for beyond the project's checks. */
 function checksOfDoneStories(
-  { session: { journal, project, settings }, at }: Merge,
+  { session: { journal, project, settings }, at }: MergeStep,
   place: WorkingFolder,
 ): string[] {
   const { prds } = journal.state;

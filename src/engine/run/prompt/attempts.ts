@@ -21,7 +21,7 @@ export interface EarlierWork {
   /** The whole output of the last failure, where the agent may read it. */
   log?: string;
   mayFormatPrd?: boolean;
-  /** The ref of work that was set aside. */
+  /** The commit of work that was set aside. */
   kept?: string;
 }
 

@@ -3,17 +3,16 @@ import type { Prd, Story } from '../../../prd/model';
 import type { Project } from '../../../workspace/project';
 import type { Settings } from '../../../workspace/settings';
 import type { ProjectTemplates } from '../../../workspace/templates';
-import type { ManagedPaths } from '../../checkout/managedPaths';
-import type { WorkingFolder } from '../../checkout/session';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
 import { type StoryView, storyViews } from '../../present/stories';
+import type { ManagedPaths } from '../../session/managedPaths';
 import type { CheckList } from '../../verify/checks';
+import type { Worktree } from '../../worktrees/worktree';
 import type { StoryRun } from '../context';
 
 /** All that a prompt about a story is made from. */
 export interface PromptInput {
   project: Project;
-  place: WorkingFolder;
+  place: Pick<Worktree, 'root' | 'folder' | 'pathOf'>;
   paths: ManagedPaths;
   templates: ProjectTemplates;
   settings: Settings;
@@ -29,8 +28,8 @@ export interface PromptInput {
 }
 
 export function promptInput(
-  { run, name, prd, story, ref, checks }: StoryRun,
-  checkout: StoryCheckout,
+  { run, name, paths, prd, story, ref, checks }: StoryRun,
+  place: Worktree,
 ): PromptInput {
   const { project, templates, settings, agent, journal } = run;
   const views = storyViews(name, prd, { state: journal.state, isLive: true, hasBranch: () => false });
@@ -46,7 +45,7 @@ export function promptInput(
     checks,
     note,
     refinement,
-    place: checkout,
-    paths: checkout.paths,
+    place,
+    paths,
   };
 }

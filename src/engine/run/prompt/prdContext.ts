@@ -1,27 +1,24 @@
 /** What builder and reviewer are told of the PRD around their story. */
-import { unescape } from 'node:querystring';
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fairShare, fenced, firstBytes } from '../../../agents/promptText';
 import { oneLine, shorten } from '../../../base/text';
 import { sectionsAround, type SharedSection } from '../../../prd/context';
 import { storiesOfBatch } from '../../../prd/model';
 import { companionsOf } from '../../../workspace/companions';
-import { readBytes, relativePath, sameBytes } from '../../../workspace/files';
-import { locateSpec } from '../../../workspace/specs';
+import { relativePath } from '../../../workspace/files';
+import { documentsIn } from '../../../workspace/specs';
 import type { StoryView } from '../../present/stories';
+import { isInCheckout } from '../../session/managedPaths';
 import type { PromptInput } from './input';
 
 // In bytes.
 const ROOM = { shared: 13_000, section: 1500, cited: 1200, list: 2800, documents: 700 };
 const SMALLEST_SHARE = 200;
-const DOCUMENT =
-  /(?<=^|[\s(<`"'])[\p{L}\w@.%][\p{L}\p{M}\w@./%-]*\.(?:mdx?|txt|rst|adoc|pdf|png|jpe?g|svg|html|ya?ml|json|csv|sql|proto|graphql)\b/gmu;
 const REQUIREMENT_ID = /\b[A-Z]{1,5}[-.]?\d+(?:\.\d+)*\b/g;
 
-/** The path by which an agent finds a file of its checkout. */
+/** The path by which an agent finds a file of the user's checkout. */
 export function pathFor({ place, paths }: Pick<PromptInput, 'place' | 'paths'>, path: string): string {
-  return paths.folder === '' ? path : resolve(place.root, path);
+  return paths.folder === '' && isInCheckout(path) ? path : place.pathOf(path);
 }
 
 /** The same for every story, so it stands early in a prompt, where a provider can cache it. */
@@ -49,20 +46,10 @@ export function prdContext(input: PromptInput, sections: readonly SharedSection[
 function companionList(input: PromptInput): string {
   const { project, prd, paths } = input;
   const found = companionsOf(project, { path: resolve(project.root, paths.prd), prd });
-  const lines = found.map((path) => `- ${readablePath(input, path)}`);
+  const lines = found.map((path) => `- ${pathFor(input, relativePath(project.root, path))}`);
   return found.length > 0
     ? `These belong to the plan. Read them before you start:\n\n${lines.join('\n')}`
     : '';
-}
-
-/** A worktree lacks a document that is not committed, or has an older one. A folder may hold either kind. */
-function readablePath(input: PromptInput, path: string): string {
-  const { project, place } = input;
-  const name = relativePath(project.root, path);
-  const isThere =
-    place.root === project.root ||
-    (statSync(path).isFile() && sameBytes(readBytes(path), readBytes(resolve(place.root, name))));
-  return isThere ? pathFor(input, name) : path;
 }
 
 /** The story's own section, the requirements that it cites and its documents, where `shared` lacks them. */
@@ -106,12 +93,9 @@ export function storyContext(input: PromptInput, sections: readonly SharedSectio
 
 function linkedDocuments(input: PromptInput, text: string, listedAlready = ''): string {
   const { project, paths } = input;
-  const found = [...new Set(text.match(DOCUMENT))].slice(0, 100).flatMap((name) => {
-    const spec = locateSpec(project, resolve(project.root, paths.prd), unescape(name));
-    if (spec.state !== 'found') return [];
-    const path = relativePath(project.root, spec.path);
-    return [paths.prd, paths.progress].includes(path) ? [] : `- ${readablePath(input, spec.path)}`;
-  });
+  const found = documentsIn(project, resolve(project.root, paths.prd), text)
+    .map((path) => relativePath(project.root, path))
+    .flatMap((path) => ([paths.prd, paths.progress].includes(path) ? [] : `- ${pathFor(input, path)}`));
   const fresh = [...new Set(found)].filter(
     (line) => !listedAlready.includes(`${line}\n`) && !listedAlready.endsWith(line),
   );

@@ -46,7 +46,7 @@ export function buildPrompt(input: PromptInput, earlier: EarlierWork): string {
 export function promptValues(input: PromptInput, template: string): Record<string, string | (() => string)> {
   const { prd, story, paths, place, settings } = input;
   const progress = pathFor(input, paths.progress);
-  const { patterns, recent } = memoryOf(readText(resolve(place.root, paths.progress)) ?? '');
+  const { patterns, recent } = memoryOf(readText(place.pathOf(paths.progress)) ?? '');
   const sections = sharedSections(prd);
   const context = prdContext(input, sections);
   const list = (): string => storyList(input);

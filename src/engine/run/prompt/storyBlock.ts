@@ -30,7 +30,7 @@ function blockOf({ prd, project, place, paths }: PromptInput, story: Story): str
       );
   }
   if (story.specFile) {
-    // A worktree lacks a spec that is not committed.
+    // The PRD may be outside the worktree.
     const places = [{ ...project, ...place }, project].map((where) =>
       locateSpec(where, resolve(where.root, paths.prd), story.specFile?.value ?? ''),
     );

@@ -1,85 +1,140 @@
-/** Work that a stopped or crashed run left in the user's checkout. */
+/** A story's work that lies in the user's files: because they have restored it, or because an earlier release built it there. */
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { tryParseJson } from '../../../base/json';
 import { listed } from '../../../base/text';
-import { currentBranch } from '../../../git/branches';
-import { changesIn, headOf } from '../../../git/history';
-import { advance, treeWith } from '../../../git/snapshot';
-import { keepWork, undoChanges } from '../../checkout/keep';
-import { StoryCheckout } from '../../checkout/storyCheckout';
-import { readWork, type Work } from '../../checkout/work';
+import { git, unlessRefused } from '../../../git/git';
+import { commitTree, headOf, keepUnder } from '../../../git/history';
+import { nulJoined } from '../../../git/paths';
+import { changesIn, editTree } from '../../../git/trees';
+import { workingTreeOf } from '../../../git/workingTree';
+import { readText, relativePath, writeState } from '../../../workspace/files';
+import type { PrdFile } from '../../../workspace/prdFile';
 import type { Question } from '../../protocol/questions';
-import { type Journal, notice } from '../../store/journal';
-import { IN_PLACE_SLOT } from '../../store/slots';
+import { type StoryRef, storyRefSchema } from '../../protocol/values';
+import { isManaged, type ManagedPaths, managedPathsOf } from '../../session/managedPaths';
+import { type Journal, notice, type ProjectContext } from '../../store/journal';
+import { savedWorkName } from '../../store/savedWork';
+import { readWork } from '../../worktrees/worktree';
 import { type Asker, requireChoice } from '../ask';
 
-export interface Leftover {
-  checkout: StoryCheckout;
-  work: Work;
-  /** Every file that differs from when the story began, the user's own edits included. */
-  changedPaths: string[];
-  /** The files are just as the run left them when it stopped. */
-  isUntouched: boolean;
+const text = z.string();
+
+const leftoverSchema = z.object({
+  ref: storyRefSchema,
+  /** The checkout's commit, and its files, before the work was there. */
+  head: text,
+  base: text,
+  /** The work's files. After a crash nothing says which they are, so the user is asked. */
+  paths: z.optional(z.array(text)),
+  /** Files that are known to be the user's. */
+  usersPaths: z.optional(z.array(text)),
+});
+
+export type Leftover = z.output<typeof leftoverSchema>;
+
+function notePath({ dir }: Journal): string {
+  return join(dir, 'work', 'leftovers.json');
 }
 
-export async function findLeftover(journal: Journal): Promise<Leftover | undefined> {
-  const checkout = await StoryCheckout.load(journal, IN_PLACE_SLOT);
-  if (!checkout) return undefined;
-  const { root, snapshot, phase } = checkout;
-  const head = await headOf(root);
-  const hasMoved = head !== snapshot.head;
-  if (hasMoved) {
-    // The user has committed or switched since, so the work is whatever is uncommitted now.
-    const committed = new Set(
-      (await changesIn(root, { from: snapshot.head, to: head })).map(({ path }) => path),
+export function readLeftovers(journal: Journal): Leftover[] {
+  return z.array(leftoverSchema).safeParse(tryParseJson(readText(notePath(journal)) ?? '')).data ?? [];
+}
+
+export function noteLeftover(journal: Journal, leftover: Leftover): void {
+  const others = readLeftovers(journal).filter(
+    ({ ref }) => ref.prd !== leftover.ref.prd || ref.key !== leftover.ref.key,
+  );
+  writeState(notePath(journal), JSON.stringify([...others, leftover]));
+}
+
+/** Makes the work on these PRDs their stories' kept work, and takes it out of the user's files. Returns those files. */
+export async function takeLeftover(
+  start: ProjectContext & Asker,
+  files: readonly PrdFile[],
+): Promise<string[]> {
+  const { project, journal } = start;
+  const taken: string[] = [];
+  for (const leftover of readLeftovers(journal)) {
+    const file = files.find(({ path }) => relativePath(project.root, path) === leftover.ref.prd);
+    if (!file) continue;
+    const state = journal.state.recordOf(leftover.ref)?.state;
+    if (state !== 'done') taken.push(...(await take(start, leftover, managedPathsOf(project, file, files))));
+    const left = readLeftovers(journal).filter(
+      ({ ref }) => ref.prd !== leftover.ref.prd || ref.key !== leftover.ref.key,
     );
-    await advance(root, snapshot, head, committed);
-    await checkout.holdSnapshot();
+    writeState(notePath(journal), JSON.stringify(left));
   }
-  snapshot.branch = await currentBranch(root);
-  const difference = await checkout.look();
-  const work = await readWork(checkout, difference);
-  if (work.changes.length + work.leftOut.length === 0) {
-    checkout.discard();
-    return undefined;
-  }
-  const isUntouched =
-    !hasMoved && phase.name === 'suspended' && phase.tree === (await treeWith(root, snapshot, work.changes));
-  return { checkout, work, changedPaths: difference.changes.map(({ path }) => path), isUntouched };
+  return taken;
 }
 
-/** Returns the checkout if the run is to carry on with it; otherwise its work has been kept and taken out. */
-export async function resumeOrSetAside(
-  { checkout, work, isUntouched }: Leftover,
-  isNext: boolean,
-  asker: Asker,
-): Promise<StoryCheckout | undefined> {
-  const { record, phase, journal } = checkout;
-  const question: Question<'resume' | 'set-aside'> = {
+async function take(
+  start: ProjectContext & Asker,
+  { ref, head, base, paths, usersPaths = [] }: Leftover,
+  managed: ManagedPaths,
+): Promise<string[]> {
+  const {
+    project: { root },
+    journal,
+  } = start;
+  const tree = workingTreeOf(journal.checkout, join(journal.dir, 'work', 'leftover-index'));
+  const now = await headOf(root);
+  // What the user has committed since is no longer left over.
+  const from =
+    now === head && (await unlessRefused(git(root, ['cat-file', '-e', base]))) !== undefined ? base : now;
+  const all = await readWork(tree, [], ({ path }) => isManaged(managed, path));
+  const isWork = (path: string): boolean =>
+    !isManaged(managed, path) && (paths?.includes(path) ?? !usersPaths.includes(path));
+  const changes = (await changesIn(root, { from, to: all.tree })).filter(({ path }) => isWork(path));
+  const names = changes.map(({ path }) => path);
+  if (changes.length === 0) return [];
+
+  const choice = paths ? 'resume' : await requireChoice(start, unfinishedWork(ref, names), 'unfinished');
+  if (choice === 'leave') return [];
+  const before = await commitTree(root, from, [now], `Before ${ref.story}`);
+  const to = await commitTree(
+    root,
+    await editTree(
+      root,
+      from,
+      changes.map(({ after }) => after),
+    ),
+    [before],
+    'Work that Ralph has kept',
+  );
+  const kept = {
+    from: before,
+    to,
+    ref: await keepUnder(
+      root,
+      savedWorkName('kept', journal.state.run?.start.run ?? 'recovery', ref.story),
+      to,
+    ),
+  };
+  const isSkipped = journal.state.recordOf(ref)?.state === 'skipped';
+  if (!isSkipped) journal.append({ type: 'storyInterrupted', ...ref, kept });
+  await tree.resetFiles(before, to);
+  await unlessRefused(
+    git(root, ['--literal-pathspecs', 'reset', '-q', '--pathspec-from-file=-', '--pathspec-file-nul'], {
+      input: nulJoined(names),
+    }),
+  );
+  notice(
+    start,
+    `Ralph has moved the work on ${ref.story} from your files to ${kept.ref}, where its next attempt starts: ${listed(names)}.`,
+  );
+  return names;
+}
+
+function unfinishedWork({ story }: StoryRef, details: string[]): Question<'resume' | 'leave'> {
+  return {
     problem: { code: 'unfinished-work' },
-    message: `The last run ${'tree' in phase && phase.tree ? 'stopped' : 'ended unexpectedly'} during ${record.ref.story}, and these files have changed since that story began:`,
-    details: [...work.changes.map(({ path }) => path), ...work.leftOut],
+    message: `The last run ended unexpectedly during ${story}, and these files have changed since that story began:`,
+    details,
     choices: [
-      { id: 'resume', label: 'Resume' },
-      { id: 'set-aside', label: 'Set Aside' },
+      { id: 'resume', label: 'Resume with Them' },
+      { id: 'leave', label: 'Leave Them to Me' },
     ],
     defaultChoice: 'resume',
   };
-  const choice = isUntouched ? 'resume' : await requireChoice(asker, question, 'unfinished');
-  if (!isUntouched && asker.client.acceptsDefaults)
-    notice(
-      checkout,
-      `${question.message} ${listed(question.details ?? [])}. Ralph treats them as that story's work.`,
-    );
-  if (choice === 'resume' && isNext) return checkout;
-
-  const kept = await keepWork(checkout, work);
-  journal.append({ type: 'storyInterrupted', ...record.ref, kept, isSetAside: choice === 'set-aside' });
-  if (kept)
-    await undoChanges(
-      checkout,
-      work.changes,
-      kept,
-      `The unfinished work on ${record.ref.story} ${choice === 'resume' ? 'has to wait for its turn' : 'is set aside'}.`,
-    );
-  checkout.discard();
-  return undefined;
 }

@@ -8,13 +8,12 @@ import type { Checkout } from '../../../git/checkout';
 import { hooksIn, readGitConfig } from '../../../git/config';
 import { scriptsIn, scriptsRunBy } from '../../../workspace/checks';
 import { readText } from '../../../workspace/files';
-import { installsFor } from '../../../workspace/lockfiles';
 import type { Settings } from '../../../workspace/settings';
-import type { CommitHook } from '../../checkout/gitHooks';
-import { cannotStartError } from '../../checkout/programNotFound';
-import type { WorkingFolder } from '../../checkout/session';
-import type { PrdPlan } from '../../protocol/requests';
+import { cannotStartError } from '../../session/programNotFound';
+import type { WorkingFolder } from '../../session/session';
 import type { ProjectContext } from '../../store/journal';
+import type { GitHook } from '../../worktrees/gitHooks';
+import { lendsCheckout } from '../../worktrees/worktrees';
 
 const SETS_PATH =
   /\bPATH=|^\s*(?:\.|source) (?!.*husky)|\bcommand -v\b|\bwhich\b|^\s*(?:function )?\w+\s*\(\)/m;
@@ -42,7 +41,7 @@ export function programMissingIn(script: string, { root, folder }: WorkingFolder
 }
 
 /** The commit hooks that seem to lack a program. Husky's own hooks only start the scripts above them. */
-export async function hooksThatCannotStart(checkout: Checkout): Promise<Map<CommitHook, string>> {
+export async function hooksThatCannotStart(checkout: Checkout): Promise<Map<GitHook, string>> {
   const { hooksDir } = await readGitConfig(checkout);
   const place = { root: checkout.root, folder: checkout.root };
   const hooks = (['pre-commit', 'commit-msg'] as const).filter((name) => hooksIn(hooksDir).includes(name));
@@ -61,12 +60,13 @@ export async function hooksThatCannotStart(checkout: Checkout): Promise<Map<Comm
 /** What `doctor` can tell beforehand. A worktree gets its packages later, so there only the programs count that would install them. */
 export async function missingPrograms(
   { project, journal }: ProjectContext,
-  { settings, plans }: { settings: Settings; plans: readonly PrdPlan[] },
+  { settings }: { settings: Settings },
   checks: readonly string[],
 ): Promise<RalphError[]> {
   const hooks = settings.commit ? await hooksThatCannotStart(journal.checkout) : [];
-  const installs = settings.worktree.setup ?? installsFor(project.folder, project.root);
-  const getsPackages = plans.some(({ branch }) => branch) && installs.length > 0;
+  const declares = /"(?:devD|d)ependencies"/.test(readText(join(project.folder, 'package.json')) ?? '');
+  const getsPackages =
+    !lendsCheckout(settings) && (settings.worktree.setup ? settings.worktree.setup.length > 0 : declares);
   const missingIn = (command: string): string | undefined =>
     getsPackages ? missingProgramIn(command) : programMissingIn(command, project);
   const found = [
@@ -77,7 +77,7 @@ export async function missingPrograms(
   ];
   return found.flatMap(([what, program], index) =>
     program && found.findIndex(([, other]) => other === program) === index
-      ? cannotStartError(what, program, project)
+      ? cannotStartError(what, program)
       : [],
   );
 }

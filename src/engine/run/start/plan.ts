@@ -1,19 +1,13 @@
-/** Where each PRD of a run is built, and on which branch. Planning changes nothing. */
+/** The branch on which each PRD of a run lands. */
 import { branchTip, currentBranch, freeBranch } from '../../../git/branches';
 import { isAncestor } from '../../../git/history';
 import { relativePath } from '../../../workspace/files';
-import type { PrdFile } from '../../../workspace/prdFile';
-import type { Settings } from '../../../workspace/settings';
-import { ownBranchName } from '../../isolation/choose';
+import { featureName, type PrdFile } from '../../../workspace/prdFile';
 import type { PrdPlan, RunRequest } from '../../protocol/requests';
 import type { Journal, ProjectContext } from '../../store/journal';
 
 export function isBatch({ prds, onOwnBranches }: Pick<RunRequest, 'prds' | 'onOwnBranches'>): boolean {
   return prds.length > 1 || onOwnBranches === true;
-}
-
-export function usesWorktrees({ isolation, parallel = 1 }: Settings): boolean {
-  return isolation === 'worktree' || parallel > 1;
 }
 
 /** The branch, other than the user's, on which earlier work on this PRD waits for a merge. */
@@ -28,23 +22,22 @@ export async function waitingBranch(
   return tip && !(await isAncestor(root, tip, 'HEAD')) ? branch : undefined;
 }
 
+export function ownBranchName(file: PrdFile): string {
+  return `ralph/${featureName(file)}`;
+}
+
+/** Planning changes nothing. */
 export async function planRun(
   { project, journal }: ProjectContext,
   request: RunRequest,
-  settings: Settings,
   files: readonly PrdFile[],
 ): Promise<PrdPlan[]> {
   const { root } = project;
-  const asksForWorktrees = usesWorktrees(settings) || isBatch(request);
   const current = await currentBranch(root);
   const plans: PrdPlan[] = [];
   for (const file of files) {
     const name = relativePath(root, file.path);
     const waiting = await waitingBranch(root, journal, name);
-    if (!asksForWorktrees && !waiting) {
-      plans.push({ file });
-      continue;
-    }
     const taken = [...plans.map(({ branch }) => branch), isBatch(request) ? current : undefined].filter(
       (each) => each !== undefined,
     );
@@ -55,13 +48,22 @@ export async function planRun(
     const wanted = [
       waiting,
       file.prd.branch?.value,
+      // A run keeps its branch when the user switches to another.
+      request.isResumed &&
+      earlier?.branch &&
+      (await branchTip(root, earlier.branch)) &&
+      !earlier.merge &&
+      !earlier.waitsFor &&
+      !isBatch(request)
+        ? earlier.branch
+        : undefined,
       isBatch(request) ? undefined : current,
       isReusable ? earlier.branch : undefined,
     ];
     const branch = wanted.find((each) => each !== undefined && !taken.includes(each));
     plans.push({
       file,
-      branch: branch ?? (await freeBranch(root, ownBranchName(file), taken)),
+      branch: branch ?? (isBatch(request) ? await freeBranch(root, ownBranchName(file), taken) : undefined),
       isUsersBranch: branch !== undefined && branch === current,
     });
   }

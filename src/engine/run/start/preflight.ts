@@ -1,7 +1,10 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
 import { type Agent, usableAgent } from '../../../agents/choose';
 import { ifPossible, RalphError } from '../../../base/errors';
-import { readStatus, uncommittedPaths } from '../../../git/status';
+import { listed } from '../../../base/text';
+import { clashingBranch } from '../../../git/branches';
+import { pathMatcher } from '../../../git/paths';
+import { uncommittedPaths } from '../../../git/status';
 import { gitVersionFault } from '../../../git/version';
 import { storyFinder } from '../../../prd/ids';
 import { errorsIn } from '../../../prd/lint';
@@ -17,7 +20,6 @@ import { type PrdFile, readPrd } from '../../../workspace/prdFile';
 import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
 import type { Project } from '../../../workspace/project';
 import { resolveSettings, type Settings, withAgent } from '../../../workspace/settings';
-import { isSpentBranch } from '../../isolation/startAtHead';
 import { storyViews } from '../../present/stories';
 import { unanswered } from '../../protocol/questions';
 import type { PrdPlan, RunPreview, RunRequest } from '../../protocol/requests';
@@ -25,13 +27,15 @@ import type { ProjectContext } from '../../store/journal';
 import { busyError } from '../../store/lock';
 import { CheckList } from '../../verify/checks';
 import { reviews } from '../../verify/review/askReviewer';
+import { type CheckoutFiles, readCheckoutFiles } from '../../worktrees/localFiles';
 import type { BuildRun } from '../context';
 import { missingPrograms } from './missingPrograms';
-import { planRun, usesWorktrees } from './plan';
+import { isBatch, planRun } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
 import { storyToRefine } from './refinement';
-import { branchFault, dirtyQuestion, hasCommit, repositoryErrors, repositoryQuestion } from './repository';
+import { hasCommit, repositoryErrors, repositoryQuestion, uncommittedQuestion } from './repository';
 import { sandboxWarnings } from './sandbox';
+import { worktreeWarnings } from './worktreeWarnings';
 
 export interface Preflight {
   settings: Settings;
@@ -41,8 +45,9 @@ export interface Preflight {
   hasCommit: boolean;
   /** Whether a path is Ralph's own, or a spec: neither has to be committed before a run. */
   isRalphs: (path: string) => boolean;
-  /** Uncommitted changes that are in the run's way. */
+  /** The user's uncommitted changes. */
   dirty: string[];
+  checkoutFiles?: CheckoutFiles;
   errors: RalphError[];
   /** Absent where one cannot be used, which matters only to a run that needs them. */
   agents?: Pick<BuildRun, 'agent' | 'reviewer'> & { fallbacks: Agent[] };
@@ -98,35 +103,36 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   if (tooOld !== undefined || !(await hasCommit(journal)))
     return { ...found, hasCommit: false, dirty: [], plans: files.map((file) => ({ file })) };
 
-  const plans = await planRun(context, request, settings, files);
-  const isInPlace = !usesWorktrees(settings) && plans.every(({ branch }) => !branch);
-  const status = await readStatus(project.root);
+  const plans = await planRun(context, request, files);
+  const checkoutFiles = await readCheckoutFiles(context, settings).catch((error: unknown) =>
+    collecting(errors, () => {
+      throw error;
+    }),
+  );
   errors.push(...(await repositoryErrors(journal.checkout, settings.commit)));
-  if (!settings.commit && (!isInPlace || settings.isolation === 'branch'))
+  if (!settings.commit && isBatch(request))
     errors.push(
       new RalphError(
-        'Ralph has to commit when it works on another branch or in a worktree. Let Ralph commit, or run one PRD in place.',
+        'Ralph has to commit when each PRD gets a branch of its own. Let Ralph commit, or run one PRD.',
         { code: 'needs-commits' },
       ),
     );
-  for (const { path, prd } of files) {
-    const fault =
-      prd.branch &&
-      (await branchFault(
-        project.root,
-        status,
-        prd.branch.value,
-        relativePath(project.root, path),
-        isInPlace && !(await isSpentBranch(project.root, journal, prd.branch.value)),
-      ));
-    if (fault) errors.push(new RalphError(fault));
+  for (const { prd } of files) {
+    const clash = prd.branch && (await clashingBranch(project.root, prd.branch.value));
+    if (clash)
+      errors.push(
+        new RalphError(
+          `Ralph cannot use the PRD's branch ${prd.branch?.value ?? ''}: git does not allow that name while there is a branch ${clash}. Rename one of them.`,
+        ),
+      );
   }
-  return {
-    ...found,
-    hasCommit: true,
-    plans,
-    dirty: isInPlace ? uncommittedPaths(status).filter((path) => !found.isRalphs(path)) : [],
-  };
+  const dirty = checkoutFiles
+    ? uncommittedPaths(checkoutFiles.status).filter(
+        (path) =>
+          !found.isRalphs(path) && !pathMatcher(checkoutFiles.environments.map((each) => `${each}/`))(path),
+      )
+    : [];
+  return { ...found, hasCommit: true, plans, dirty, checkoutFiles };
 }
 
 function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings): Preflight['agents'] {
@@ -213,8 +219,13 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
         throw error;
       }),
     );
-  if (found.settings.sandbox) preview.warnings = sandboxWarnings(context, found.settings);
+  preview.warnings = [
+    ...(found.settings.sandbox ? sandboxWarnings(context, found.settings) : []),
+    ...(found.checkoutFiles ? await worktreeWarnings(context, found, found.checkoutFiles) : []),
+  ];
+  const question = uncommittedQuestion(journal, found.settings, found.dirty);
+  if (question?.defaultChoice) preview.warnings.push(`${question.message} ${listed(found.dirty)}.`);
   if (owner) preview.errors.push(busyError(owner));
-  else if (found.dirty.length > 0) preview.errors.push(unanswered(dirtyQuestion(found.dirty)));
+  else if (question && !question.defaultChoice) preview.errors.push(unanswered(question));
   return preview;
 }

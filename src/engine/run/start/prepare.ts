@@ -1,30 +1,28 @@
-/** From a request to a checkout that a run may work in, asking the user where preflight offers a choice. */
-import { combineErrors, type RalphError } from '../../../base/errors';
+/** From a request to a run that may begin, asking the user where preflight offers a choice. */
+import { combineErrors } from '../../../base/errors';
+import { listed } from '../../../base/text';
 import { switchBranch } from '../../../git/branches';
-import { skipOtherHooks } from '../../../git/git';
-import { storyFinder } from '../../../prd/ids';
-import { countTicked, isPending } from '../../../prd/model';
+import { unlessRefused } from '../../../git/git';
+import { fileAt } from '../../../git/history';
+import { commitPaths } from '../../../git/porcelain';
+import { countTicked } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
+import type { Settings } from '../../../workspace/settings';
 import { jsonTwinOf } from '../../../workspace/twins';
-import { clearStaleIndexLock } from '../../checkout/indexLock';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
-import { startAtHead } from '../../isolation/startAtHead';
+import { refOf } from '../../landing/advanceBranch';
 import { unanswered } from '../../protocol/questions';
 import type { RunClient, RunRequest } from '../../protocol/requests';
-import type { StoryRecord } from '../../protocol/storyRecord';
-import type { Journal, ProjectContext } from '../../store/journal';
+import { notice, type ProjectContext } from '../../store/journal';
+import { lendsCheckout } from '../../worktrees/worktrees';
 import { requireChoice } from '../ask';
+import type { Run } from '../context';
 import { startAfresh } from './afresh';
-import { findLeftover, type Leftover, resumeOrSetAside } from './leftover';
+import { takeLeftover } from './leftover';
+import { isBatch } from './plan';
 import { type Preflight, preflight } from './preflight';
-import {
-  askAboutDirtyTree,
-  createRepository,
-  dirtyQuestion,
-  hasCommit,
-  repositoryQuestion,
-} from './repository';
+import { createRepository, hasCommit, repositoryQuestion, uncommittedQuestion } from './repository';
+import { startAtHead } from './startAtHead';
 
 export interface Start extends ProjectContext {
   client: RunClient;
@@ -32,10 +30,7 @@ export interface Start extends ProjectContext {
 }
 
 export interface Prepared extends Preflight {
-  /** With what the user has chosen meanwhile. */
   request: RunRequest;
-  /** The story to carry on with, whose work is in the files. */
-  resumed?: StoryCheckout;
 }
 
 /** Offers to make the repository, or its first commit, where one is missing. */
@@ -55,114 +50,76 @@ export async function prepareBuild(start: Start): Promise<Prepared> {
     for (const file of found.files) await startAfresh(project.root, journal, file);
     found = await preflight(start, request);
   }
-  const leftover = await findLeftover(journal);
-  const dirty = usersChanges(found, leftover, journal);
-  assertNoErrors([...found.errors, ...found.agentErrors], dirty);
+  const errors = [...found.errors, ...found.agentErrors];
+  if (errors.length > 0) throw combineErrors(errors);
   await confirmTwins(start, found);
-  if (dirty.length > 0 && (await askAboutDirtyTree(project.root, dirty, start)))
-    return prepareBuild(inWorktree(start));
-
-  if (found.plans.every(({ branch }) => !branch))
-    return {
-      ...found,
-      request,
-      resumed: await prepareInPlace(
-        start,
-        found,
-        leftover, // Until a later start the user may work in these files, so the story's own work waits under a ref.
-        request.startsAt === undefined && isNext(start, found, leftover),
-      ),
-    };
-  // A story that was begun in place goes on in a worktree, from its kept work.
-  const isOurs = request.prds.some(
-    (path) => relativePath(project.root, path) === leftover?.checkout.record.ref.prd,
+  const taken = await takeLeftover(start, found.files);
+  const dirty = await settleUncommitted(
+    start,
+    found.settings,
+    found.dirty.filter((path) => !taken.includes(path)),
   );
-  if (leftover && isOurs) await resumeOrSetAside(leftover, false, start);
-  return { ...found, request };
+  return { ...found, dirty, request };
 }
 
 /** The caller holds the lock. */
-export async function prepareApproval(start: Start, record: StoryRecord | undefined): Promise<Prepared> {
-  const { project, journal, request } = start;
-  const found = await preflight(start, request);
-  const leftover = await findLeftover(journal);
-  // An approval that only adds a tick commits none of the user's files.
-  const dirty = record?.kept ? usersChanges(found, leftover, journal) : [];
-  assertNoErrors(found.errors, dirty);
-  if (dirty.length > 0 && (await askAboutDirtyTree(project.root, dirty, start)))
-    return prepareApproval(inWorktree(start), record);
-  if (found.plans.every(({ branch }) => !branch)) await prepareInPlace(start, found, leftover, false);
-  return { ...found, request };
+export async function prepareApproval(start: Start): Promise<Prepared> {
+  const found = await preflight(start, start.request);
+  if (found.errors.length > 0) throw combineErrors(found.errors);
+  const question =
+    lendsCheckout(found.settings) && uncommittedQuestion(start.journal, found.settings, found.dirty);
+  if (question) throw unanswered(question);
+  return { ...found, request: start.request };
 }
 
-function assertNoErrors(errors: readonly RalphError[], dirty: string[]): void {
-  if (errors.length > 0)
-    throw combineErrors([...errors, ...(dirty.length > 0 ? [unanswered(dirtyQuestion(dirty))] : [])]);
-}
-
-function inWorktree(start: Start): Start {
-  const { request } = start;
-  return { ...start, request: { ...request, overrides: { ...request.overrides, isolation: 'worktree' } } };
-}
-
-/** Returns the leftover story if the run carries on with it. */
-async function prepareInPlace(
-  start: Start,
-  { files, settings }: Preflight,
-  leftover: Leftover | undefined,
-  isNext: boolean,
-): Promise<StoryCheckout | undefined> {
-  const resumed = leftover && (await resumeOrSetAside(leftover, isNext, start));
-  const branch = files[0]?.prd.branch?.value;
-  await clearStaleIndexLock(start, start.journal.checkout);
-  if (settings.sandbox) skipOtherHooks();
-  if (branch && !resumed) {
-    await startAtHead(start.project.root, start.journal, branch);
-    await switchBranch(start.project.root, branch);
-  }
-  return resumed;
-}
-
-/** The uncommitted changes that Ralph did not leave there itself. */
-function usersChanges(
-  { dirty, settings }: Preflight,
-  leftover: Leftover | undefined,
-  { state }: Journal,
-): string[] {
-  // Without commits, the work of earlier stories is uncommitted by design.
-  const uncommittedWork = settings.commit
-    ? []
-    : state.stories
-        .all()
-        .flatMap(({ builds }) => builds.flatMap(({ done }) => (done.commit ? [] : done.files)));
-  const leftByRalph = new Set([
-    ...uncommittedWork,
-    ...(leftover?.changedPaths ?? []),
-    ...(leftover?.checkout.snapshot.uncommitted ?? []),
-  ]);
-  return dirty.filter((path) => !leftByRalph.has(path));
-}
-
-/** Whether the leftover's story is one that this run will work on, on the branch that is checked out. */
-function isNext(
-  { project, journal: { state }, request }: Start,
-  { files: [file] }: Preflight,
-  leftover: Leftover | undefined,
-): boolean {
-  if (!file || !leftover) return false;
-  const { ref, snapshot, target } = leftover.checkout.record;
-  const { prd } = file;
-  const story = prd.stories.find((each) =>
-    leftover.checkout.isAbout(state.refOf(relativePath(project.root, file.path), prd, each)),
+/** Offers to commit the user's changes. Returns those that stay uncommitted. */
+async function settleUncommitted(start: Start, settings: Settings, paths: string[]): Promise<string[]> {
+  const { project, journal, request, client } = start;
+  const question = uncommittedQuestion(journal, settings, paths);
+  // A run that goes on, or is about one story, is not worth the same question again.
+  const isAsked =
+    !request.isResumed && request.refinement === undefined && question && client.canAsk(question);
+  if (!question || (question.defaultChoice && !isAsked) || (await requireChoice(start, question)) === 'leave')
+    return paths;
+  await commitPaths(
+    project.root,
+    paths.filter((path) => !path.endsWith('/')),
+    'chore: save work in progress',
   );
-  const record = state.recordOf(ref);
-  const isAskedFor =
-    request.story === undefined ||
-    storyFinder(prd.stories)(request.story) === story ||
-    (record !== undefined && state.queue.has(record));
-  const isOnBranch = !target && (prd.branch?.value ?? snapshot.branch) === snapshot.branch;
-  const isOpen = !!story && (isPending(story) || record?.refinement !== undefined);
-  return isOpen && isAskedFor && isOnBranch && record?.state !== 'skipped';
+  return [];
+}
+
+/** Says what the user should know first, and switches to the PRD's branch where that disturbs nothing. */
+export async function beginWork(run: Run, { plans, dirty }: Prepared): Promise<void> {
+  const {
+    project: { root },
+    journal,
+    settings,
+    request,
+  } = run;
+  if (run.worktrees.isLent)
+    notice(
+      run,
+      'The agent works in this checkout. Do not edit files or use git here until the run has ended.',
+    );
+  if (dirty.length > 0 && settings.commit)
+    notice(run, `The agent will not see your uncommitted changes to ${listed(dirty)}.`);
+
+  const [plan] = plans;
+  const branch = plan?.file.prd.branch?.value;
+  const isForeground =
+    !request.isBackground &&
+    request.startsAt === undefined &&
+    !isBatch(request) &&
+    (settings.parallel ?? 1) === 1;
+  if (!plan || !branch || plan.branch !== branch || plan.isUsersBranch) return;
+  if (!isForeground || settings.isolation === 'worktree' || dirty.length > 0) return;
+  await startAtHead(root, journal, branch);
+  const name = relativePath(root, plan.file.path);
+  const [here, there] = await Promise.all([fileAt(root, 'HEAD', name), fileAt(root, refOf(branch), name)]);
+  if ((here && !there) || (await unlessRefused(switchBranch(root, branch).then(() => true))) === undefined)
+    return;
+  notice(run, `Ralph has switched your checkout to ${branch}.`);
 }
 
 async function confirmTwins(start: Start, { files, allPrds }: Preflight): Promise<void> {

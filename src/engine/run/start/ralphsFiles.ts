@@ -5,7 +5,7 @@ import { isNamedLikePrd } from '../../../workspace/locations';
 import type { PrdFile } from '../../../workspace/prdFile';
 import type { Project } from '../../../workspace/project';
 import { locateSpec } from '../../../workspace/specs';
-import { isManaged, isSetting, managedPathsOf } from '../../checkout/managedPaths';
+import { isManaged, isSetting, managedPathsOf } from '../../session/managedPaths';
 
 export function ralphsMatcher(
   project: Project,

@@ -1,14 +1,14 @@
 /** What has to be true of git before a run, and the offers to make it so. */
 import { RalphError } from '../../../base/errors';
-import { branchTip, checkoutOf, clashingBranch } from '../../../git/branches';
 import { type Checkout, operationInProgress } from '../../../git/checkout';
-import { fileAt, resolveCommit } from '../../../git/history';
-import { commitPaths, hasIdentity, initRepository, stashPaths } from '../../../git/porcelain';
-import { readStatus, type Status, uncommittedPaths } from '../../../git/status';
-import { realPath } from '../../../workspace/files';
+import { resolveCommit } from '../../../git/history';
+import { commitPaths, hasIdentity, initRepository } from '../../../git/porcelain';
+import { readStatus, uncommittedPaths } from '../../../git/status';
 import type { Project } from '../../../workspace/project';
+import type { Settings } from '../../../workspace/settings';
 import type { Question } from '../../protocol/questions';
 import type { Journal } from '../../store/journal';
+import { lendsCheckout } from '../../worktrees/worktrees';
 import { type Asker, requireChoice } from '../ask';
 
 const NO_IDENTITY =
@@ -54,54 +54,28 @@ export async function repositoryErrors(checkout: Checkout, commits: boolean): Pr
   ].map((message) => new RalphError(message));
 }
 
-/** Why Ralph cannot use a PRD's branch, if it cannot. */
-export async function branchFault(
-  root: string,
-  status: Status,
-  branch: string,
-  prd: string,
-  switches: boolean,
-): Promise<string | undefined> {
-  if (branch === status.branch) return undefined;
-  const cannot = `Ralph cannot use the PRD's branch ${branch}`;
-  const tip = await branchTip(root, branch);
-  if (!tip) {
-    const clash = await clashingBranch(root, branch);
-    return (
-      clash && `${cannot}: git does not allow that name while there is a branch ${clash}. Rename one of them.`
-    );
-  }
-  if (!switches) return undefined;
-  const elsewhere = await checkoutOf(root, branch);
-  if (elsewhere && realPath(elsewhere) !== root)
-    return `${cannot}: it is checked out in ${elsewhere}. Run Ralph there.`;
-  const [here, there] = await Promise.all([fileAt(root, 'HEAD', prd), fileAt(root, tip, prd)]);
-  if (here && !there)
-    return `${cannot}: ${prd} does not exist on it. Merge this branch into it, or change "branchName".`;
-  const isEdited = uncommittedPaths(status).includes(prd) && there && !here?.equals(there);
-  return isEdited
-    ? `${cannot}: it has its own ${prd}, which would replace your uncommitted one. Commit or move yours, or change "branchName".`
-    : undefined;
-}
-
-export function dirtyQuestion(paths: string[]): Question<'commit' | 'stash' | 'worktree'> {
-  return {
-    problem: { code: 'dirty-tree' },
-    message: "These uncommitted changes would get mixed up with the agent's work:",
-    details: paths,
-    choices: [
-      { id: 'commit', label: 'Commit' },
-      { id: 'stash', label: 'Stash' },
-      { id: 'worktree', label: 'Use a Worktree' },
-    ],
-    hint: 'Commit or stash them, or run in a worktree.',
-  };
-}
-
-/** Returns true when the user would rather have the run work elsewhere. */
-export async function askAboutDirtyTree(root: string, paths: string[], asker: Asker): Promise<boolean> {
-  const choice = await requireChoice(asker, dirtyQuestion(paths));
-  if (choice === 'commit') await commitPaths(root, paths, 'chore: save work in progress');
-  if (choice === 'stash') await stashPaths(root, paths, 'Set aside for a Ralph run');
-  return choice === 'worktree';
+/** Undefined where uncommitted changes do not matter. Without a default choice, the run cannot start with them. */
+export function uncommittedQuestion(
+  { state }: Journal,
+  settings: Settings,
+  paths: string[],
+): Question<'commit' | 'leave'> | undefined {
+  if (paths.length === 0 || !settings.commit) return undefined;
+  const builtUncommitted = state.stories
+    .all()
+    .flatMap(({ builds }) => builds.flatMap(({ done }) => (done.commit ? [] : done.files)));
+  const obstacle = lendsCheckout(settings)
+    ? 'With "isolation": "none" the agent works in your checkout, which has to be clean. These changes are uncommitted:'
+    : paths.some((path) => builtUncommitted.includes(path)) &&
+      'Stories that were built without commits are ticked already, so their work has to be committed first:';
+  const commit = { id: 'commit', label: 'Commit Them' } as const;
+  const question = { problem: { code: 'dirty-tree' }, details: paths } as const;
+  return obstacle
+    ? { ...question, message: obstacle, choices: [commit], hint: 'Commit them, then run Ralph again.' }
+    : {
+        ...question,
+        message: 'The agent will not see these uncommitted changes:',
+        choices: [{ id: 'leave', label: 'Run Without Them' }, commit],
+        defaultChoice: 'leave',
+      };
 }

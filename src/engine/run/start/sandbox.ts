@@ -1,17 +1,14 @@
 /** Turns the sandbox on for a run or an operation. */
 import { existsSync } from 'node:fs';
 import { listed } from '../../../base/text';
-import { skipOtherHooks } from '../../../git/git';
 import { configuredPath } from '../../../sandbox/configuredPath';
 import { startSandbox } from '../../../sandbox/probe';
-import type { Refusal } from '../../../sandbox/refusals';
-import { describeRefusal } from '../../../sandbox/refusals';
+import { describeRefusal, type Refusal } from '../../../sandbox/refusals';
 import type { SandboxLists } from '../../../workspace/configSchema';
 import type { Settings } from '../../../workspace/settings';
-import type { RepoSession } from '../../checkout/session';
 import type { RunClient } from '../../protocol/requests';
-import type { ProjectContext } from '../../store/journal';
-import { Journal, noticeOnce } from '../../store/journal';
+import type { RepoSession } from '../../session/session';
+import { type Journal, noticeOnce, type ProjectContext } from '../../store/journal';
 import { remember, unconfirmed } from '../../store/knownCommands';
 import { askUser } from '../ask';
 
@@ -83,6 +80,5 @@ export async function confineIfAsked(
   const onRefusal = (refusal: Refusal): void =>
     noticeOnce({ journal }, describeRefusal(refusal), { code: 'sandbox-refused' });
   await startSandbox({ project, extra, supervisor, onRefusal }, signal);
-  skipOtherHooks();
   return sandboxWarnings({ project, journal }, settings);
 }

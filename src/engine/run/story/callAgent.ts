@@ -1,5 +1,4 @@
 /** Starts an agent, and deals with every error that is not the story's fault. */
-import { resolve } from 'node:path';
 import type { Access } from '../../../agents/adapter';
 import type { AgentResult } from '../../../agents/call';
 import type { Agent } from '../../../agents/choose';
@@ -9,18 +8,16 @@ import { runAgent } from '../../../agents/runAgent';
 import { RalphError } from '../../../base/errors';
 import { count, listed } from '../../../base/text';
 import { timeText } from '../../../base/time';
+import { ownRepositoryEnvironment } from '../../../git/ownRepository';
 import { SecretFinder } from '../../../secrets/secrets';
-import { restoreManagedFiles } from '../../checkout/restoreManagedFiles';
-import type { RepoSession } from '../../checkout/session';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
-import { AGENT_GIT_ENVIRONMENT } from '../../checkout/undoAgentCommits';
 import { RunEnd } from '../../protocol/outcome';
 import type { StoryRef } from '../../protocol/values';
 import type { AgentFolder } from '../../store/agentFolder';
 import { notice } from '../../store/journal';
 import type { AgentLog } from '../../store/transcript';
+import type { Worktree } from '../../worktrees/worktree';
 import { limitReached } from '../budget';
-import type { BuildRun, Run } from '../context';
+import type { BuildRun, PrdRun, Run } from '../context';
 import { nextTry } from './backoff';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -44,16 +41,17 @@ export interface AgentCall {
 
 /** What agents and hooks are told. */
 export function agentEnvironment(
-  run: RepoSession,
-  checkout: StoryCheckout,
+  { run, paths }: PrdRun<Run>,
+  worktree: Worktree,
   role: string,
   attempt?: AttemptId,
 ): NodeJS.ProcessEnv {
   return {
+    ...worktree.env,
     RALPH_STORY_ID: attempt?.ref.story ?? '',
     RALPH_STORY_IDS: attempt ? run.journal.state.idsBuiltWith(attempt.ref).join(' ') : '',
     RALPH_ATTEMPT: String(attempt?.number ?? 1),
-    RALPH_PRD_PATH: resolve(checkout.root, checkout.paths.prd),
+    RALPH_PRD_PATH: worktree.pathOf(paths.prd),
     RALPH_ROLE: role,
     RALPH_RUN_ID: run.id,
   };
@@ -61,10 +59,11 @@ export function agentEnvironment(
 
 /** At a usage limit or an outage, a fallback takes over or Ralph waits. Neither costs an attempt. */
 export async function callAgent(
-  run: BuildRun,
-  checkout: StoryCheckout,
+  prdRun: PrdRun,
+  worktree: Worktree,
   { role, promptFor, isLastAttempt, log, attempt, folder }: AgentCall,
 ): Promise<AgentResult & { agent: Agent; prompt: string }> {
+  const { run } = prdRun;
   const { settings, control, budget, roster } = run;
   const order = roster.orderFor(role === 'build' ? run.agent : run.reviewer, isLastAttempt);
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
@@ -73,16 +72,15 @@ export async function callAgent(
   for (let isRepeat = false; ; isRepeat = true) {
     const agent = roster.free(order) ?? roster.soonest(order) ?? run.agent;
     if (role === 'build' && agent !== run.agent) log.line(`${agent.label} builds this attempt.`);
-    if (checkout.phase.name === 'idle') await checkout.beginAgentTurn();
     const prompt = await promptFor(agent, isRepeat);
     const result = await runAgent({
       agent,
       prompt,
       access,
-      cwd: checkout.folder,
+      cwd: worktree.folder,
       env: {
-        ...agentEnvironment(run, checkout, role, attempt),
-        ...AGENT_GIT_ENVIRONMENT,
+        ...agentEnvironment(prdRun, worktree, role, attempt),
+        ...(!run.worktrees.isLent && ownRepositoryEnvironment(worktree.root)),
         RALPH_EVIDENCE_DIR: folder?.evidence,
       },
       sharedDir: folder?.path,
@@ -103,7 +101,7 @@ export async function callAgent(
         { code: 'tool-denied' },
       );
     if (Object.values<unknown>({ ...usage }).some(Boolean))
-      run.journal.append({ type: 'usage', prd: checkout.record.ref.prd, key: attempt?.ref.key, usage });
+      run.journal.append({ type: 'usage', prd: prdRun.name, key: attempt?.ref.key, usage });
     control.signal.throwIfAborted();
     // A fallback is rarely used, so nobody may have noticed that it is broken. That is no fault of the story.
     const isBroken =
@@ -119,10 +117,6 @@ export async function callAgent(
 
     const reason = reasonOf(agent, error);
     log.line(`${reason}: ${error.message}`);
-    // A wait may take hours, in which the user is free to edit the PRD.
-    await checkout.gitSetup.restore(checkout);
-    restoreManagedFiles(checkout);
-    checkout.enter({ name: 'idle' });
     if (next) notice(run, `${reason}, so ${next.label.replace(/^The/, 'the')} takes over.`);
     else if (soonest === agent) waitFor(run, reason, error, trouble);
     else

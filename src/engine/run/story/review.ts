@@ -2,57 +2,68 @@ import reviewTemplate from '../../../../prompts/review.md';
 import testReviewTemplate from '../../../../prompts/test-review.md';
 import { fenced } from '../../../agents/promptText';
 import type { Verdict } from '../../../agents/verdict';
+import { changedLinesHash } from '../../../git/history';
 import { withPlaceholders } from '../../../workspace/templates';
-import { reconcileAfterAgent } from '../../checkout/reconcile';
-import { withTemporaryChanges } from '../../checkout/temporaryChanges';
 import type { Evidence, Review } from '../../protocol/values';
 import type { Reviewer, Submission } from '../../verify/gates';
 import { askReviewer, reviews } from '../../verify/review/askReviewer';
+import type { Files } from '../../worktrees/worktree';
 import type { StoryRun } from '../context';
 import { userNote } from '../prompt/attempts';
 import { promptInput } from '../prompt/input';
 import { promptValues } from '../prompt/prompt';
-import { type AttemptId, callAgent } from './callAgent';
+import type { Attempt } from './builder';
+import { callAgent } from './callAgent';
 
-export function storyReviewer(storyRun: StoryRun, attempt: AttemptId, verdict: Verdict): Reviewer {
-  const { run, story, name, isReviewFix } = storyRun;
+/** It works in the check worktree, so that nothing which it changes stays. */
+export function storyReviewer(
+  storyRun: StoryRun,
+  { number }: Pick<Attempt, 'number'>,
+  verdict: Verdict,
+  given: Files,
+): Reviewer {
+  const { run, story, ref, name, paths, isReviewFix } = storyRun;
+  const { root } = run.project;
+  const answers = new Map<string, Review | undefined>();
   const ask = async (
-    { checkout, candidate, verdict: { summary }, log }: Submission,
+    { place, candidate, log }: Submission,
     template: string,
     findings: readonly string[],
     hasCriteria: boolean,
   ): Promise<Review | undefined> => {
-    const { snapshot, record, slot } = checkout;
-    const input = promptInput(storyRun, checkout);
+    const work = { from: candidate.parent, to: candidate.commit };
+    // The same changes on a newer commit are not worth a second call.
+    const question = [await changedLinesHash(root, work), template, ...(hasCriteria ? [] : findings)].join(
+      '\n',
+    );
+    if (answers.has(question)) return answers.get(question);
+
+    await place.checkOut(candidate.commit, { head: candidate.parent, given, log });
+    const input = promptInput(storyRun, place.worktree);
     const values = {
       ...promptValues(input, template),
       USER_NOTE: userNote(input),
       BUILDER_REPORT:
-        summary &&
-        `# What the builder says\n\nThese are its own claims, which are no evidence.\n\n${fenced(summary)}`,
+        verdict.summary &&
+        `# What the builder says\n\nThese are its own claims, which are no evidence.\n\n${fenced(verdict.summary)}`,
       TEST_FINDINGS: findings.map((finding) => `- ${finding}`).join('\n'),
     };
-    const request = {
+    const review = await askReviewer(root, paths, {
       template,
       values,
       base: candidate.parent,
-      work: await candidate.range(),
+      work,
       hasCriteria,
       log,
-    };
-    const review = await withTemporaryChanges(
-      run.journal,
-      slot,
-      { ...record, ignored: snapshot.ignored },
-      (temporary) =>
-        askReviewer(temporary, {
-          ...request,
-          callReviewer: (prompt, agentLog) =>
-            callAgent(run, temporary, { role: 'review', promptFor: () => prompt, log: agentLog, attempt }),
+      callReviewer: (prompt, agentLog) =>
+        callAgent(storyRun, place.worktree, {
+          role: 'review',
+          promptFor: () => prompt,
+          log: agentLog,
+          attempt: { ref, number },
         }),
-    );
-    // The user may have committed or saved meanwhile, which landing then finds.
-    await reconcileAfterAgent(checkout);
+    });
+    answers.set(question, review);
     return review;
   };
   // A story that goes to the user in any case needs no proof.

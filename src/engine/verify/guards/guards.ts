@@ -1,12 +1,12 @@
 /** Guards against work that passes the checks by weakening them. */
+import type { Checkout } from '../../../git/checkout';
+import { hooksIn, readGitConfig } from '../../../git/config';
 import type { Change } from '../../../git/status';
 import { relativePath } from '../../../workspace/files';
-import type { Candidate } from '../../checkout/candidate';
-import { isSetting } from '../../checkout/managedPaths';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
+import type { Candidate } from '../../landing/candidate';
+import { isSetting } from '../../session/managedPaths';
 import { type Gate, needsReview, type Submission } from '../gates';
 import { testsOf } from '../runCheck';
-import { StoryFiles } from '../storyFiles';
 import { isAskedFor } from './asked';
 import { mayDefineChecks, rewrittenChecks } from './checkCommands';
 import type { Edit, Violation } from './edit';
@@ -42,24 +42,20 @@ export function areCounted({ tests }: Submission): boolean {
 }
 
 export async function violationsOf(submission: Submission): Promise<Violations> {
-  const { story, checkout, candidate, checks } = submission;
+  const { story, paths, candidate, files, checks, place } = submission;
   const known = found.get(candidate);
   if (known) return known;
-  const { changes, tampered } = candidate.work;
-  const settings = [
-    ...changes.map(({ path }) => path).filter((path) => isSetting(checkout.paths, path)),
-    ...tampered,
-  ];
+  const { changes } = candidate;
+  const settings = changes.map(({ path }) => path).filter((path) => isSetting(paths, path));
   const watched = changes.filter(({ path }) => mayHoldTests(path) || mayDefineChecks(path));
-  const files = StoryFiles.of(submission);
   const edits: Edit[] = [];
   // New files matter only as places that older tests may have moved to.
   for (const { path } of watched.every(({ kind }) => kind === 'added') ? [] : watched)
-    edits.push({ path, before: await files.before(path), after: files.after(path) });
+    edits.push({ path, before: files.before(path), after: files.after(path) });
   const all: Violation[] = [
     ...lostTests(edits),
-    ...rewrittenChecks(edits, checks.commands(checkout, story), checkout.paths.folder),
-    ...changedHooks(checkout, changes),
+    ...rewrittenChecks(edits, checks.commands(place.worktree, story), paths.folder),
+    ...(await changedHooks(submission.session.checkout, changes)),
     ...settings.map((path): Violation => ({ kind: 'setting', path, what: `changed Ralph's own ${path}` })),
   ];
   const asked = all.filter((violation) => isAskedFor(story, violation));
@@ -69,9 +65,10 @@ export async function violationsOf(submission: Submission): Promise<Violations> 
 }
 
 /** Hooks that git tracks, and the config of the tools that run them. Husky keeps its scripts above its hooks. */
-function changedHooks({ root, hooks }: StoryCheckout, changes: readonly Change[]): Violation[] {
-  if (!hooks || hooks.names.length === 0) return [];
-  const folder = `${relativePath(root, hooks.dir).replace(/\/_$/, '')}/`;
+async function changedHooks(checkout: Checkout, changes: readonly Change[]): Promise<Violation[]> {
+  const { hooksDir } = await readGitConfig(checkout);
+  if (hooksIn(hooksDir).length === 0) return [];
+  const folder = `${relativePath(checkout.root, hooksDir).replace(/\/_$/, '')}/`;
   return changes
     .filter(({ path, kind }) => path.startsWith(folder) || (kind !== 'added' && HOOK_CONFIG.test(path)))
     .map(({ path }) => ({ kind: 'hook', path, what: `changed the git hook ${path}` }));

@@ -27,7 +27,7 @@ const INCLUDES = /\b(?:include|select)[:=]\[([^\]]*)/g;
 const GENERATED = /^\W*(?:node_modules|dist|build|out|coverage|\.?venv)\W*$/;
 
 /** Each completes "The agent …". */
-export async function loosenedChecks(files: StoryFiles): Promise<string[]> {
+export function loosenedChecks(files: StoryFiles): string[] {
   const found: string[] = [];
   // A file that has moved brings along what it had.
   const moved = new Map(
@@ -35,20 +35,18 @@ export async function loosenedChecks(files: StoryFiles): Promise<string[]> {
   );
   for (const { path, kind } of files.changes) {
     const name = posix.basename(path);
-    const before = (): Promise<string | undefined> =>
+    const before = (): string | undefined =>
       files.before(kind === 'added' ? (moved.get(name) ?? path) : path);
     if (IGNORE_LIST.test(name)) {
-      const [entry] = without(entriesOf(files.after(path)), entriesOf(await before()));
+      const [entry] = without(entriesOf(files.after(path)), entriesOf(before()));
       if (entry) found.push(`added ${entry} to ${path}`);
     } else if ((TOOL_CONFIG.test(name) || SHARED_CONFIG.test(name)) && kind !== 'added') {
-      const [old = '', now = ''] = [await before(), files.after(path)].map((text = '') =>
-        settingsIn(name, text),
-      );
+      const [old = '', now = ''] = [before(), files.after(path)].map((text = '') => settingsIn(name, text));
       const how = kind === 'deleted' ? undefined : loosening(old, now);
       if (how) found.push(`loosened ${path}: ${how}`);
     } else if (isCode(path)) {
       const now = switchesIn(files.after(path));
-      const [added] = now.length > 0 ? without(now, switchesIn(await before())) : [];
+      const [added] = now.length > 0 ? without(now, switchesIn(before())) : [];
       if (added) found.push(`switched a check off for all of ${path}, with "${added}"`);
     }
   }

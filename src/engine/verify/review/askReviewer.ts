@@ -2,9 +2,8 @@ import type { AgentResult } from '../../../agents/call';
 import type { Range } from '../../../git/history';
 import type { Settings } from '../../../workspace/settings';
 import { fillPlaceholders, withPlaceholders } from '../../../workspace/templates';
-import { isOmp } from '../../checkout/managedPaths';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
 import type { Review } from '../../protocol/values';
+import { isOmp, type ManagedPaths } from '../../session/managedPaths';
 import type { AgentLog, Transcript } from '../../store/transcript';
 import { describeWork } from './describeWork';
 import { ReviewLog } from './reviewLog';
@@ -24,7 +23,8 @@ export interface ReviewRequest {
 
 /** Undefined when the reviewer has twice given no verdict that Ralph can read. */
 export async function askReviewer(
-  checkout: StoryCheckout,
+  root: string,
+  paths: ManagedPaths,
   request: ReviewRequest,
 ): Promise<Review | undefined> {
   const { template, values, base, work, log } = request;
@@ -33,7 +33,7 @@ export async function askReviewer(
   let prompt = fillPlaceholders(whole, {
     ...values,
     VERDICT_FORMAT,
-    DIFF: await describeWork(checkout, base, work),
+    DIFF: await describeWork(root, paths, base, work),
   });
   for (let asked = 0; asked < 2; asked++) {
     log.line(asked === 0 ? 'Asking the reviewer' : 'The verdict could not be read. Asking once more');

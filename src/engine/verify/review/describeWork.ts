@@ -1,12 +1,12 @@
 /** The changes for a reviewer: code and tests first, each with its share of the room, and generated files in a line. */
 import { StringDecoder } from 'node:string_decoder';
 import { fairShare, fenced, firstBytes } from '../../../agents/promptText';
-import { changesIn, type Range, streamPatch } from '../../../git/history';
+import { type Range, streamPatch } from '../../../git/history';
 import { isFixture } from '../../../git/status';
+import { changesIn } from '../../../git/trees';
 import { LineSplitter } from '../../../process/output';
 import { isLockfile } from '../../../workspace/lockfiles';
-import { recordPaths } from '../../checkout/managedPaths';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
+import { type ManagedPaths, recordPaths } from '../../session/managedPaths';
 import { isCode, isTestSide } from '../tests/testSide';
 
 // In bytes.
@@ -24,7 +24,8 @@ interface FilePatch {
 }
 
 export async function describeWork(
-  { root, paths }: StoryCheckout,
+  root: string,
+  paths: ManagedPaths,
   base: string,
   work: Range,
 ): Promise<string> {

@@ -13,7 +13,7 @@ export async function describeTest(
   withoutChange: PassedTest['withoutChange'],
 ): Promise<PassedTest> {
   const file = await files.fileOf(test);
-  const line = file === undefined ? undefined : sourceOf(files.after(file), test)?.line;
+  const line = file === undefined ? undefined : sourceOf(await files.current(file), test)?.line;
   return { name: shorten(oneLine(maskSecrets(nameOf(test))), 200), file, line, withoutChange };
 }
 
@@ -32,7 +32,7 @@ export async function criterionTests(
     if (test)
       shown.push({
         criterion,
-        ...(await describeTest(StoryFiles.of(submission), test, failures.get(keyOf(test)))),
+        ...(await describeTest(submission.files, test, failures.get(keyOf(test)))),
       });
     else if (passed.length > 0)
       log.line(

@@ -1,14 +1,13 @@
 /** The third question: does a new test fail on the old code, and pass now? */
 import { count } from '../../../base/text';
 import { isFailed, isPassed, keyOf, type TestResult, unitOf, unmatched } from '../../../testRunners/results';
-import type { Swaps } from '../../checkout/trial';
 import type { PassedTest } from '../../protocol/values';
 import type { Gate, StoryTests, Submission } from '../gates';
 import { testsOf } from '../runCheck';
-import { StoryFiles } from '../storyFiles';
+import type { StoryFiles } from '../storyFiles';
 import { assertsNothing, assertsOnNewCode, newNamesIn } from './assertions';
 import { criterionTests, describeTest } from './criterionTests';
-import { commandsFor, couldNotRun, runTrial, selectionOf } from './runTrial';
+import { commandsFor, couldNotRun, runTrial, selectionOf, type Swaps } from './runTrial';
 import { holdsBothSides, isCode, isManifest, moduleName, withTestsOf } from './testSide';
 import { sourceOf, withoutComments } from './testSource';
 
@@ -27,7 +26,7 @@ export const newTestsProve: Gate = async (submission) => {
   const strongestFirst = ['fails', 'cannot-load'].flatMap((how) =>
     passed.filter((test) => failures.get(keyOf(test)) === how),
   );
-  const files = StoryFiles.of(submission);
+  const { files } = submission;
   const provenBy = await Promise.all(
     strongestFirst.slice(0, MOST_NAMED).map((test) => describeTest(files, test, failures.get(keyOf(test)))),
   );
@@ -42,12 +41,12 @@ export const newTestsProve: Gate = async (submission) => {
 
 async function failuresOnOldCode(submission: Submission, tests: StoryTests): Promise<Failures> {
   const { log } = submission;
-  const files = StoryFiles.of(submission);
+  const { files } = submission;
   const failures: Failures = new Map();
-  const wanted = await newOrChanged(files, tests);
+  const wanted = newOrChanged(files, tests);
   if (wanted.length === 0) return failures;
   const swaps = await oldCode(files, testsOf(tests.now));
-  const { hasChanged, names, modules } = await whatIsNew(files, [...swaps.keys()]);
+  const { hasChanged, names, modules } = whatIsNew(files, [...swaps.keys()]);
   if (!hasChanged) return failures;
 
   log.line(`Running ${count(wanted.length, 'new or changed test')} on the code from before the story`);
@@ -72,7 +71,7 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
     const isInNewFile = path !== undefined && swaps.has(path) && swaps.get(path) === undefined;
     if (!result && !(hasFailed && !loaded.has(unitOf(test))) && !(isInNewFile && checks.length > 0)) continue;
     weak++;
-    const text = (path && files.after(path)) ?? '';
+    const text = (path && (await files.current(path))) ?? '';
     const code = sourceOf(text, test)?.code ?? text;
     if (result && !CODE_IS_MISSING.test(result.message ?? '')) {
       if (!assertsNothing(code, names)) failures.set(keyOf(test), 'fails');
@@ -89,10 +88,7 @@ async function failuresOnOldCode(submission: Submission, tests: StoryTests): Pro
 }
 
 /** An old test that has merely moved would fail on the old code only for the paths that it names. */
-async function newOrChanged(
-  files: StoryFiles,
-  { before, now, outdated = [] }: StoryTests,
-): Promise<TestResult[]> {
+function newOrChanged(files: StoryFiles, { before, now, outdated = [] }: StoryTests): TestResult[] {
   const passed = testsOf(now).filter(isPassed);
   const titleOf = (test: TestResult): string => test.title || unitOf(test);
   const sameKey = new Set(testsOf(before).filter(isPassed).map(keyOf));
@@ -102,8 +98,7 @@ async function newOrChanged(
   ];
   const fresh = unmatched(others, unmatched(testsOf(before).filter(isPassed), stayed), titleOf);
   const outdatedKeys = new Set(outdated.map(keyOf));
-  for (const test of stayed)
-    if (outdatedKeys.has(keyOf(test)) || (await files.hasChanged(test))) fresh.push(test);
+  for (const test of stayed) if (outdatedKeys.has(keyOf(test)) || files.hasChanged(test)) fresh.push(test);
   return fresh;
 }
 
@@ -114,24 +109,24 @@ async function oldCode(files: StoryFiles, tests: readonly TestResult[]): Promise
     const isMixed = kind === 'modified' && holdsBothSides(path);
     swaps.set(
       path,
-      isMixed ? withTestsOf(path, (await files.before(path)) ?? '', files.after(path) ?? '') : undefined,
+      isMixed ? withTestsOf(path, files.before(path) ?? '', files.after(path) ?? '') : undefined,
     );
   }
   return swaps;
 }
 
 /** `hasChanged` is false where the code differs only in comments. */
-async function whatIsNew(
+function whatIsNew(
   files: StoryFiles,
   paths: readonly string[],
-): Promise<{ hasChanged: boolean; names: Set<string>; modules: Set<string> }> {
+): { hasChanged: boolean; names: Set<string>; modules: Set<string> } {
   const found = {
     hasChanged: paths.length > MOST_READ || !paths.every((path) => isCode(path) || path.endsWith('.md')),
     names: new Set<string>(),
     modules: new Set<string>(),
   };
   for (const path of paths.filter(isCode).slice(0, MOST_READ)) {
-    const [before, after] = [await files.before(path), files.after(path)].map((text) =>
+    const [before, after] = [files.before(path), files.after(path)].map((text) =>
       text && holdsBothSides(path) ? withTestsOf(path, text, '') : text,
     );
     found.hasChanged ||= withoutSpace(before) !== withoutSpace(after);

@@ -7,7 +7,6 @@ import type { Finding, Gate, Reviewer, Submission } from '../gates';
 import { areCounted, isAboutTests, violationsOf } from '../guards/guards';
 import { loosenedChecks } from '../guards/loosened';
 import { objectionOf } from '../review/reviewerApproves';
-import { StoryFiles } from '../storyFiles';
 import { outdatedTests } from './oldTestsPass';
 import { vanishedTests } from './testsStillRun';
 
@@ -32,25 +31,9 @@ export function oldTestsHold(reviewer: Reviewer): Gate {
             `The test ${labelOf(test)}, as it was before the story, fails on the new code${message && `: ${shorten(oneLine(plainText(message)), 200)}`}`,
         ),
       ),
-      ...firstFew(
-        [...byGuards, ...(await loosenedChecks(StoryFiles.of(submission)))].map(
-          (what) => `The agent ${what}`,
-        ),
-      ),
+      ...firstFew([...byGuards, ...loosenedChecks(submission.files)].map((what) => `The agent ${what}`)),
     ];
     return { ...(await askAbout(reviewer, submission, findings)), tests: tests && { ...tests, outdated } };
-  };
-}
-
-/** For work that has been judged and is checked again, as on top of other stories, whose tests it may hide. */
-export function noTestHasVanished(reviewer: Reviewer): Gate {
-  return async (submission) => {
-    const { tests, evidence } = submission;
-    const findings = tests ? goneFindings((await vanishedTests(submission, tests)).unexplained) : [];
-    const approved = evidence.testChanges?.findings ?? [];
-    return findings.every((finding) => approved.includes(maskSecrets(finding)))
-      ? {}
-      : askAbout(reviewer, submission, [...new Set([...findings, ...approved])]);
   };
 }
 

@@ -1,11 +1,10 @@
 /** The second question: do the tests, as they were before the story, pass on its code? */
 import { count } from '../../../base/text';
 import { isFailed, keyOf, type TestResult, unitOf } from '../../../testRunners/results';
-import type { Swaps } from '../../checkout/trial';
 import type { StoryTests, Submission } from '../gates';
 import { testsOf } from '../runCheck';
-import { StoryFiles } from '../storyFiles';
-import { commandsFor, couldNotRun, runTrial, selectionOf } from './runTrial';
+import type { StoryFiles } from '../storyFiles';
+import { commandsFor, couldNotRun, runTrial, selectionOf, type Swaps } from './runTrial';
 import {
   holdsBothSides,
   isAmbient,
@@ -26,19 +25,19 @@ export async function outdatedTests(
   removed: readonly TestResult[],
 ): Promise<TestResult[]> {
   const { log } = submission;
-  const files = StoryFiles.of(submission);
+  const { files } = submission;
   const removedKeys = new Set(removed.map(keyOf));
   const all = expectedTests(tests);
   const { swaps, changed } = await oldTestSide(files, testsOf(tests.before));
   if (changed.length === 0 || all.length === 0) return [];
 
   const homes = new Map<TestResult, string | undefined>();
-  for (const test of all) homes.set(test, test.file ?? (await files.changedFileOf(test)));
+  for (const test of all) homes.set(test, test.file ?? files.changedFileOf(test));
   const owners = new Set(changed.map(ownerOfSnapshot));
   const withTests = new Set(all.filter(({ title }) => title).map((test) => homes.get(test)));
   // A helper, a fixture or a setting may steer any test.
   let isNarrow = [...owners].every((path) => withTests.has(path));
-  for (const path of changed) isNarrow &&= !(await mayChangeHelpers(files, path));
+  for (const path of changed) isNarrow &&= !mayChangeHelpers(files, path);
   const wanted = all.filter(
     (test) => (!isNarrow || owners.has(homes.get(test) ?? '')) && !removedKeys.has(keyOf(test)),
   );
@@ -61,7 +60,7 @@ export async function outdatedTests(
   const failures = new Map(
     results.filter(isFailed).map((test) => [test.title ? keyOf(test) : unitOf(test), test.message]),
   );
-  const removedFrom = new Set(await Promise.all(removed.map((test) => files.changedFileOf(test))));
+  const removedFrom = new Set(removed.map((test) => files.changedFileOf(test)));
   const outdated: TestResult[] = [];
   for (const test of absentTests(wanted, results).gone) {
     const home = homes.get(test);
@@ -70,7 +69,7 @@ export async function outdatedTests(
     if (
       !hasLoaded &&
       home &&
-      !(await files.hasChanged(test)) &&
+      !files.hasChanged(test) &&
       (removedFrom.has(home) || (await followsMovedCode(files, home)))
     )
       continue;
@@ -93,7 +92,7 @@ async function oldTestSide(
     if (side.has(path)) swaps.set(path, undefined);
     else if (holdsBothSides(path) && kind !== 'deleted') {
       const now = files.after(path) ?? '';
-      const mixed = withTestsOf(path, now, (await files.before(path)) ?? '');
+      const mixed = withTestsOf(path, now, files.before(path) ?? '');
       if (mixed !== now) swaps.set(path, mixed);
     }
     const isPlainAddition =
@@ -107,7 +106,7 @@ const IMPORTED_MODULE = /(?<=\b(?:from|import|require\(|mock\()\s*['"]?)[\w./@~-
 
 /** The file differs only in the modules that it names, and those are files that the story has moved. */
 async function followsMovedCode(files: StoryFiles, path: string): Promise<boolean> {
-  const [old = '', now = ''] = [await files.before(path), files.after(path)];
+  const [old = '', now = ''] = [files.before(path), files.after(path)];
   const [oldNames = [], names = []] = [old, now].map((text): string[] => text.match(IMPORTED_MODULE) ?? []);
   const side = await files.testSide([]);
   const isNamed = (name: string, kind: string): boolean =>
@@ -128,8 +127,8 @@ async function followsMovedCode(files: StoryFiles, path: string): Promise<boolea
 }
 
 /** Other files can use what a test file exports, and in Go whatever it declares. Adding lines changes none of that. */
-async function mayChangeHelpers(files: StoryFiles, path: string): Promise<boolean> {
-  const old = (await files.before(path)) ?? '';
+function mayChangeHelpers(files: StoryFiles, path: string): boolean {
+  const old = files.before(path) ?? '';
   if (patchesCode(files.after(path), old)) return true;
   const lines = new Set(files.after(path)?.split('\n'));
   const isShared =

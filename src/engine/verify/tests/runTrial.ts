@@ -1,16 +1,18 @@
 /** Runs tests on a mix of the candidate and the files from before the story. */
-import { filesUnder, statOf } from '../../../git/workingFiles';
+import { commitTree } from '../../../git/history';
+import { editTree, storeFile } from '../../../git/trees';
 import { keyOf, type TestResult } from '../../../testRunners/results';
 import type { Selection } from '../../../testRunners/runner';
-import type { StoryCheckout } from '../../checkout/storyCheckout';
-import { type Swaps, withSwappedFiles } from '../../checkout/trial';
+import type { Candidate } from '../../landing/candidate';
+import { NO_LOG } from '../../store/transcript';
 import type { Submission } from '../gates';
-import { type CheckOutput, NO_LOG, runCounted, type Suite, testsOf } from '../runCheck';
+import { type CheckOutput, hasFailed, runCounted, type Suite, testsOf } from '../runCheck';
 
 // Tests may need what such a check writes.
 const BUILDS = /\b(?:build|compile)\b/;
-const BUILD_OUTPUT = /(?:^|\/)(?:dist|build|lib|out|bin)\/$/;
-const MOST_BUILT = 2000;
+
+/** Paths that the story has changed, each with a text for it. Without one, it is as it was before the story. */
+export type Swaps = ReadonlyMap<string, string | undefined>;
 
 /** The checks that have run these tests, and the builds before them. */
 export function commandsFor(suite: Suite, tests: readonly TestResult[]): string[] {
@@ -29,41 +31,42 @@ export function selectionOf(suite: Suite, tests: readonly TestResult[]): Selecti
 }
 
 export async function runTrial(
-  { session, checkout, candidate, checks, story, tests }: Submission,
+  { session, place, candidate, checks, story, tests }: Submission,
   swaps: Swaps,
   commands: readonly string[],
   selection?: Selection,
 ): Promise<Suite> {
   // A cache would take the result of a few tests for that of all.
   const only = commands.some((command) => tests?.selective.has(command)) ? undefined : selection;
-  const all = checks.commands(checkout, story);
+  const all = checks.commands(place.worktree, story);
   const last = Math.max(...commands.map((command) => all.indexOf(command)));
   const steps = all.filter(
     (command, index) => commands.includes(command) || (index < last && BUILDS.test(command)),
   );
-  const run = async (list: readonly string[]): Promise<Map<string, CheckOutput>> => {
-    const suite = new Map<string, CheckOutput>();
-    // Nothing that Python compiles from the other files may outlast them.
-    const options = { only, env: { PYTHONDONTWRITEBYTECODE: '1' } };
-    for (const command of list)
-      suite.set(command, await runCounted(session, checkout, NO_LOG, command, options));
-    return suite;
-  };
-  const started = Date.now();
-  const suite = await withSwappedFiles(checkout, candidate, swaps, () => run(steps));
-  // The user must not be left with a build of the old code.
-  const builds = steps.filter((command) => !commands.includes(command));
-  if (hasBuiltSince(checkout, started)) await run(builds.length > 0 ? builds : steps);
-  return new Map([...suite].filter(([command]) => commands.includes(command)));
+  await place.checkOut(await trialCommit(session.project.root, candidate, swaps));
+  const suite = new Map<string, CheckOutput>();
+  for (const command of steps) {
+    const output = await session.crowd.run(
+      () => runCounted(session, place.worktree, NO_LOG, command, only),
+      hasFailed,
+    );
+    if (commands.includes(command)) suite.set(command, output);
+  }
+  return suite;
 }
 
-function hasBuiltSince({ root, snapshot }: StoryCheckout, time: number): boolean {
-  const isNew = (path: string): boolean => Number(statOf(root, path)?.mtimeMs ?? 0) >= time;
-  return snapshot.ignored
-    .filter((path) => BUILD_OUTPUT.test(path))
-    .some(
-      (folder) => isNew(folder) || (filesUnder(root, folder, () => true, MOST_BUILT)?.some(isNew) ?? true),
-    );
+async function trialCommit(
+  root: string,
+  { tree, parent, changes }: Candidate,
+  swaps: Swaps,
+): Promise<string> {
+  const edits = changes
+    .filter(({ path }) => swaps.has(path))
+    .map(async ({ path, before }) => {
+      const text = swaps.get(path);
+      return text ? storeFile(root, path, Buffer.from(text)) : before;
+    });
+  return commitTree(root, await editTree(root, tree, await Promise.all(edits)), [parent], 'A trial');
 }
 
 /** It says nothing about the tests: it could not start, took too long, or ran none without a complaint. */

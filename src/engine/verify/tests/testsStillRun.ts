@@ -4,7 +4,6 @@ import { noticeOnce } from '../../store/journal';
 import type { Gate, StoryTests, Submission } from '../gates';
 import { isAboutTests, violationsOf } from '../guards/guards';
 import { testsOf } from '../runCheck';
-import { StoryFiles } from '../storyFiles';
 import { sourceOf } from './testSource';
 import { absentTests } from './vanished';
 
@@ -59,18 +58,18 @@ export interface Vanished {
 }
 
 export async function vanishedTests(submission: Submission, tests: StoryTests): Promise<Vanished> {
-  const files = StoryFiles.of(submission);
+  const { files } = submission;
   const { asked, unasked } = await violationsOf(submission);
   const { gone, fresh } = absentTests(expectedTests(tests), testsOf(tests.now), (file) => files.has(file));
   const vanished: Vanished = { unexplained: [], removed: [] };
   let renames = fresh.length;
   for (const test of gone) {
-    const path = await files.changedFileOf(test);
+    const path = files.changedFileOf(test);
     const isThere = path !== undefined && sourceOf(files.after(path), test) !== undefined;
     const [isAsked, isFlagged] = [asked, unasked].map((violations) =>
       violations.some((each) => each.path === path),
     );
-    if (isAsked && (!isThere || (await files.hasChanged(test)))) vanished.removed.push(test);
+    if (isAsked && (!isThere || files.hasChanged(test))) vanished.removed.push(test);
     // The guards have found it again under another name, and a test that passes can be that one.
     else if (path === undefined || isThere || isFlagged || (test.title && --renames < 0))
       vanished.unexplained.push(test);

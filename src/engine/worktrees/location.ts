@@ -1,0 +1,37 @@
+/** Where Ralph's worktrees are. An agent trusts a folder by its path, so each keeps its own from run to run. */
+import { homedir } from 'node:os';
+import { basename, join } from 'node:path';
+import { kebabCase } from '../../base/text';
+import type { Checkout } from '../../git/checkout';
+import { namesIn } from '../../git/workingFiles';
+import { realPath } from '../../workspace/files';
+import { hashOf } from '../../workspace/userState';
+
+// Windows limits the length of a path.
+const LONGEST_NAME = 16;
+
+export function cacheFolder(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  return realPath(join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'ralph'));
+}
+
+/** The folder that holds the worktrees of one checkout. */
+export function worktreesFolder({ root }: Pick<Checkout, 'root'>): string {
+  return join(
+    cacheFolder(),
+    `${kebabCase(basename(root)).slice(0, LONGEST_NAME) || 'project'}-${hashOf(root).slice(0, 8)}`,
+  );
+}
+
+/** What Ralph knows of a worktree is beside it, out of an agent's way. */
+export function stateFolderOf(worktreeRoot: string): string {
+  return `${worktreeRoot}.state`;
+}
+
+/** The worktrees in such a folder, whole or not. */
+export function worktreesIn(folder: string): string[] {
+  const names = namesIn(folder, '').flatMap(
+    (name) => /^(?:agent|check)\d+(?=(?:\.state)?\/$)/.exec(name) ?? [],
+  );
+  return [...new Set(names)].map((name) => join(folder, name));
+}

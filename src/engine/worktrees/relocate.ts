@@ -1,0 +1,63 @@
+/** Whatever leads back into the user's checkout would have a check pass on their code, and not on the story's. */
+
+import { existsSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { execa } from 'execa';
+import { unlessSystemError } from '../../base/errors';
+import { isInside } from '../../workspace/files';
+import { findOnPath } from '../../workspace/programs';
+
+export interface Relocation {
+  from: string;
+  to: string;
+}
+
+export function relocateText(text: string, { from, to }: Relocation): string {
+  // A repository of dotfiles holds the whole home folder, and with it the worktrees.
+  if (isInside(from, to) || !text.includes(from)) return text;
+  const escaped = from.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return text.replace(new RegExp(`(?<![\\w.-])${escaped}(?![\\w.-])`, 'g'), () => to);
+}
+
+/** The variables that name a place in the checkout, such as the PATH of an active `.venv`, where the worktree has it too. */
+export function relocatedEnvironment(relocation: Relocation): NodeJS.ProcessEnv {
+  const relocated = (path: string): string => {
+    const moved = relocateText(path, relocation);
+    return moved === path || existsSync(moved) || !existsSync(path) ? moved : path;
+  };
+  const entries = Object.entries(process.env).filter(([, value]) => value?.includes(relocation.from));
+  return Object.fromEntries(
+    entries.map(([name, value = '']) => [name, value.split(delimiter).map(relocated).join(delimiter)]),
+  );
+}
+
+const LIST_IMPORT_FOLDERS = `
+import json, os, sys
+from importlib.metadata import distributions
+from urllib.request import url2pathname
+for each in distributions():
+    origin = json.loads(each.read_text("direct_url.json") or "{}")
+    if origin.get("dir_info", {}).get("editable"):
+        top = url2pathname(origin["url"][len("file://"):])
+        print(os.path.join(top, "src") if os.path.isdir(os.path.join(top, "src")) else top)
+print("\\n".join(sys.path))`;
+
+/** The folders of the checkout that a Python from outside it imports, as after `pip install -e .` under conda. */
+export async function editableFolders(root: string, signal: AbortSignal): Promise<string[]> {
+  const python = findOnPath('python3') ?? findOnPath('python');
+  if (!python || isInside(root, python)) return [];
+  const options = { cwd: tmpdir(), reject: false, timeout: 10_000, cancelSignal: signal };
+  const { stdout } = await execa(python, ['-c', LIST_IMPORT_FOLDERS], options);
+  return [...new Set(stdout.split(/\r?\n/))].filter((path) => isAbsolute(path) && isInside(root, path));
+}
+
+/** Links the folders beside the checkout that this text names, as in `file:../lib`, beside the worktree too. */
+export function linkNeighbours(text: string, folder: string, { from, to }: Relocation): void {
+  for (const [path] of text.matchAll(/(?<![\w./])(?:\.\.\/)+[\w@.-]+/g)) {
+    const neighbour = resolve(from, folder, path);
+    const link = join(dirname(to), basename(neighbour));
+    if (dirname(neighbour) === dirname(from) && neighbour !== from && existsSync(neighbour))
+      unlessSystemError(() => symlinkSync(neighbour, link, 'junction'));
+  }
+}
