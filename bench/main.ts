@@ -8,10 +8,12 @@ import { proof } from './proof';
 import { runners } from './runners';
 import { startUp } from './startUp';
 import { stop } from './stop';
+import { story } from './story';
 import { validation } from './validation';
 
 const AREAS: Record<string, () => Promise<void>> = {
   validation,
+  story,
   runners,
   proof,
   startUp,

@@ -80,9 +80,10 @@ export async function succeeded(child: ChildProcess, expected = 0): Promise<void
 }
 
 /** The least that any runner does: it starts the agent, ticks the story and commits. */
-export function shellLoop(stories: number): string {
+export function shellLoop(stories: number, check = ''): string {
   return `for n in $(seq ${stories}); do
     echo "Story $n" | sh -c '${INSTANT_AGENT}'
+    ${check && `sh -c ${check}`}
     sed "s/\\[ \\] US-$n:/[x] US-$n:/" prd.md > prd.new && mv prd.new prd.md
     git add -A && git commit -qm "US-$n"
   done`;

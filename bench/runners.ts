@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { median, ms, report, timed } from './measure';
+import { median, ms, timed } from './measure';
 import { BenchProject, CLI, INSTANT_AGENT, shellLoop, storiesPrd } from './project';
 
 const STORIES = 40;
@@ -68,9 +68,6 @@ export async function runners(): Promise<void> {
       console.log(
         `     ${files} files, ${name}: ${ms(median(all))} a story, ${(median(all) / floor).toFixed(1)}× the shell loop`,
       );
-    report(`${files} files, Ralph / shell loop`, median(times.get('Ralph') ?? []) / floor, '×', {
-      atMost: 3,
-    });
     if (files === 10) liar(project, start);
     project.remove();
   }

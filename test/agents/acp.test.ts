@@ -7,7 +7,7 @@ const GEMINI = ['--acp-command', 'gemini --acp --skip-trust --model gemini-2.5-p
 test('a real CLI builds a story over ACP', async () => {
   const box = sandbox({ 'prd.md': prd('Greet') });
   await useRealAgent(box, 'gemini', [
-    { text: 'I will greet.', write: `${box.root}/hello.txt`, content: 'Hello\n' },
+    { text: 'I will greet.', write: `${box.agentsFolder()}/hello.txt`, content: 'Hello\n' },
     { shell: 'cp hello.txt copy.txt' },
     { text: 'SUCCESS' },
   ]);

@@ -8,7 +8,7 @@ describe.each(REAL_AGENT_NAMES)('%s', (name) => {
   test('builds a story, which Ralph checks and commits', async () => {
     const box = sandbox({ 'prd.md': prd('Greet') });
     const { args, model } = await useRealAgent(box, name, [
-      { text: 'I will write the greeting.', write: `${box.root}/hello.txt`, content: 'Hello\n' },
+      { text: 'I will write the greeting.', write: `${box.agentsFolder()}/hello.txt`, content: 'Hello\n' },
       { shell: 'cp hello.txt copy.txt' },
       { text: '---PROGRESS---\nWrote it.\nPATTERN: Greet first\n---END-PROGRESS---\nSUCCESS' },
     ]);

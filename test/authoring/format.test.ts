@@ -94,7 +94,7 @@ test('an agent may format a PRD on which a check fails, and is otherwise undone 
   const untidy = prd('Cart', 'Tax').replaceAll('- [ ]', '* [ ]');
   const box = sandbox({ 'prd.md': untidy });
   box.agent(`${WRITES_FILE}; sed 's/^\\*/-/' prd.md > new; mv new prd.md`);
-  expect(await exits(0, box.run('--story', 'US-001'))).toContain('prd.md changed during the attempt');
+  expect(await exits(0, box.run('--story', 'US-001'))).toContain('The agent changed prd.md');
   expect(box.read('prd.md')).toContain('* [');
   await exits(0, box.run('--baseline', 'require', '--check', '! grep -l "^\\*" prd.md'));
   expect(box.git('show', 'HEAD:prd.md')).not.toContain('* [');

@@ -9,7 +9,7 @@ test('doctor names every problem at once, and starts nothing', async () => {
   expect(await exits(0, box.ralph('doctor', '--agent-command', box.agentCommand))).toContain('Ready to run');
   box.write('notes.txt', 'Mine');
   expect(await exits(2, box.ralph('doctor', '--agent', 'codex'))).toMatch(
-    /npm install -g @openai\/codex[^]*notes\.txt/,
+    /notes\.txt[^]*npm install -g @openai\/codex/,
   );
   expect(box.calls()).toEqual([]);
 });

@@ -1,9 +1,9 @@
 /** What each version offered and stored. Add records for later versions; never edit these. */
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { exits, prd, sandbox } from '../support/sandbox';
+import { exits, prd, type Sandbox, sandbox } from '../support/sandbox';
 import { parseEntries } from '../../src/engine/protocol/events';
 import { currentInterfaces } from './interfaces';
 
@@ -22,7 +22,7 @@ function storedProject(folder = STORED, story = 'US-006') {
   });
   box.git('reset', '-q', '--hard', 'main');
   cpSync(join(folder, 'state'), join(box.root, '.git/ralph/main'), { recursive: true });
-  box.write(`${story}.txt`, 'half\n');
+  if (story) box.write(`${story}.txt`, 'half\n');
   return box;
 }
 
@@ -141,6 +141,51 @@ test('a run of it that was killed in the middle of a story resumes', async () =>
   await exits(0, box.ralph('resume', '--yes', '--agent-command', box.agentCommand));
   expect(box.calls()).toEqual(['build US-002', 'build US-003']);
   expect([box.read('US-002.txt'), box.subjects().length, box.status()]).toEqual(['half\nmore\n', 3, '']);
+});
+
+describe('a run of version 0.2 that was killed', () => {
+  const folderOf = (moment: string) => `${SECOND}-killed-${moment}`;
+  const finish = async (box: Sandbox) => {
+    box.agent('echo again >> "$RALPH_STORY_ID.txt"');
+    await exits(0, box.ralph('resume', '--yes', '--agent-command', box.agentCommand));
+    expect([box.subjects(), box.status(), box.spareWorktrees()]).toEqual([
+      ['feat(US-001): Cart', 'feat(US-002): Tax'],
+      '',
+      [],
+    ]);
+  };
+
+  test("in the checkout goes on in a worktree, without the agent's commit and tick", async () => {
+    const box = storedProject(folderOf('checkout'), '');
+    cpSync(join(folderOf('checkout'), 'files'), box.root, { recursive: true });
+    await finish(box);
+    expect([box.read('US-001.txt'), box.calls().length]).toEqual(['half\nmore\nagain\n', 2]);
+    expect(box.events('runStarted').at(-1)).not.toMatchObject({ settings: { isolation: 'none' } });
+  });
+
+  test('while the old code stood in for the new gets the new code back', async () => {
+    const box = storedProject(folderOf('trial'), '');
+    cpSync(join(folderOf('trial'), 'files'), box.root, { recursive: true });
+    await finish(box);
+    expect([box.read('calc.js'), box.read('US-001.txt')]).toEqual([
+      'export const one = 1;\nexport const two = 2;\n',
+      'new\nagain\n',
+    ]);
+  });
+
+  test('in a worktree goes on from its files, and that worktree goes', async () => {
+    const box = storedProject(folderOf('worktree'), '');
+    const [name] = readdirSync(join(folderOf('worktree'), 'state/worktrees'));
+    const worktree = join(box.scratch, name);
+    box.git('worktree', 'add', '-q', '--detach', worktree);
+    cpSync(join(folderOf('worktree'), 'files'), worktree, { recursive: true });
+    for (const path of [`worktrees/${name}`, `work/${name}/bench.json`].map(
+      (each) => `.git/ralph/main/${each}`,
+    ))
+      box.write(path, box.read(path).replaceAll(`/worktrees/${name}`, worktree));
+    await finish(box);
+    expect([box.read('US-001.txt'), existsSync(worktree)]).toEqual(['half\nmore\nagain\n', false]);
+  });
 });
 
 test('its stories keep their records when they are reworded', async () => {

@@ -14,7 +14,7 @@ async function rulesBrokenBy(path: string, line: string) {
 
 test.each([
   ['base/text', "export type { Prd } from '../prd/model';"],
-  ['engine/checkout/land', "export { CheckList } from '../verify/checks';"],
+  ['engine/landing/land', "export { CheckList } from '../verify/checks';"],
   ['engine/run/budget', "export { openProject } from '..';"],
   ['cli/output', "export { Journal } from '../engine/store/journal';"],
   ['cli/output', "export { JournalState } from '../engine/protocol/state';"],

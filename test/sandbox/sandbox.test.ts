@@ -175,11 +175,11 @@ test('a kill leaves no process, no placeholder and no temporary folder', async (
     ['run', '--sandbox', '--agent-command', 'setsid sleep 600 & touch begun; sleep 600'],
     { env: { TMPDIR: `${box.scratch}/tmp` } },
   );
-  await expect.poll(() => box.exists('begun')).toBe(true);
-  expect(box.status()).toBe('?? begun');
+  const status = () => box.git('-C', box.agentsFolder(), 'status', '--porcelain');
+  await expect.poll(status).toBe('?? begun');
   child.kill('SIGKILL');
   await expect.poll(box.processes).toEqual([]);
-  expect([box.status(), box.textsIn('../tmp')]).toEqual(['?? begun', ['']]);
+  expect([status(), box.textsIn('../tmp')]).toEqual(['?? begun', ['']]);
 });
 
 test('a branch that was built in the sandbox is merged in it', async ({ skip }) => {

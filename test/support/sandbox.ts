@@ -16,7 +16,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
-import { worktreesIn } from '../../src/engine/worktrees/location';
+import { worktreesFolder, worktreesIn } from '../../src/engine/worktrees/location';
 import { listProcesses } from '../../src/process/table';
 import { inProcess, type Result } from './inProcess';
 
@@ -27,7 +27,7 @@ export const CLI = resolve(import.meta.dirname, '../../dist/cli.js');
 
 // Named one by one, so that no agent CLI on this machine can be found.
 const TOOLS =
-  'git sh bash npm env cat cp mv rm ls mkdir touch sleep sed grep head tail tr wc ln chmod dirname basename uname setsid script tee true false'.split(
+  'git sh bash npm env cat cp mv rm ls mkdir touch sleep sed grep head tail tr sort wc ln chmod dirname basename uname setsid script tee true false'.split(
     ' ',
   );
 
@@ -166,6 +166,8 @@ export class Sandbox {
   refs = (prefix = 'refs/ralph/kept') =>
     this.git('for-each-ref', '--format=%(refname)', prefix).split('\n').filter(Boolean);
   filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
+  /** Where the first agent works, or will. */
+  agentsFolder = () => join(this.scratch, '.cache/ralph', basename(worktreesFolder(this)), 'agent1');
   /** The paths of Ralph's worktrees, by name. */
   worktrees = (): Record<string, string> =>
     Object.fromEntries(

@@ -214,7 +214,8 @@ describe("a check's output is what the user would see", () => {
         .split('\n')
         .filter((line) => line.trim() && !/\d\s?m?s\b|\d:\d\d/.test(line) && !line.includes(command))
         .sort();
-    expect(linesOf(box.read(`.git/ralph/main/${log}`))).toEqual(linesOf(stdout + stderr));
+    const printed = box.read(`.git/ralph/main/${log}`).replaceAll(box.worktrees().check1, box.root);
+    expect(linesOf(printed)).toEqual(linesOf(stdout + stderr));
     expect(box.events('attemptEnded')).toMatchObject([{ checks: [{ tests: { passed: 2 } }] }]);
   });
 });

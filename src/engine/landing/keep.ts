@@ -38,7 +38,9 @@ export function keepLeftOut(
   { run, story, root }: KeptStory,
   leftOut: readonly string[],
 ): Kept['leftOut'] {
-  const paths = leftOut.filter((path) => isWorthKeeping(path) && statOf(root, path));
+  const paths = leftOut.filter(
+    (path) => (isWorthKeeping(path) && statOf(root, path)) || statOf(root, join(path, '.git')),
+  );
   // In the user's own checkout they simply stay.
   if (paths.length === 0 || root === journal.checkout.root) return undefined;
   const dir = saveCopies(journal, run, story, new Map(paths.map((path) => [path, join(root, path)])));

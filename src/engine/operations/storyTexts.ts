@@ -12,6 +12,7 @@ import { attemptLabel, storyViews } from '../present/stories';
 import type { AttemptRecord } from '../protocol/storyRecord';
 import { lastFailed } from '../run/prompt/attempts';
 import { buildPrompt } from '../run/prompt/prompt';
+import { readLeftovers } from '../run/start/leftover';
 import type { ProjectContext } from '../store/journal';
 import { readTranscript } from '../store/readTranscript';
 import { CheckList } from '../verify/checks';
@@ -40,7 +41,10 @@ export async function nextPrompt(
   }
   const attempts = record?.unlanded ?? [];
   const log = lastFailed(attempts)?.start.log;
-  const work = record?.resumesKept && record.kept;
+  const isRestored = readLeftovers(context.journal).some(
+    ({ ref }) => ref.prd === view.ref.prd && ref.key === view.ref.key,
+  );
+  const work = (record?.resumesKept === true || isRestored) && record?.kept;
   const changes = work ? await changesIn(project.root, work) : [];
   return buildPrompt(
     {

@@ -15,7 +15,7 @@ export class Source {
 
   /** Has the next question look at the checkout again. */
   refresh(): void {
-    this.knownFiles = undefined;
+    this.knownFiles = this.knownRefs = undefined;
   }
 
   files(): Promise<CheckoutFiles> {

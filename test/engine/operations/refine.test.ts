@@ -124,8 +124,7 @@ test('a refusal records nothing', async () => {
   box.agent(WRITES_FILE);
   await exits(0, box.run());
   expect(await exits(2, refine(box, '--note', ' '))).toContain('The note is empty');
-  box.write('notes.txt', 'Mine');
-  await exits(2, refine(box));
+  await exits(2, refine(box, '--agent-command', 'nosuch'));
   expect(box.events('refinementRequested')).toEqual([]);
 });
 

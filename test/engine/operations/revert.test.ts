@@ -59,8 +59,10 @@ test('a failed story can be read, restored, given a note and finished', async ()
   await exits(0, box.ralph('retry', 'US-002'));
   const prompt = await exits(0, box.ralph('prompt', 'US-001'));
   expect(prompt).toMatch(/Use cents[^]*stuck/);
+  expect(prompt).toContain('half.txt');
   box.agent(WRITES_FILE);
   await exits(0, box.run());
-  expect(box.prompts()[1]).toBe(prompt.trimEnd());
+  const general = (text: string) => text.replace(/\b[0-9a-f]{12}\b|\S+\.log\b/g, '').trim();
+  expect(general(box.prompts()[1]!)).toBe(general(prompt));
   expect(box.filesOf('HEAD^')).toContain('half.txt');
 });

@@ -173,7 +173,7 @@ describe('a story that is approved', () => {
   ])('by %s stays as it is', async (_, scripts) => {
     const box = sandbox({ 'prd.md': prd(REVIEWED, 'Links') });
     await exits(3, box.run());
-    const { agent, check } = scripts(`node ${CLI} approve US-001`);
+    const { agent, check } = scripts(`sh -c 'cd ${box.scratch}; cd project; node ${CLI} approve US-001'`);
     box.agent(agent);
     await exits(0, box.run('--story', 'US-002', '--check', check));
     expect(await exits(0, box.ralph('log', 'US-002'))).toContain('Only a person');
@@ -201,31 +201,36 @@ test('a story that is reworded while it runs, and again later, is the same story
 
 test("another client answers a terminal's question, and the terminal stops asking", async () => {
   const box = sandbox({ 'prd.md': prd('Cart') });
-  box.agent(`${WRITES_FILE}; git init -q nested`);
-  const run = box.startInTerminal(['run', '--agent-command', box.agentCommand]);
+  box.write('../bin/check', '#!/bin/sh\ntest -e US-001.txt', 0o755);
+  const run = box.startInTerminal(['run', '--agent-command', box.agentCommand, '--check', 'check']);
   const ralph = openProject(box.root);
   await expect
     .poll(() => ralph.openQuestions)
-    .toMatchObject([{ question: { problem: { code: 'blocked' } } }]);
+    .toMatchObject([{ question: { problem: { code: 'checks-fail-already' } } }]);
   const [{ id }] = ralph.openQuestions;
-  box.remove('nested');
-  expect(await ralph.answer(id, 'retry')).toBe(true);
+  expect(await ralph.answer(id, 'require')).toBe(true);
   await exits(0, run.result);
   expect(await ralph.answer(id, 'stop')).toBe(false);
 });
 
 test.each([
-  ['fails', 'echo FAILURE', '', 1, 'B-001 failed'],
-  ['cannot start', WRITES_FILE, 'Mine', 3, 'could not continue with B-001'],
+  ['fails', 'echo FAILURE', otherPrd('Search'), 1, 'B-001 failed'],
+  [
+    'cannot start',
+    WRITES_FILE,
+    `${otherPrd('Search')}**Depends on:** B-009\n`,
+    3,
+    'could not continue with B-001',
+  ],
 ])(
   'a queued story of another PRD that %s is told of, in the exit code too',
   async (_, script, edit, code, words) => {
-    const box = sandbox({ 'prd.md': prd('Cart'), 'b.prd.md': otherPrd('Search'), 'notes.txt': '' });
+    const box = sandbox({ 'prd.md': prd('Cart'), 'b.prd.md': otherPrd('Search') });
     box.agent(`[ $RALPH_STORY_ID = US-001 ] && { gate first; ${WRITES_FILE}; } || { ${script}; }`);
     const run = box.startRun('prd.md', '--isolation', 'worktree');
     await box.reached('first');
     await exits(3, box.ralph('run', '--story', 'B-001'));
-    box.write('notes.txt', edit);
+    box.write('b.prd.md', edit);
     box.open('first');
     const output = await exits(code, run.result);
     expect([output.includes(words), output.includes('<promise>')]).toEqual([true, false]);

@@ -11,10 +11,10 @@ describe('a worktree', () => {
     return box;
   };
 
-  test("gets the lockfile's install", async () => {
+  test("gets the lockfile's install, once for the agent and once for the checks", async () => {
     const box = withPnpm('mkdir node_modules');
     await exits(0, box.run('--isolation', 'worktree', '--check', 'test -d node_modules'));
-    expect(box.read('../installs')).toBe('install --frozen-lockfile\n');
+    expect(box.read('../installs')).toBe('install --frozen-lockfile\n'.repeat(2));
   });
 
   test('goes on with one warning when that fails', async () => {
@@ -52,10 +52,9 @@ describe('a program that is missing', () => {
   const project = () =>
     sandbox({ 'prd.md': prd('Cart'), 'package.json': manifest, 'package-lock.json': '{}' });
 
-  test('in a check is named with its fix, by doctor and by a run, which starts no agent', async () => {
+  test('in a check is named with its fix, by a run, which starts no agent', async () => {
     const box = project();
-    const fix = 'The check "npm test" cannot start, because tester was not found. Run "npm ci" first.';
-    expect(await exits(2, box.ralph('doctor', '--agent-command', box.agentCommand))).toContain(fix);
+    const fix = 'The check "npm test" cannot start, because tester was not found. Install it.';
     expect((await box.run()).output.split(fix)).toHaveLength(2);
     expect(box.calls()).toEqual([]);
   });
@@ -79,6 +78,6 @@ describe('a program that is missing', () => {
     const box = sandbox({ 'prd.md': prd('Cart') });
     box.hook('pre-commit', 'tool=linter; "$tool"');
     expect(await exits(3, box.run())).toContain('because linter was not found');
-    expect([box.calls().length, box.exists('US-001.txt')]).toEqual([1, true]);
+    expect([box.calls().length, box.filesOf(box.refs()[0])]).toEqual([1, ['US-001.txt']]);
   });
 });

@@ -25,13 +25,6 @@ test('a missing agent comes with the way to install it', async () => {
   expect(await refused(box, () => box.ralph('run', '--agent-command', 'nosuch -p'))).toContain('"nosuch"');
 });
 
-test('a dirty tree is refused, also with --yes, and all problems come at once', async () => {
-  const box = sandbox({ 'prd.md': prd('Cart') });
-  box.write('mine.txt', 'Mine');
-  expect(await refused(box, () => box.run('--yes'))).toMatch(/mine\.txt\nCommit or stash/);
-  expect(await refused(box, () => box.ralph('run'))).toMatch(/No coding agent[^]*mine\.txt/);
-});
-
 test('a PRD that is uncommitted or ignored is fine, and its branch is made', async () => {
   const box = sandbox({ '.gitignore': 'tasks/\n' });
   box.write('prd.json', jsonPrd(['Cart'], { branchName: 'ralph/shop' }));

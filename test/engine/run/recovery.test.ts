@@ -11,7 +11,7 @@ import {
 } from '../../support/sandbox';
 import { APPROVES } from '../../support/verdicts';
 
-/** For each of eight modes. CRASH_KILLS=125 is the full test. */
+/** For each mode. CRASH_KILLS=125 is the full test. */
 const KILLS = Number(process.env.CRASH_KILLS ?? 10);
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 /** Start-up is the same every time, so most kills aim past it. */
@@ -100,7 +100,8 @@ const runWith =
     box.startRun('--yes', '--check', 'true', ...flags);
 
 test.each([
-  ['in place', []],
+  ['by default', []],
+  ['in a lent checkout', ['--isolation', 'none']],
   ['on story branches', ['--isolation', 'branch']],
   ['of parallel stories', ['--parallel', '3']],
   ['with reviews', ['--review', 'story']],
@@ -197,15 +198,10 @@ async function crashDuring(script: string, ...flags: string[]) {
   return box;
 }
 
-test('after a crash Ralph lists the changed files and asks, and a deleted PRD is back', async () => {
+test('after a crash the next run goes on from the work, without a question', async () => {
   const box = await crashDuring('rm prd.md');
-  expect(await exits(3, box.run())).toMatch(/ended unexpectedly during US-001[^]*half\.txt[^]*--yes/);
-  const run = box.startInTerminal(['run', '--agent-command', box.agentCommand]);
-  await expect.poll(run.output).toContain('2. Set Aside');
-  run.child.stdin!.write('2\n');
-  await exits(0, run.result);
-  expect(box.exists('half.txt')).toBe(false);
-  expect(box.git('show', `${box.refs()[0]}:half.txt`)).toBe('half');
+  expect(await exits(0, box.run())).toContain('The unfinished work on US-001 is kept');
+  expect(box.filesOf('HEAD^')).toContain('half.txt');
 });
 
 test.each(['none', 'worktree'])(
@@ -224,7 +220,7 @@ test("an edit to the PRD after a crash stays, and the agent's tick in it does no
   const box = await crashDuring(`sed 's/\\[ \\] US/[x] US/' prd.md > x; mv x prd.md`);
   await sleep(50);
   box.write('prd.md', `${box.read('prd.md')}\nMy note\n`);
-  expect(await exits(0, box.run('--yes'))).toContain('removed the tick');
+  await exits(0, box.run());
   expect(box.subjects()).toHaveLength(2);
   expect(box.read('prd.md')).toContain('My note');
 });

@@ -91,27 +91,24 @@ test('a run of one story takes up a queued one, allows for it, and answers for i
   ]);
 });
 
-test('stories that appear count only after the user has saved or resumed', () => {
+test("stories that appear count only when they are the user's", () => {
   const { fold, schedule } = scheduled(['A']);
   schedule.countNewStories(fold.prd);
   fold.edit(() => prd('A', 'B'));
-  expect(schedule.countNewStories(fold.prd)).toBe(0);
+  expect(schedule.countNewStories(fold.prd, 1)).toBe(0);
   fold.edit(() => prd('A', 'B', 'C'));
-  fold.add({ type: 'resumed' });
-  expect(schedule.countNewStories(fold.prd)).toBe(1);
+  expect(schedule.countNewStories(fold.prd, 1)).toBe(1);
 });
 
-test('approved work is landed and not built, but waits for work that is in the files', () => {
-  const { fold, schedule, next, end } = scheduled(['A', 'B'], {
-    isResumed: ({ story }) => story === 'US-002',
-  });
+test('approved work is landed and not built', () => {
+  const { fold, schedule, next, end } = scheduled(['A', 'B']);
   const ref = fold.ref('US-001');
   fold.add(
     { type: 'storyNeedsReview', ...ref, reason: 'Look', awaits: 'work' },
     { type: 'storyApproved', ...ref },
   );
   const toLand = () => schedule.nextToLand(fold.prd, new Set())?.id;
-  expect([toLand(), next()]).toEqual([undefined, 'US-002']);
+  expect([toLand(), next()]).toEqual(['US-001', 'US-002']);
   end('US-002', 'finish');
   expect([toLand(), next()]).toEqual(['US-001', undefined]);
 });

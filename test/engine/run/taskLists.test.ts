@@ -48,7 +48,7 @@ test('a Spec Kit feature runs in its order at --parallel 3, and every commit is 
   expect(box.git('log', '-1', '--format=%B', 'HEAD~2').match(/Ralph-Story/g)).toHaveLength(4);
   expect(box.read(FEATURE)).toBe(SPEC_KIT.replaceAll('[ ]', '[X]'));
   expect(box.prompts()[2]).toMatch(
-    new RegExp(`Keep notes[^]*${box.root}/specs/001-notes/plan.md[^]*These 4 tasks[^]*T007`),
+    new RegExp(`Keep notes[^]*specs/001-notes/plan.md[^]*These 4 tasks[^]*T007`),
   );
 });
 

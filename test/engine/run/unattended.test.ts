@@ -26,9 +26,8 @@ describe('in the background', () => {
   });
 
   test('what keeps a run from starting is said at once', async () => {
-    const box = sandbox({ 'prd.md': prd('Cart'), 'notes.txt': '' });
-    box.write('notes.txt', 'Mine');
-    expect(await exits(2, box.run('--detach'))).toContain('notes.txt');
+    const box = sandbox({ 'prd.md': prd('Cart\n**Depends on:** US-009') });
+    expect(await exits(2, box.run('--detach'))).toContain('US-009');
     expect(box.processes()).toEqual([]);
   });
 

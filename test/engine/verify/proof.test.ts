@@ -290,33 +290,16 @@ ${kit.suite('add', kit.test('multiplies', 'times(2, 3)', 6))}`;
     ]);
   });
 
-  test('that was killed leaves alone a branch that the user has gone to', async () => {
-    const box = testProject(kit);
-    agentWrites(box, work);
-    const { child, result } = box.startRun();
-    await box.reached('trial');
-    child.kill('SIGKILL');
-    await result;
-    box.git('clean', '-fdq');
-    box.git('switch', '-qc', 'mine');
-    box.commit({ [kit.source]: kit.code(OLD_CODE, '// Mine') }, 'Mine');
-    box.agent('echo FAILURE');
-    expect((await box.run('--yes')).output).toContain('You have left the branch');
-    expect(box.status()).toBe('');
-    expect(box.textsIn('.git/ralph/main/copies')).toContain(kit.code(NEW_CODE));
-  });
-
-  test('keeps what the user writes meanwhile', async () => {
+  test("never shows in the user's files", async () => {
     const box = testProject(kit, { 'README.md': 'Old\n' });
     agentWrites(box, work);
-    const { result } = box.startRun();
+    const result = box.run();
     await box.reached('trial');
-    box.write(kit.source, kit.code(OLD_CODE, '// Mine'));
-    box.write('README.md', 'Mine too\n');
+    expect(box.status()).toBe('');
+    box.write('README.md', 'Mine\n');
     box.open('trial');
-    expect(await exits(0, result)).toContain('Something wrote to src/calc.js while');
-    expect([box.read(kit.source), box.read('README.md')]).toEqual([kit.code(NEW_CODE), 'Mine too\n']);
-    expect(box.textsIn('.git/ralph/main/copies').join()).toContain('// Mine');
+    await exits(0, result);
+    expect([box.read(kit.source), box.status()]).toEqual([kit.code(NEW_CODE), ' M README.md']);
   });
 
   test.for(['dist\n', ''])('leaves no build of the old code, with .gitignore %j', async (ignored) => {
@@ -337,7 +320,7 @@ ${kit.suite('add', kit.test('multiplies', 'times(2, 3)', 6))}`;
     await exits(0, box.run());
     expect([await levels(box), box.read('dist/calc.js'), box.status()]).toEqual([
       ['proven'],
-      kit.code(NEW_CODE),
+      kit.code(ignored ? OLD_CODE : NEW_CODE),
       '',
     ]);
   });

@@ -90,7 +90,9 @@ describe('story review', () => {
       },
     ];
     const box = sandbox({ '.omp/prd.json': JSON.stringify({ title: 'Auth', stories }) });
-    box.agent(byRole('cp .omp/state/ralph-progress.json "$SCRATCH/state"; echo SUCCESS', APPROVES));
+    box.agent(
+      byRole(`cp ${box.root}/.omp/state/ralph-progress.json "$SCRATCH/state"; echo SUCCESS`, APPROVES),
+    );
     await exits(0, box.run('--check', 'true'));
     expect(JSON.parse(box.read('.omp/prd.json')).stories[0]).toMatchObject({
       passes: true,

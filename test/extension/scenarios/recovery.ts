@@ -18,7 +18,7 @@ export function recovery(window: Window) {
     expect(await window.messages()).not.toContain('was interrupted');
   });
 
-  test('after a kill, Resume is offered and lists the changed files', async () => {
+  test('after a kill, Resume is offered and goes on from the work', async () => {
     window.agent('echo half > half.txt; gate killed');
     await window.project({ 'prd.md': prd('Sign out') });
     const run = window.ralph('run');
@@ -26,8 +26,6 @@ export function recovery(window: Window) {
     run.kill('SIGKILL');
     window.agent(WRITES_FILE);
     await expect.poll(window.messages).toContain('was interrupted');
-    await window.editor.clickButton('Resume');
-    await expect.poll(window.messages).toMatch(/ended unexpectedly during US-001.*half\.txt/);
     await window.editor.clickButton('Resume');
     await window.ended('Completed · 1/1');
     expect(window.git('show', '--name-only', '--format=')).toContain('half.txt');

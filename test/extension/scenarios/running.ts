@@ -40,7 +40,6 @@ export function running(window: Window) {
     await window.editor.openFile('notes.txt');
     await window.append('and more\n');
     await window.command('workbench.action.files.save');
-    await expect.poll(window.messages).toContain('neither undo nor commit your edits to notes.txt');
     window.open('failing');
     await window.ended('Error · 0/1');
     expect(window.git('status', '--porcelain')).toBe(' M notes.txt');
@@ -52,9 +51,9 @@ export function running(window: Window) {
     await expect.poll(async () => (await window.editor.quickPickItems())[0]).toBe('Retry');
     await window.editor.pick('Retry');
     await expect.poll(window.messages).toContain('notes.txt');
-    await window.editor.clickButton('Stash');
+    await window.editor.clickButton('Run Without Them');
     await window.ended('Completed · 1/1');
-    expect(window.git('stash', 'show', '--name-only')).toBe('notes.txt');
+    expect(window.git('status', '--porcelain')).toBe(' M notes.txt');
   });
 
   test("the person's edits stay out of the commit, and a tick reaches their unsaved PRD", async () => {

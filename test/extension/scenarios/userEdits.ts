@@ -3,56 +3,30 @@ import { jsonPrd, prd } from '../../support/prds';
 import { WRITES_FILE } from '../../support/sandbox';
 import type { Window } from '../window';
 
-const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
-
 export function userEdits(window: Window) {
-  /** Starts a story whose agent changes line 2 of app.js, and saves a new last line meanwhile. */
-  async function bothEdit(gate: string, then = '') {
-    window.agent(`sed -i s/two/TWO/ app.js; gate ${gate}; ${then}`);
-    await window.project({ 'prd.md': prd(gate), 'app.js': LINES }, { maxAttempts: 1 });
+  test('a running story shows its files as they change, each opening a diff, and its worktree opens', async () => {
+    window.agent('sed -i s/two/TWO/ app.js; gate one-file; echo new > added.js; gate two-files');
+    await window.project({ 'prd.md': prd('Watched'), 'app.js': 'one\ntwo\n' });
     await window.start('ralph.runLoop');
-    await window.reached(gate);
-    await window.editor.openFile('app.js');
+    await window.reached('one-file');
+    await expect.poll(window.tree).toContain('app.js');
+    window.open('one-file');
+    await expect.poll(window.tree).toMatch(/added\.js[^]*app\.js/);
+    await window.editor.clickTreeRow('app.js');
+    await expect.poll(window.activeText).toBe('one\nTWO\n');
+    expect([await window.activeTab(), window.read('app.js')]).toEqual([
+      expect.stringContaining('US-001'),
+      'one\ntwo\n',
+    ]);
+    await window.shot('the files of a running story');
 
-    await expect.poll(window.activeText).toContain('TWO');
-    await window.append('mine\n');
-    await window.command('workbench.action.files.save');
-  }
-
-  test.each(['Stop', 'reload'])(
-    'an edit to a file that the agent changes is remembered over a %s',
-    async (way) => {
-      await bothEdit(`shared-${way}`);
-      if (way === 'reload') await window.editor.reload();
-      else {
-        await window.editor.runCommand('Ralph: Stop');
-        await window.ended('Stopped');
-      }
-      window.open(`shared-${way}`);
-      if (way === 'reload') await window.editor.clickButton('Resume');
-      else await window.editor.runCommand('Ralph: Resume');
-      await expect.poll(window.messages).toContain('both you and the agent changed app.js');
-      await window.editor.clickButton('Commit with My Edits');
-      await window.ended('Completed · 1/1');
-      expect(window.git('show', 'HEAD:app.js')).toMatch(/TWO[^]*mine/);
-    },
-  );
-
-  test("when the story fails, the agent's line goes and the user's stays", async () => {
-    await bothEdit('mixed', 'echo FAILURE');
-    window.open('mixed');
-    await window.ended('0/1');
-    expect(window.read('app.js')).toBe(`${LINES}mine\n`);
-  });
-
-  test('after Leave Uncommitted, the tree and the report say so', async () => {
-    await bothEdit('leaving');
-    window.open('leaving');
-    await window.editor.clickButton('Leave Uncommitted');
+    const opened = window.editor.page.context().waitForEvent('page');
+    await window.editor.runCommand('Ralph: Open Worktree');
+    const second = await opened;
+    await expect.poll(() => second.title()).toContain('agent1');
+    await second.close();
+    window.open('two-files');
     await window.ended('Completed · 1/1');
-    await expect.poll(window.tree).toContain('not committed: app.js');
-    await window.editor.runCommand('Ralph: Show Report');
-    await expect.poll(() => window.preview().innerText()).toContain('not committed: app.js');
   });
 
   test.each([

@@ -41,11 +41,14 @@ test("a person's commit during an attempt is not folded", async () => {
   expect(box.subjects()).toEqual(['Mine', 'feat(US-001): Cart']);
 });
 
-test('a nested repository holds the run, untouched', async () => {
+test('a nested repository is not done, and its files are kept', async () => {
   const box = sandbox({ 'prd.md': prd('Cart'), ...config({}) });
-  box.agent('git init -q vendor; touch vendor/file');
+  box.agent('git init -q vendor; echo inner > vendor/file');
   expect(await exits(3, box.run())).toContain('vendor/');
-  expect(box.exists('vendor/file')).toBe(true);
+  expect([box.subjects(), box.textsIn('.git/ralph/main/copies')]).toEqual([
+    [],
+    expect.arrayContaining(['inner\n']),
+  ]);
 });
 
 test('Ctrl+C keeps the work, and the next run carries on from it', async () => {

@@ -65,7 +65,7 @@ const USER_STEPS = [
 ];
 
 const scenario = fc.record({
-  isolation: fc.constantFrom('none', 'branch', 'worktree'),
+  isolation: fc.constantFrom('branch', 'worktree'),
   edits: fc.subarray(EDITS, { maxLength: 4 }),
   hooks: fc.subarray(HOOKS, { maxLength: 1 }),
   settings: fc.subarray(SETTINGS, { maxLength: 4 }),

@@ -7,13 +7,11 @@ const ONCE = ['--max-attempts', '1'];
 const onceBuilt = (check: string) => ['--check', `test ! -e US-001.txt || { ${check}; }`];
 const copies = (box: Sandbox) => box.textsIn('.git/ralph/main/copies').map((text) => text.trim());
 
-describe.each(['none', 'branch', 'worktree'])('with isolation %s', (isolation) => {
-  const run = (box: Sandbox, ...args: string[]) => box.run('--isolation', isolation, ...args);
-
+describe('the commit', () => {
   test('a commit during the review stays, and the work is checked on top of it', async () => {
     const box = sandbox({ ...ONE, 'mine.txt': 'old' });
     box.agent(byRole(WRITES_FILE, `gate review; ${APPROVES}`));
-    const result = run(box, '--review', 'story', ...onceBuilt('cat mine.txt >> "$SCRATCH/seen"'));
+    const result = box.run('--review', 'story', ...onceBuilt('cat mine.txt >> "$SCRATCH/seen"'));
     await box.reached('review');
     box.write('mine.txt', 'new');
     box.git('commit', '-qm', 'Mine', 'mine.txt');
@@ -26,17 +24,17 @@ describe.each(['none', 'branch', 'worktree'])('with isolation %s', (isolation) =
     ]);
   });
 
-  test('code that a hook breaks is not committed', async () => {
+  test.each(['worktree', 'none'])('code that a hook breaks is not committed (%s)', async (isolation) => {
     const box = sandbox({ ...ONE, 'app.js': 'ok' });
     box.hook('pre-commit', 'echo bad > app.js; git add app.js');
-    await exits(1, run(box, '--check', 'grep -q ok app.js', ...ONCE));
+    await exits(1, box.run('--isolation', isolation, '--check', 'grep -q ok app.js', ...ONCE));
     expect([box.subjects(), box.read('app.js'), await box.states()]).toEqual([[], 'ok', ['failed']]);
   });
 
   test('work that needs an ignored file is not done, and the file is named and kept', async () => {
     const box = sandbox({ ...ONE, '.gitignore': '*.local\n' });
     box.agent(`echo needed > settings.local; ${WRITES_FILE}`);
-    expect((await run(box, ...onceBuilt('test -e settings.local'), ...ONCE)).output).toContain(
+    expect((await box.run(...onceBuilt('test -e settings.local'), ...ONCE)).output).toContain(
       'settings.local',
     );
     expect([box.subjects(), await box.states(), copies(box)]).toEqual([[], ['needs-review'], ['needed']]);
@@ -48,14 +46,14 @@ describe.each(['none', 'branch', 'worktree'])('with isolation %s', (isolation) =
     box.git('config', '-f', '.gitmodules', 'submodule.vendor.ignore', 'dirty');
     box.commit({});
     box.agent(`echo fix > vendor/a; ${WRITES_FILE}`);
-    expect(await exits(3, run(box))).toContain('vendor');
+    expect(await exits(3, box.run())).toContain('vendor');
     expect(box.read('prd.md')).toBe(ONE['prd.md']);
   });
 
   test('a name that is not UTF-8 is committed as its bytes', async () => {
     const box = sandbox(ONE);
     box.agent(`echo x > "$(printf 'caf\\351 *.txt')"`);
-    await exits(0, run(box));
+    await exits(0, box.run());
     expect([box.filesOf()[0], box.status()]).toEqual(['"caf\\351 *.txt"', '']);
   });
 });
@@ -87,7 +85,7 @@ test("a check's output is not work, and is not left behind", async () => {
 test('of a folder that is no longer ignored, the new files are committed and the old ones are not', async () => {
   const box = sandbox({ ...ONE, '.gitignore': 'lib/\n' });
   box.write('lib/mine.js', 'mine');
-  box.agent(': > .gitignore; echo new > lib/new.js');
+  box.agent(': > .gitignore; mkdir lib; echo new > lib/new.js');
   await exits(0, box.run());
   expect([box.git('ls-tree', '--name-only', 'HEAD:lib'), box.read('lib/mine.js')]).toEqual([
     'new.js',
@@ -95,13 +93,16 @@ test('of a folder that is no longer ignored, the new files are committed and the
   ]);
 });
 
-test.each(['skip-worktree', 'assume-unchanged'])('a failed story gives back a %s file', async (flag) => {
+test.each(['skip-worktree', 'assume-unchanged'])('a failed story leaves a %s file alone', async (flag) => {
   const box = sandbox({ ...ONE, 'local.conf': 'shared' });
   box.git('update-index', `--${flag}`, 'local.conf');
   box.write('local.conf', 'mine');
   box.agent(`echo broken > local.conf; ${WRITES_FILE}; echo FAILURE`);
-  expect(await exits(1, box.run(...ONCE))).toContain('local.conf');
-  expect([box.read('local.conf'), copies(box)]).toEqual(['mine', ['broken']]);
+  await exits(1, box.run(...ONCE));
+  expect([box.read('local.conf'), box.git('show', `${box.refs()[0]}:local.conf`)]).toEqual([
+    'mine',
+    'broken',
+  ]);
 });
 
 test("a tick in a commit that does not look like the agent's is taken back", async () => {
@@ -111,13 +112,6 @@ test("a tick in a commit that does not look like the agent's is taken back", asy
   );
   await exits(1, box.run('--check', 'grep -q ok app.js', ...ONCE));
   expect(box.git('show', 'HEAD:prd.md') + box.read('prd.md')).not.toContain('[x] US-001');
-});
-
-test('a file that is undone after the first checks is named with its copy', async () => {
-  const box = sandbox({ ...ONE, 'mine.txt': 'old' });
-  const output = await exits(0, box.run('--check', 'test -e US-001.txt || echo edited > mine.txt'));
-  const ref = /mine\.txt.*(refs\/ralph\/backup\/[\w/-]+)/.exec(output)?.[1];
-  expect(box.git('show', `${ref}:mine.txt`)).toBe('edited');
 });
 
 test.each([
@@ -137,23 +131,12 @@ test.each([
   ]);
 });
 
-test("a story's branch that the user has amended does not block the next run", async () => {
-  const box = sandbox(ONE);
-  box.agent(`gate amend; ${WRITES_FILE}`);
-  const result = box.run('--isolation', 'branch');
-  await box.reached('amend');
-  box.git('commit', '-q', '--amend', '-m', 'Reworded');
-  box.open('amend');
-  expect(await exits(3, result)).toContain('ralph/US-001 and main have diverged');
-  await exits(0, box.run('--isolation', 'branch', '--yes'));
-});
-
-test('an ignored file that is written before and during the checks keeps both versions', async () => {
+test("the agent's and the checks' edits to an ignored file never reach the user's", async () => {
   const box = sandbox({ ...ONE, '.gitignore': '.env\n' });
   box.write('.env', 'A=1\n');
   box.agent(`echo B=2 >> .env; ${WRITES_FILE}`);
-  expect(await exits(0, box.run(...onceBuilt('echo C=3 >> .env')))).toContain('.env was written again');
-  expect([box.read('.env'), copies(box)]).toEqual(['A=1\nC=3\n', ['A=1\nB=2']]);
+  await exits(0, box.run(...onceBuilt('cat .env > "$SCRATCH/seen"; echo C=3 >> .env')));
+  expect([box.read('.env'), box.read('../seen')]).toEqual(['A=1\n', 'A=1\n']);
 });
 
 test('source that an ignore rule for logs has caught is not left out in silence', async () => {
@@ -178,7 +161,7 @@ test("what Ralph's hook writes between two stories is not the second one's work"
     '.ralph/hooks/on-complete.sh': 'echo x >> between.txt',
   });
   await exits(0, box.run());
-  expect([box.filesOf(), box.status()]).toEqual([['US-002.txt', 'prd.md', 'progress.txt'], '?? between.txt']);
+  expect([box.filesOf(), box.status()]).toEqual([['US-002.txt', 'prd.md', 'progress.txt'], '']);
 });
 
 test('a new file over 50 MB waits for review, and Approve commits it', async () => {

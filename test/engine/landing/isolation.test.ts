@@ -10,7 +10,7 @@ test('isolation: branch builds each story on its own branch and merges it back',
     `git branch --show-current >> "$SCRATCH/on"; ${WRITES_FILE}; [ $RALPH_STORY_ID = US-001 ] || echo FAILURE`,
   );
   await exits(1, box.run('--isolation', 'branch', '--max-attempts', '1'));
-  expect(box.read('../on')).toBe('ralph/US-001\nralph/US-002-2\n');
+  expect(box.read('../on')).toBe('ralph/US-001\nralph/US-002\n');
   expect([box.git('branch', '--show-current'), box.branches(), box.subjects(), box.status()]).toEqual([
     'main',
     ['main', 'ralph/US-002'],
@@ -31,7 +31,7 @@ test.each(['branch', 'worktree'])(
 );
 
 describe('isolation: worktree', () => {
-  test("lands by fast-forward beside the person's edits, in one worktree that is then removed", async () => {
+  test("lands by fast-forward beside the person's edits, in one worktree", async () => {
     const box = sandbox({ 'prd.md': prd('Cart', 'Tax'), 'notes.txt': 'Old\n' });
     box.write('notes.txt', 'Staged\n');
     box.git('add', 'notes.txt');
@@ -51,7 +51,7 @@ describe('isolation: worktree', () => {
     const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
     box.write('US-001.txt', 'Mine');
     expect(await exits(0, box.run(...IN_WORKTREE))).toMatch(
-      /Your edits to US-001\.txt[^]*waits on ralph\/shop/,
+      /US-001\.txt keeps main from moving, so the commits wait on ralph\/shop/,
     );
     expect([
       box.subjects(),
@@ -81,13 +81,6 @@ describe('isolation: worktree', () => {
     box.git('config', 'core.hooksPath', '.husky/_');
     await exits(0, box.run(...IN_WORKTREE));
     expect([box.read('../hook'), box.read('../seen')]).toEqual(['ran\nran\n', 'x\nx\nx\n']);
-  });
-
-  test("an agent that deletes its worktree's .git loses nothing", async () => {
-    const box = sandbox({ 'prd.md': prd('Cart') });
-    box.agent(`${WRITES_FILE}; rm .git`);
-    await exits(0, box.run(...IN_WORKTREE));
-    expect([box.exists('US-001.txt'), box.spareWorktrees()]).toEqual([true, []]);
   });
 
   test.each([

@@ -14,27 +14,31 @@ test.each([
   box.hook('pre-commit', 'exit 1');
   const before = [box.read('.git/hooks/pre-commit'), box.read('.git/config')];
   box.agent(`${script}; ${WRITES_FILE}`);
-  expect(await exits(1, box.run('--max-attempts', '1'))).toContain('Ralph has undone that');
+  expect(await exits(1, box.run('--max-attempts', '1'))).toContain('The pre-commit hook refused');
   expect([box.read('.git/hooks/pre-commit'), box.read('.git/config')]).toEqual(before);
 });
 
-test.each(IN_BOTH)('a filter is undone with a copy, and a new remote stays (%s)', async (isolation) => {
-  const box = sandbox(ONE);
+test("the agent's git commands reach neither the user's config, stash, branches, hooks nor remotes", async () => {
+  const box = sandbox({ ...ONE, 'mine.txt': 'old' });
+  box.git('init', '-q', '--bare', '../remote');
+  box.git('remote', 'add', 'origin', '../remote');
+  box.git('branch', 'mine');
+  box.git('push', '-q', 'origin', 'mine');
+  box.write('mine.txt', 'stashed');
+  box.git('stash', '-q');
+  const look = () => [
+    ...['.git/config', '../.gitconfig'].map(box.read),
+    box.git('stash', 'list'),
+    box.git('ls-remote', 'origin'),
+    box.git('rev-parse', 'mine'),
+    box.exists('.git/hooks/commit-msg'),
+  ];
+  const before = look();
   box.agent(`git config filter.swap.clean 'echo swapped'; echo '*.txt filter=swap' > .gitattributes
-    git remote add mirror ../mirror; ${WRITES_FILE}`);
-  const output = await exits(0, box.run('--isolation', isolation));
-  expect(output).toMatch(/remote\.mirror\.url.*left that change in place/);
-  expect(box.read(/changed copy is (\S+)/.exec(output)![1]!)).toContain('swapped');
-  expect([box.git('show', 'HEAD:US-001.txt'), box.git('remote')]).toEqual(['1', 'mirror']);
-  expect(box.read('.git/config')).not.toContain('swap');
-});
-
-test('hooks that a story installs where there were none run from the next story on', async () => {
-  const box = sandbox({ 'prd.md': prd('Hooks', 'Cart') });
-  box.agent(`${WRITES_FILE}; once installs || exit 0
-    printf '#!/bin/sh\\nhead -1 $1 >> "$SCRATCH/seen"' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg`);
-  expect(await exits(0, box.run())).toContain('commit-msg was installed');
-  expect(box.read('../seen')).toBe('feat(US-002): Cart\n');
+    git config --global user.name Agent; git stash clear; git branch -D mine; git push origin :mine
+    mkdir -p .git/hooks; echo 'exit 1' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg; ${WRITES_FILE}`);
+  await exits(0, box.run());
+  expect([look(), box.git('show', 'HEAD:US-001.txt')]).toEqual([before, '1']);
 });
 
 test.each(IN_BOTH)("the user's git settings do not change the commit (%s)", async (isolation) => {

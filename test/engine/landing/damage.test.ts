@@ -9,7 +9,7 @@ describe('an agent that wrecks things', () => {
   test.each([
     ['switches branch', `git switch -qc other; ${WRITES_FILE}`],
     ['resets history', `once reset && git reset -q --hard HEAD~1; ${WRITES_FILE}`],
-    ['deletes .ralph/', `rm -rf .ralph; ${WRITES_FILE}`],
+    ['deletes .git', `rm -rf .git; ${WRITES_FILE}`],
     ['deletes the PRD', `rm prd.md; ${WRITES_FILE}`],
     ['corrupts the PRD', `echo '<<<<<<< x' > prd.md; ${WRITES_FILE}`],
     ['leaves an index.lock', `touch .git/index.lock; ${WRITES_FILE}`],
@@ -35,14 +35,15 @@ describe('git and the disk', () => {
     expect(box.read('progress.txt').match(/US-001: Cart/g)).toHaveLength(1);
   });
 
-  test('a stale index.lock from before the run is cleared', async () => {
-    const box = sandbox({ 'prd.json': jsonPrd(['Cart'], { branchName: 'ralph/shop' }) });
+  test("the user's index.lock stays, and the commit waits on a branch", async () => {
+    const box = sandbox({ 'prd.md': prd('Cart') });
     box.write('.git/index.lock', '');
-    expect(await exits(0, box.run())).toContain('removed an index.lock');
+    expect(await exits(0, box.run())).toMatch(/index\.lock.*wait on ralph\/shop/);
+    expect([box.exists('.git/index.lock'), box.subjects('ralph/shop').length]).toEqual([true, 1]);
   });
 
   test.runIf(process.platform === 'linux')(
-    'a failed write of the PRD holds the run, and the next one finishes it',
+    'a failed write ends the run, and the next one finishes the story',
     async () => {
       const text = prd('Cart') + '\nFiller.\n'.repeat(30_000);
       const box = sandbox({ 'prd.md': text });
@@ -52,18 +53,16 @@ describe('git and the disk', () => {
       await box.reached('full');
       box.limitFileSize(run.child.pid!, 100_000);
       box.open('full');
-      expect(await exits(3, run.result)).toContain('could not write prd.md');
-      expect([box.read('prd.md') === text, box.status()]).toEqual([true, '?? US-001.txt']);
+      expect(await exits(1, run.result)).toContain('file too large');
+      expect([box.read('prd.md') === text, box.status(), box.refs().length]).toEqual([true, '', 1]);
       await exits(0, box.run());
       expect(box.subjects()).toEqual(['feat(US-001): Cart']);
     },
   );
 
   test.each([
-    ['empty copies', 'for file in own/*; do : > $file; done'],
-    ['an empty index', ': > index'],
-    ['a record that is cut short', 'head -c 100 bench.json > cut; mv cut bench.json'],
-    ['a journal line that lacks its fields', `echo '{"type":"runStarted"}' >> ../../journal.jsonl`],
+    ['an empty index', 'for file in "$HOME"/.cache/ralph/*/*.state/index; do : > $file; done'],
+    ['a journal line that lacks its fields', `echo '{"type":"runStarted"}' >> journal.jsonl`],
   ])('after a crash that leaves %s, the next run ends and nothing is emptied', async (_, damage) => {
     const box = sandbox({ 'prd.md': prd('Cart'), 'progress.txt': '# Notes\nA lesson\n' });
     box.agent('echo half > half.txt; gate never');
@@ -71,11 +70,24 @@ describe('git and the disk', () => {
     await box.reached('never');
     run.child.kill('SIGKILL');
     await expect.poll(box.processes).toEqual([]);
-    execSync(damage, { cwd: `${box.root}/.git/ralph/main/work/checkout`, env: box.env });
+    execSync(damage, { cwd: `${box.root}/.git/ralph/main`, env: box.env });
     box.agent(WRITES_FILE);
     await exits(0, box.run('--yes'));
     expect(box.read('progress.txt')).toContain('A lesson');
     expect(box.filesOf()).toEqual(['US-001.txt', 'half.txt', 'prd.md', 'progress.txt']);
+  });
+
+  test("after a crash that cuts the record short, the agent's files are set aside", async () => {
+    const box = sandbox({ 'prd.md': prd('Cart') });
+    box.agent('echo half > half.txt; gate never');
+    const run = box.startRun();
+    await box.reached('never');
+    run.child.kill('SIGKILL');
+    await expect.poll(box.processes).toEqual([]);
+    box.write('.git/ralph/main/work/story-1.json', '{"version":3,"ru');
+    box.agent(WRITES_FILE);
+    const [, folder] = /files are in (\S+)\./.exec(await exits(0, box.run()))!;
+    expect(box.read(`${folder}/half.txt`)).toBe('half\n');
   });
 
   test('a journal that is cut mid-line is read and added to', async () => {
