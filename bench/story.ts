@@ -3,7 +3,7 @@ import { median, ms, report, sideBySide } from './measure';
 import { BenchProject, CLI, INSTANT_AGENT, shellLoop, storiesPrd } from './project';
 
 const STORIES = 40;
-const ROUNDS = 5;
+const ROUNDS = 3;
 const AIMS = [
   { files: 10, check: '', atMost: 8 },
   { files: 10, check: 'true', atMost: 10 },

@@ -98,6 +98,7 @@ function configText({ root }: Checkout, { entries }: GitConfig): string {
     'core.repositoryformatversion': '1',
     'core.filemode': String(process.platform !== 'win32'),
     'core.fsmonitor': '',
+    'core.logallrefupdates': 'true',
     'core.hookspath': '.git/hooks',
     'commit.gpgsign': 'false',
     'tag.gpgsign': 'false',
@@ -149,6 +150,8 @@ export async function stagedTree(
 
 /** Whether the folder's own repository is on this commit or on a later one, or has been destroyed. */
 export async function hasKeptHistory(root: string, commit: string): Promise<boolean> {
+  // Ralph writes no log, and git begins one as soon as HEAD moves.
+  if (!existsSync(join(root, '.git/logs/HEAD'))) return true;
   const head = await ownHead(root);
   const isLater = (): Promise<unknown> =>
     unlessRefused(

@@ -5,7 +5,7 @@
 import { join, posix } from 'node:path';
 import type { Checkout } from './checkout';
 import { isOn, readGitConfig } from './config';
-import { git, type GitOptions } from './git';
+import { git, type GitOptions, unlessRefused } from './git';
 import { copyIndex } from './indexFile';
 import { nulJoined, nulSplit } from './paths';
 import { type Change, parseStatus, type Status, STATUS_COMMAND } from './status';
@@ -65,6 +65,17 @@ export class WorkingTree {
   /** Makes the tracked files a commit's. Given `from`, it touches only those that differ between the two. */
   async resetFiles(commit: string, from?: string): Promise<void> {
     await this.git(['read-tree', '--reset', '-u', ...(from ? [from] : []), commit]);
+  }
+
+  /** The same for files that are known to differ from the commit in nothing but `changes`. It reads no others. */
+  async restoreFiles(commit: string, changes: readonly Change[]): Promise<void> {
+    const restore = ['restore', '-q', '--staged', '--worktree', `--source=${commit}`];
+    const input = nulJoined(changes.map(({ path }) => path));
+    // A reset orders removals correctly, and is quicker for many paths.
+    const isSimple = changes.length < 100 && changes.every(({ kind }) => kind !== 'deleted');
+    const args = ['--literal-pathspecs', ...restore, '--pathspec-from-file=-', '--pathspec-file-nul'];
+    if (input && (!isSimple || (await unlessRefused(this.git(args, { input }))) === undefined))
+      await this.resetFiles(commit);
   }
 
   /** Merges into files that stand at `ours`. The tree holds the markers of any conflicts. */

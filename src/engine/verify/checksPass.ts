@@ -53,6 +53,7 @@ export const checksPass: Gate = async (submission) => {
   let run = await check(false);
   const ignored =
     run.failure && builder && builder.worktree !== place.worktree ? await ignoredFilesOf(builder) : [];
+  if (ignored.length > 0) builder?.worktree.forgetContents();
   if (
     builder &&
     ignored.length > 0 &&

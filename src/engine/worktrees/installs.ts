@@ -28,31 +28,13 @@ export interface Install {
 }
 
 const MANIFESTS = [
-  ...[
-    'package.json',
-    'package-lock.json',
-    'pnpm-lock.yaml',
-    'pnpm-workspace.yaml',
-    'yarn.lock',
-    'bun.lock',
-    'bun.lockb',
-    '.npmrc',
-    '*.patch',
-  ],
-  ...[
-    'pyproject.toml',
-    'setup.py',
-    'setup.cfg',
-    '*requirements*.txt',
-    'requirements/*.txt',
-    'uv.lock',
-    'poetry.lock',
-  ],
-  ...['Gemfile', 'Gemfile.lock', 'composer.json', 'composer.lock', 'mix.exs', 'mix.lock'],
-  ...['Cargo.toml', 'CMakeLists.txt', 'go.mod', 'go.work'],
+  String.raw`package(?:-lock)?\.json|pnpm-(?:lock|workspace)\.yaml|bun\.lockb|\.npmrc|[^/]*\.patch`,
+  String.raw`pyproject\.toml|setup\.(?:py|cfg)|[^/]*requirements[^/]*\.txt|requirements/[^/]*\.txt`,
+  String.raw`(?:yarn|bun|uv|poetry|Gemfile|composer|mix)\.lock|Gemfile|composer\.json|mix\.exs`,
+  String.raw`Cargo\.toml|CMakeLists\.txt|go\.(?:mod|work)`,
 ];
 
-export const MANIFEST_GLOBS = MANIFESTS.map((name) => `**/${name}`);
+export const MANIFEST = new RegExp(`(?:^|/)(?:${MANIFESTS.join('|')})$`);
 
 const OTHER_MANAGERS = [
   { manifest: 'Gemfile', lockfile: 'Gemfile.lock', packages: 'vendor/bundle', command: 'bundle install' },

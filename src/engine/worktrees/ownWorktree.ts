@@ -7,13 +7,14 @@ import { hooksIn, readGitConfig } from '../../git/config';
 import { git, GitError } from '../../git/git';
 import { writeOwnRepository } from '../../git/ownRepository';
 import { nulSplit, pathMatcher } from '../../git/paths';
+import { changesIn } from '../../git/trees';
 import { namesIn, statOf } from '../../git/workingFiles';
 import { WorkingTree } from '../../git/workingTree';
 import { isInside, readText } from '../../workspace/files';
 import { isInCheckout } from '../session/managedPaths';
 import type { RepoSession } from '../session/session';
 import { NO_LOG } from '../store/transcript';
-import { findInstalls, MANIFEST_GLOBS } from './installs';
+import { findInstalls, MANIFEST } from './installs';
 import { NEVER_COPIED } from './localFiles';
 import { stateFolderOf, worktreesIn } from './location';
 import { assertRoom, mirror } from './mirror';
@@ -24,7 +25,7 @@ import { SetUp } from './setUp';
 import type { Source } from './source';
 import { readWorktreeState, type WorktreeState, writeWorktreeState } from './state';
 import { checkOutSubmodules } from './submodules';
-import { type CheckOutOptions, type SetUpFailure, Worktree } from './worktree';
+import { type CheckOutOptions, type SetUpFailure, type Work, Worktree } from './worktree';
 
 /** Caches of build tools that notice by themselves what has changed. They outlast a reset, as packages do. */
 const BUILD_CACHES = [
@@ -45,6 +46,8 @@ export class OwnWorktree extends Worktree {
   private state: WorktreeState;
   private isOpen = false;
   private lastHead?: string;
+  /** Those of the commit that the index holds. */
+  private manifests?: string[];
   private readonly relocation: Relocation;
   private readonly setUp: SetUp;
 
@@ -178,11 +181,12 @@ export class OwnWorktree extends Worktree {
       log = NO_LOG,
     } = options;
     const { session, files, root, relocation, source } = this;
-    this.indexAt = undefined;
-    const [{ local, environments }] = await Promise.all([source.files(), files.resetFiles(commit)]);
-    const manifests = nulSplit(
-      await files.git(['ls-files', '-z', '--', ...MANIFEST_GLOBS.map((glob) => `:(glob)${glob}`)]),
-    );
+    const { seen } = this;
+    this.indexAt = this.seen = undefined;
+    const [{ local, environments }, manifests] = await Promise.all([
+      source.files(),
+      this.resetTracked(commit, seen),
+    ]);
     const commands = [...source.commands].join(' ');
     const installs = findInstalls({ root, manifests, project: session.project, environments, commands });
     const [copiedPackages, copied] = [
@@ -194,7 +198,8 @@ export class OwnWorktree extends Worktree {
       ...new Set([...copied, ...packages.map((path) => `${path}/`), ...this.state.outputs]),
     ];
 
-    await clean(files, localPaths(), continues);
+    const hasSameLocals = (): boolean => localPaths().join() === this.localPaths.join();
+    if (seen?.rest !== 'nothing' || !hasSameLocals()) await clean(files, localPaths(), continues);
     await this.writeGitFolder(commit, branch);
     mkdirSync(this.folder, { recursive: true });
     this.env = worktreeEnvironment(root, this.state);
@@ -221,10 +226,10 @@ export class OwnWorktree extends Worktree {
       };
       failure = await this.setUp.run({ ...context, commit, isAfresh: setsUpAfresh, log }, localPaths());
     }
-    if (!this.state.isWhole || localPaths().join() !== this.localPaths.join())
-      this.save({ isWhole: true, localPaths: localPaths() });
+    if (!this.state.isWhole || !hasSameLocals()) this.save({ isWhole: true, localPaths: localPaths() });
 
     if (head !== commit) {
+      this.manifests = undefined;
       if (!isStaged) await files.resetIndex(head);
       await this.writeGitFolder(head, branch);
     }
@@ -234,6 +239,26 @@ export class OwnWorktree extends Worktree {
       environments.length === 0 && manifests.some((path) => /(?:pyproject\.toml|setup\.py)$/.test(path));
     this.env = { ...(await this.relocatedEnvironment(isPython)), ...this.env };
     return failure;
+  }
+
+  /** Returns the commit's manifests. A large repository takes long to read, so what has been `seen` is not read again. */
+  private async resetTracked(commit: string, seen: Work | undefined): Promise<string[]> {
+    const { files } = this;
+    const changes =
+      seen && seen.rest !== 'edits'
+        ? await changesIn(this.session.project.root, { from: seen.tree, to: commit })
+        : undefined;
+    await (changes ? files.restoreFiles(commit, changes) : files.resetFiles(commit));
+    const isManifest = (path: string): boolean => MANIFEST.test(path);
+    // Whatever was recorded since the last reset may be a manifest too.
+    if (
+      !this.manifests ||
+      !changes ||
+      seen?.paths.some(isManifest) ||
+      changes.some(({ path }) => isManifest(path))
+    )
+      this.manifests = nulSplit(await files.git(['ls-files', '-z'])).filter(isManifest);
+    return this.manifests;
   }
 
   private isPackages(path: string): boolean {

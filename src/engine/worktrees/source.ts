@@ -15,7 +15,9 @@ export class Source {
 
   /** Has the next question look at the checkout again. */
   refresh(): void {
-    this.knownFiles = this.knownRefs = undefined;
+    this.knownFiles = undefined;
+    // Otherwise a worktree is on the one branch that the run moves, and knows where that is.
+    if (this.session.settings.isolation === 'branch') this.knownRefs = undefined;
   }
 
   files(): Promise<CheckoutFiles> {

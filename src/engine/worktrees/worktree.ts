@@ -39,10 +39,14 @@ export interface SetUpFailure {
 /** What a folder holds beyond the commit that it was given. */
 export interface Work {
   tree: string;
+  /** Where the tree differs from that commit. */
+  paths: string[];
   /** Files that are there, but that a commit would not hold. Folders end in a slash. */
   leftOut: string[];
   /** Changed submodules, and repositories within this one. */
   nested: string[];
+  /** What else the folder holds that the tree does not, apart from local files. */
+  rest: 'nothing' | 'untracked' | 'edits';
 }
 
 export abstract class Worktree implements WorkingFolder {
@@ -52,6 +56,8 @@ export abstract class Worktree implements WorkingFolder {
   protected given: Files = new Map();
   /** The commit that the index holds, if it is known. */
   protected indexAt?: string;
+  /** What the folder was last seen to hold, until it is reset. */
+  protected seen?: Work;
 
   constructor(
     protected readonly session: Repository,
@@ -92,16 +98,18 @@ export abstract class Worktree implements WorkingFolder {
   async readWork(parent: string, isExcepted: (change: Change) => boolean = () => false): Promise<Work> {
     if (this.indexAt !== parent) await this.files.resetIndex(parent);
     this.indexAt = undefined;
-    return readWork(
-      this.files,
-      [...this.localPaths],
-      (change) => this.given.has(change.path) || isExcepted(change),
-    );
+    const isLeft = (change: Change): boolean => this.given.has(change.path) || isExcepted(change);
+    return (this.seen = await readWork(this.files, this.localPaths, isLeft));
+  }
+
+  /** For a command that runs after the work was read. */
+  forgetContents(): void {
+    this.seen = undefined;
   }
 
   /** Merges into files that stand at `ours`. */
   merge(merge: Merge): ReturnType<WorkingTree['merge']> {
-    this.indexAt = undefined;
+    this.indexAt = this.seen = undefined;
     return this.files.merge(merge);
   }
 
@@ -147,8 +155,17 @@ export async function readWork(
     kind === 'added' && (isLocal(path) || isNeverTracked(path));
   const changes = unstaged.filter((change) => !isExcepted(change));
   const isNew = (path: string): boolean => !isLocal(path) && !isExcepted({ path, kind: 'added' });
+  const recorded = new Set(changes.filter((change) => !isWithheld(change)));
+  const rest = unstaged.filter((change) => !recorded.has(change));
+  const hasEdits = nested.length > 0 || rest.some(({ kind }) => kind !== 'added');
   return {
-    tree: await files.record(changes.filter((change) => !isWithheld(change))),
+    tree: await files.record([...recorded]),
+    paths: Array.from(recorded, ({ path }) => path),
+    rest: hasEdits
+      ? 'edits'
+      : [...ignored, ...rest.map(({ path }) => path)].every(isLocal)
+        ? 'nothing'
+        : 'untracked',
     leftOut: [...ignored, ...changes.filter(isWithheld).map(({ path }) => path)].filter(isNew),
     nested: nested.filter((path) => isNew(path) && !isNeverTracked(path)),
   };

@@ -6,7 +6,7 @@ import { nulSplit, pathMatcher } from '../../../git/paths';
 import type { Settings } from '../../../workspace/settings';
 import { isWorthKeeping } from '../../landing/keep';
 import type { ProjectContext } from '../../store/journal';
-import { findInstalls, MANIFEST_GLOBS } from '../../worktrees/installs';
+import { findInstalls, MANIFEST } from '../../worktrees/installs';
 import { findLacking, otherSetUpHint } from '../../worktrees/lacking';
 import type { CheckoutFiles } from '../../worktrees/localFiles';
 import { worktreesFolder, worktreesIn } from '../../worktrees/location';
@@ -22,9 +22,7 @@ export async function worktreeWarnings(
 ): Promise<string[]> {
   if (lendsCheckout(settings)) return [];
   const { root } = project;
-  const manifests = nulSplit(
-    await git(root, ['ls-files', '-z', '--', ...MANIFEST_GLOBS.map((glob) => `:(glob)${glob}`)]),
-  );
+  const manifests = nulSplit(await git(root, ['ls-files', '-z'])).filter((path) => MANIFEST.test(path));
   const installs = settings.worktree.setup
     ? []
     : findInstalls({ root, manifests, project, environments: files.environments, commands: '' });
