@@ -6,15 +6,17 @@ import tseslint from 'typescript-eslint';
 
 // Each folder may import only those before it.
 const LAYERS = [
-  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'sandbox', 'agents', 'testRunners'],
+  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'github', 'sandbox', 'agents', 'testRunners'],
   ...[
     'protocol',
     'store',
     'present',
+    'branches',
     'session',
     'worktrees',
     'landing',
     'verify',
+    'pullRequest',
     'run',
     'operations',
     'index.ts',

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { findEditor } from '../test/support/editor/findEditor.mjs';
+import { findGh } from '../test/support/github/findGh.mjs';
 import { ROOT, run, runNpm } from './run.mjs';
 
 const VITEST = 'node_modules/vitest/vitest.mjs';
@@ -51,6 +52,7 @@ if (mentions(/support\/testProjects/))
     'ci',
     '--ignore-scripts',
   ]);
+if (usesEditor || mentions(/support\/github/)) findGh();
 if (usesEditor) await prepareEditor();
 if (usesEditor || mentions(/ralph\.vsix/)) runNpm(['run', 'package']);
 else if (mentions(/support\/(?:sandbox|testProjects)/)) run(process.execPath, ['esbuild.mjs']);

@@ -1,9 +1,13 @@
 # Builds each PRD that has stories left in a job of its own, and opens a pull request for each.
+# Putting the label "ralph" on an issue does the same for that issue alone.
 # GitHub starts no workflow for a pull request that a workflow has opened. Close and reopen it to start your CI.
-# Copy it to .github/workflows/. docs/parallel.md says what it needs.
+# Copy it to .github/workflows/. docs/pull-requests.md says what it needs.
 name: Ralph
 
-on: workflow_dispatch
+on:
+  workflow_dispatch:
+  issues:
+    types: [labeled]
 
 permissions:
   contents: read
@@ -12,8 +16,13 @@ env:
   RALPH_PACKAGE: ${{ vars.RALPH_PACKAGE }}
 
 jobs:
+  # No agent runs here, so this job may have the token to read an issue.
   list:
+    if: github.event_name != 'issues' || github.event.label.name == 'ralph'
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      issues: read
     outputs:
       prds: ${{ steps.list.outputs.prds }}
     steps:
@@ -25,10 +34,28 @@ jobs:
         run: npm install --global "$RALPH_PACKAGE"
       - name: List the PRDs that have stories left
         id: list
+        env:
+          ISSUE: ${{ github.event.issue.number }}
+          GH_TOKEN: ${{ github.token }}
         run: |
+          if [ -n "$ISSUE" ]; then
+            prd="tasks/prd-issue-$ISSUE.md"
+            mkdir -p tasks
+            printf '# Issue %s\n' "$ISSUE" > "$prd"
+            ralph import github "$ISSUE" --prd "$prd"
+            # An issue that is blocked, or is in a PRD already, has not been added.
+            grep -q "GH-$ISSUE" "$prd" || { echo 'prds=[]' >> "$GITHUB_OUTPUT"; exit; }
+            echo "prds=[{\"path\":\"$prd\"}]" >> "$GITHUB_OUTPUT"
+            exit
+          fi
           ralph list --json > "$RUNNER_TEMP/prds.json"
           prds=$(node -p 'JSON.stringify(require(process.argv[1]).prds.filter((prd) => prd.done < prd.stories && !prd.stateIn))' "$RUNNER_TEMP/prds.json")
           echo "prds=$prds" >> "$GITHUB_OUTPUT"
+      - uses: actions/upload-artifact@v4
+        if: github.event_name == 'issues'
+        with:
+          name: issue
+          path: tasks/prd-issue-${{ github.event.issue.number }}.md
 
   build:
     needs: list
@@ -44,6 +71,11 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - uses: actions/download-artifact@v4
+        if: github.event_name == 'issues'
+        with:
+          name: issue
+          path: tasks
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -64,8 +96,9 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           mkdir "$RUNNER_TEMP/work"
-          ralph report | tee "$RUNNER_TEMP/work/report.md" >> "$GITHUB_STEP_SUMMARY"
+          ralph report >> "$GITHUB_STEP_SUMMARY"
           if [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ]; then
+            ralph pr "$PRD" --dry-run > "$RUNNER_TEMP/work/description.md"
             git branch --show-current > "$RUNNER_TEMP/work/branch"
             git bundle create "$RUNNER_TEMP/work/commits.bundle" "$GITHUB_SHA..HEAD"
           fi
@@ -79,7 +112,7 @@ jobs:
   # Only this job may push. It has a fresh checkout, so no hook or program that an agent wrote runs with its token.
   publish:
     needs: [list, build]
-    if: ${{ !cancelled() && needs.list.outputs.prds != '[]' }}
+    if: ${{ !cancelled() && needs.list.result == 'success' && needs.list.outputs.prds != '[]' }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -105,4 +138,4 @@ jobs:
           # The name comes from the agent's job, so it may only make a new branch.
           git fetch "$work/commits.bundle" HEAD
           git push --no-verify --force-with-lease="refs/heads/$branch:" origin "FETCH_HEAD:refs/heads/$branch"
-          head -c 60000 "$work/report.md" | gh pr create --head="$branch" --base="$GITHUB_REF_NAME" --title="Ralph: $PRD" --body-file -
+          gh pr create --head="$branch" --base="$GITHUB_REF_NAME" --title="Ralph: $PRD" --body-file - < "$work/description.md"

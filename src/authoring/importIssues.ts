@@ -1,14 +1,13 @@
 /** Turns GitHub issues into stories. */
 import * as z from 'zod/mini';
-import { RalphError } from '../base/errors';
+import { messageOf, RalphError } from '../base/errors';
 import { tryParseJson } from '../base/json';
-import { count } from '../base/text';
-import type { Issue } from '../prd/issues';
-import { draftOfIssue, issueOf } from '../prd/issues';
+import { count, listed } from '../base/text';
+import { gh, readAnswer } from '../github/gh';
+import { draftOfIssue, type Issue, issueOf } from '../prd/issues';
 import { parsePrd } from '../prd/parse';
 import { applyEdits, editBetween } from '../prd/text';
 import { insertEdit, nextDraft } from '../prd/write';
-import { gh } from '../process/gh';
 import { readText, relativePath } from '../workspace/files';
 import { freePrdPath, isTemplate, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
@@ -32,12 +31,15 @@ export interface Imported {
 
 const MOST_ISSUES = 999;
 const FIELDS = '--json=number,title,body,url';
+
+const blockersSchema = z.array(z.object({ url: z.string(), state: z.string() }));
 const issuesSchema = z.array(
   z.object({
     number: z.number(),
     title: z.string(),
     body: z.string(),
     url: z.string().check(z.regex(/^https:\/\/\S+$/)),
+    blockedBy: z.nullish(z.union([blockersSchema, z.object({ nodes: blockersSchema })])),
   }),
 );
 
@@ -59,14 +61,18 @@ export async function fetchIssues(
   if (numbers.length + filters.length === 0)
     throw new RalphError('Say which issues to import: by number, by label or by milestone.');
 
-  const ask = async (...args: string[]): Promise<unknown> =>
-    tryParseJson(
-      await gh(
-        ['issue', ...args, FIELDS, ...(repo ? [`--repo=${repo}`] : [])],
-        'gh could not read the issues',
-        { cwd: folder, signal },
-      ),
-    );
+  let fields = `${FIELDS},blockedBy`;
+  const ask = async (...args: string[]): Promise<unknown> => {
+    try {
+      const all = ['issue', ...args, fields, ...(repo ? [`--repo=${repo}`] : [])];
+      return tryParseJson(await gh(all, 'gh could not read the issues', { cwd: folder, signal }));
+    } catch (error) {
+      // An older gh, or an older GitHub Enterprise, knows no blockers.
+      if (fields === FIELDS || !messageOf(error).includes('blockedBy')) throw error;
+      fields = FIELDS;
+      return ask(...args);
+    }
+  };
   // gh fetches page after page up to the limit, which is 30 unless it is given.
   const answers =
     filters.length > 0
@@ -78,8 +84,12 @@ export async function fetchIssues(
     );
   for (const number of numbers) answers.push(await ask('view', number.replace('#', '')));
 
-  const issues = issuesSchema.safeParse(answers).data;
-  if (!issues) throw new RalphError('gh gave an answer that Ralph cannot read. Update gh, and try again.');
+  const issues = readAnswer(issuesSchema, answers).map(({ blockedBy, ...issue }) => ({
+    ...issue,
+    blockers: (Array.isArray(blockedBy) ? blockedBy : (blockedBy?.nodes ?? [])).flatMap(({ url, state }) =>
+      state.toUpperCase() === 'OPEN' ? url : [],
+    ),
+  }));
   const pull = issues.find(({ url }) => !/\/issues\/\d+$/.test(url));
   if (pull) throw new RalphError(`#${pull.number} is a pull request. Leave it out.`);
   return [...new Map(issues.map((issue) => [issue.url, issue])).values()].sort((a, b) => a.number - b.number);
@@ -102,7 +112,21 @@ export function importIssues(
       prd.stories.map((story) => issueOf(story)?.url),
     ),
   );
-  const fresh = issues.filter(({ url }) => !known.has(url));
+  const unknown = issues.filter(({ url }) => !known.has(url));
+  const ids = new Map(file?.prd.stories.map((story) => [issueOf(story)?.url, story.id]));
+  // A story can wait only for one of its own PRD.
+  let fresh = unknown;
+  const canWait = ({ blockers }: Issue): boolean =>
+    blockers.every((url) => ids.has(url) || fresh.some((each) => each.url === url));
+  while (!fresh.every(canWait)) fresh = fresh.filter(canWait);
+  const held = unknown
+    .filter((issue) => !fresh.includes(issue))
+    .map(
+      ({ number, blockers }) =>
+        ` #${number} is left out, because it is blocked by ${listed(blockers)}. Import it with that, or once that is closed.`,
+    )
+    .join('');
+  if (fresh.length === 0 && held) return { message: held.trim() };
   if (issues.length === 0) return { message: 'No open issue matches.' };
   if (fresh.length === 0)
     return { message: `Nothing is new: ${count(issues.length, 'issue is', 'issues are')} imported already.` };
@@ -115,19 +139,23 @@ export function importIssues(
     (isTemplate(readText(templatePath(project))) ? templatePath(project) : freePrdPath(project));
   const prd = file && !isTemplate(file.prd.text) ? file.prd : parsePrd('# GitHub issues\n', 'markdown');
   const taken = new Set(prd.stories.map(({ id }) => id.toUpperCase()));
-  const drafts = fresh.map((issue, index) => {
+  for (const { number, url } of fresh) {
     // Another repository may have an issue of the same number.
-    let id = `GH-${issue.number}`;
-    for (let suffix = 2; taken.has(id); suffix++) id = `GH${suffix}-${issue.number}`;
-    const draft = nextDraft(prd, id, '');
-    return draftOfIssue(issue, { ...draft, priority: draft.priority && draft.priority + index });
+    let id = `GH-${number}`;
+    for (let suffix = 2; taken.has(id); suffix++) id = `GH${suffix}-${number}`;
+    ids.set(url, id);
+  }
+  const drafts = fresh.map((issue, index) => {
+    const draft = nextDraft(prd, ids.get(issue.url) ?? '', '');
+    const dependsOn = issue.blockers.flatMap((url) => ids.get(url) ?? []);
+    return draftOfIssue(issue, { ...draft, dependsOn, priority: draft.priority && draft.priority + index });
   });
   const edit = insertEdit(prd, drafts);
   const before = file?.prd.text ?? readText(path);
   const edits = prd === file?.prd ? [edit] : [editBetween(before ?? '', applyEdits(prd.text, [edit]))];
-  const skipped = issues.length - fresh.length;
+  const skipped = issues.length - unknown.length;
   return {
     proposal: { path, before, edits },
-    message: `Added ${count(fresh.length, 'issue')} to ${relativePath(project.folder, path)}.${skipped > 0 ? ` ${count(skipped, 'was', 'were')} imported already.` : ''}`,
+    message: `Added ${count(fresh.length, 'issue')} to ${relativePath(project.folder, path)}.${skipped > 0 ? ` ${count(skipped, 'was', 'were')} imported already.` : ''}${held}`,
   };
 }

@@ -7,6 +7,7 @@ export const QUESTION_CODES = [
   'dirty-tree',
   'unfinished-work',
   'json-twin',
+  'foreign-branch',
   'checks-fail-already',
   'unknown-commands',
   'widens-sandbox',
@@ -32,6 +33,11 @@ const codeOnly = z.object({
     'cannot-start',
     'setup-failed',
     'in-the-way',
+    // Another try may well work.
+    'remote-failed',
+    'rate-limit',
+    'not-github',
+    'needs-sync',
     // The user has changed the config in answer to a question, so the run starts again.
     'starts-again',
     'long-wait',

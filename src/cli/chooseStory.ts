@@ -7,7 +7,7 @@ import { findPrds } from '../workspace/discover';
 import { relativePath } from '../workspace/files';
 import { type PrdFile, readPrd, readPrdIfPossible } from '../workspace/prdFile';
 import { withoutTwins } from '../workspace/twins';
-import { choosePrd, type PrdFlag } from './choosePrd';
+import { choosePrd, namedPrds, type PrdFlag } from './choosePrd';
 import { shownPath } from './output';
 
 export interface ChosenStory {
@@ -16,8 +16,23 @@ export interface ChosenStory {
   view: StoryView;
 }
 
+/** For the PRDs that Ralph finds, those of the last run, and these. */
+export async function readGitForAll(ralph: RalphProject, paths: readonly string[] = []): Promise<void> {
+  const { project, state } = ralph;
+  if (!state.run) return;
+  const found = await findPrds(project);
+  const others = [...new Set([...paths, ...state.run.start.prds.map((name) => resolve(project.root, name))])]
+    .filter((path) => !found.some((file) => file.path === path))
+    .flatMap(
+      (path) => readPrdIfPossible(path, state.prds.get(relativePath(project.root, path))?.settings) ?? [],
+    );
+  await ralph.readGit([...found, ...others]);
+}
+
 /** The PRD that is named, else those of the last run, else the obvious one. */
-export async function lastPrds({ project, state }: RalphProject, flags: PrdFlag): Promise<PrdFile[]> {
+export async function lastPrds(ralph: RalphProject, flags: PrdFlag): Promise<PrdFile[]> {
+  await readGitForAll(ralph, namedPrds(ralph.project, [], flags));
+  const { project, state } = ralph;
   const names = flags.prd ? [] : (state.run?.start.prds ?? []);
   const files = names.flatMap(
     (name) => readPrdIfPossible(resolve(project.root, name), state.prds.get(name)?.settings) ?? [],

@@ -25,6 +25,7 @@ export interface RunFlags extends AgentFlags {
   json?: boolean;
   all?: boolean;
   afresh?: boolean;
+  pr?: boolean;
   story?: string;
   task?: string;
   detach?: boolean;
@@ -112,6 +113,7 @@ export function withRunFlags(command: Command): Command {
     .option('--story <id>', 'run only this story')
     .option('--task <text>', 'plan this as a new PRD, and run it', nonEmpty)
     .option('--all', 'every PRD that has stories left, each on its own branch')
+    .option('--pr', 'then open a pull request, and follow it until it is merged or closed')
     .option('--afresh', 'build a PRD again, and keep its unmerged branch as <branch>-earlier');
 }
 

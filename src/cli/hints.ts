@@ -31,6 +31,8 @@ function hintFor(problem: Problem): string | undefined {
       return `"ralph split ${problem.story}" has an agent split it.`;
     case 'needs-commits':
       return 'Leave out --no-commit.';
+    case 'needs-sync':
+      return '"ralph sync" brings the branch up to date.';
     case 'busy':
       return '"ralph stop" ends it.';
     case 'no-run':

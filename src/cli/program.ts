@@ -107,8 +107,8 @@ function addStoryCommands(program: Command): void {
   withPrdFlag(add('retry <id>', 'make a failed or skipped story pending')).option(...NOTE_FLAG);
   withRefineFlags(
     commandsIn(program, () => import('./commands/run'))(
-      'refine <id>',
-      'build a follow-up to a done story, as a commit of its own',
+      'refine [id]',
+      'build a follow-up to a done story, or to the whole PRD, as a commit of its own',
     ),
   ).requiredOption('--note <text>', 'what should change');
   withPrdFlag(add('skip <id>', 'leave a story out'));
@@ -130,10 +130,20 @@ function addResultCommands(program: Command): void {
   withCheckFlag(
     withPrdFlag(merge('merge [prds...]', 'check and merge the branches of finished PRDs')),
   ).option('--all', 'every finished branch');
-  withPrdFlag(add('pr [prd]', 'push the branch and open a pull request with the report')).option(
-    '-y, --yes',
-    'create a branch without asking if the work is on the default branch',
-  );
+  withPrdFlag(
+    commandsIn(program, () => import('./commands/pr'))('pr [prd]', 'push the branch and open a pull request'),
+  )
+    .option('--base <branch>', 'the branch to merge into; by default, the one that the work began on')
+    .option('--draft', 'open it as a draft')
+    .option('--title <text>', "its title; by default, the PRD's")
+    .option('--dry-run', 'print its description, and push nothing')
+    .option('-y, --yes', 'create a branch without asking if the work is on one that others share');
+  withRefineFlags(
+    commandsIn(program, () => import('./commands/run'))(
+      'sync [prd]',
+      "take in a branch's new commits, conflicts, review comments and failed checks",
+    ),
+  ).option('--follow', 'repeat until the pull request is merged or closed');
 }
 
 function addOtherCommands(program: Command): void {

@@ -2,9 +2,9 @@
 import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
 import { relativePath } from '../workspace/files';
-import type { Overrides } from '../workspace/runOptions';
 import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
+import type { Overrides } from '../workspace/runOptions';
 import type * as Operations from './operations';
 import type { SandboxTrial } from './operations/trySandbox';
 import type { Hints } from './present/describe';
@@ -14,7 +14,15 @@ import type { StoryView } from './present/stories';
 import type { JournalEntry } from './protocol/events';
 import type { Approval, Decided, RunResult } from './protocol/outcome';
 import type { RunClient, RunPreview, RunRequest } from './protocol/requests';
-import type { Cleaned, FileChange, LiveWork, Mergeable, MergeStop, PullRequest } from './protocol/results';
+import type {
+  Cleaned,
+  FileChange,
+  LiveWork,
+  Mergeable,
+  MergeStop,
+  PullRequest,
+  PullRequestChoices,
+} from './protocol/results';
 import type { AskedQuestion, JournalState } from './protocol/state';
 import type { AttemptRecord } from './protocol/storyRecord';
 import type { StoryRef } from './protocol/values';
@@ -173,8 +181,8 @@ export class RalphProject {
   }
 
   /** Returns what to tell the user. */
-  async revert(story: StoryRef, signal: AbortSignal): Promise<string> {
-    return (await operations()).revertStory(this.context, story, signal);
+  async revert(story: StoryRef, client: RunClient): Promise<string> {
+    return (await operations()).revertStory(this.context, story, client);
   }
 
   /** Returns what to tell the user. */
@@ -227,17 +235,14 @@ export class RalphProject {
     return (await operations()).reportPage(this.context, path, changes);
   }
 
-  /** Asks git whether the user has merged work that waited. It starts no process where none waits. */
-  async noticeMerges(files?: readonly PrdFile[]): Promise<void> {
-    const { prds } = this.state;
-    const records =
-      files?.flatMap(({ path }) => prds.get(relativePath(this.project.root, path)) ?? []) ?? prds.values();
-    const waiting = records.flatMap(({ prd, unmerged }) => (unmerged.length > 0 ? prd : []));
-    if (waiting.length > 0) await (await operations()).noticeMerges(this.context, waiting);
+  /** Asks git where the work on these PRDs is now, which the views then go by. Returns whether that may have changed. */
+  async readGit(files: readonly PrdFile[]): Promise<boolean> {
+    return this.state.run !== undefined && (await import('./branches/readGit')).readGit(this.context, files);
   }
 
-  async mergeable(files: readonly PrdFile[]): Promise<Mergeable[]> {
-    return (await operations()).mergeable(this.context, files);
+  /** `withMissing` adds the PRDs that only their branches have. */
+  async mergeable(files: readonly PrdFile[], withMissing?: boolean): Promise<Mergeable[]> {
+    return (await operations()).mergeable(this.context, files, withMissing);
   }
 
   async changesOn(branch: string): Promise<FileChange[]> {
@@ -257,13 +262,13 @@ export class RalphProject {
     return (await operations()).beginManualMerge(this.context, branch);
   }
 
-  async draftPullRequest(file: PrdFile): Promise<PullRequest> {
-    return (await operations()).draftPullRequest(this.context, file);
+  async draftPullRequest(file: PrdFile, choices?: PullRequestChoices): Promise<PullRequest> {
+    return (await operations()).draftPullRequest(this.context, file, choices);
   }
 
   /** Returns the pull request's address. */
-  async openPullRequest(draft: PullRequest): Promise<string> {
-    return (await operations()).openPullRequest(this.context, draft);
+  async openPullRequest(file: PrdFile, draft: PullRequest, signal: AbortSignal): Promise<string> {
+    return (await operations()).openPullRequest(this.context, file, draft, signal);
   }
 
   async clean(

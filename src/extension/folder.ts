@@ -26,7 +26,7 @@ const WINDOW_CLOSED = new RunEnd(
   { code: 'window-closed' },
 );
 const POLL_MS = 200;
-const MERGE_POLL_MS = 5000;
+const GIT_POLL_MS = 5000;
 
 /** One workspace folder: its PRDs, and whatever runs them, in this window or in a terminal. */
 export class Folder implements vscode.Disposable {
@@ -46,10 +46,8 @@ export class Folder implements vscode.Disposable {
   /** PRDs in no usual place, which the user has opened. */
   private readonly opened = new Set<string>();
   private readonly poll = setInterval(() => this.sync(), POLL_MS);
-  private readonly mergePoll = setInterval(() => {
-    // The next poll tries again, so a git that is busy is not worth a message.
-    if (vscode.workspace.isTrusted) this.engine.noticeMerges(this.prds).catch(() => undefined);
-  }, MERGE_POLL_MS);
+  private readonly gitPoll = setInterval(() => void this.readGit(), GIT_POLL_MS);
+  private isReadingGit = false;
 
   constructor(
     readonly workspaceFolder: vscode.WorkspaceFolder,
@@ -87,6 +85,15 @@ export class Folder implements vscode.Disposable {
     ];
     this.sync();
     this.changed();
+    void this.readGit();
+  }
+
+  private async readGit(): Promise<void> {
+    if (!vscode.workspace.isTrusted || this.isReadingGit) return;
+    this.isReadingGit = true;
+    // The next poll tries again, so a git that is busy is not worth a message.
+    if (await this.engine.readGit(this.prds).catch(() => false)) this.changed();
+    this.isReadingGit = false;
   }
 
   /** Reads the known PRDs again. */
@@ -211,7 +218,7 @@ export class Folder implements vscode.Disposable {
 
   dispose(): void {
     clearInterval(this.poll);
-    clearInterval(this.mergePoll);
+    clearInterval(this.gitPoll);
     this.following.dispose();
     this.feed?.dispose();
     this.ownRun?.abort(WINDOW_CLOSED);

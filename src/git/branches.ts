@@ -20,11 +20,26 @@ export async function freeBranch(
 }
 
 /** For a branch that is checked out nowhere. False if it is no longer at `from`; '' means that it is new. */
-export async function moveBranch(root: string, branch: string, from: string, to: string): Promise<boolean> {
-  return (
-    (await unlessRefused(git(root, ['update-ref', '-m', 'ralph', `refs/heads/${branch}`, to, from]))) !==
-    undefined
+export async function moveBranch(
+  root: string,
+  branch: string,
+  from: string,
+  to: string,
+  message = 'ralph',
+): Promise<boolean> {
+  const args = ['update-ref', '-m', message, `refs/heads/${branch}`, to, from];
+  return (await unlessRefused(git(root, args))) !== undefined;
+}
+
+/** Newest first. */
+export async function reflogOf(root: string, ref: string): Promise<{ commit: string; message: string }[]> {
+  const log = await unlessRefused(
+    git(root, ['log', '--walk-reflogs', '-2000', '--format=%H %gs', ref, '--']),
   );
+  return Array.from(log?.matchAll(/^(\w+) (.*)/gm) ?? [], ([, commit = '', message = '']) => ({
+    commit,
+    message,
+  }));
 }
 
 export async function currentBranch(root: string): Promise<string | undefined> {

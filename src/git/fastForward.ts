@@ -55,7 +55,7 @@ export async function fastForward(
   isGitAtWork: () => boolean,
 ): Promise<MoveResult> {
   const checkout = checkoutAt(move.root);
-  if (!checkout) return { is: 'blocked', by: `The missing checkout ${move.root}` };
+  if (!checkout) return { is: 'blocked', by: `the missing checkout ${move.root}` };
   writeState(record, JSON.stringify(move));
   try {
     writeFileSync(lockOf(checkout), LOCK_MARK, { flag: 'wx' });
@@ -96,18 +96,22 @@ async function moveUnderLock(
   ]);
   const [tip, headRef] = head?.split('\n') ?? [];
   if (isBranchHeld(checkout, ref.replace('refs/heads/', '')))
-    return { is: 'blocked', by: 'Your rebase or bisect' };
-  if (headRef !== ref && ref === 'HEAD') return { is: 'blocked', by: 'Your switch to a branch' };
+    return { is: 'blocked', by: 'your rebase or bisect' };
+  if (headRef !== ref && ref === 'HEAD') return { is: 'blocked', by: 'your switch to a branch' };
   if (headRef !== ref) return { is: (await moveRefs(move)) ? 'moved' : 'stale' };
 
   const operation = operationInProgress(checkout);
-  if (operation) return { is: 'blocked', by: `Your ${operation}` };
+  if (operation) return { is: 'blocked', by: `your ${operation}` };
   if (tip !== from && !(isRepeat && tip === to)) return { is: 'stale' };
 
   copyIndex(join(gitDir, 'index'), index);
   const own = move.own.map(({ path }) => path);
   const inTheWay = await moveFiles(root, index, move, changes, own);
-  if (inTheWay) return { is: 'blocked', by: `Your uncommitted ${listed(inTheWay) || 'changes'}` };
+  if (inTheWay)
+    return {
+      is: 'blocked',
+      by: `your uncommitted ${listed(inTheWay) || `changes to ${listed(changes.map(({ path }) => path).filter((path) => !own.includes(path)))}`}`,
+    };
   if (tip === from && !(await moveRefs(move))) {
     const back = { from: to, to: from };
     await moveFiles(root, index, back, await changesIn(root, back), own);

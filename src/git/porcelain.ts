@@ -32,7 +32,3 @@ export async function commitPaths(root: string, paths: readonly string[], messag
   await git(root, ['update-index', '--add', '--remove', '-z', '--stdin'], { input: nulJoined(paths) });
   await porcelain(root, 'commit').commit(message, ['--allow-empty']);
 }
-
-export async function pushBranch(root: string, remote: string, branch: string): Promise<void> {
-  await porcelain(root, 'push').push(remote, `refs/heads/${branch}`, ['--set-upstream']);
-}

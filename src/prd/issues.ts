@@ -8,6 +8,8 @@ export interface Issue {
   title: string;
   body: string;
   url: string;
+  /** The addresses of the open issues that it waits for. */
+  blockers: string[];
 }
 
 const ISSUE_LINE = /^Issue: <(https:\/\/[\w.:-]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+))>$/m;

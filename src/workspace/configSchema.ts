@@ -93,6 +93,17 @@ export const configSchema = z.strictObject({
     })
     .prefault({})
     .describe('How a worktree is prepared.'),
+  pullRequest: z
+    .strictObject({
+      base: text.optional().describe('The branch to merge into. By default, the one that the work began on.'),
+      draft: z.boolean().default(false).describe('Whether a pull request is opened as a draft.'),
+      trust: z
+        .array(text)
+        .default([])
+        .describe('Accounts without write access, such as review bots, whose comments may reach an agent.'),
+    })
+    .prefault({})
+    .describe('How pull requests are opened and followed.'),
   rules: z
     .strictObject(Object.fromEntries(RULES.map(({ name }) => [name, severity.optional()])))
     .default({})

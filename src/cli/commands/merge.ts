@@ -15,7 +15,10 @@ export async function merge(
   const ralph = openProject('.');
   const { project } = ralph;
   const named = namedPrds(project, paths, flags).map((path) => ({ path, prd: readPrd(path) }));
-  const found = await ralph.mergeable(named.length > 0 ? named : withoutTwins(await findPrds(project)));
+  const found = await ralph.mergeable(
+    named.length > 0 ? named : withoutTwins(await findPrds(project)),
+    named.length === 0,
+  );
   if (found.length > 1 && named.length === 0 && !flags.all) {
     throw new RalphError(
       [

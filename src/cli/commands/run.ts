@@ -10,11 +10,11 @@ import type { Overrides } from '../../workspace/runOptions';
 import { withoutTwins } from '../../workspace/twins';
 import { confirm, hasTerminal, interruption } from '../ask';
 import { choosePrd, namedPrds, noPrdMessage } from '../choosePrd';
-import { chooseStory } from '../chooseStory';
+import { chooseStory, lastPrds } from '../chooseStory';
 import { confirmPlan } from '../confirmPlan';
 import { EXIT_CODES } from '../exitCodes';
 import { overridesOf, type RunFlags, wholeNumber } from '../flags';
-import { print, printError } from '../output';
+import { print, printError, shownPath } from '../output';
 import { printDiff, readOnlyAgentRequest } from '../propose';
 import { finishRun, showRun } from '../showRun';
 import { inTerminal } from '../terminalClient';
@@ -42,13 +42,15 @@ export async function run(paths: string[], flags: RunFlags): Promise<number> {
     overrides: overridesOf(flags),
     onOwnBranches,
     startsAfresh: flags.afresh,
+    opensPullRequest: flags.pr,
   };
   if (prds.length > 1 && !flags.json) request.prds = await confirmPlan(ralph, request, flags.yes);
   if (request.prds.length === 0) throw new RalphError('Nothing was run.');
   return startRun(ralph, request, flags);
 }
 
-export async function refine(id: string, flags: RunFlags & { note: string }): Promise<number> {
+export async function refine(id: string | undefined, flags: RunFlags & { note: string }): Promise<number> {
+  if (id === undefined) return continuePrd(flags, { refinement: flags.note });
   for (const line of await openProject('.').recover(interruption())) printError(line);
   const { ralph, file, view } = await chooseStory(id, flags);
   const { optional } = ralph.state.prds.get(view.ref.prd)?.settings ?? {};
@@ -62,6 +64,20 @@ export async function refine(id: string, flags: RunFlags & { note: string }): Pr
     { prds: [file.path], story: view.story.id, refinement: flags.note, overrides },
     flags,
   );
+}
+
+export function sync(named: string | undefined, flags: RunFlags & { follow?: boolean }): Promise<number> {
+  return continuePrd({ ...flags, prd: named ?? flags.prd }, { sync: flags.follow ? 'follow' : 'once' });
+}
+
+/** More work on the PRD that is named, or else on that of the last run. */
+async function continuePrd(flags: RunFlags, work: Pick<RunRequest, 'refinement' | 'sync'>): Promise<number> {
+  const ralph = openProject('.');
+  for (const line of await ralph.recover(interruption())) printError(line);
+  const prds = (await lastPrds(ralph, flags)).map(({ path }) => path);
+  if (prds.length > 1)
+    throw new RalphError(`Name one of these PRDs with --prd: ${prds.map(shownPath).join(', ')}.`);
+  return startRun(ralph, { prds, overrides: overridesOf(flags), ...work }, flags);
 }
 
 export async function startRun(ralph: RalphProject, given: RunRequest, flags: RunFlags): Promise<number> {
@@ -88,7 +104,11 @@ async function runTask(ralph: RalphProject, paths: string[], task: string, flags
   if (!flags.json) printDiff(proposal);
   if (hasTerminal() && !(await confirm('Run these stories?', flags.yes))) return EXIT_CODES.unfinished;
   writeProposals([proposal]);
-  const request = { prds: [proposal.path], overrides: taskOverrides(project, overridesOf(flags)) };
+  const request = {
+    prds: [proposal.path],
+    overrides: taskOverrides(project, overridesOf(flags)),
+    opensPullRequest: flags.pr,
+  };
   return startRun(ralph, request, flags);
 }
 

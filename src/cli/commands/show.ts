@@ -2,12 +2,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { RalphError } from '../../base/errors';
 import { openProject } from '../../engine';
-import { confirm } from '../ask';
 import { namedPrds, type PrdFlag } from '../choosePrd';
-import { chooseStory, lastPrds } from '../chooseStory';
-import { EXIT_CODES } from '../exitCodes';
+import { chooseStory, readGitForAll } from '../chooseStory';
 import { type AgentFlags, overridesOf } from '../flags';
-import { print, printError, write } from '../output';
+import { print, write } from '../output';
 
 export async function log(id: string | undefined, flags: PrdFlag): Promise<number> {
   const ralph = openProject('.');
@@ -46,22 +44,8 @@ export async function report(
   flags: PrdFlag & { run?: string | true },
 ): Promise<number> {
   const ralph = openProject('.');
-  await ralph.noticeMerges();
+  await readGitForAll(ralph);
   if (flags.run) write(await ralph.reportOfRun(flags.run === true ? undefined : flags.run));
   else write(await ralph.report(namedPrds(ralph.project, [named], flags)[0]));
-  return 0;
-}
-
-export async function pr(named: string | undefined, flags: PrdFlag & { yes?: boolean }): Promise<number> {
-  const ralph = openProject('.');
-  for (const file of await lastPrds(ralph, { prd: named ?? flags.prd })) {
-    const draft = await ralph.draftPullRequest(file);
-    const { madeFrom, branch } = draft;
-    const question = `The work is on ${madeFrom ?? ''}, which Ralph does not push. Make the branch ${branch} from it, and open the pull request from that?`;
-    if (madeFrom && !(await confirm(question, flags.yes))) return EXIT_CODES['not-started'];
-    const address = await ralph.openPullRequest(draft);
-    printError(`Pushed ${madeFrom ? 'the new branch ' : ''}${branch} to ${draft.remote}.`);
-    print(address);
-  }
   return 0;
 }

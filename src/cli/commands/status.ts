@@ -2,6 +2,8 @@ import { paint, plainText } from '../../base/terminalText';
 import { count, joinParts, oneLine, shorten } from '../../base/text';
 import { openProject } from '../../engine';
 import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
+import { pullRequestText } from '../../engine/present/prdView';
+import type { PullRequestState } from '../../engine/protocol/values';
 import { isUnreadable, openWorkIn } from '../../prd/readable';
 import { defaultPrds, findAll, trackersIn } from '../../workspace/discover';
 import type { PrdFile } from '../../workspace/prdFile';
@@ -29,8 +31,8 @@ export async function status(
   // Stories out of a file that could not be read to its end would be a guess.
   if (isUnreadable(prd))
     throw (await import('../../workspace/problems')).unreadablePrdError(shownPath(path), prd);
-  await ralph.noticeMerges([{ path, prd }]);
-  const { name, stories: views, done, unmergedOn } = ralph.viewOf({ path, prd });
+  await ralph.readGit([{ path, prd }]);
+  const { name, stories: views, done, unmergedOn, record } = ralph.viewOf({ path, prd });
   const next = nextView(views)?.story.id ?? null;
   if (flags.json) {
     const stories = views.map((view) => {
@@ -56,6 +58,7 @@ export async function status(
       prd.options.tag !== undefined && `tag: ${plainText(prd.options.tag)}`,
       `${done}/${views.length} ${progressBar(done, views.length)}`,
       unmergedOn && `not merged: ${plainText(unmergedOn)}`,
+      record?.pullRequest && pullRequestText(record.pullRequest),
       next !== null && `next: ${next}`,
     ]),
   );
@@ -85,11 +88,13 @@ interface Listed {
   stateIn?: string;
   workflow?: string;
   tag?: string;
+  pullRequest?: PullRequestState;
 }
 
 export async function list({ json }: { json?: boolean }): Promise<number> {
   const ralph = openProject('.');
   const found = await findAll(ralph.project);
+  await ralph.readGit([...found.prds, ...found.taskLists]);
   const describe = (file: PrdFile): Listed => {
     const views = ralph.storiesOf(file);
     const twin = jsonTwinOf(file, found.prds);
@@ -101,6 +106,7 @@ export async function list({ json }: { json?: boolean }): Promise<number> {
       stateIn: twin && shownPath(twin.path),
       workflow: file.prd.workflow?.name,
       tag: file.prd.options.tag,
+      pullRequest: ralph.viewOf(file).record?.pullRequest,
     };
   };
   const taskLists = found.taskLists.map(describe);
@@ -110,13 +116,20 @@ export async function list({ json }: { json?: boolean }): Promise<number> {
   else if (all.length === 0) print(noPrdMessage());
   else {
     printTable(
-      all.map(({ path, branch, stories, done, stateIn, workflow, tag }) => [
+      all.map(({ path, branch, stories, done, stateIn, workflow, tag, pullRequest }) => [
         path,
         `${done}/${stories}`,
         progressBar(done, stories),
         paint(
           'dim',
-          stateIn ? `its state is in ${stateIn}` : joinParts([workflow, tag && `tag: ${tag}`, branch ?? '']),
+          stateIn
+            ? `its state is in ${stateIn}`
+            : joinParts([
+                workflow,
+                tag && `tag: ${tag}`,
+                branch ?? '',
+                pullRequest && pullRequestText(pullRequest),
+              ]),
         ),
       ]),
     );

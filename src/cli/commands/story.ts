@@ -59,7 +59,7 @@ export async function skip(id: string, flags: PrdFlag): Promise<number> {
 
 export async function revert(id: string, flags: PrdFlag): Promise<number> {
   const { ralph, view } = await chooseStory(id, flags);
-  print(await ralph.revert(view.ref, interruption()));
+  print(await inTerminal(ralph, {}, (client) => ralph.revert(view.ref, client)));
   return 0;
 }
 

@@ -44,7 +44,7 @@ export async function advanceBranch(
     if (Date.now() - started < GIT_PATIENCE_MS) continue;
     if (holder === undefined && branch !== undefined && !isBranchHeld(checkout, branch))
       return { is: (await moveRefs(move)) ? 'moved' : 'stale' };
-    return { is: 'blocked', by: 'Another git command, or an index.lock that one has left,' };
+    return { is: 'blocked', by: 'another git command, or an index.lock that one has left' };
   }
 }
 

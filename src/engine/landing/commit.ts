@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RalphError } from '../../base/errors';
-import { oneLine, shorten } from '../../base/text';
+import { asSentence, oneLine, shorten } from '../../base/text';
 import { isOn, readGitConfig } from '../../git/config';
 import { git, GitError } from '../../git/git';
 import { commitTree } from '../../git/history';
@@ -181,6 +181,30 @@ export async function commitAsUser(
 
 function refusedCommit(name: string, output: string): RalphError {
   return new RalphError(
-    `Git refused the commit for ${name}: ${shorten(oneLine(output), 400) || 'a hook failed and printed nothing.'} Fix the hook or the signing, or set "commitMessage" in the config.`,
+    `Git refused the commit for ${name}: ${asSentence(shorten(oneLine(output), 400) || 'a hook failed and printed nothing')} Fix the hook or the signing, or set "commitMessage" in the config.`,
   );
+}
+
+/** Commits a merge once `check` finds nothing, also in what a hook has made of it. */
+export async function commitChecked(
+  session: RepoSession,
+  slot: Slot,
+  { message, ...merge }: Pick<CommitRequest, 'candidate' | 'branch' | 'paths'> & { message: string },
+  log: AgentLog,
+  check: (commit: string) => Promise<Failure | undefined>,
+): Promise<string | Failure> {
+  const request = {
+    ...merge,
+    files: [],
+    messages: [message, `chore: ${message.toLowerCase()}`],
+    name: 'the merge',
+  };
+  for (let { candidate } = merge, mayRewrite = true; ; mayRewrite = false) {
+    const failure = await check(candidate.commit);
+    if (failure) return failure;
+    const made = await makeCommit(session, slot, { ...request, candidate, mayRewrite }, log);
+    if (made.is !== 'rewritten') return made.is === 'made' ? made.commit : made.failure;
+    log.line('A git hook has changed the merge. Checking it again');
+    ({ candidate } = made);
+  }
 }

@@ -19,16 +19,35 @@ const COMMIT_TYPES = new Map([
 export interface Subject {
   type: string;
   title: string;
-  /** Why the commit was made. */
-  body?: string;
   /** Names the story in place of `Ralph-Story`. */
   trailer?: string;
+}
+
+interface CommitFacts {
+  story: Story;
+  subject?: Subject;
+  /** What was done, and why. */
+  body?: (string | undefined)[];
+  /** The comment that it answers. */
+  feedback?: string;
+  proof?: ProofLevel;
+  agent?: string;
+}
+
+/** No word of it may act as a trailer, close an issue, skip CI or mention somebody. */
+function paragraphOf(text: string): string {
+  return withoutClosingWords(shorten(oneLine(plainText(maskSecrets(text))), 700))
+    .replace(/\b(ralph-\w+|[\w-]+-by|breaking[ -]change|skip-checks):|\b(this reverts)(?= commit)/gi, '$1$2,')
+    .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)')
+    .replace(/(?<![\w`])@[\w/-]+/g, '`$&`')
+    .replace(/(?=.{73})(.{1,72}) (?![#;-])/g, '$1\n')
+    .replace(/^[#;-]+ ?/, '');
 }
 
 /** The message as it is; without its body; with its title in lower case, as commitlint wants; and with no capital at all. */
 export function messagesFor(
   session: RepoSession,
-  { story, subject, proof, agent }: { story: Story; subject?: Subject; proof?: ProofLevel; agent?: string },
+  { story, subject, body: paragraphs = [], feedback, proof, agent }: CommitFacts,
 ): string[] {
   const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
@@ -38,12 +57,12 @@ export function messagesFor(
     ...ids.map((id) => `${subject?.trailer ?? 'Ralph-Story'}: ${id}`),
     `Ralph-Agent: ${clean(agent ?? session.agent?.name ?? 'none')}`,
     `Ralph-Run: ${session.id}`,
+    ...(feedback ? [`Ralph-Feedback: ${clean(feedback)}`] : []),
     ...(proof ? [`Ralph-Proof: ${proof}`] : []),
   ].join('\n');
-  // As one line that starts with a label, no part of it can pass for a trailer or a comment.
-  const body = subject?.body
-    ? `The note was: ${withoutClosingWords(maskSecrets(shorten(clean(subject.body), 500)))}\n\n`
-    : '';
+  const body = paragraphs
+    .flatMap((text) => (text?.trim() && text !== story.title ? `${paragraphOf(text)}\n\n` : []))
+    .join('');
   const withTitle = (text: string, middle = ''): string =>
     `${fillPlaceholders(session.settings.commitMessage, { TYPE: type, STORY_ID: idsLabel(ids), STORY_TITLE: text })}\n\n${middle}${trailers}\n`;
   return [

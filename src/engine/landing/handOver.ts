@@ -23,6 +23,7 @@ export async function handOverPrd(session: Repository, prdFiles: PrdFiles, targe
   const files = (await prdFiles.changedIn(range)).filter(({ path }) => uncommitted.includes(path));
   const paths = files.map(({ path }) => path);
   if (paths.length === 0 || (await isAncestor(root, range.to, range.from))) return;
+  const { branch = '' } = target;
   await prdFiles.bringHome(files);
   if (
     (await unlessRefused(git(root, ['--literal-pathspecs', 'reset', '-q', range.to, '--', ...paths]))) !==
@@ -30,6 +31,6 @@ export async function handOverPrd(session: Repository, prdFiles: PrdFiles, targe
   )
     notice(
       session,
-      `${listed(paths)} is staged as ${target.branch ?? ''} has it, so that git can switch to that branch or merge it.`,
+      `Ralph has staged ${listed(paths)} as ${branch} has it, so that "git switch ${branch}" and "git merge --autostash ${branch}" work.`,
     );
 }

@@ -5,7 +5,8 @@ import { fileAt, mergeBases, type Range } from '../../git/history';
 import { mergeTexts } from '../../git/merge';
 import { pathMatcher } from '../../git/paths';
 import { ignoredAmong } from '../../git/status';
-import type { Prd } from '../../prd/model';
+import { findAgain } from '../../prd/ids';
+import type { Prd, Story } from '../../prd/model';
 import { withTicksOf } from '../../prd/write';
 import { untilGitIsQuiet } from '../../process/gitAtWork';
 import { decode, encode, encodingOf } from '../../workspace/encoding';
@@ -29,6 +30,8 @@ export class PrdFiles {
   /** How many stories agents have added. */
   addedByAgents = 0;
   private last?: Buffer;
+  /** Which PRD the user had at this path when it was first read. */
+  private feature?: string;
 
   private constructor(
     private readonly session: Repository,
@@ -61,6 +64,7 @@ export class PrdFiles {
     const { root } = this.session.project;
     const { prd } = this.paths;
     let mine = readBytes(resolve(root, prd));
+    this.feature ??= featureOf(prdOf(this.paths, mine));
     // A git command of the user's changes the files first, and HEAD afterwards.
     if (this.last && !sameBytes(mine, this.last))
       mine = await untilGitIsQuiet(root).then(() => readBytes(resolve(root, prd)));
@@ -148,16 +152,24 @@ export class PrdFiles {
       checkout,
     } = this.session;
     const path = this.paths.prd;
-    const theirs = await fileAt(root, tip, path);
+    const { formerPath = path } = this.session.journal.state.prds.get(path) ?? {};
+    const prdAt = async (revision: string): Promise<Buffer | undefined> =>
+      (await fileAt(root, revision, path)) ??
+      (formerPath === path ? undefined : fileAt(root, revision, formerPath));
+    const theirs = await prdAt(tip);
     if (!mine || operationInProgress(checkout))
       return theirs ?? this.last ?? readPrdBytes(resolve(root, path));
     if (!theirs) return mine;
     const [common] = await mergeBases(root, 'HEAD', tip);
-    const base = common === undefined ? undefined : await fileAt(root, common, path);
+    const base = common === undefined ? undefined : await prdAt(common);
     const [ours, other] = [mine, theirs].map((bytes) => prdOf(this.paths, bytes)) as [Prd, Prd];
-    const isAnother =
-      !base && featureOf(ours) !== featureOf(other) && sameBytes(mine, await fileAt(root, 'HEAD', path));
-    return isAnother ? theirs : this.homeVersion({ path, base, bytes: theirs }, mine);
+    // The user has gone to a branch that has another PRD at this path.
+    if (featureOf(ours) !== this.feature && !base && sameBytes(mine, await fileAt(root, 'HEAD', path)))
+      return theirs;
+    // The branch has an earlier PRD, whose ticks say nothing about this one.
+    const isShared = (story: Story): boolean => findAgain(story, ours)?.title === story.title;
+    if (featureOf(ours) !== featureOf(other) && !other.stories.some(isShared)) return mine;
+    return this.homeVersion({ path, base, bytes: theirs }, mine);
   }
 }
 

@@ -147,7 +147,7 @@ function entryOf(verified: VerifiedStory): ProgressEntry {
   const { story, verdict, kind, refinement } = verified;
   const { changes } = verified.candidate;
   const body = [
-    refinement && `Asked for: ${shorten(oneLine(refinement), 500)}`,
+    refinement && `Asked for: ${shorten(oneLine(refinement.replaceAll('```', '')), 500)}`,
     verdict.summary,
     kind === 'awaits-review' && "Waiting for a person's review.",
     kind === 'approved' && 'Approved by a person.',

@@ -91,7 +91,7 @@ async function keepUnfinished(
         found ? [...found.leftOut, ...found.nested] : (leftOut?.paths ?? []),
       );
   session.journal.append({ type: 'storyInterrupted', ...ref, kept });
-  if (kept)
+  if (kept && !lent)
     notice(
       session,
       `The unfinished work on ${ref.story} is kept at ${kept.ref}, and its next attempt starts from there.`,

@@ -19,7 +19,7 @@ export class TargetBranch implements Target {
     private readonly session: Repository,
     private readonly prdFiles: PrdFiles,
     /** Absent where HEAD is on no branch. */
-    readonly name: string | undefined,
+    public name: string | undefined,
     /** The name for a branch on which commits have to wait. Without one, whatever is in the way is an error. */
     private readonly spare?: string,
   ) {}
@@ -49,7 +49,7 @@ export class TargetBranch implements Target {
     if (result.is !== 'blocked') return this.announce().then(() => result.is === 'moved');
     if ((await this.tip()) !== arrival.from) return false;
 
-    const cause = `${result.by} keeps ${this.branch ?? 'HEAD'} from moving`;
+    const cause = `${this.branch ?? 'HEAD'} cannot move because of ${result.by}`;
     if (spare === undefined)
       throw new RalphError(`${cause}, so nothing was changed. Clear the way, then try again.`, {
         code: 'in-the-way',

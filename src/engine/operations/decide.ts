@@ -1,7 +1,7 @@
 /** What the user decides about a story, and their answers to a run's questions. */
 import { RalphError } from '../../base/errors';
-import type { StoryView } from '../present/stories';
-import { unapprovedText, workState } from '../present/stories';
+import { readGit } from '../branches/readGit';
+import { type StoryView, unapprovedText, workState } from '../present/stories';
 import type { Approval, Decided } from '../protocol/outcome';
 import type { RunClient } from '../protocol/requests';
 import { awaitsLanding } from '../protocol/storyRecord';
@@ -21,6 +21,7 @@ export async function approve(
   const { journal } = context;
   // An earlier approval may have been killed halfway.
   await recoverIfCrashed(context, client.signal);
+  await readGit(context, [findStory(context, name).file]);
   const view = recordApproval(context, name);
   if (queueIfAtWork(journal, view)) return { is: 'queued' };
   if (!awaitsLanding(journal.state.recordOf(view.ref))) return { is: 'pending' };
@@ -113,6 +114,10 @@ function findOpen(context: ProjectContext, name: StoryName): StoryView {
 
 function findWaiting(context: ProjectContext, name: StoryName): StoryView {
   const view = findToDecide(context, name);
+  if (view.isLost)
+    throw new RalphError(
+      `The commit of ${view.story.id} is no longer on the branch, so there is nothing to review. The next run builds the story again.`,
+    );
   if (workState(view) !== 'needs-review' && !awaitsLanding(view.record))
     throw new RalphError(`${view.story.id} is ${view.state}, so there is nothing to review.`);
   return view;

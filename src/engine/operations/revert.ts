@@ -10,6 +10,8 @@ import { type Criterion, type Prd, storiesOfBatch, type Story } from '../../prd/
 import { statusOf } from '../../prd/vocabulary';
 import { withoutTicks } from '../../prd/write';
 import { withEntry } from '../../workspace/progress';
+import { waitingBranch } from '../branches/base';
+import { readGit } from '../branches/readGit';
 import { type Candidate, combine, emptyCandidate, makeCandidate } from '../landing/candidate';
 import { messagesFor } from '../landing/commitMessage';
 import { land } from '../landing/land';
@@ -19,18 +21,31 @@ import { settleSlot } from '../landing/settle';
 import { TargetBranch } from '../landing/targetBranch';
 import { UncommittedFiles } from '../landing/uncommittedFiles';
 import { withLastBatch } from '../present/stories';
-import { waitingBranch } from '../run/start/plan';
+import type { RunClient } from '../protocol/requests';
+import { confirmRecorded } from '../run/ask';
 import { isManaged, type ManagedPaths, prdOf } from '../session/managedPaths';
 import type { RepoSession } from '../session/session';
 import type { ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
+import type { Transcript } from '../store/transcript';
+import { CheckList } from '../verify/checks';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { landedWork, pathsOf, recordsOf } from './storyChanges';
 import { type OperationSession, withSession } from './withSession';
 
 /** Returns what to tell the user. Throws a `RalphError` with nothing changed. */
-export function revertStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
-  return withSession(context, signal, (session) => revert(session, findStory(session, name)));
+export async function revertStory(
+  context: ProjectContext,
+  name: StoryName,
+  client: RunClient,
+): Promise<string> {
+  const { checks, baseline } = context.journal.state.prds.get(name.prd)?.settings ?? {};
+  const overrides = await confirmRecorded({ ...context, client }, { checks, baseline });
+  const work = async (session: OperationSession): Promise<string> => {
+    await readGit(session, [findStory(session, name).file]);
+    return revert(session, findStory(session, name));
+  };
+  return withSession(context, client.signal, work, overrides);
 }
 
 async function revert(session: OperationSession, found: ProjectStory): Promise<string> {
@@ -65,6 +80,7 @@ async function revert(session: OperationSession, found: ProjectStory): Promise<s
       const open = new OpenStory({ session, slot, prdFiles, target }, ref);
       let candidate = await reversed(open, found, work);
       for (let mayRewrite = true; ;) {
+        await assertChecksPass(open, found, candidate, log);
         const landing = await land(open, { ...request, candidate, mayRewrite }, log);
         if (landing.is === 'landed') return journal.append(landing.event);
         if (landing.is === 'failed')
@@ -101,6 +117,30 @@ async function reversed(
   return makeCandidate(session, slot, { parent }, candidate.tree);
 }
 
+/** A check that fails without the revert too is no reason to refuse it. */
+async function assertChecksPass(
+  { session, slot, target }: OpenStory,
+  { file, view }: ProjectStory,
+  { commit, parent }: Candidate,
+  log: Transcript,
+): Promise<void> {
+  const checkOut = (revision: string): Promise<unknown> =>
+    slot.check.checkOut(revision, { branch: target.branch, log });
+  await checkOut(commit);
+  // The story may have brought a check, which then goes with it.
+  const checks = new CheckList(session.settings, file.prd, slot.check);
+  const { results } = await checks.run(session, slot.check, log);
+  const commands = results.flatMap(({ command, outcome }) => (outcome === 'failed' ? command : []));
+  if (commands.length === 0) return;
+  await checkOut(parent);
+  const before = await checks.run(session, slot.check, log, { commands });
+  const broken = before.results.find(({ outcome }) => outcome === 'passed');
+  if (broken)
+    throw new RalphError(
+      `Without ${view.story.id}, the check "${broken.command}" fails, so nothing was changed. Revert the stories that build on it first.`,
+    );
+}
+
 function revertNews(prd: Prd, story: Story, isCommitted: boolean): string {
   const reverted = storiesOfBatch(story);
   const builtOn = prd.stories.filter(
@@ -129,23 +169,30 @@ function wasCommitted({ view }: ProjectStory): boolean {
   return view.record?.landed.every(({ commit }) => commit) ?? true;
 }
 
-async function revertible({ checkout, journal }: RepoSession, target: ProjectStory): Promise<Range[]> {
+async function revertible(session: RepoSession, target: ProjectStory): Promise<Range[]> {
   const { story, state, record, doneOn } = target.view;
-  assertNoOperation(checkout);
+  assertNoOperation(session.checkout);
+  if (target.view.isLost)
+    throw new RalphError(
+      `The work on ${story.id} is no longer on this branch, so there is nothing to revert.`,
+    );
   if (doneOn)
     throw new RalphError(`${story.id} is on the branch ${doneOn}. Merge that, or switch to it, first.`);
-  if (state !== 'done' && !record?.landed.length)
+  if (
+    state !== 'done' &&
+    !record?.landed.some(({ commit }) => session.journal.placeOf(record.ref.prd, commit).is === 'here')
+  )
     throw new RalphError(`${story.id} is ${state}, so there is nothing to revert.`);
   // The next run continues on that branch, where the story would still be done.
-  const waiting = await waitingBranch(checkout.root, journal, target.view.ref.prd);
+  const waiting = await waitingBranch(session, target.view.ref.prd);
   if (waiting)
     throw new RalphError(
       `${story.id} is also on the branch ${waiting}, which waits for a merge. Merge that, or switch to it, first.`,
     );
-  const work = await landedWork(target);
+  const work = await landedWork(session, target);
   if (work.length === 0)
     throw new RalphError(
-      `Ralph finds no commit of its own for ${story.id} of ${target.view.ref.prd} on this branch. If you have renamed the PRD, give it its old name back. To have the story built, untick it.`,
+      `Ralph finds no commit of its own for ${story.id} of ${target.view.ref.prd} on this branch. To have the story built, untick it.`,
     );
   return work;
 }

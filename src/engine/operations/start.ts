@@ -26,7 +26,39 @@ import { rememberCommands } from '../store/knownCommands';
 import { findStory, type StoryName } from './findStory';
 import { isRunAtWork } from './steer';
 
-export async function start(
+export function start(context: ProjectContext, request: RunRequest, client: RunClient): Promise<RunResult> {
+  return orRefusal(client, async () =>
+    startOrQueue(context, await withBuildersChoices(context, request, client), client),
+  );
+}
+
+/** Later work on a PRD uses the agent and the checks that built it, unless the user says otherwise. */
+async function withBuildersChoices(
+  context: ProjectContext,
+  request: RunRequest,
+  client: RunClient,
+): Promise<RunRequest> {
+  const { project, journal } = context;
+  const { lastBuild, settings } =
+    journal.state.prds.get(relativePath(project.root, request.prds[0] ?? '')) ?? {};
+  if (!lastBuild || (request.sync ?? request.refinement) === undefined) return request;
+  const { agentCommand, acpCommand, model, agentArgs } = lastBuild.request?.overrides ?? {};
+  const agent = AGENT_NAMES.find((name) => name === lastBuild.agent);
+  const recorded = {
+    ...settings,
+    commit: request.sync ? true : undefined,
+    agent,
+    agentCommand,
+    acpCommand,
+    model,
+    agentArgs,
+  };
+  const overrides = withOverrides(recorded, request.overrides);
+  if (journal.isInRepository) rememberCommands(journal, request.overrides);
+  return { ...request, overrides: await confirmRecorded({ journal, client }, overrides) };
+}
+
+async function startOrQueue(
   context: ProjectContext,
   request: RunRequest,
   client: RunClient,
@@ -45,7 +77,12 @@ export async function start(
     const result = await runBuild({ ...context, client, request });
     if (!hasProblem(result, 'starts-again')) return result;
     // What the config now says about isolation is the user's latest word.
-    const again = { ...request, startsAt: undefined, refinement: undefined, isResumed: true };
+    const again = {
+      ...request,
+      startsAt: undefined,
+      refinement: request.story === undefined ? request.refinement : undefined,
+      isResumed: true,
+    };
     return runBuild({
       ...context,
       client,
@@ -194,7 +231,7 @@ function refusalFor(context: ProjectContext, story: string, result: RunResult): 
 function lastRequestFor({ project, journal }: ProjectContext, prd: string): RunRequest | undefined {
   const last = journal.state.prds.get(prd)?.lastBuild;
   if (!last?.request) return undefined;
-  const request = requestOf(project, last);
+  const request = { ...requestOf(project, last), sync: undefined, refinement: undefined };
   // Among several PRDs, `parallel` counted PRDs and not stories.
   const parallel = last.prds.length > 1 ? undefined : request.overrides.parallel;
   return { ...request, prds: [resolve(project.root, prd)], overrides: { ...request.overrides, parallel } };

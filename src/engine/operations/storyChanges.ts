@@ -2,10 +2,11 @@
 import { RalphError } from '../../base/errors';
 import { oneLine } from '../../base/text';
 import { git, unlessRefused } from '../../git/git';
-import { fileAt, isAncestor, type Range, streamPatch } from '../../git/history';
+import { fileAt, type Range, resolveCommit, streamPatch } from '../../git/history';
+import { nulSplit } from '../../git/paths';
 import { changesIn } from '../../git/trees';
 import { findAgain } from '../../prd/ids';
-import type { Story } from '../../prd/model';
+import { countTicked, type Prd, type Story } from '../../prd/model';
 import { findPrds } from '../../workspace/discover';
 import { prdFrom } from '../../workspace/prdFile';
 import { type StoryView, workState } from '../present/stories';
@@ -29,39 +30,64 @@ export function recordsOf(paths: ManagedPaths, { story }: StoryView): string[] {
   return [paths.prd, paths.progress, worklogPath(paths, story.id)].filter(isInCheckout);
 }
 
-/** The story's work on the branch that is checked out, oldest first. */
-export async function landedWork(target: ProjectStory): Promise<Range[]> {
-  const landed = target.view.record?.landed ?? [];
-  const isHere = await Promise.all(
-    landed.map(async ({ commit }) => !commit || isAncestor(target.project.root, commit, 'HEAD')),
-  );
-  return landed.length > 0 && isHere.every(Boolean) ? landed.map(({ work }) => work) : workByTrailer(target);
+/** The story's own changes that the user's branch has, oldest first. They are as Ralph made them, without what a squash has added. */
+export async function landedWork({ journal }: ProjectContext, target: ProjectStory): Promise<Range[]> {
+  const { record, ref } = target.view;
+  const landed = record?.landed ?? [];
+  const found = await Promise.all(landed.map(({ work }) => resolveCommit(target.project.root, work.to)));
+  if (landed.length === 0 || !found.every(Boolean)) return workByTrailer(target);
+  return landed
+    .filter(({ commit }) => journal.placeOf(ref.prd, commit).is === 'here')
+    .map(({ work }) => work);
 }
 
-/** After a rebase, or in another clone. An ID may have been used before, so the PRD of the time must agree. */
+/** In another clone. An ID may have been used before, so the PRD of the time must agree. */
 async function workByTrailer({
   project: { root },
   file,
   view: { story, ref },
 }: ProjectStory): Promise<Range[]> {
   const trailer = `^Ralph-Story: ${oneLine(story.id).replace(/[.*[\\^$]/g, '\\$&')}$`;
-  const ids = await unlessRefused(
-    git(root, ['log', '-20', '-i', '--basic-regexp', '--format=%H', `--grep=${trailer}`]),
+  const log = await unlessRefused(
+    git(root, ['log', '-20', '-z', '-i', '--format=%H%n%B', `--grep=${trailer}`]),
   );
   const storyAt = async (revision: string): Promise<Story | undefined> =>
     findAgain(story, prdFrom(ref.prd, (await fileAt(root, revision, ref.prd)) ?? '', file.prd.options));
   const work: Range[] = [];
   let isBeforeTick = false;
-  for (const id of ids?.split('\n').filter(Boolean) ?? []) {
+  for (const entry of nulSplit(log ?? '')) {
+    const [id = ''] = entry.split('\n', 1);
     const then = await storyAt(id);
     const range = { from: `${id}^`, to: id };
     if (then?.title !== story.title || (await changesIn(root, range)).length === 0) continue;
     // An older commit that ticked the story belongs to a build that was reverted.
     if (then.done && isBeforeTick) break;
+    if (await holdsOtherStories(root, entry, range, ref.prd, file.prd.options))
+      throw new RalphError(
+        `The commit ${id.slice(0, 7)} holds other work besides ${story.id}, as after a squash, and Ralph has no record here of which lines are the story's own. Change them by hand.`,
+      );
     work.unshift(range);
     isBeforeTick ||= !(await storyAt(range.from))?.done;
   }
   return work;
+}
+
+async function holdsOtherStories(
+  root: string,
+  message: string,
+  { from, to }: Range,
+  path: string,
+  options: Prd['options'],
+): Promise<boolean> {
+  const [before = 0, after = 0] = await Promise.all(
+    [from, to].map(async (revision) =>
+      countTicked(prdFrom(path, (await fileAt(root, revision, path)) ?? '', options)),
+    ),
+  );
+  const [stories = 0, runs = 0] = [/^\s*ralph-story:/gim, /^\s*ralph-run:/gim].map(
+    (name) => message.match(name)?.length,
+  );
+  return runs > 1 || after - before > stories;
 }
 
 /** Kept work where there is some to look at, else what has landed. */

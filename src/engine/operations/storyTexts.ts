@@ -60,6 +60,7 @@ export async function nextPrompt(
       checks: new CheckList(settings, file.prd, project),
       note: record?.note,
       refinement: record?.refinement,
+      about: record?.request?.about,
     },
     {
       attempts,

@@ -3,12 +3,13 @@ import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { asSentence, count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween, timeText } from '../../base/time';
-import { type EventOf, type JournalEntry } from '../protocol/events';
+import type { EventOf, JournalEntry } from '../protocol/events';
 import { proofOfBuild } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
 import { isBuilt } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
+import { pullRequestText } from './prdView';
 import { uncommittedText } from './stories';
 
 function attemptLine(event: EventOf<'attemptStarted'>, state: JournalState): string {
@@ -129,6 +130,10 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     }
     case 'storyQueued':
       return paint('dim', `${event.story} is queued.`);
+    case 'pullRequestChanged':
+      return paint('dim', `${pullRequestText(event.pullRequest)}: ${event.pullRequest.url}`);
+    case 'prdMoved':
+    case 'feedbackDeclined':
     case 'queueCleared':
     case 'questionAsked':
     case 'questionAnswered':

@@ -4,7 +4,7 @@ export type { Hints } from './describe';
 export { evidenceFor, PROOF_MEANINGS, PROOF_REQUIRED, testFor, testText } from './evidence';
 export { progressBar } from './format';
 export { markdownText } from './markdown';
-export { type PrdView, storiesIn } from './prdView';
+export { type PrdView, pullRequestText, storiesIn } from './prdView';
 export { type RunPhase, type RunStatus, runStatus, whenTakenUp } from './runStatus';
 export {
   attemptLabel,

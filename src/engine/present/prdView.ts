@@ -4,14 +4,8 @@ import type { Prd } from '../../prd/model';
 import type { EventOf } from '../protocol/events';
 import type { PrdRecord } from '../protocol/prdRecord';
 import type { JournalView } from '../protocol/state';
-import {
-  countDone,
-  type StoryState,
-  type StoryView,
-  storyViews,
-  waitingBranchOf,
-  workState,
-} from './stories';
+import type { PullRequestState } from '../protocol/values';
+import { countDone, isOwnBranch, type StoryState, type StoryView, storyViews, workState } from './stories';
 
 export interface PrdView {
   /** Its path from the top of the checkout. */
@@ -27,10 +21,15 @@ export interface PrdView {
 export function prdView(name: string, prd: Prd, journal: JournalView): PrdView {
   const stories = storyViews(name, prd, journal);
   const record = journal.state.prds.get(name);
-  const hasUnmerged =
-    (record?.unmerged.length ?? 0) > 0 ||
-    stories.some(({ doneOn, record }) => doneOn !== undefined || record?.awaits === 'commit');
-  const unmergedOn = hasUnmerged ? waitingBranchOf(name, journal) : undefined;
+  const records = [
+    ...stories.map((view) => view.record),
+    ...(record?.refinements?.map((ref) => journal.state.recordOf(ref)) ?? []),
+  ];
+  const away = records
+    .flatMap((each) => each?.landed ?? [])
+    .map(({ commit }) => journal.placeOf(name, commit))
+    .flatMap((place) => (place.is === 'elsewhere' && isOwnBranch(name, prd, journal, place) ? place : []));
+  const unmergedOn = away.find(({ isMerged }) => !isMerged)?.branch;
   return { name, prd, record, stories, done: countDone(stories), unmergedOn };
 }
 
@@ -70,4 +69,9 @@ export function currentEnding(
     run.end?.outcome !== 'complete' ||
     (record?.done === done && record.total === stories.length && !!record.awaitsMerge === !!unmergedOn);
   return !run?.isOutdated && prds.every(isAsLeft) ? run?.end : undefined;
+}
+
+/** Such as "#12 waits for a review". */
+export function pullRequestText({ number, state, waitsFor }: PullRequestState): string {
+  return `#${number} ${state === 'open' && waitsFor ? `waits for ${waitsFor}` : `is ${state}`}`;
 }

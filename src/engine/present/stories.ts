@@ -6,12 +6,13 @@ import type { Prd, Story } from '../../prd/model';
 import { byPriority } from '../../prd/order';
 import type { EventOf } from '../protocol/events';
 import { proofOf } from '../protocol/proof';
-import { JournalState, type JournalView } from '../protocol/state';
+import { JournalState, type JournalView, type Place } from '../protocol/state';
 import { newStoryKey } from '../protocol/storyKey';
 import {
   type AttemptRecord,
   awaitsLanding,
   countAttempts,
+  decisiveWork,
   isBuilt,
   isSameBatch,
   type StoryRecord,
@@ -32,6 +33,8 @@ export interface StoryView {
   waitsFor: string[];
   /** It is done on this branch, which has not been merged yet. */
   doneOn?: string;
+  /** It is ticked or waits for review, but its commit has been dropped or reverted. */
+  isLost: boolean;
   /** How a follow-up stands that the user has asked for. The story itself stays done meanwhile. */
   refinement?: StoryState;
   /** The run that is at work takes it up next. */
@@ -48,7 +51,11 @@ export const STATE_MARKS: Record<StoryState, string> = {
   skipped: '–',
 };
 
-export const NO_JOURNAL: JournalView = { state: new JournalState(), isLive: false, hasBranch: () => false };
+export const NO_JOURNAL: JournalView = {
+  state: new JournalState(),
+  isLive: false,
+  placeOf: () => ({ is: 'here' }),
+};
 
 /** The story, with those that its last attempt built with it. */
 export function withLastBatch(state: JournalState, name: string, prd: Prd, story: Story): Story {
@@ -68,18 +75,19 @@ export function withLastBatch(state: JournalState, name: string, prd: Prd, story
 
 export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryView[] {
   const liveRun = journal.isLive ? journal.state.run?.start.run : undefined;
-  const waitsOn = waitingBranchOf(name, journal);
   const views = prd.stories.map((story): StoryView => {
     const ref = journal.state.refOf(name, prd, story);
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
-    // Where the agent works in the checkout, a tick on a story that is running may be its own.
-    const isTicked = story.done && (record?.state !== 'running' || isBuilt(record));
     const isRunning = record?.state === 'running' && record.run === liveRun;
+    const place = journal.placeOf(name, decisiveWork(record)?.commit);
+    const isLost = place.is === 'gone' && !isRunning;
+    // Where the agent works in the checkout, a tick on a story that is running may be its own.
+    const isTicked = story.done && !isLost && (record?.state !== 'running' || isBuilt(record));
     // The user's PRD may have the tick already, wherever the commits are.
-    const isUnmerged =
-      record?.builds.length === 1 && journal.state.prds.get(name)?.unmerged.includes(ref.key);
-    const doneOn = waitsOn && isBuilt(record) && (!story.done || isUnmerged) ? waitsOn : undefined;
+    const isAway =
+      place.is === 'elsewhere' && isBuilt(record) && (story.done || isOwnBranch(name, prd, journal, place));
+    const doneOn = isAway ? place.branch : undefined;
     const isDone = isTicked || doneOn !== undefined;
     // Unticking a story ends its refinement.
     const isAfresh = !isDone && record?.refinement !== undefined;
@@ -87,7 +95,7 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
       ? 'running'
       : isQueued
         ? 'pending'
-        : openState(story, isAfresh ? undefined : record);
+        : openState(story, isAfresh || isLost ? undefined : record);
     const refinement = isDone && record?.refinement !== undefined ? open : undefined;
     return {
       story,
@@ -97,6 +105,7 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
       refinement,
       proof: isDone ? proofOf(record) : undefined,
       doneOn,
+      isLost: isLost && (story.done || record?.awaits === 'commit'),
       isQueued,
       waitsFor: [],
     };
@@ -110,10 +119,16 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
   return views;
 }
 
-/** The branch, other than the user's, that Ralph last built this PRD on, unless Ralph has merged it or it is gone. */
-export function waitingBranchOf(name: string, journal: JournalView): string | undefined {
-  const { awaitsMerge, branch } = journal.state.prds.get(name) ?? {};
-  return awaitsMerge && branch && journal.hasBranch(branch) ? branch : undefined;
+/** Whether the PRD's next run would go on from there. Any other branch may hold an attempt that the user has left behind. */
+export function isOwnBranch(
+  name: string,
+  prd: Prd,
+  { state }: JournalView,
+  place: Extract<Place, { is: 'elsewhere' }>,
+): boolean {
+  const { branch, isOnSideBranch, pullRequest } = state.prds.get(name) ?? {};
+  const isKnown = isOnSideBranch === true || prd.branch !== undefined || pullRequest !== undefined;
+  return isKnown && (place.isMerged === true || place.branch === branch);
 }
 
 /** The state of whatever is still open about a story: its refinement, or else the story itself. */
@@ -149,9 +164,10 @@ export function storyName({ id, idSpan, title }: Story): string {
 }
 
 /** Work is committed before a person's review, and stays on the branch if they do not approve it. */
-export function unapprovedText({ record, state }: StoryView): string {
+export function unapprovedText({ record, state, isLost }: StoryView): string {
   const commits =
     (state !== 'done' &&
+      !isLost &&
       record?.unapproved &&
       record.landed.flatMap(({ commit }) => commit?.slice(0, 7) ?? [])) ||
     [];
@@ -169,6 +185,7 @@ export function storyDetail(view: StoryView): string {
   const { story, state, record, waitsFor, doneOn, isQueued, refinement } = view;
   if (refinement) return `${refinementText(refinement)}${record?.reason ? `: ${record.reason}` : ''}`;
   if (state === 'pending' && isQueued) return record?.state === 'approved' ? 'approved and queued' : 'queued';
+  if (view.isLost) return 'its commit is no longer on the branch';
   if (state === 'blocked') return `waits for ${waitsFor.join(', ')}`;
   if (state === 'skipped' && story.isOptional && story.skipped) return 'optional';
   if (state === 'failed' || state === 'needs-review')

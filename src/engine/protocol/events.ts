@@ -16,6 +16,7 @@ import {
   outcomeSchema,
   problemsSchema,
   proofSchema,
+  pullRequestSchema,
   rangeSchema,
   reviewSchema,
   storyRefSchema,
@@ -124,7 +125,16 @@ export const entrySchema = z.discriminatedUnion('type', [
   event('storyReset', { ...story, note: z.optional(text) }),
   event('storySkipped', story),
   // The story is done and stays so. What later events say of it is about this follow-up, until that lands or is skipped.
-  event('refinementRequested', { ...story, note: text }),
+  event('refinementRequested', {
+    ...story,
+    note: text,
+    /** The commit that the note is about. */
+    about: z.optional(text),
+    /** The ID of the comment, or the failed checks, that it comes from. */
+    feedback: z.optional(text),
+    /** It belongs to the whole PRD, and `story` is an ID of its own. */
+    isOfPrd: z.optional(z.boolean()),
+  }),
   storyReverted,
   // The user wants this story built or landed next. The overrides apply if that takes a run of its own.
   event('storyQueued', { ...story, overrides: z.optional(overridesSchema) }),
@@ -144,6 +154,11 @@ export const entrySchema = z.discriminatedUnion('type', [
     /** The commits since `base` are meant for another branch, which could not move. Without a name, that is a detached HEAD. */
     waitsFor: z.optional(z.object({ branch: z.optional(text), base: text })),
   }),
+  // The PRD has been renamed. A path with an `@` at its end holds the history of one that another has replaced.
+  event('prdMoved', { prd: text, from: text }),
+  event('pullRequestChanged', { prd: text, pullRequest: pullRequestSchema }),
+  // Ralph has changed nothing for a comment or a failed check, and this is why.
+  event('feedbackDeclined', { prd: text, id: text, reason: text }),
   event('merged', { prd: text, branch: text, into: text, commit: text }),
   event('notice', { message: text, problems: problemsSchema }),
   // The user's edits in the editor, which earlier versions recorded.

@@ -6,4 +6,4 @@ export type { FileChange, LiveWork, Mergeable, MergeStop, PullRequest } from './
 export type { RunClient, RunPreview, RunRequest } from './requests';
 export type { AskedQuestion, JournalState } from './state';
 export type { AttemptRecord } from './storyRecord';
-export type { RunOutcome, StoryRef } from './values';
+export type { PullRequestState, RunOutcome, StoryRef } from './values';

@@ -20,8 +20,16 @@ export class PackedMap<Value extends object> {
     return value;
   }
 
+  delete(key: string): void {
+    this.entries.delete(key);
+  }
+
+  keys(): string[] {
+    return [...this.entries.keys()];
+  }
+
   values(): Value[] {
-    return [...this.entries.keys()].flatMap((key) => this.get(key) ?? []);
+    return this.keys().flatMap((key) => this.get(key) ?? []);
   }
 
   pack(): Packed {

@@ -1,6 +1,6 @@
 import type { Overrides } from '../../workspace/runOptions';
 import type { EventOf, JournalEntry } from './events';
-import type { Review, RunOutcome } from './values';
+import type { PullRequestState, Review, RunOutcome, StoryRef } from './values';
 
 export interface PrdRecord {
   prd: string;
@@ -12,8 +12,8 @@ export interface PrdRecord {
   hasOwnBranch?: boolean;
   /** Its commits wait on `branch`, which is not the user's. */
   awaitsMerge?: boolean;
-  /** The keys of the stories whose work waits there. No tick tells that of a refinement, or in a PRD that git ignores. */
-  unmerged: string[];
+  /** They have, at some time. Only git can say whether they still do. */
+  isOnSideBranch?: boolean;
   /** The branch that those commits could not reach. */
   waitsFor?: EventOf<'branchChanged'>['waitsFor'];
   outcome?: RunOutcome;
@@ -28,11 +28,19 @@ export interface PrdRecord {
   settings?: Overrides;
   /** The start of the last run in which an agent worked on it. */
   lastBuild?: EventOf<'runStarted'>;
+  /** Its path before it was renamed. */
+  formerPath?: string;
+  pullRequest?: PullRequestState;
+  /** Those that belong to no single story. */
+  refinements?: StoryRef[];
+  /** By the ID of a comment, why nothing was changed for it. */
+  declined?: Record<string, string>;
   /** The PRDs that were last built beside it. */
   batch?: string[];
 }
 
 export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string | undefined): void {
+  const { branch } = record;
   switch (event.type) {
     case 'workstreamStarted': {
       const isCarriedOn =
@@ -79,10 +87,23 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
       record.hasOwnBranch = event.unmerged;
       record.waitsFor = event.waitsFor;
       break;
+    case 'prdMoved':
+      if (!event.from.startsWith(`${event.prd}@`)) record.formerPath = event.from.replace(/@\w*$/, '');
+      break;
+    case 'pullRequestChanged':
+      record.pullRequest = event.pullRequest;
+      break;
+    case 'feedbackDeclined':
+      record.declined = { ...record.declined, [event.id]: event.reason };
+      break;
+    case 'refinementRequested':
+      if (event.isOfPrd && !record.refinements?.some(({ key }) => key === event.key))
+        (record.refinements ??= []).push({ prd: event.prd, story: event.story, key: event.key });
+      break;
     case 'merged':
       record.awaitsMerge = false;
       record.waitsFor = undefined;
       record.merge = event;
   }
-  if (!record.awaitsMerge) record.unmerged = [];
+  record.isOnSideBranch = record.awaitsMerge === true || (record.isOnSideBranch && record.branch === branch);
 }

@@ -14,6 +14,12 @@ export const recordedRequestSchema = z.object({
   onOwnBranches: z.optional(z.boolean()),
   /** Sets unmerged work on these PRDs aside, and builds them again. Resume does not repeat that. */
   startsAfresh: z.optional(z.boolean()),
+  /** In place of building stories, it brings the PRD's branch and its pull request up to date. */
+  sync: z.optional(z.enum(['once', 'follow', 'merge-only'])),
+  /** After the stories, it opens a pull request and follows it. */
+  opensPullRequest: z.optional(z.boolean()),
+  /** What to change about `story`, which is done, or without one about the whole PRD. */
+  refinement: z.optional(z.string()),
   /** Its process is on its own, with no terminal or window. Resume does not repeat that. */
   isBackground: z.optional(z.boolean()),
 });
@@ -25,8 +31,6 @@ export interface RunRequest extends z.output<typeof recordedRequestSchema> {
   startsAt?: number;
   /** It carries on the last run, so the stories that were queued for that stay queued. */
   isResumed?: boolean;
-  /** What to change about `story`, which is done. */
-  refinement?: string;
 }
 
 export interface PrdPlan {
@@ -35,6 +39,10 @@ export interface PrdPlan {
   branch?: string;
   /** That is the user's own branch, even if they switch to another before the work begins. */
   isUsersBranch?: boolean;
+  /** The branch has been merged, and the PRD has nothing left to build. */
+  isFinished?: boolean;
+  /** Where the branch starts, if not at the user's commit. With `isChoice`, they may want it to after all. */
+  start?: { commit: string; base?: string; because: string; isChoice?: boolean };
 }
 
 /** What a run would do, and what stands in its way. */

@@ -23,8 +23,15 @@ export interface MergeStop {
   message: string;
 }
 
-export interface PullRequest {
-  /** The work is on this default branch, which Ralph never pushes. So `branch` is yet to be made from it. */
+export interface PullRequestChoices {
+  base?: string;
+  isDraft?: boolean;
+  title?: string;
+}
+
+export interface PullRequest extends PullRequestChoices {
+  prd: string;
+  /** The work is on this branch, which others share. So `branch` is yet to be made from it. */
   madeFrom?: string;
   remote: string;
   branch: string;

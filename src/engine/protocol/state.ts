@@ -11,12 +11,16 @@ import { applyToStory, isBuilt, isSameBatch, type StoryRecord } from './storyRec
 import { type SavedStories, StoryRecords } from './storyRecords';
 import type { StoryRef } from './values';
 
+/** `here` is the user's branch. `isMerged`: the work has been merged into a branch that the user has yet to pull or go to. */
+export type Place = { is: 'here' | 'gone' } | { is: 'elsewhere'; branch: string; isMerged?: boolean };
+
 /** What a view needs of a journal. */
 export interface JournalView {
   readonly state: JournalState;
   /** The latest run has not ended, and its process is alive. */
   readonly isLive: boolean;
-  hasBranch(branch: string): boolean;
+  /** Where one of a PRD's commits is now. */
+  placeOf(prd: string, commit: string | undefined): Place;
 }
 
 export type AskedQuestion = EventOf<'questionAsked'> & { answer?: EventOf<'questionAnswered'> };
@@ -81,6 +85,7 @@ export class JournalState {
 
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') this.startRun(event);
+    if (event.type === 'prdMoved') this.movePrd(event);
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
     if ('story' in event) this.applyStoryEvent(event);
@@ -124,6 +129,17 @@ export class JournalState {
     }
   }
 
+  private movePrd({ from, prd }: EventOf<'prdMoved'>): void {
+    const record = this.prdRecord(from);
+    this.prds.delete(from);
+    this.prds.set(prd, { ...record, prd, refinements: record.refinements?.map((ref) => ({ ...ref, prd })) });
+    this.stories.move(from, prd);
+    // Resume and the last run's report go by the new name.
+    if (prd.startsWith(`${from}@`)) return;
+    for (const start of [this.run?.start, this.lastBuild?.start, record.lastBuild])
+      if (start) start.prds = start.prds.map((name) => (from.replace(/@\w*$/, '') === name ? prd : name));
+  }
+
   private applyStoryEvent(event: JournalEntry & StoryRef): void {
     // Runs that recorded no request also gave a story a new key whenever its title changed.
     if (event.type === 'attemptStarted' && !this.run?.start.request) this.stories.joinReworded(event);
@@ -139,7 +155,6 @@ export class JournalState {
       .filter((member) => isSameBatch(member, record)) ?? [record];
     for (const member of members) {
       member.feature = prdRecord.feature;
-      if (event.type === 'storyDone' && prdRecord.awaitsMerge) prdRecord.unmerged.push(member.ref.key);
       applyToStory(member, event, this.run?.start.run ?? '');
       if (!['pending', 'running', 'approved'].includes(member.state)) this.queue.delete(member);
     }
@@ -156,7 +171,7 @@ export class JournalState {
   }
 
   private prdRecord(prd: string): PrdRecord {
-    return this.prds.get(prd) ?? this.prds.set(prd, { prd, done: 0, total: 0, unmerged: [] });
+    return this.prds.get(prd) ?? this.prds.set(prd, { prd, done: 0, total: 0 });
   }
 }
 

@@ -33,12 +33,23 @@ export interface Build {
   isApproved: boolean;
 }
 
+export interface Landed {
+  work: Range;
+  commit?: string;
+  /** The first few of the work's, without Ralph's own. */
+  files?: string[];
+  run: string;
+  time: string;
+}
+
 export interface StoryRecord {
   ref: StoryRef;
   /** While there is a `refinement`, this is the refinement's state. */
   state: 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'approved' | 'skipped';
   /** What the user wants changed about the done story, until that has landed. */
   refinement?: string;
+  /** What the last request for a refinement was about, and where it came from. */
+  request?: Pick<EventOf<'refinementRequested'>, 'about' | 'feedback'>;
   /** Which PRD stood at its path when the story last changed. */
   feature?: string;
   /** The last run that touched the story. */
@@ -63,7 +74,7 @@ export interface StoryRecord {
   /** The next attempt starts from `kept`. */
   resumesKept?: boolean;
   /** Its work on the branch, oldest first. */
-  landed: { work: Range; commit?: string }[];
+  landed: Landed[];
   /** The work that finished the story, and then each refinement of it. */
   builds: Build[];
   /** What was committed for the user to review, which the approval's own commit does not repeat. */
@@ -88,11 +99,13 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
   const decision = decisionIn(event, record);
   if (decision) remember(record.decisions, { ...decision, time: event.time });
   if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
-    record.landed.push({ work: event.work, commit: event.commit });
+    const { work, commit, files, time } = event;
+    record.landed.push({ work, commit, files, run, time });
     record.unlanded = [];
   }
   if (event.type === 'attemptStarted') startAttempt(record, event, run);
   if (event.type === 'attemptEnded') endAttempt(record, event);
+  if (event.type === 'refinementRequested') record.request = { about: event.about, feedback: event.feedback };
   record.lastEvent = event.type;
 
   const change = changeOfState(record, event, run);
@@ -212,6 +225,11 @@ export function countAttempts({ attempts }: StoryRecord): number {
 /** Ralph has finished the story, whatever becomes of a refinement. */
 export function isBuilt(record: StoryRecord | undefined): boolean {
   return record?.state === 'done' || record?.refinement !== undefined;
+}
+
+/** The work that a story stands or falls with: what waits for review, or else what first built it. */
+export function decisiveWork(record: StoryRecord | undefined): Landed | undefined {
+  return record?.landed.at(record.awaits === 'commit' ? -1 : 0);
 }
 
 /** The user has approved work that is kept or committed, and it has not landed yet. */

@@ -44,6 +44,25 @@ export class StoryRecords {
     return record;
   }
 
+  /** Gives a PRD's records to another path. */
+  move(from: string, prd: string): void {
+    const moved = (key: string): string | undefined => {
+      const start = key.slice(0, -from.length);
+      return key.endsWith(from) && /^\w+ $|\n$/.test(start) ? start + prd : undefined;
+    };
+    for (const key of this.records.keys()) {
+      const [to, record] = [moved(key), moved(key) && this.records.get(key)];
+      if (!to || !record) continue;
+      for (const ref of [record.ref, ...(record.batch ?? [])]) ref.prd = prd;
+      this.records.delete(key);
+      this.records.set(to, record);
+    }
+    for (const [key, value] of [...this.keys]) {
+      const to = moved(key);
+      if (to) this.keys.set(to, value).delete(key);
+    }
+  }
+
   /** Lets an attempt under a new key carry on the unfinished story that has its ID. */
   joinReworded(attempt: EventOf<'attemptStarted'>): void {
     const earlier = this.latestWithId(attempt);

@@ -74,6 +74,19 @@ export const failureSchema = z.object({
   problems: problemsSchema,
 });
 
+export const pullRequestSchema = z.object({
+  url: text,
+  number: z.number(),
+  branch: text,
+  base: text,
+  state: z.enum(['open', 'merged', 'closed']),
+  /** The newest commit of its branch, and the commit that merged it. */
+  head: text,
+  merge: z.optional(text),
+  /** A few words, such as "a review". */
+  waitsFor: z.optional(text),
+});
+
 export const usageSchema = z.partial(
   z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }),
 );
@@ -89,3 +102,4 @@ export type ProofLevel = z.output<typeof proofSchema>;
 export type Review = z.output<typeof reviewSchema>;
 export type Failure = z.output<typeof failureSchema>;
 export type RunOutcome = z.output<typeof outcomeSchema>;
+export type PullRequestState = z.output<typeof pullRequestSchema>;

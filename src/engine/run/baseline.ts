@@ -45,8 +45,9 @@ export function runChecksOnTip(
   });
 }
 
-export async function runBaseline(prdRun: PrdRun): Promise<void> {
+export async function runBaseline(prdRun: PrdRun, baseline = prdRun.run.settings.baseline): Promise<void> {
   const { run, checks } = prdRun;
+  if (checks.commands(run.project).length === 0) return;
   const first = await runChecksFirst(prdRun);
   const { results, failure, log, suite } = first;
   if (!failure) return;
@@ -59,7 +60,6 @@ export async function runBaseline(prdRun: PrdRun): Promise<void> {
   const cause = setup ? ` That is likely because ${setup.message}` : '';
   const message =
     cannotStart?.message ?? `${failure.reason.replace(/\.$/, '')} before any story was started.${cause}`;
-  const { baseline } = run.settings;
   const policy =
     baseline !== 'stop'
       ? baseline

@@ -22,6 +22,8 @@ export interface Run extends RepoSession {
   client: RunClient;
   control: RunControl;
   worktrees: Worktrees;
+  /** Why a sync has no agent. */
+  agentErrors?: string[];
 }
 
 /** A run in which agents work. One that only lands an approved story is a plain `Run`. */
@@ -32,6 +34,10 @@ export interface BuildRun extends Run {
   budget: Budget;
   /** Asks about checks that fail already. It asks once, and the answer holds for every PRD. */
   askBaselinePolicy: (ask: () => Promise<BaselinePolicy>) => Promise<BaselinePolicy>;
+}
+
+export function isBuildRun(run: Run): run is BuildRun {
+  return 'budget' in run;
 }
 
 export type BaselinePolicy = 'require' | 'ignore';

@@ -63,6 +63,13 @@ export class RunControl {
     return hasToWait;
   }
 
+  /** Waits without a word. Resume ends the wait. */
+  async idle(milliseconds: number): Promise<void> {
+    const [end, { resumeRequests }] = [Date.now() + milliseconds, this];
+    await this.until(() => Date.now() >= end || this.resumeRequests > resumeRequests);
+    await this.waitWhilePaused();
+  }
+
   /** Lets no attempt start before this time. It goes by the clock, so a laptop's sleep counts. */
   waitUntil(time: number, reason: string): void {
     if (time <= this.waitsUntil) return;

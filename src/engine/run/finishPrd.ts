@@ -1,13 +1,13 @@
 /** When every story is done: the final checks, then the final review. What either finds gets bounded rounds of fixes. */
 import { fenced, lastBytes } from '../../agents/promptText';
 import { oneLine, shorten } from '../../base/text';
-import { blankStory, type Prd, type Story } from '../../prd/model';
+import type { Prd, Story } from '../../prd/model';
 import type { RunEnding } from '../protocol/outcome';
-import { newStoryKey } from '../protocol/storyKey';
 import type { Review } from '../protocol/values';
 import { feedbackOf } from '../verify/review/verdict';
 import { runChecksOnTip } from './baseline';
 import type { PrdRun, Run } from './context';
+import { extraStory } from './extraStory';
 import { finalReviewBase, reviewWholeBranch } from './finalReview';
 import { buildStory } from './story/story';
 
@@ -84,17 +84,9 @@ function fixFor(review: Review): Fix {
   return { id: 'final-review', title: 'Fix what the final review found', description, checks: [], message };
 }
 
-/** A round of fixes is built, checked and committed like a story, but stands in no PRD. */
 async function build(prdRun: PrdRun, prd: Prd, { id, title, description, checks }: Fix): Promise<boolean> {
-  const span = { start: 0, end: 0 };
-  const blank = blankStory(span, span, {
-    kind: 'task',
-    box: { value: '', span, state: 'open' },
-    textStart: 0,
-  });
-  const story: Story = { ...blank, id, idSpan: span, title, description, checks, type: 'fix' };
-  const ref = { prd: prdRun.name, story: id, key: newStoryKey(story) };
+  const storyRun = extraStory(prdRun, prd, { id, title, description, checks });
   prdRun.run.budget.allowStories(1);
-  await buildStory({ ...prdRun, prd, story, ref, isReviewFix: true });
-  return prdRun.run.journal.state.recordOf(ref)?.state === 'done';
+  await buildStory({ ...storyRun, isReviewFix: true });
+  return prdRun.run.journal.state.recordOf(storyRun.ref)?.state === 'done';
 }

@@ -5,6 +5,7 @@ import { isAncestor, resolveCommit } from '../../git/history';
 import { errorsIn } from '../../prd/lint';
 import { countTicked, type Prd } from '../../prd/model';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
+import { finishedBranch } from '../branches/base';
 import { refOf } from '../landing/advanceBranch';
 import { handOverPrd } from '../landing/handOver';
 import { PrdFiles } from '../landing/prdFiles';
@@ -18,8 +19,8 @@ import { managedPathsOf } from '../session/managedPaths';
 import { CheckList } from '../verify/checks';
 import { catchUp } from './catchUp';
 import type { PrdRun, Run } from './context';
-import { ownBranchName } from './start/plan';
-import { startAtHead } from './start/startAtHead';
+import { forgetLostWork } from './lostWork';
+import { ownBranchName, startBranch } from './start/plan';
 
 /** Gives a PRD its target and its checks for as long as `work` lasts. Whatever ends the work becomes its ending. */
 export async function withPrdRun<Kind extends Run>(
@@ -44,6 +45,7 @@ export async function withPrdRun<Kind extends Run>(
       run.worktrees.source.commands.add(command);
     prdRun = { run, name: paths.prd, paths, prdFiles, target, checks };
     await catchUp(prdRun);
+    await forgetLostWork(prdRun, true);
     ending = await work(prdRun);
     await catchUp(prdRun);
   } catch (error) {
@@ -55,17 +57,17 @@ export async function withPrdRun<Kind extends Run>(
   const tip = await resolveCommit(project.root, refOf(branch));
   // A run that has committed nothing leaves nothing to merge.
   const unmerged =
-    tip !== undefined && !(await target.isCheckedOut()) && !(await isAncestor(project.root, tip, 'HEAD'));
+    tip !== undefined &&
+    !(await target.isCheckedOut()) &&
+    !(await isAncestor(project.root, tip, 'HEAD')) &&
+    !(branch !== undefined && (await finishedBranch(run, branch)));
   if (unmerged) await handOverPrd(run, prdFiles, target);
   journal.append({ type: 'workstreamEnded', prd: paths.prd, outcome: ending.outcome, branch, unmerged });
   return ending;
 }
 
-async function openTarget(
-  run: Run,
-  { file, branch, isUsersBranch }: PrdPlan,
-  prdFiles: PrdFiles,
-): Promise<Target> {
+async function openTarget(run: Run, plan: PrdPlan, prdFiles: PrdFiles): Promise<Target> {
+  const { file, branch, isUsersBranch } = plan;
   const {
     project: { root },
     journal,
@@ -78,7 +80,7 @@ async function openTarget(
   if (waitsFor && branch) target.waiting = { branch, base: waitsFor.base };
   // Before the branch exists, so that no crash leaves one that the next run would not know.
   await target.announce();
-  if (branch && !isUsersBranch) await startAtHead(root, journal, branch);
+  if (!isUsersBranch) await startBranch(run, plan);
   return target;
 }
 

@@ -7,6 +7,7 @@ import { catchUp } from './catchUp';
 import type { PrdRun, StoryRun } from './context';
 import { finishPrd } from './finishPrd';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
+import { forgetLostWork } from './lostWork';
 import { publishOmpState } from './ompState';
 import { announcePrd, readRunnablePrd, reportProgress } from './openPrd';
 import { describeOpenWork, withOpenWork } from './openWork';
@@ -14,6 +15,7 @@ import { Schedule } from './schedule';
 import { dropRefinementsOfUnticked } from './start/refinement';
 import { landApprovedStory } from './story/approved';
 import { buildStory } from './story/story';
+import { takePushedCommits } from './sync/takeCommits';
 
 export async function buildPrd(prdRun: PrdRun, parallel: number): Promise<RunEnding> {
   const { run, name } = prdRun;
@@ -26,13 +28,14 @@ export async function buildPrd(prdRun: PrdRun, parallel: number): Promise<RunEnd
     batch: run.settings.batch,
   });
   const prd = await announcePrd(prdRun);
+  if (run.request.refinement !== undefined) await takePushedCommits(prdRun);
   dropRefinementsOfUnticked(run.journal, name, prd);
   const remaining = schedule.remaining(prd);
   const hasChecks = prdRun.checks.commands(run.project).length > 0;
   run.budget.allowStories(schedule.countNewStories(prd, prdRun.prdFiles.addedByAgents));
 
   if (remaining.length > 0) await assertHooksStart(prdRun);
-  if (hasChecks && remaining.length > 0) await runBaseline(prdRun);
+  if (remaining.length > 0) await runBaseline(prdRun);
   if (!hasChecks && remaining.some((story) => story.checks.length === 0))
     notice(
       run,
@@ -97,7 +100,8 @@ async function runStories(prdRun: PrdRun, schedule: Schedule, parallel: number):
         (!question && new Set(active.values()).size < parallel
           ? schedule.nextToBuild(prd, wereActive)
           : undefined);
-      if (!story && wereActive.size === 0) return prd;
+      if (!story && wereActive.size === 0 && !(await forgetLostWork(prdRun))) return prd;
+      if (!story && wereActive.size === 0) continue;
       if (!story) await Promise.race([...wereActive.values(), queued]);
       // After a pause, the user may have changed the PRD.
       if (!story || (await run.control.waitWhilePaused())) continue;

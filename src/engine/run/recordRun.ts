@@ -89,7 +89,9 @@ async function cleanUp({ worktrees, journal }: Run): Promise<void> {
 
 /** Returns the names of the run's PRDs. */
 function announceRun({ id, project, journal, agent, request }: Run): string[] {
-  const { story, onOwnBranches, startsAfresh, isBackground } = request;
+  const { story, onOwnBranches, startsAfresh, isBackground, sync, opensPullRequest } = request;
+  // A story keeps its own refinement.
+  const refinement = story === undefined ? request.refinement : undefined;
   const overrides = withEnvironment(request.overrides);
   const prds = request.prds.map((path) => relativePath(project.root, path));
   rememberCommands(journal, overrides);
@@ -100,7 +102,16 @@ function announceRun({ id, project, journal, agent, request }: Run): string[] {
     prds,
     agent: agent?.name,
     settings: repeatedOverrides(overrides),
-    request: { story, overrides, onOwnBranches, startsAfresh, isBackground },
+    request: {
+      story,
+      overrides,
+      onOwnBranches,
+      startsAfresh,
+      isBackground,
+      sync,
+      opensPullRequest,
+      refinement,
+    },
   });
   return prds;
 }

@@ -1,10 +1,13 @@
 /** A run, from preflight to its last event. */
 import { resolve } from 'node:path';
-import { combineErrors, RalphError } from '../../base/errors';
+import { RalphError } from '../../base/errors';
 import { withStoppableGit } from '../../git/git';
+import { findGh } from '../../github/gh';
+import { relativePath } from '../../workspace/files';
 import { RunEnd, type RunResult } from '../protocol/outcome';
 import type { PrdPlan, RunClient } from '../protocol/requests';
 import type { StoryRef } from '../protocol/values';
+import { findRemote, refreshPushedBranches } from '../pullRequest/host';
 import { notice, type ProjectContext } from '../store/journal';
 import { confirmRecorded } from './ask';
 import { Budget } from './budget';
@@ -18,6 +21,7 @@ import { preflight, type Preflight, previewOf } from './start/preflight';
 import { beginWork, ensureRepository, prepareApproval, prepareBuild, type Start } from './start/prepare';
 import { recoverFromCrash } from './start/recover';
 import { requestRefinement, storyToRefine } from './start/refinement';
+import { syncPrd } from './sync/sync';
 
 export function runBuild(start: Start): Promise<RunResult> {
   const { journal, client } = start;
@@ -27,18 +31,28 @@ export function runBuild(start: Start): Promise<RunResult> {
     return journal.withLock('run', async () => {
       await recoverFromCrash(start);
       if (!start.request.isResumed && journal.state.queue.size > 0) journal.append({ type: 'queueCleared' });
+      const { sync, story, refinement, startsAt, opensPullRequest, prds } = start.request;
+      if (opensPullRequest && prds.length > 1)
+        throw new RalphError('A run can follow only one pull request. Name one PRD.');
+      if (opensPullRequest) findGh();
+      if (sync === 'once' || sync === 'follow' || opensPullRequest) await findRemote(journal, '');
+      const names = prds.map((path) => relativePath(start.project.root, path));
+      const warnings = sync ? [] : await refreshPushedBranches(start, names, client.signal);
       const prepared = await prepareBuild(start);
       const { plans, agents } = prepared;
-      if (!agents) throw combineErrors(prepared.agentErrors);
-      return recordRun(start, prepared, agents.agent, async (run) => {
-        const { startsAt, refinement } = start.request;
-        const [plan] = plans;
-        if (plan && refinement !== undefined)
+      const [plan] = plans;
+      return recordRun(start, prepared, agents?.agent, async (run) => {
+        for (const warning of warnings) notice(run, warning);
+        if (plan && story !== undefined && refinement !== undefined)
           requestRefinement(journal, storyToRefine(start, start.request, plan.file), refinement);
         await beginWork(run, prepared);
         if (startsAt) run.control.waitUntil(startsAt, 'The run is scheduled for later');
         await run.control.waitWhilePaused();
-        return buildPrds(withAgents(run, agents), plans);
+        if (agents) return buildPrds(withAgents(run, agents), plans);
+        const agentErrors = prepared.agentErrors.map(({ message }) => message);
+        return new Map([
+          [names[0] ?? '', await withPrdRun({ ...run, agentErrors }, plan as PrdPlan, syncPrd)],
+        ]);
       });
     });
   });

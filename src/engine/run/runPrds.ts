@@ -2,9 +2,11 @@ import { relativePath } from '../../workspace/files';
 import type { EventOf } from '../protocol/events';
 import type { RunEnding } from '../protocol/outcome';
 import type { PrdPlan } from '../protocol/requests';
-import type { BuildRun } from './context';
+import type { BuildRun, PrdRun } from './context';
 import { withPrdRun } from './openPrd';
 import { buildPrd } from './prdRun';
+import { refinePrd } from './refinePrd';
+import { publishPrd, syncPrd } from './sync/sync';
 
 const PRDS_AT_ONCE = 3;
 
@@ -28,7 +30,7 @@ export async function buildPrds(run: BuildRun, plans: readonly PrdPlan[]): Promi
       const isDue = !endings.has(name) || (!run.signal.aborted && newlyQueued(name).length > 0);
       if (!isDue || active.has(name) || active.size >= (parallel ?? PRDS_AT_ONCE)) continue;
       for (const entry of newlyQueued(name)) offered.add(entry);
-      const ended = withPrdRun(run, plan, (prdRun) => buildPrd(prdRun, storiesAtOnce));
+      const ended = withPrdRun(run, plan, (prdRun) => workOnPrd(prdRun, storiesAtOnce));
       active.set(
         name,
         ended.then((ending) => endings.set(name, ending)).finally(() => active.delete(name)),
@@ -38,4 +40,12 @@ export async function buildPrds(run: BuildRun, plans: readonly PrdPlan[]): Promi
       return new Map([...byName.keys()].map((name) => [name, endings.get(name) as RunEnding]));
     await Promise.race([...active.values(), queued]);
   }
+}
+
+async function workOnPrd(prdRun: PrdRun, storiesAtOnce: number): Promise<RunEnding> {
+  const { sync, story, refinement, opensPullRequest } = prdRun.run.request;
+  if (sync) return syncPrd(prdRun);
+  if (story === undefined && refinement !== undefined) return refinePrd(prdRun, refinement);
+  const ending = await buildPrd(prdRun, storiesAtOnce);
+  return opensPullRequest ? publishPrd(prdRun, ending) : ending;
 }

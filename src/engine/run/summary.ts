@@ -1,4 +1,5 @@
 import { oneLine } from '../../base/text';
+import { LONG_LIVED } from '../branches/base';
 import type { RunEnding } from '../protocol/outcome';
 import type { JournalState } from '../protocol/state';
 import type { RunOutcome } from '../protocol/values';
@@ -24,7 +25,10 @@ export function summarize(endings: ReadonlyMap<string, RunEnding>, state: Journa
       ? [`${all.filter(isDone).length} of ${all.length} PRDs done.`, ...others]
       : all.map(({ message }) => message);
   const problems = all.flatMap((ending) => ending.problems ?? []);
-  if (waiting.length > 0) {
+  // The user has gone to another branch, and the work is where it belongs.
+  if (waiting.length === 1 && LONG_LIVED.test(waiting[0]?.branch ?? ''))
+    lines.push(`The work is on ${waiting[0]?.branch ?? ''}.`);
+  else if (waiting.length > 0) {
     lines.push(`The work waits on ${waiting.map(({ branch }) => branch).join(', ')} for a merge.`);
     problems.push({ code: 'awaits-merge', prds: waiting.map(({ prd }) => prd) });
   }

@@ -8,7 +8,7 @@ import { birthOf } from '../../process/table';
 import { readRange } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
 import { JOURNAL_VERSION, type JournalEntry, parseEntries, type RunEvent } from '../protocol/events';
-import { type AskedQuestion, JournalState, type JournalView } from '../protocol/state';
+import { type AskedQuestion, JournalState, type JournalView, type Place } from '../protocol/state';
 import { CHECKPOINT_EVERY, readCheckpoint, writeCheckpoint } from './checkpoint';
 import { acquireLock, type LockOwner, lockOwnerOf, type LockPurpose } from './lock';
 
@@ -20,6 +20,8 @@ export class Journal implements JournalView {
   state = new JournalState();
   /** This journal's own process holds the checkout's lock. */
   isLockedHere = false;
+  /** By commit, as git last said. */
+  readonly places = new Map<string, Place>();
   private found?: Checkout;
   private readonly listeners = new Set<(event: JournalEntry) => void>();
   private read = { inode: 0, offset: 0, size: 0 };
@@ -127,8 +129,11 @@ export class Journal implements JournalView {
     }
   }
 
-  hasBranch(branch: string): boolean {
-    return mayHaveBranch(this.checkout.commonDir, branch);
+  /** Until git has been asked, work is taken to be where Ralph left it. */
+  placeOf(prd: string, commit: string | undefined): Place {
+    const { awaitsMerge, branch } = this.state.prds.get(prd) ?? {};
+    const isWaiting = commit && awaitsMerge && branch && mayHaveBranch(this.checkout.commonDir, branch);
+    return this.places.get(commit ?? '') ?? (isWaiting ? { is: 'elsewhere', branch } : { is: 'here' });
   }
 
   get path(): string {
@@ -165,6 +170,7 @@ export class Journal implements JournalView {
   }
 
   private deliver(event: JournalEntry): void {
+    if (event.type === 'merged' || event.type === 'branchChanged') this.places.clear();
     this.state.apply(event);
     for (const listener of this.listeners) listener(event);
   }

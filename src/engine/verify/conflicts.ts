@@ -1,7 +1,7 @@
 import { hasProblem } from '../../base/errors';
 import { listed } from '../../base/text';
 import type { AttemptRecord } from '../protocol/storyRecord';
-import type { Gate } from './gates';
+import { failed, type Gate } from './gates';
 import type { StoryFiles } from './storyFiles';
 import { isCode } from './tests/testSide';
 
@@ -36,4 +36,17 @@ export function markedFiles(files: StoryFiles, hadConflict: (path: string) => bo
   return files.changes
     .map(({ path }) => path)
     .filter((path) => countIn(path, files.after(path)) > countIn(path, files.before(path)));
+}
+
+/** For work that began with the markers in these files. */
+export function holdsNoMarkers(conflicts: readonly string[]): Gate {
+  return async ({ files }) => {
+    const marked = markedFiles(files, (path) => conflicts.includes(path));
+    for (const path of conflicts)
+      if (/^(?:<{7}|>{7}) (?:landed-meanwhile|your-work)/m.test((await files.current(path)) ?? ''))
+        marked.push(path);
+    return marked.length > 0
+      ? { objection: failed(`The agent left conflict markers in ${listed([...new Set(marked)])}.`) }
+      : {};
+  };
 }

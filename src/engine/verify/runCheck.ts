@@ -5,7 +5,7 @@ import type { TestResult } from '../../testRunners/results';
 import type { Selection } from '../../testRunners/runner';
 import { type LoggedResult, type RepoSession, runLogged, type WorkingFolder } from '../session/session';
 import type { AgentLog } from '../store/transcript';
-import { relocateText } from '../worktrees/relocate';
+import { relocateWords } from '../worktrees/relocate';
 
 export interface CheckOutput extends LoggedResult {
   tests: TestResult[];
@@ -64,7 +64,7 @@ export async function runCounted(
 
 /** A check that names the checkout's path would test the user's files. */
 function commandIn({ project }: RepoSession, { root }: WorkingFolder, command: string): string {
-  return relocateText(command, { from: project.root, to: root });
+  return relocateWords(command, { from: project.root, to: root });
 }
 
 export function testsOf(suite: Suite): TestResult[] {

@@ -10,7 +10,7 @@ import { branchTip, currentBranch, freeBranch } from '../../git/branches';
 import { assertNoOperation } from '../../git/checkout';
 import { readGitConfig } from '../../git/config';
 import { git } from '../../git/git';
-import { commitTree, deleteRefs, headOf, keepUnder } from '../../git/history';
+import { commitTree, deleteRefs, headOf, isAncestor, keepUnder } from '../../git/history';
 import { copyIndex } from '../../git/indexFile';
 import { ignoredMatcher, isNeverTracked } from '../../git/status';
 import { changesIn, editTree, storeFile } from '../../git/trees';
@@ -140,6 +140,18 @@ export class LentCheckout extends Worktree {
     await this.stage(hasMoved ? tip : loan.staged);
     await deleteRefs(root, [`refs/heads/${loan.ownBranch}`]);
     this.forget();
+  }
+
+  /** After a crash, a commit on Ralph's branch may be the user's. */
+  async keepCommits(): Promise<void> {
+    const { loan, root, session } = this;
+    if (!loan || (await isAncestor(root, 'HEAD', loan.branch ? `refs/heads/${loan.branch}` : loan.head)))
+      return;
+    const ref = await keepUnder(root, savedWorkName('backup', session.id, 'commits'), await headOf(root));
+    notice(
+      session,
+      `Your checkout is back on ${loan.branch ?? 'its commit'}. The commits that were on ${loan.ownBranch} are at ${ref}.`,
+    );
   }
 
   forget(): void {

@@ -6,7 +6,7 @@ import { RalphError } from '../../base/errors';
 import { readGitConfig } from '../../git/config';
 import { git } from '../../git/git';
 import { nulSplit, pathMatcher } from '../../git/paths';
-import { ignoredAmong, readStatus, type Status } from '../../git/status';
+import { ignoredAmong, isNeverTracked, readStatus, type Status } from '../../git/status';
 import { namesIn, statOf } from '../../git/workingFiles';
 import { isInside, relativePath } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
@@ -56,7 +56,8 @@ export async function readCheckoutFiles(
     .map((path) => path.replace(/\/(?:pyvenv\.cfg)?$/, ''))
     .filter((path) => existsSync(join(root, path, 'pyvenv.cfg')));
   const isInEnvironment = pathMatcher(environments.flatMap((path) => [path, `${path}/`]));
-  const unasked = untracked.filter(
+  // A file that git would commit is the user's uncommitted work, and no local file.
+  const unasked = [...new Set([...status.ignored, ...untracked.filter(isNeverTracked)])].filter(
     (path) => COPIED_UNASKED.test(path) && !INSTALLED.test(path) && !isInEnvironment(path),
   );
   // Husky keeps its hooks in an ignored folder, without which git would silently run none.

@@ -19,6 +19,8 @@ import { formatBytes } from '../../base/text';
 import { isInside, realPath } from '../../workspace/files';
 import { relocateText, type Relocation } from './relocate';
 
+// Two files that were written within this time may look as if they were written at once.
+const CLOCK_TICK_MS = 20;
 const LARGEST_RELOCATED = 1024 * 1024;
 
 export interface MirrorOptions {
@@ -38,7 +40,13 @@ export async function mirror(from: string, to: string, options: MirrorOptions): 
   const copy = async (path: string, source: string, target: string): Promise<void> => {
     signal.throwIfAborted();
     const [stats, old] = await Promise.all([source, target].map(lstatIfThere));
-    if (stats?.isFile() && old?.isFile() && Math.abs(stats.mtimeMs - old.mtimeMs) < 1) return;
+    if (
+      stats?.isFile() &&
+      old?.isFile() &&
+      Math.abs(stats.mtimeMs - old.mtimeMs) < 1 &&
+      old.ctimeMs > stats.ctimeMs + CLOCK_TICK_MS
+    )
+      return;
     if (old && !(old.isDirectory() && stats?.isDirectory()))
       await rm(target, { recursive: true, force: true });
     if (stats?.isDirectory()) {

@@ -66,7 +66,11 @@ export async function providePackages(
   const theirs = copies === 'never' ? [] : packages.filter((path) => existsSync(join(from, path)));
   const isSame = inputsText(from, inputs) === inputsText(to, inputs);
   const mayCopy = theirs.length > 0 && (isSame || copies === 'always' || !install);
-  const copiesFirst = mayCopy && (copies === 'always' || !install || (copies === 'first' && !setUp.isAfresh));
+  const copiesFirst =
+    mayCopy &&
+    (copies === 'always' ||
+      !install ||
+      (copies === 'first' && !setUp.isAfresh && !(await isEdited(from, theirs))));
   const isCurrent =
     copies === 'always' &&
     isSame &&
@@ -81,6 +85,15 @@ export async function providePackages(
   const failure = command ? await setUp.run(command, folder) : undefined;
   if (failure && mayCopy && !copiesFirst) await copyPackages(theirs, setUp);
   return failure && { ...failure, source: isLocked ? 'lockfile' : 'guess', isUsable: mayCopy && isSame };
+}
+
+/** Something has written among the packages since they were installed, which a fresh clone would not have. */
+async function isEdited(root: string, packages: readonly string[]): Promise<boolean> {
+  const [top = ''] = packages;
+  const installed = Math.max(
+    ...MANAGERS_NOTES.map((name) => Number(statOf(root, `${top}/${name}`)?.mtimeMs ?? 0)),
+  );
+  return installed > 0 && (await measure(realPath(join(root, top)), CACHES)).newestMs > installed + 1;
 }
 
 function isOlderThan(root: string, environment: string, inputs: readonly string[]): boolean {

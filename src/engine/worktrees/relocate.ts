@@ -1,11 +1,11 @@
 /** Whatever leads back into the user's checkout would have a check pass on their code, and not on the story's. */
 
 import { existsSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { unlessSystemError } from '../../base/errors';
-import { isInside } from '../../workspace/files';
+import { isInside, realPath } from '../../workspace/files';
 import { findOnPath } from '../../workspace/programs';
 
 export interface Relocation {
@@ -20,15 +20,30 @@ export function relocateText(text: string, { from, to }: Relocation): string {
   return text.replace(new RegExp(`(?<![\\w.-])${escaped}(?![\\w.-])`, 'g'), () => to);
 }
 
+/** For a command or a variable, which may also reach the checkout through a link or from the home folder. */
+export function relocateWords(text: string, relocation: Relocation): string {
+  return relocateText(text, relocation).replace(
+    /(?<![^\s=:'"])(~|\$HOME|\$\{HOME\})?(\/[^\s:;'"&|)]+)/g,
+    (word, home: string | undefined, path: string) => {
+      const real = realPath(home ? homedir() + path : path);
+      return isInside(relocation.to, real) || relocateText(real, relocation) === real
+        ? word
+        : relocateText(real, relocation);
+    },
+  );
+}
+
 /** The variables that name a place in the checkout, such as the PATH of an active `.venv`, where the worktree has it too. */
 export function relocatedEnvironment(relocation: Relocation): NodeJS.ProcessEnv {
   const relocated = (path: string): string => {
-    const moved = relocateText(path, relocation);
+    const moved = relocateWords(path, relocation);
     return moved === path || existsSync(moved) || !existsSync(path) ? moved : path;
   };
-  const entries = Object.entries(process.env).filter(([, value]) => value?.includes(relocation.from));
   return Object.fromEntries(
-    entries.map(([name, value = '']) => [name, value.split(delimiter).map(relocated).join(delimiter)]),
+    Object.entries(process.env).flatMap(([name, value = '']) => {
+      const moved = value.split(delimiter).map(relocated).join(delimiter);
+      return moved === value ? [] : [[name, moved]];
+    }),
   );
 }
 

@@ -1,17 +1,18 @@
 /** The commands with which the user decides about a story. */
+import * as vscode from 'vscode';
 import { storyName, whenTakenUp, workState } from '../../engine/present';
 import type { Decided } from '../../engine/protocol';
+import { signalOf } from '../cancellation';
 import { commentText } from '../comments';
 import { askForNote, confirm } from '../inputs';
 import { commandButton, offer, tell } from '../messages';
 import { plainLabel } from '../plain';
 import { announce } from '../runs/announce';
 import { offerSaveAll } from '../runs/saveAll';
-import { assertIdle, hostRun, startRun } from '../runs/startRun';
+import { assertIdle, editorClient, hostRun, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { buildStory, storyCommand } from './story';
-import type { StoryTarget } from './targets';
-import { pickOne, storyAt } from './targets';
+import { pickOne, storyAt, type StoryTarget } from './targets';
 
 /** Asks for a note, and adds the comments on the story's diff. They are deleted once `send` has recorded them. */
 async function withNote(
@@ -113,8 +114,15 @@ async function changeFiles(
   operation: 'revert' | 'restore',
 ): Promise<void> {
   assertIdle(folder);
-  if (await offerSaveAll(ralph, folder))
-    tell(await folder.engine[operation](view.ref, new AbortController().signal));
+  if (!(await offerSaveAll(ralph, folder))) return;
+  const title = `${operation === 'revert' ? 'Reverting and checking' : 'Restoring'} ${plainLabel(view.story.id)}`;
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  const news = await vscode.window.withProgress(options, (_, token) =>
+    operation === 'revert'
+      ? folder.engine.revert(view.ref, editorClient(ralph, folder, signalOf(token)))
+      : folder.engine.restore(view.ref, signalOf(token)),
+  );
+  tell(news);
 }
 
 export const revertStory = storyCommand('revert', async (ralph, target) => {

@@ -4,7 +4,6 @@ import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { attemptLabel, attemptName, workState } from '../../engine/present';
 import type { LiveWork } from '../../engine/protocol';
-import { confirm } from '../inputs';
 import { tell } from '../messages';
 import { plainLabel } from '../plain';
 import { userOverrides } from '../settings';
@@ -13,7 +12,7 @@ import { textUri } from '../virtualDocuments';
 import type { Command } from './command';
 import { showDiffs } from './diffs';
 import { storyCommand } from './story';
-import { chooseFolder, choosePrd, pickOne, type StoryTarget } from './targets';
+import { chooseFolder, pickOne, type StoryTarget } from './targets';
 
 export const showChanges = storyCommand('show-changes', async (_, target) => {
   const { story } = target.view;
@@ -66,25 +65,4 @@ export const showPrompt = storyCommand('show-prompt', async (_, target) => {
 export const showReport: Command = async ({ folders, reports }, argument) => {
   const folder = await chooseFolder(folders, argument, ({ run }) => run !== undefined);
   if (folder) await reports.show(folder);
-};
-
-export const createPullRequest: Command = async ({ folders }, argument) => {
-  const target = await choosePrd(folders, argument);
-  if (!target) return;
-  const { engine } = target.folder;
-  const draft = await engine.draftPullRequest(target.file);
-  const { branch, remote, madeFrom } = draft;
-  const question = `${madeFrom ? `Make the branch ${branch}, push it` : `Push ${branch}`} to ${remote}, and open a pull request?`;
-  const detail = `${madeFrom ? `The work is on ${madeFrom}, which Ralph does not push, and which stays as it is. ` : ''}The report becomes the description.`;
-  if (!(await confirm(question, 'Push and Create', detail))) return;
-  const address = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: 'Creating the pull request' },
-    () => engine.openPullRequest(draft),
-  );
-  if (
-    /^https:/.test(address) &&
-    (await vscode.window.showInformationMessage('The pull request is open.', 'View It'))
-  ) {
-    await vscode.env.openExternal(vscode.Uri.parse(address));
-  }
 };

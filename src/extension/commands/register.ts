@@ -36,8 +36,9 @@ const COMMANDS = [
   ),
   ...from(
     () => import('./inspect'),
-    ['showChanges', 'openWorktree', 'showTranscript', 'showPrompt', 'showReport', 'createPullRequest'],
+    ['showChanges', 'openWorktree', 'showTranscript', 'showPrompt', 'showReport'],
   ),
+  ...from(() => import('./pullRequest'), ['createPullRequest', 'syncPullRequest']),
   ...from(() => import('./parallel'), ['runInParallel']),
   ...from(() => import('./merge'), ['merge', 'mergeAll', 'reviewBranch']),
   ...from(() => import('./author'), ['planStories', 'splitStory', 'addStory', 'reconcile', 'archive']),

@@ -14,7 +14,7 @@ export const runLoop: Command = async (ralph, argument) => {
 
 export const runInBackground: Command = async (ralph, argument) => {
   const target = await choosePrd(ralph.folders, argument);
-  if (target) await startInBackground(ralph, target.folder, target.file.path);
+  if (target) await startInBackground(ralph, target.folder, { prds: [target.file.path] });
 };
 
 export const chooseSandbox: Command = async ({ folders }, argument) => {

@@ -66,9 +66,9 @@ export async function startRun(
   );
 }
 
-export async function startInBackground(ralph: Ralph, folder: Folder, prd: string): Promise<void> {
+export async function startInBackground(ralph: Ralph, folder: Folder, options: RunOptions): Promise<void> {
   assertIdle(folder);
-  const request = { prds: [prd], overrides: userOverrides() };
+  const request = { ...options, overrides: userOverrides() };
   await hostRun(ralph, folder, async (client) => {
     const result = await folder.engine.startInBackground(request, client);
     if (result) announced(folder, result);

@@ -16,6 +16,7 @@ import {
   testText,
   workState,
 } from '../../engine/present';
+import { pullRequestText } from '../../engine/present/prdView';
 import type { LiveWork } from '../../engine/protocol';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
@@ -51,6 +52,8 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   const uri = folder.uriOf(file.path);
   const { stories: views, done, record: prdRecord } = folder.viewOf(file);
   const twin = jsonTwinOf(file, folder.prds);
+  const pullRequest =
+    prdRecord?.pullRequest?.branch === prdRecord?.branch ? prdRecord?.pullRequest : undefined;
 
   const isWorking = folder.isLive && prdRecord?.run === folder.run?.start.run && !prdRecord?.outcome;
   const isHalted = isWorking && folder.status?.phase !== 'Running';
@@ -76,7 +79,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   item.description = twin
     ? `state is in ${folder.nameOf(twin.path)}`
     : joinParts([
-        isUnmerged && 'not merged',
+        pullRequest ? pullRequestText(pullRequest) : isUnmerged && 'not merged',
         tally,
         file.prd.options.tag && rowText(`tag: ${file.prd.options.tag}`),
         isWorking && prdRecord?.step?.toLowerCase(),
@@ -100,6 +103,7 @@ export function prdItem({ folder, file }: PrdTarget, isMultiRoot: boolean): vsco
   item.contextValue = [
     'prd',
     isOpen && 'open',
+    pullRequest?.state === 'open' && 'pulled',
     isUnmerged && 'unmerged',
     done > 0 && prdRecord?.branch && 'built',
     file.prd.format === 'markdown' && 'markdown',

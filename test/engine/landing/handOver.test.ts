@@ -69,3 +69,28 @@ test("a fast-forward runs none of the user's hooks, and never goes over an ignor
     false,
   ]);
 });
+
+test('the merge that Ralph suggests works once the branch has moved, and so does "ralph merge" without the PRD', async () => {
+  const box = await builtFromUncommittedPrd('--isolation', 'worktree');
+  box.write('app.js', 'more');
+  box.git('commit', '-qm', 'Mine', 'app.js');
+  box.git('merge', '--autostash', '--no-edit', 'ralph/shop');
+  expect([box.status(), box.git('stash', 'list')]).toEqual(['', '']);
+  box.git('reset', '-q', '--hard', 'HEAD^');
+  await exits(0, box.ralph('merge'));
+  expect(await box.states()).toEqual(['done', 'done']);
+});
+
+test('a story whose commit the user takes back during the run is built again', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  box.agent(`[ $RALPH_STORY_ID = US-001 ] || gate second; ${WRITES_FILE}`);
+  const result = box.run();
+  await box.reached('second');
+  box.git('reset', '-q', 'HEAD^');
+  box.open('second');
+  await exits(0, result);
+  expect([box.subjects(), box.git('show', 'HEAD^:prd.md').match(/\[x\] US-\d+/g)]).toEqual([
+    ['feat(US-002): Tax', 'feat(US-001): Cart'],
+    ['[x] US-002'],
+  ]);
+});

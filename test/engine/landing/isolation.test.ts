@@ -51,7 +51,7 @@ describe('isolation: worktree', () => {
     const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
     box.write('US-001.txt', 'Mine');
     expect(await exits(0, box.run(...IN_WORKTREE))).toMatch(
-      /US-001\.txt keeps main from moving, so the commits wait on ralph\/shop/,
+      /main cannot move because of your uncommitted US-001\.txt, so the commits wait on ralph\/shop/,
     );
     expect([
       box.subjects(),

@@ -8,7 +8,10 @@ import { parsePrd } from '../../../src/prd/parse';
 export class Fold {
   readonly state = new JournalState();
   readonly isLive = false;
-  readonly hasBranch = () => true;
+  readonly placeOf = (prd: string) => {
+    const { awaitsMerge, branch = '' } = this.state.prds.get(prd) ?? {};
+    return awaitsMerge ? ({ is: 'elsewhere', branch } as const) : ({ is: 'here' } as const);
+  };
   prd = parsePrd('', 'markdown');
 
   constructor(text = '') {

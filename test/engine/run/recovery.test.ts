@@ -224,3 +224,18 @@ test("an edit to the PRD after a crash stays, and the agent's tick in it does no
   expect(box.subjects()).toHaveLength(2);
   expect(box.read('prd.md')).toContain('My note');
 });
+
+test("after a crash in a lent checkout, the user's later commit and files are not taken unasked", async () => {
+  const box = await crashDuring('true', '--isolation', 'none');
+  box.commit({ 'diary.txt': 'x' }, 'Mine');
+  box.write('idea.txt', 'x');
+  const [, ref] = /are at (\S+)\./.exec(await exits(0, box.ralph('clean')))!;
+  expect([box.git('branch', '--show-current'), box.subjects(ref), box.exists('idea.txt')]).toEqual([
+    'main',
+    ['Mine'],
+    true,
+  ]);
+  expect(await exits(3, box.run('--isolation', 'none'))).toMatch(
+    /ended unexpectedly[^]*diary\.txt[^]*idea\.txt/,
+  );
+});

@@ -1,5 +1,6 @@
 /** A worktree holds what a fresh clone would, plus the user's local files, and nothing that leads back. */
 import { execFileSync } from 'node:child_process';
+import { utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { config, exits, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
@@ -119,4 +120,36 @@ test('a path outside the repository is not copied', async () => {
   const box = sandbox({ ...ONE, ...config({ worktree: { copy: ['../.gitconfig'] } }) });
   expect((await box.run()).output).toContain('outside the repository');
   expect(box.calls()).toEqual([]);
+});
+
+test('a path into the checkout leads to the worktree, also through a link or from the home folder', async () => {
+  const box = sandbox({ ...ONE, 'check.sh': 'true' });
+  box.link('project', '../alias');
+  box.agent('echo false > check.sh');
+  for (const folder of [`${box.scratch}/alias`, '~/project', '"$HOME/project"'])
+    await exits(1, box.run('--check', `cd ${folder} && sh check.sh`, '--max-attempts', '1'));
+  expect(box.subjects()).toEqual([]);
+});
+
+test('a committed path into the checkout is refused', async () => {
+  const box = sandbox(ONE);
+  box.link(box.root, 'current');
+  box.commit({ 'package.json': JSON.stringify({ scripts: { test: `cd ${box.root} && true` } }) });
+  expect(await exits(2, box.run())).toContain('through the link current, the script "test"');
+});
+
+test('packages that were edited by hand are installed, and not copied', async () => {
+  const box = sandbox({
+    ...ONE,
+    '.gitignore': 'node_modules\n',
+    'package.json': '{}',
+    'package-lock.json': '{}',
+  });
+  box.remove('../bin/npm');
+  box.write('../bin/npm', '#!/bin/sh\nmkdir -p node_modules\n', 0o755);
+  box.write('node_modules/.package-lock.json', '{}');
+  utimesSync(`${box.root}/node_modules/.package-lock.json`, 1, 1);
+  box.write('node_modules/edited.js', '');
+  await exits(0, box.run('--check', 'test -d node_modules -a ! -e node_modules/edited.js'));
+  expect(await box.states()).toEqual(['done']);
 });

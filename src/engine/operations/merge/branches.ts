@@ -1,53 +1,46 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { branchTip } from '../../../git/branches';
 import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
-import { isAncestor } from '../../../git/history';
+import { fileAt } from '../../../git/history';
 import { beginMerge, unmergedPaths } from '../../../git/merge';
+import { mergedAt } from '../../../git/merged';
 import { nulSplit } from '../../../git/paths';
 import { readStatus } from '../../../git/status';
 import { changesIn } from '../../../git/trees';
 import { relativePath } from '../../../workspace/files';
-import type { PrdFile } from '../../../workspace/prdFile';
+import { type PrdFile, prdFrom } from '../../../workspace/prdFile';
+import { finishedBranch, isLongLived, namedBranch, waitingBranch } from '../../branches/base';
+import { readGit } from '../../branches/readGit';
 import { refOf } from '../../landing/advanceBranch';
 import { storyViews } from '../../present/stories';
 import type { FileChange, Mergeable } from '../../protocol/results';
 import { isBuilt } from '../../protocol/storyRecord';
-import { waitingBranch } from '../../run/start/plan';
 import type { ProjectContext } from '../../store/journal';
 
-/** Records it where the user has merged work with git, which no tick may show. */
-export async function noticeMerges(
-  { project, journal }: ProjectContext,
-  prds: readonly string[],
-): Promise<void> {
-  for (const prd of prds) {
-    const { unmerged, branch } = journal.state.prds.get(prd) ?? {};
-    if (unmerged?.length && branch && !journal.isLive && !(await waitingBranch(project.root, journal, prd)))
-      journal.append({ type: 'branchChanged', prd, branch, unmerged: false });
-  }
-}
-
-export async function mergeable(context: ProjectContext, files: readonly PrdFile[]): Promise<Mergeable[]> {
+export async function mergeable(
+  context: ProjectContext,
+  files: readonly PrdFile[],
+  withMissing = false,
+): Promise<Mergeable[]> {
   const {
     project: { root },
     journal,
   } = context;
   journal.assertInRepository();
-  await noticeMerges(
-    context,
-    files.map(({ path }) => relativePath(root, path)),
-  );
+  await readGit(context, files);
   const found: Mergeable[] = [];
-  for (const file of files) {
+  for (const file of [...files, ...(withMissing ? await prdsOnlyOnBranches(context) : [])]) {
     const name = relativePath(root, file.path);
-    const waiting = await waitingBranch(root, journal, name);
-    const branch = waiting ?? file.prd.branch?.value;
+    const waiting = await waitingBranch(context, name);
+    const branch = waiting ?? namedBranch(journal, name, file.prd);
     const tip = branch && (await branchTip(root, branch));
     const record = journal.state.prds.get(name);
 
-    if (!tip || (await isAncestor(root, tip, 'HEAD'))) continue;
+    if (!tip || (await mergedAt(root, tip, 'HEAD')) || (await finishedBranch(context, branch))) continue;
     const views = storyViews(name, file.prd, journal);
     // After a run in place, the ticks are on that branch and the journal does not call it unmerged.
     const open = views.filter(
@@ -70,6 +63,21 @@ export async function mergeable(context: ProjectContext, files: readonly PrdFile
     });
   }
   return found;
+}
+
+/** A PRD that was first committed with a story goes when the user switches away from its branch. */
+async function prdsOnlyOnBranches({ project: { root }, journal }: ProjectContext): Promise<PrdFile[]> {
+  const files: PrdFile[] = [];
+  for (const { prd, branch, settings } of journal.state.prds.values()) {
+    const path = resolve(root, prd);
+    const bytes =
+      branch &&
+      !existsSync(path) &&
+      !(await isLongLived({ journal }, branch)) &&
+      (await fileAt(root, refOf(branch), prd));
+    if (bytes) files.push({ path, prd: prdFrom(prd, bytes, settings) });
+  }
+  return files;
 }
 
 /** What the branch would bring in. */

@@ -11,11 +11,11 @@ import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
 import { withOverrides } from '../../../workspace/settings';
 import { advanceBranch, refOf } from '../../landing/advanceBranch';
 import { combineWithRecords } from '../../landing/candidate';
-import { makeCommit } from '../../landing/commit';
+import { commitChecked } from '../../landing/commit';
 import type { StoryPlace } from '../../landing/openStory';
 import { PrdFiles } from '../../landing/prdFiles';
 import { replay } from '../../landing/replay';
-import type { RunClient } from '../../protocol/requests';
+import type { RunClient, RunRequest } from '../../protocol/requests';
 import type { Mergeable, MergeStop } from '../../protocol/results';
 import { confirmRecorded } from '../../run/ask';
 import { managedPathsOf } from '../../session/managedPaths';
@@ -26,6 +26,7 @@ import type { Transcript } from '../../store/transcript';
 import { CheckList } from '../../verify/checks';
 import { reportSetUpFailure } from '../../worktrees/setUp';
 import type { Worktree } from '../../worktrees/worktree';
+import { start } from '../start';
 import { type OperationSession, withSession } from '../withSession';
 
 /** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
@@ -39,7 +40,21 @@ export async function merge(
   if (!given)
     for (const { name } of branches)
       await confirmRecorded({ journal, client }, journal.state.prds.get(name)?.settings);
-  return withSession(context, client.signal, (session) => mergeBranches(session, branches, given));
+  const resolved = new Set<Mergeable>();
+  for (let left = branches; ;) {
+    const stop = await withSession(context, client.signal, (session) => mergeBranches(session, left, given));
+    if (stop?.kind !== 'conflict' || resolved.has(stop.at) || journal.state.prds.get(stop.at.name)?.waitsFor)
+      return stop;
+    // An agent brings the user's branch into the PRD's, which then merges cleanly.
+    const request: RunRequest = {
+      prds: [stop.at.file.path],
+      sync: 'merge-only',
+      overrides: { checks: given },
+    };
+    if ((await start(context, request, client)).outcome !== 'complete') return stop;
+    resolved.add(stop.at);
+    left = left.slice(left.indexOf(stop.at));
+  }
 }
 
 async function mergeBranches(
@@ -118,7 +133,10 @@ async function mergeOne(step: MergeStep): Promise<Stop | undefined> {
     files: await prdFiles.changedIn(range),
   });
   if (result.is === 'blocked')
-    return { kind: 'blocked', message: `${result.by} is in the way. Clear that, then merge again.` };
+    return {
+      kind: 'blocked',
+      message: `Your branch cannot move because of ${result.by}. Clear the way, then merge again.`,
+    };
   if (result.is !== 'moved')
     return { kind: 'blocked', message: 'Your branch changed during the merge. Merge again.' };
   journal.append({ type: 'merged', prd: at.name, branch: at.branch, into, commit: made });
@@ -157,23 +175,12 @@ async function mergeCommit(
   if (combined.conflicts.length > 0)
     return { kind: 'conflict', message: `Both branches changed ${listed(combined.conflicts)}.` };
   const message = `Merge branch '${at.branch}' into ${into}\n`;
-  const request = {
-    files: [],
-    messages: [message, `chore: ${message.toLowerCase()}`],
-    name: at.branch,
-    branch: into,
-    paths: prdFiles.paths,
-  };
-  for (let { candidate } = combined, mayRewrite = true; ; mayRewrite = false) {
-    const reason = await check(candidate.commit);
-    const made =
-      reason === undefined
-        ? await makeCommit(session, slot, { ...request, candidate, mayRewrite }, log)
-        : { is: 'failed' as const, failure: { reason } };
-    if (made.is !== 'rewritten') return made.is === 'made' ? made.commit : fails(made.failure.reason);
-    log.line('A git hook has changed the merge. Checking it again');
-    ({ candidate } = made);
-  }
+  const request = { candidate: combined.candidate, message, branch: into, paths: prdFiles.paths };
+  const made = await commitChecked(session, slot, request, log, async (commit) => {
+    const reason = await check(commit);
+    return reason === undefined ? undefined : { reason };
+  });
+  return typeof made === 'string' ? made : fails(made.reason);
 }
 
 /** What this PRD, and those that were built beside it, ask for beyond the project's checks. */

@@ -1,27 +1,22 @@
 /** The morning report: each PRD as it stands now. Every word from a PRD or an agent passes through `reportText`. */
 import { resolve } from 'node:path';
-import type { Usage } from '../../../agents/adapter';
-import { addUsage } from '../../../agents/adapter';
+import { addUsage, type Usage } from '../../../agents/adapter';
 import { RalphError } from '../../../base/errors';
 import { count, joinParts, listed } from '../../../base/text';
 import { readPrdIfPossible } from '../../../workspace/prdFile';
 import type { PrdRecord } from '../../protocol/prdRecord';
-import { JournalState } from '../../protocol/state';
-import type { ProjectContext } from '../../store/journal';
-import { Journal } from '../../store/journal';
+import type { JournalState } from '../../protocol/state';
+import type { Journal, ProjectContext } from '../../store/journal';
 import { readPastRuns } from '../../store/pastRuns';
 import { checkText } from '../evidence';
 import { formatUsage } from '../format';
-import type { PrdView } from '../prdView';
-import { currentEnding, prdView, summaryOf } from '../prdView';
+import { currentEnding, type PrdView, prdView, summaryOf } from '../prdView';
 import { attention } from './attention';
 import { evidence } from './evidence';
-import type { ReportLinks } from './links';
-import { link } from './links';
+import { link, type ReportLinks } from './links';
 import { runList, timeline } from './runs';
 import { overview } from './stories';
 import { bullets, paragraphs, reportText, section } from './text';
-import type { Prd } from '../../../prd/model';
 
 const MOST = { prds: 20, runs: 20, files: 200 };
 
@@ -62,26 +57,6 @@ export function reportOf(
       `These are the last ${MOST.runs} runs. ${links.allRuns ? link('Show all', links.allRuns) : '`ralph report --run` lists them all.'}`,
   ];
   return `${paragraphs(parts)}\n`;
-}
-
-/** The report on one PRD, for readers who have not seen its runs. */
-export function pullRequestReport({ journal }: ProjectContext, name: string, prd: Prd): string {
-  const view = prdView(name, prd, journal);
-  const shown = {
-    ...view,
-    unmergedOn: undefined,
-    record: view.record && { ...view.record, branch: undefined },
-  };
-  const wanted = view.stories.flatMap(({ story, state }) =>
-    state === 'done' && story.description ? `${story.id}: ${story.description}` : [],
-  );
-  return `${paragraphs([
-    '# Ralph report',
-    `**${reportText(summaryOf([shown]), 1000)}**`,
-    section('## What was asked for', bullets(wanted)),
-    section('## Worth a closer look', attention([shown], [], {})),
-    prdReport(shown, {}),
-  ])}\n`;
 }
 
 function namesByRecency({ prds }: JournalState): string[] {

@@ -33,16 +33,22 @@ export function lastFailed(attempts: readonly AttemptRecord[]): AttemptRecord | 
   return last?.end?.failure && last;
 }
 
-const REFINEMENT =
-  '# This is a follow-up\n\nThe story is built already, and its code is in the project. The person who wrote it has looked at the result, and asks for the change below. That change is the whole task now. Where it differs from the story, the change counts. All else that the story asks for must still hold.';
+export function refinementLead({ refinement, about }: { refinement?: string; about?: string }): string {
+  return refinement
+    ? [
+        '# This is a follow-up',
+        refinement,
+        about &&
+          `It is about the commit ${about.slice(0, 12)}, which "git show ${about.slice(0, 12)}" shows.`,
+        'The story below is built already, and its code is in the project. The request above is the whole task now. Where it differs from the story, the request counts. All else that the story asks for must still hold.',
+      ]
+        .filter(Boolean)
+        .join('\n\n')
+    : '';
+}
 
-export function userNote({ note, refinement }: { note?: string; refinement?: string }): string {
-  return [
-    refinement && `${REFINEMENT}\n\n${refinement}`,
-    note && `# A note from the person who wrote the story\n\n${note}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+export function userNote({ note }: { note?: string }): string {
+  return note ? `# A note from the person who wrote the story\n\n${note}` : '';
 }
 
 export function earlierWorkText({

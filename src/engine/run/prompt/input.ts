@@ -25,6 +25,8 @@ export interface PromptInput {
   note?: string;
   /** What the user wants changed about the story, which is built already. */
   refinement?: string;
+  /** The commit that it is about. */
+  about?: string;
 }
 
 export function promptInput(
@@ -32,8 +34,12 @@ export function promptInput(
   place: Worktree,
 ): PromptInput {
   const { project, templates, settings, agent, journal } = run;
-  const views = storyViews(name, prd, { state: journal.state, isLive: true, hasBranch: () => false });
-  const { note, refinement } = journal.state.recordOf(ref) ?? {};
+  const views = storyViews(name, prd, {
+    state: journal.state,
+    isLive: true,
+    placeOf: () => ({ is: 'here' }),
+  });
+  const { note, refinement, request } = journal.state.recordOf(ref) ?? {};
   return {
     project,
     templates,
@@ -45,6 +51,7 @@ export function promptInput(
     checks,
     note,
     refinement,
+    about: request?.about,
     place,
     paths,
   };

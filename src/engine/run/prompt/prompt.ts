@@ -6,7 +6,7 @@ import { sharedSections } from '../../../prd/context';
 import { readText } from '../../../workspace/files';
 import { memoryOf } from '../../../workspace/progress';
 import { fillPlaceholders } from '../../../workspace/templates';
-import { type EarlierWork, earlierWorkText, userNote } from './attempts';
+import { type EarlierWork, earlierWorkText, refinementLead, userNote } from './attempts';
 import type { PromptInput } from './input';
 import { pathFor, prdContext, storyContext, storyList } from './prdContext';
 import { storyBlock } from './storyBlock';
@@ -39,7 +39,12 @@ export function buildPrompt(input: PromptInput, earlier: EarlierWork): string {
   const failure = template.includes('LAST_FAILURE') ? '' : '\n\n{{LAST_FAILURE}}';
   const values = promptValues(input, template);
   const LAST_FAILURE = [userNote(input), earlierWorkText(earlier)].filter(Boolean).join('\n\n');
-  return `${fillPlaceholders(template + story + failure, { ...values, LAST_FAILURE }).trim()}\n`;
+  const prompt = fillPlaceholders(template + story + failure, { ...values, LAST_FAILURE });
+  return `${`${refinementLead(input)}\n\n${prompt}`.trim()}\n`;
+}
+
+export function notesOf(input: PromptInput): string {
+  return `${refinementLead(input)}\n\n${userNote(input)}`.trim();
 }
 
 /** The placeholders that every prompt about a story has. */
@@ -73,7 +78,7 @@ export function promptValues(input: PromptInput, template: string): Record<strin
       lastBytes(patterns.map((pattern) => `- ${pattern}`).join('\n'), ROOM.patterns, progress) || 'None yet.',
     RECENT_PROGRESS:
       recent.map((entry) => firstBytes(entry, ROOM.entry, progress)).join('\n\n') || 'None yet.',
-    LAST_FAILURE: userNote(input),
+    LAST_FAILURE: notesOf(input),
     PROJECT_NOTES: () => projectNotes(input),
   };
 }

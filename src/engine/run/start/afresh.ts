@@ -4,14 +4,18 @@ import { isAncestor } from '../../../git/history';
 import { withoutTicks } from '../../../prd/write';
 import { relativePath, writeText } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
+import { waitingBranch } from '../../branches/base';
 import { storyViews } from '../../present/stories';
-import { type Journal, notice } from '../../store/journal';
-import { waitingBranch } from './plan';
+import { notice, type ProjectContext } from '../../store/journal';
 
 /** Sets a PRD's unmerged branch aside, so that its stories are built again on top of the current commit. */
-export async function startAfresh(root: string, journal: Journal, { path, prd }: PrdFile): Promise<void> {
+export async function startAfresh(context: ProjectContext, { path, prd }: PrdFile): Promise<void> {
+  const {
+    project: { root },
+    journal,
+  } = context;
   const name = relativePath(root, path);
-  const branch = await waitingBranch(root, journal, name);
+  const branch = await waitingBranch(context, name);
   if (!branch) return;
   const aside = await freeBranch(root, `${branch}-earlier`);
   await git(root, ['branch', '--move', branch, aside]);

@@ -48,6 +48,22 @@ export function noteLeftover(journal: Journal, leftover: Leftover): void {
   writeState(notePath(journal), JSON.stringify([...others, leftover]));
 }
 
+/** After a crash in a lent checkout, the user may have worked there too. So the files stay, and the next run asks. */
+export async function leaveInFiles(
+  { project: { root }, journal }: ProjectContext,
+  ref: StoryRef,
+): Promise<void> {
+  const { kept, resumesKept } = journal.state.recordOf(ref) ?? {};
+  const head = await headOf(root);
+  if (!kept || !resumesKept || kept.from !== head) return;
+  noteLeftover(journal, { ref, head, base: head });
+  await workingTreeOf(journal.checkout, join(journal.dir, 'work', 'leftover-index')).resetFiles(
+    kept.to,
+    head,
+  );
+  journal.append({ type: 'storyInterrupted', ...ref, kept, isSetAside: true });
+}
+
 /** Makes the work on these PRDs their stories' kept work, and takes it out of the user's files. Returns those files. */
 export async function takeLeftover(
   start: ProjectContext & Asker,

@@ -20,6 +20,7 @@ import { type PrdFile, readPrd } from '../../../workspace/prdFile';
 import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
 import type { Project } from '../../../workspace/project';
 import { resolveSettings, type Settings, withAgent } from '../../../workspace/settings';
+import { readGit } from '../../branches/readGit';
 import { storyViews } from '../../present/stories';
 import { unanswered } from '../../protocol/questions';
 import type { PrdPlan, RunPreview, RunRequest } from '../../protocol/requests';
@@ -28,13 +29,15 @@ import { busyError } from '../../store/lock';
 import { CheckList } from '../../verify/checks';
 import { reviews } from '../../verify/review/askReviewer';
 import { type CheckoutFiles, readCheckoutFiles } from '../../worktrees/localFiles';
+import { lendsCheckout } from '../../worktrees/worktrees';
 import type { BuildRun } from '../context';
 import { missingPrograms } from './missingPrograms';
 import { isBatch, planRun } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
-import { storyToRefine } from './refinement';
+import { assertRefinable, storyToRefine } from './refinement';
 import { hasCommit, repositoryErrors, repositoryQuestion, uncommittedQuestion } from './repository';
 import { sandboxWarnings } from './sandbox';
+import { tiedToPath } from './tiedToPath';
 import { worktreeWarnings } from './worktreeWarnings';
 
 export interface Preflight {
@@ -81,11 +84,12 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   const files = request.prds.flatMap(
     (path) => collecting(errors, () => ({ path, prd: readPrd(path, settings) })) ?? [],
   );
+  const allPrds = [...files, ...(await findPrds(project)).filter(({ path }) => !request.prds.includes(path))];
+  if (journal.state.run) await readGit(context, allPrds);
   for (const file of files) collecting(errors, () => assertRunnable(context, request, settings, file));
   // A config that cannot be read may well name the agent.
   const agents = config && collecting(agentErrors, () => agentsFor(project, request, settings));
 
-  const allPrds = [...files, ...(await findPrds(project)).filter(({ path }) => !request.prds.includes(path))];
   const found = {
     settings,
     files,
@@ -110,6 +114,8 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
     }),
   );
   errors.push(...(await repositoryErrors(journal.checkout, settings.commit)));
+  const checks = files.flatMap(({ prd }) => new CheckList(settings, prd, project).commands(project));
+  if (!lendsCheckout(settings)) errors.push(...(await tiedToPath(project, checks)));
   if (!settings.commit && isBatch(request))
     errors.push(
       new RalphError(
@@ -174,6 +180,8 @@ function assertRunnable(
     throw new RalphError(`${name} is still the template. Write a story in it, or have Ralph plan some.`);
   if (settings.tag !== undefined && prd.options.tag !== settings.tag && prds.length === 1)
     throw new RalphError(`${name} is not a Task Master list, so it has no tags.`);
+  if (wanted === undefined && request.refinement !== undefined)
+    assertRefinable(context, request, { path, prd });
   if (wanted === undefined) return;
   const story = storyFinder(prd.stories)(wanted);
   const whole = !story && prd.workflow && prd.stories.find(({ id }) => wanted.startsWith(`${id}.`));

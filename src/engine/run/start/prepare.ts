@@ -11,18 +11,17 @@ import type { PrdFile } from '../../../workspace/prdFile';
 import type { Settings } from '../../../workspace/settings';
 import { jsonTwinOf } from '../../../workspace/twins';
 import { refOf } from '../../landing/advanceBranch';
-import { unanswered } from '../../protocol/questions';
-import type { RunClient, RunRequest } from '../../protocol/requests';
+import { type Question, unanswered } from '../../protocol/questions';
+import type { PrdPlan, RunClient, RunRequest } from '../../protocol/requests';
 import { notice, type ProjectContext } from '../../store/journal';
 import { lendsCheckout } from '../../worktrees/worktrees';
 import { requireChoice } from '../ask';
 import type { Run } from '../context';
 import { startAfresh } from './afresh';
 import { takeLeftover } from './leftover';
-import { isBatch } from './plan';
+import { isBatch, startBranch } from './plan';
 import { type Preflight, preflight } from './preflight';
 import { createRepository, hasCommit, repositoryQuestion, uncommittedQuestion } from './repository';
-import { startAtHead } from './startAtHead';
 
 export interface Start extends ProjectContext {
   client: RunClient;
@@ -44,22 +43,25 @@ export async function ensureRepository(start: Start): Promise<void> {
 
 /** The caller holds the lock. */
 export async function prepareBuild(start: Start): Promise<Prepared> {
-  const { project, journal, request } = start;
+  const { request } = start;
   let found = await preflight(start, request);
   if (request.startsAfresh && found.errors.length + found.agentErrors.length === 0) {
-    for (const file of found.files) await startAfresh(project.root, journal, file);
+    for (const file of found.files) await startAfresh(start, file);
     found = await preflight(start, request);
   }
-  const errors = [...found.errors, ...found.agentErrors];
+  // Most of a sync needs no agent.
+  const errors = [...found.errors, ...(request.sync ? [] : found.agentErrors)];
   if (errors.length > 0) throw combineErrors(errors);
   await confirmTwins(start, found);
+  const plans = [];
+  for (const plan of found.plans) plans.push(await confirmStartingPoint(start, plan));
   const taken = await takeLeftover(start, found.files);
   const dirty = await settleUncommitted(
     start,
     found.settings,
     found.dirty.filter((path) => !taken.includes(path)),
   );
-  return { ...found, dirty, request };
+  return { ...found, plans, dirty, request };
 }
 
 /** The caller holds the lock. */
@@ -78,22 +80,26 @@ async function settleUncommitted(start: Start, settings: Settings, paths: string
   const question = uncommittedQuestion(journal, settings, paths);
   // A run that goes on, or is about one story, is not worth the same question again.
   const isAsked =
-    !request.isResumed && request.refinement === undefined && question && client.canAsk(question);
+    !request.isResumed &&
+    !request.sync &&
+    request.refinement === undefined &&
+    question &&
+    client.canAsk(question);
   if (!question || (question.defaultChoice && !isAsked) || (await requireChoice(start, question)) === 'leave')
     return paths;
+  const { details = paths } = question;
   await commitPaths(
     project.root,
-    paths.filter((path) => !path.endsWith('/')),
+    details.filter((path) => !path.endsWith('/')),
     'chore: save work in progress',
   );
-  return [];
+  return paths.filter((path) => !details.includes(path));
 }
 
 /** Says what the user should know first, and switches to the PRD's branch where that disturbs nothing. */
 export async function beginWork(run: Run, { plans, dirty }: Prepared): Promise<void> {
   const {
     project: { root },
-    journal,
     settings,
     request,
   } = run;
@@ -106,20 +112,39 @@ export async function beginWork(run: Run, { plans, dirty }: Prepared): Promise<v
     notice(run, `The agent will not see your uncommitted changes to ${listed(dirty)}.`);
 
   const [plan] = plans;
-  const branch = plan?.file.prd.branch?.value;
+  const branch = plan?.branch;
   const isForeground =
     !request.isBackground &&
     request.startsAt === undefined &&
     !isBatch(request) &&
     (settings.parallel ?? 1) === 1;
-  if (!plan || !branch || plan.branch !== branch || plan.isUsersBranch) return;
-  if (!isForeground || settings.isolation === 'worktree' || dirty.length > 0) return;
-  await startAtHead(root, journal, branch);
+  if (!plan || !branch || plan.isUsersBranch || plan.isFinished || request.sync) return;
   const name = relativePath(root, plan.file.path);
+  // The user is not left on a branch that is finished.
+  const isForsaken = plan.start && !plan.file.prd.branch;
+  if (!isForsaken && branch.replace(/-\d+$/, '') !== plan.file.prd.branch?.value.replace(/-\d+$/, '')) return;
+  if (!isForeground || settings.isolation === 'worktree' || dirty.length > 0) return;
+  await startBranch(run, plan);
   const [here, there] = await Promise.all([fileAt(root, 'HEAD', name), fileAt(root, refOf(branch), name)]);
   if ((here && !there) || (await unlessRefused(switchBranch(root, branch).then(() => true))) === undefined)
     return;
   notice(run, `Ralph has switched your checkout to ${branch}.`);
+}
+
+/** Work on top of another PRD's would drag that into its merge, so by default it starts from the base. */
+async function confirmStartingPoint(start: Start, plan: PrdPlan): Promise<PrdPlan> {
+  if (!plan.start?.isChoice) return plan;
+  const question: Question<'base' | 'top'> = {
+    problem: { code: 'foreign-branch' },
+    message: `${plan.start.because}. Where should ${relativePath(start.project.root, plan.file.path)} start?`,
+    choices: [
+      { id: 'base', label: `From ${plan.start.base ?? ''}` },
+      { id: 'top', label: 'On Top of That Work' },
+    ],
+    defaultChoice: 'base',
+  };
+  const isOnTop = start.client.canAsk(question) && (await requireChoice(start, question)) === 'top';
+  return isOnTop ? { ...plan, start: undefined } : plan;
 }
 
 async function confirmTwins(start: Start, { files, allPrds }: Preflight): Promise<void> {

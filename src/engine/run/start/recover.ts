@@ -2,12 +2,13 @@
 import { finishFastForward } from '../../../git/fastForward';
 import { withStoppableGit } from '../../../git/git';
 import { endLeftovers } from '../../../process/supervisor';
-import { openSlots } from '../../landing/recoveryRecord';
+import { openSlots, readRecoveryRecord } from '../../landing/recoveryRecord';
 import { settleSlot } from '../../landing/settle';
 import { endSession, moveRecordPath, unfinishedSession } from '../../session/supervised';
 import type { ProjectContext } from '../../store/journal';
 import { isLent, LentCheckout } from '../../worktrees/lentCheckout';
 import { removeOmpState } from '../ompState';
+import { leaveInFiles } from './leftover';
 import { migrateOldRecords, oldSlots } from './migrate';
 
 /** For callers that need the PRDs in order before they can name one. Returns what there is to tell. */
@@ -41,8 +42,13 @@ export async function recoverFromCrash(context: ProjectContext): Promise<void> {
   await migrateOldRecords(session);
   const lent = isLent(journal) ? new LentCheckout(session) : undefined;
   if (lent && !(await lent.isStillLent())) lent.forget();
+  const [open] = isLent(journal)
+    ? openSlots(journal).flatMap((slot) => readRecoveryRecord(journal, slot) ?? [])
+    : [];
   for (const slot of openSlots(journal)) await settleSlot(session, slot, isLent(journal) ? lent : undefined);
+  await lent?.keepCommits();
   await lent?.leave();
+  if (open?.agent) await leaveInFiles(session, open.ref);
   for (const { ref, state } of journal.state.stories.all())
     if (state === 'running') journal.append({ type: 'storyInterrupted', ...ref });
   endSession(journal);

@@ -4,11 +4,9 @@ import { storyFinder } from '../../../prd/ids';
 import type { Prd } from '../../../prd/model';
 import { relativePath } from '../../../workspace/files';
 import type { PrdFile } from '../../../workspace/prdFile';
-import type { StoryView } from '../../present/stories';
-import { storyViews } from '../../present/stories';
+import { countDone, type StoryView, storyViews } from '../../present/stories';
 import type { RunRequest } from '../../protocol/requests';
-import type { ProjectContext } from '../../store/journal';
-import { Journal, notice } from '../../store/journal';
+import { type Journal, notice, type ProjectContext } from '../../store/journal';
 import { assertAskedByUser } from '../askedByUser';
 
 /** Throws unless the story that the request names can be refined now. */
@@ -40,10 +38,26 @@ export function storyToRefine(
   return view;
 }
 
+/** The same for the PRD as a whole. */
+export function assertRefinable(
+  { project, journal }: ProjectContext,
+  { refinement = '' }: RunRequest,
+  { path, prd }: PrdFile,
+): void {
+  const name = relativePath(project.root, path);
+  if (refinement.trim() === '')
+    throw new RalphError(`The note is empty. Say what should change about ${name}.`);
+  if (countDone(storyViews(name, prd, journal)) === 0)
+    throw new RalphError(
+      `No story of ${name} is done yet, so there is nothing to refine. Add the note to the PRD.`,
+    );
+}
+
 export function requestRefinement(
   journal: Journal,
   { ref, refinement, record }: StoryView,
   note: string,
+  source: { about?: string; feedback?: string } = { about: record?.landed.at(-1)?.commit },
 ): void {
   assertAskedByUser(journal);
   if (refinement === 'failed')
@@ -51,7 +65,7 @@ export function requestRefinement(
       { journal },
       `This note replaces the refinement of ${ref.story} that failed.${record?.kept ? ` That work is kept at ${record.kept.ref}.` : ''}`,
     );
-  journal.append({ type: 'refinementRequested', ...ref, note });
+  journal.append({ type: 'refinementRequested', ...ref, note, ...source });
 }
 
 /** A story that the user has unticked is built anew, so there is nothing left to refine. */

@@ -70,8 +70,15 @@ export function uncommittedQuestion(
       'Stories that were built without commits are ticked already, so their work has to be committed first:';
   const commit = { id: 'commit', label: 'Commit Them' } as const;
   const question = { problem: { code: 'dirty-tree' }, details: paths } as const;
+  const details = lendsCheckout(settings) ? paths : paths.filter((path) => builtUncommitted.includes(path));
   return obstacle
-    ? { ...question, message: obstacle, choices: [commit], hint: 'Commit them, then run Ralph again.' }
+    ? {
+        ...question,
+        details,
+        message: obstacle,
+        choices: [commit],
+        hint: 'Commit them, then run Ralph again.',
+      }
     : {
         ...question,
         message: 'The agent will not see these uncommitted changes:',

@@ -100,6 +100,7 @@ async function prepareWorktree(
   const { agent: worktree } = open.slot;
   const { commit, parent, changes } = open.candidate;
   await worktree.leave();
+  if (number > 1) run.worktrees.source.refresh();
   const references = await readReferences(storyRun);
   const branch = run.settings.isolation === 'branch' ? `ralph/${safeName(story.id)}` : target.branch;
   const continues = number > 1 && (changes.length > 0 || commit !== parent);

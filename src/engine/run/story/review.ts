@@ -9,9 +9,8 @@ import type { Reviewer, Submission } from '../../verify/gates';
 import { askReviewer, reviews } from '../../verify/review/askReviewer';
 import type { Files } from '../../worktrees/worktree';
 import type { StoryRun } from '../context';
-import { userNote } from '../prompt/attempts';
 import { promptInput } from '../prompt/input';
-import { promptValues } from '../prompt/prompt';
+import { notesOf, promptValues } from '../prompt/prompt';
 import type { Attempt } from './builder';
 import { callAgent } from './callAgent';
 
@@ -42,7 +41,7 @@ export function storyReviewer(
     const input = promptInput(storyRun, place.worktree);
     const values = {
       ...promptValues(input, template),
-      USER_NOTE: userNote(input),
+      USER_NOTE: notesOf(input),
       BUILDER_REPORT:
         verdict.summary &&
         `# What the builder says\n\nThese are its own claims, which are no evidence.\n\n${fenced(verdict.summary)}`,

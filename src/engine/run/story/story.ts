@@ -1,6 +1,7 @@
 /** One story, from its first attempt to its commit. "When a story is done" in docs/running.md describes the same steps. */
 import { listed } from '../../../base/text';
-import { keepUnder } from '../../../git/history';
+import { isAncestor, keepUnder } from '../../../git/history';
+import { issueOf } from '../../../prd/issues';
 import { type Candidate, cherryPick, emptyCandidate, makeCandidate } from '../../landing/candidate';
 import { messagesFor, type Subject } from '../../landing/commitMessage';
 import { land, type LandingRequest } from '../../landing/land';
@@ -24,6 +25,7 @@ import { oldTestsHold } from '../../verify/tests/oldTestsHold';
 import { testsStillRun } from '../../verify/tests/testsStillRun';
 import type { Files } from '../../worktrees/worktree';
 import type { Run, StoryRun } from '../context';
+import { forgetLostWork } from '../lostWork';
 import { withEarlierReports } from '../prompt/attempts';
 import { type Attempt, callBuilder, runCompleteHook } from './builder';
 import {
@@ -178,13 +180,12 @@ export function judgeAndLand(
 }
 
 /** Returns what the agent has to do about a conflict. That costs no attempt. */
-async function moveOntoTip(
-  { run, paths, target }: StoryRun<Run>,
-  open: OpenStory,
-): Promise<Objection | undefined> {
+async function moveOntoTip(storyRun: StoryRun<Run>, open: OpenStory): Promise<Objection | undefined> {
+  const { run, paths, target } = storyRun;
   const { parent, commit } = open.candidate;
   const tip = await target.tip();
   if (tip === parent) return undefined;
+  if (!(await isAncestor(run.project.root, parent, tip))) await forgetLostWork(storyRun);
   const { candidate, conflicts } = await cherryPick(run, open.slot, paths, { from: parent, to: commit }, tip);
   const marked =
     conflicts.length > 0 ? markedFiles(await StoryFiles.read(run.project.root, candidate), () => true) : [];
@@ -235,13 +236,17 @@ function landingRequest(
   evidence: Evidence,
   mayRewrite: boolean,
 ): LandingRequest {
-  const { unlanded = [], refinement } = run.journal.state.recordOf(ref) ?? {};
+  const { unlanded = [], refinement, request } = run.journal.state.recordOf(ref) ?? {};
   const verdict = withEarlierReports(work.verdict, unlanded);
   const verified = { ...evidence, prd, story, ref, candidate, verdict, kind: work.kind, refinement };
   const event = landingEvent(verified);
-  const subject = story.done
-    ? { type: 'fix', title: `refine ${story.title}`, body: refinement }
-    : work.subject;
+  const feedback = refinement === undefined ? undefined : request?.feedback;
+  const subject = story.done ? { type: 'fix', title: `refine ${story.title}` } : work.subject;
+  const why = feedback
+    ? 'Asked for on the pull request.'
+    : refinement
+      ? `The note was: ${refinement}`
+      : (issueOf(story)?.url ?? story.description);
   return {
     candidate,
     event,
@@ -249,6 +254,8 @@ function landingRequest(
     messages: messagesFor(run, {
       story,
       subject,
+      body: [work.verdict.summary || unlanded.at(-1)?.end?.summary, why],
+      feedback,
       agent: evidence.agent,
       proof: 'proof' in event ? event.proof : undefined,
     }),

@@ -1,0 +1,70 @@
+/** Tells whether work has reached another branch, also by a squash or a rebase, which keep none of its commits. */
+import { git, gitBytes, unlessRefused } from './git';
+import { mergeBases, type Range } from './history';
+import { changesIn } from './trees';
+
+const MOST_TRIED = 20;
+const MOST_PATHSPECS = 200;
+
+function pathspecs(paths: readonly string[]): string[] {
+  return paths.length > MOST_PATHSPECS ? [] : paths.map((path) => `:(literal)${path}`);
+}
+
+/** Each added or removed line, after the name of its file. A file without lines counts as one. */
+async function changedLines(root: string, { from, to }: Range, paths: readonly string[]): Promise<string[]> {
+  const flags = ['-r', '-p', '-U0', '--full-index', '--no-renames'];
+  const patch = await gitBytes(root, ['diff-tree', ...flags, from, to, '--', ...pathspecs(paths)]);
+  return patch
+    .toString('latin1')
+    .split(/^diff --git /m)
+    .slice(1)
+    .flatMap((file) => {
+      const [header = '', ...hunks] = file.split(/^@@.*/m);
+      const [name = ''] = header.split('\n');
+      const lines = hunks.flatMap((hunk) => hunk.match(/^[+-].*/gm) ?? []);
+      return (lines.length > 0 ? lines : [header]).map((line) => `${name}\n${line.trimEnd()}`);
+    });
+}
+
+/** How much of what `work` does to these paths is also done between its start and `revision`, from 0 to 1. */
+export async function shareIn(
+  root: string,
+  work: Range,
+  revision: string,
+  paths: readonly string[],
+): Promise<number> {
+  const [wanted, found] = await Promise.all([
+    changedLines(root, work, paths),
+    changedLines(root, { from: work.from, to: revision }, paths).then((lines) => new Set(lines)),
+  ]);
+  return wanted.length > 0 ? wanted.filter((line) => found.has(line)).length / wanted.length : 1;
+}
+
+/** The commit of `into` that has all the work up to `tip`. */
+export async function mergedAt(root: string, tip: string, into: string): Promise<string | undefined> {
+  const [base] = await mergeBases(root, tip, into);
+  if (base === undefined || base === tip) return base;
+  const pathsOf = async (range: Range): Promise<string[]> =>
+    (await changesIn(root, range)).map(({ path }) => path);
+  const work = { from: base, to: tip };
+  const paths = await pathsOf(work);
+  if (paths.length === 0) return undefined;
+  const since = await git(root, ['log', '-1', '--format=%ct', tip, '--']);
+  const log = await unlessRefused(
+    git(root, ['log', '--first-parent', '--format=%H %ct', `${base}..${into}`, '--', ...pathspecs(paths)]),
+  );
+  const commits = (log?.split('\n') ?? []).filter(Boolean).map((line) => line.split(' '));
+  const later = commits.filter(([, time]) => Number(time) >= Number(since)).reverse();
+  for (const entry of new Set([...later.slice(0, MOST_TRIED), ...commits.slice(0, 1)])) {
+    const [commit = ''] = entry;
+    const share = await shareIn(root, work, commit, paths);
+    if (share === 1) return commit;
+    if (share < 0.5 || !later.includes(entry)) continue;
+    // A reviewer may have changed some lines before the merge. Every file and the newest commit must still be there.
+    const touched = new Set(await pathsOf({ from: base, to: commit }));
+    const last = { from: `${tip}^`, to: tip };
+    if (paths.every((path) => touched.has(path)) && (await shareIn(root, last, commit, paths)) >= 0.5)
+      return commit;
+  }
+  return undefined;
+}

@@ -1,0 +1,148 @@
+/** Whatever the user does to Ralph's commits, what Ralph says of a story is true of the files on the branch. */
+import { spawnSync } from 'node:child_process';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { exits, jsonPrd, prd, type Sandbox, sandbox } from '../../support/sandbox';
+
+const RUNS = { seed: Number(process.env.TRUTH_SEED ?? 1), numRuns: Number(process.env.TRUTH_RUNS ?? 12) };
+const IDS = ['US-001', 'US-002', 'US-003'];
+
+/** `$B` is the newest branch with Ralph's work, and `$N` the step's number. */
+const GIT_STEPS = {
+  merge: 'git switch main && git merge --no-ff --no-edit $B',
+  squash: 'git switch main && git merge --squash $B && git commit --no-edit',
+  squashWithoutMessages: 'git switch main && git merge --squash $B && git commit -m Squashed',
+  squashAndDelete: 'git switch main && git merge --squash $B && git commit -m Squashed && git branch -D $B',
+  rebase: 'git switch main && touch other-$N && git add . && git commit -m Other && git rebase main $B',
+  amend: 'touch more-$N && git add . && git commit --amend --no-edit',
+  reword: 'git commit --amend -m "Reworded $N"',
+  reset: 'git merge-base --is-ancestor start HEAD^ && git reset --hard HEAD^',
+  revert: 'git merge-base --is-ancestor start HEAD^ && git revert --no-edit HEAD',
+  rename: 'mv tasks/prd-*.json tasks/prd-$N.json && git add . && git commit -m Rename',
+  toMain: 'git switch main',
+  toBranch: 'git switch $B',
+};
+
+const scenario = fc.record({
+  isIgnored: fc.boolean(),
+  asksForReview: fc.boolean(),
+  isolation: fc.constantFrom('branch', 'worktree'),
+  steps: fc.array(fc.noBias(fc.constantFrom(...Object.keys(GIT_STEPS), 'run', 'approve', 'undo')), {
+    minLength: 3,
+    maxLength: 6,
+  }),
+});
+
+const has = (box: Sandbox, id: string, branch = 'HEAD') => box.git('ls-tree', branch, `${id}.txt`) !== '';
+
+async function expectTruth(box: Sandbox, context: string) {
+  const { stories } = JSON.parse((await box.ralph('status', '--json')).stdout);
+  const report = await exits(0, box.ralph('report'));
+  for (const { id, state, detail = '' } of stories) {
+    const branch = /\bon (feat\S*|main)/.exec(detail)?.[1];
+    if (state === 'done') expect(has(box, id, branch), `${id} ${detail}\n${context}`).toBe(true);
+    // The user may have brought the code of a reverted story back themselves.
+    if (state === 'pending' && !context.includes('is reverted'))
+      expect(has(box, id) && id !== 'US-003', `${id} ${detail}\n${context}`).toBe(false);
+    expect(new RegExp(`\\| ${id}[^|]*\\| ✓ done`).test(report), context + report).toBe(state === 'done');
+  }
+  const unmerged = /the branch (\S+) has the work/.exec(report)?.[1];
+  if (unmerged)
+    expect(
+      IDS.some((id) => has(box, id, unmerged) && !has(box, id)) ||
+        box.git('diff', `HEAD...${unmerged}`) !== '',
+      context,
+    ).toBe(true);
+  return stories as { id: string; state: string }[];
+}
+
+test(
+  'status, the report, approve, revert and a run say only what is true, after any git command',
+  async () => {
+    const property = fc.asyncProperty(scenario, async ({ isIgnored, asksForReview, isolation, steps }) => {
+      const box = sandbox({
+        '.gitignore': isIgnored ? 'tasks/\nprogress.txt\n' : '',
+        'tasks/prd-a.json': jsonPrd(['A', 'B', { title: 'C', humanReview: asksForReview }], {
+          branchName: 'feat',
+        }),
+      });
+      box.git('tag', 'start');
+      let context = (await box.run('--isolation', isolation)).output;
+      for (const [number, step] of steps.entries()) {
+        context += `\n== ${step}\n`;
+        const before = IDS.filter((id) => has(box, id));
+        if (step in GIT_STEPS) {
+          const B = box.branches().findLast((name) => name.startsWith('feat')) ?? 'main';
+          const script = `{ ${GIT_STEPS[step as 'merge']}; } || { git rebase --abort; git revert --abort; git reset --hard; }`;
+          spawnSync('sh', ['-c', script], { cwd: box.root, env: { ...box.env, B, N: String(number) } });
+        } else {
+          const { code, output } = await (step === 'run'
+            ? box.run()
+            : box.ralph(...(step === 'undo' ? ['revert', 'US-002'] : ['approve', 'US-003'])));
+          context += output;
+          expect(output, context).not.toMatch(/ended with an error|^\s+at .*\.[jt]s/m);
+          if (step === 'undo')
+            expect(
+              IDS.filter((id) => has(box, id)),
+              context,
+            ).toEqual(before.filter((id) => code !== 0 || id !== 'US-002'));
+          if (output.includes('<promise>'))
+            expect(
+              (await expectTruth(box, context)).map(({ state }) => state),
+              context,
+            ).toEqual(['done', 'done', 'done']);
+        }
+        await expectTruth(box, context);
+      }
+      await box.dispose();
+    });
+    await fc.assert(property, { ...RUNS, endOnFailure: true });
+  },
+  RUNS.numRuns * 20_000,
+);
+
+test('the history of a PRD follows a rename, and a new PRD at its path has none', async () => {
+  const box = sandbox({ 'tasks/prd-a.md': prd('Cart') });
+  await exits(0, box.run('--all'));
+  box.git('mv', 'tasks/prd-a.md', 'tasks/prd-b.md');
+  box.commit({ 'tasks/prd-a.md': prd('Invoice').replace('Shop', 'Billing') });
+  expect([await box.states('tasks/prd-a.md'), await box.states('tasks/prd-b.md')]).toEqual([
+    ['pending'],
+    ['done'],
+  ]);
+  expect(await exits(0, box.ralph('diff', 'US-001', '--prd', 'tasks/prd-b.md'))).toContain('US-001.txt');
+  await exits(0, box.run('tasks/prd-b.md'));
+  expect(box.calls()).toHaveLength(1);
+});
+
+test('a story that is added after a squash merge is built from the base, and not on the old branch', async () => {
+  const box = sandbox({ 'prd.json': jsonPrd(['Cart'], { branchName: 'feat' }) });
+  await exits(0, box.run());
+  const old = box.git('rev-parse', 'feat');
+  for (const step of ['switch main', 'merge --squash feat', 'commit -m Squashed', 'switch feat'])
+    box.git(...step.split(' '));
+  await exits(0, box.ralph('add', 'Tax', '--criterion', 'It exists'));
+  await exits(0, box.run());
+  expect([box.git('rev-parse', 'feat'), box.subjects('feat-2')]).toEqual([
+    old,
+    ['Squashed', 'feat(US-002): Tax'],
+  ]);
+});
+
+test('revert runs the checks, and refuses what would break them', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  await exits(0, box.run('--check', 'test ! -e US-002.txt || test -e US-001.txt'));
+  expect(await exits(2, box.ralph('revert', 'US-001'))).toContain('Without US-001, the check');
+  for (const id of ['US-002', 'US-001']) await exits(0, box.ralph('revert', id));
+  expect(await box.states()).toEqual(['pending', 'pending']);
+});
+
+test('in a clone, revert refuses a squash that holds other stories', async () => {
+  const box = sandbox({ 'prd.json': jsonPrd(['Cart', 'Tax'], { branchName: 'feat' }) });
+  await exits(0, box.run());
+  for (const step of ['switch main', 'merge --squash feat']) box.git(...step.split(' '));
+  box.git('commit', '-m', box.git('log', '--format=%B', 'main..feat'));
+  box.remove('.git/ralph');
+  expect(await exits(2, box.ralph('revert', 'US-001'))).toContain('holds other work');
+  expect(box.exists('US-002.txt')).toBe(true);
+});
