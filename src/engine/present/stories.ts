@@ -80,8 +80,11 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
     const record = journal.state.recordOf(ref);
     const isQueued = liveRun !== undefined && record !== undefined && journal.state.queue.has(record);
     const isRunning = record?.state === 'running' && record.run === liveRun;
-    const place = journal.placeOf(name, decisiveWork(record)?.commit);
-    const isLost = place.is === 'gone' && !isRunning;
+    const work = journal.placeOf(name, decisiveWork(record)?.commit);
+    const isLost = work.is === 'gone' && !isRunning;
+    // An approval's tick comes in a commit of its own, which may be on another branch than the work.
+    const place =
+      work.is === 'here' && !story.done ? journal.placeOf(name, record?.builds[0]?.done.commit) : work;
     // Where the agent works in the checkout, a tick on a story that is running may be its own.
     const isTicked = story.done && !isLost && (record?.state !== 'running' || isBuilt(record));
     // The user's PRD may have the tick already, wherever the commits are.
