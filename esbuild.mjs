@@ -11,6 +11,7 @@ const ENTRY_POINTS = {
   background: 'src/engine/operations/backgroundMain.ts',
   watchdog: 'src/process/watchdogMain.ts',
   sandbox: 'src/sandbox/main.ts',
+  visits: 'src/app/visitsMain.ts',
 };
 
 const SANDBOX_VENDOR = '@anthropic-ai/sandbox-runtime/vendor';
@@ -22,6 +23,8 @@ const NATIVE_FILES = {
   'koffi-x64.node': 'koffi/build/koffi/win32_x64/koffi.node',
   'koffi-arm64.node': 'koffi/build/koffi/win32_arm64/koffi.node',
 };
+
+const GRAMMARS = ['javascript', 'typescript', 'tsx', 'python', 'go', 'rust', 'java', 'ruby', 'c-sharp'];
 
 const IN_COMMON_JS = { 'import.meta.url': 'importMetaUrl' };
 const IMPORT_META_URL = 'const importMetaUrl = require("node:url").pathToFileURL(__filename).href;';
@@ -44,7 +47,7 @@ const options = {
   external: ['vscode'],
   // jsonc-parser's default entry is UMD, whose inner requires escape the bundler.
   mainFields: ['module', 'main'],
-  loader: { '.md': 'text' },
+  loader: { '.md': 'text', '.py': 'text' },
   define: { 'process.env.RALPH_FOLD_ID': JSON.stringify(foldId()) },
 };
 
@@ -78,11 +81,11 @@ async function build() {
   }
 }
 
-/** It runs inside the project's own test runner, on whatever Node that has, so it stands alone. */
-function buildTestPreload() {
+/** These stand alone, since they need a real `import()`. The first also runs on whatever Node the project has. */
+function buildStandalone() {
   return esbuild.build({
     ...options,
-    entryPoints: { testPreload: 'src/testRunners/preload/main.ts' },
+    entryPoints: { testPreload: 'src/testRunners/preload/main.ts', visitor: 'src/app/visitorMain.ts' },
     format: 'cjs',
     target: 'node14.18',
   });
@@ -103,5 +106,19 @@ async function watch() {
 rmSync(dist, { recursive: true, force: true });
 for (const [name, source] of Object.entries(NATIVE_FILES))
   cpSync(new URL(`node_modules/${source}`, import.meta.url), new URL(`dist/native/${name}`, import.meta.url));
-await buildTestPreload();
+for (const name of ['.js', '.wasm', ...GRAMMARS.map((grammar) => `-${grammar}.wasm`)])
+  cpSync(
+    new URL(`node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter${name}`, import.meta.url),
+    new URL(`dist/grammars/tree-sitter${name}`, import.meta.url),
+  );
+// Without its types and its own user interfaces.
+cpSync(
+  new URL('node_modules/playwright-core', import.meta.url),
+  new URL('dist/playwright-core', import.meta.url),
+  {
+    recursive: true,
+    filter: (path) => !/playwright-core[\\/](?:types|bin|lib[\\/](?:vite|tools))$/.test(path),
+  },
+);
+await buildStandalone();
 await (process.argv.includes('--watch') ? watch() : build());

@@ -6,7 +6,20 @@ import tseslint from 'typescript-eslint';
 
 // Each folder may import only those before it.
 const LAYERS = [
-  ...['base', 'secrets', 'prd', 'workspace', 'git', 'process', 'github', 'sandbox', 'agents', 'testRunners'],
+  ...[
+    'base',
+    'secrets',
+    'prd',
+    'workspace',
+    'git',
+    'process',
+    'github',
+    'sandbox',
+    'agents',
+    'testRunners',
+    'source',
+    'app',
+  ],
   ...[
     'protocol',
     'store',

@@ -8,7 +8,7 @@ const markdownAsText: Plugin = {
   name: 'markdown-as-text',
   enforce: 'pre',
   transform: (text, id) =>
-    id.endsWith('.md') ? { code: `export default ${JSON.stringify(text)};`, map: null } : undefined,
+    /\.(?:md|py)$/.test(id) ? { code: `export default ${JSON.stringify(text)};`, map: null } : undefined,
 };
 
 /** The source looks beside its bundle for the programs that it starts. */
@@ -34,7 +34,7 @@ export default defineConfig({
         test: {
           name: 'headless',
           include: ['test/**/*.test.ts'],
-          exclude: [...defaultExclude, 'test/agents/clis/**', 'test/testRunners/packages/**', EDITOR_MODULE],
+          exclude: [...defaultExclude, 'test/agents/clis/**', EDITOR_MODULE],
         },
       },
       {

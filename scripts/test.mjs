@@ -45,16 +45,18 @@ const usesEditor = files.some(({ projectName }) => projectName === 'editor');
 // The lockfile lists OpenCode's Linux builds only. `npm ci` refuses that; this adds what is missing.
 if (usesEditor || mentions(/support\/(?:realAgents|useRealAgent)/))
   run(process.execPath, ['scripts/ensure-installed.mjs', 'test/agents/clis', 'install', '--no-save']);
-if (mentions(/support\/testProjects/))
+const install = (name) =>
   run(process.execPath, [
     'scripts/ensure-installed.mjs',
-    'test/testRunners/packages',
+    `test/testRunners/${name}`,
     'ci',
     '--ignore-scripts',
   ]);
+if (mentions(/support\/testProjects/)) install('packages');
+if (usesEditor || mentions(/support\/viteProject/)) ['vitest3', 'vitest4', 'vitest5'].forEach(install);
 if (usesEditor || mentions(/support\/github/)) findGh();
 if (usesEditor) await prepareEditor();
 if (usesEditor || mentions(/ralph\.vsix/)) runNpm(['run', 'package']);
-else if (mentions(/support\/(?:sandbox|testProjects)/)) run(process.execPath, ['esbuild.mjs']);
+else if (mentions(/support\/(?:sandbox|testProjects|viteProject)/)) run(process.execPath, ['esbuild.mjs']);
 
 run(process.execPath, [VITEST, 'run', ...vitestArgs], { env });

@@ -8,8 +8,8 @@ export interface Verdict {
   reason: string;
   summary: string;
   patterns: string[];
-  /** The test that the agent names for a criterion, by that one's number from 1. */
-  tests: Map<number, string>;
+  /** The tests that the agent names for a criterion, by that one's number from 1. */
+  tests: Map<number, string[]>;
 }
 
 const VERDICT =
@@ -86,6 +86,15 @@ export function forReading(line: string): string | undefined {
   return PATTERN.test(plain) ? plain.replace(PATTERN, 'Learned: ') : line;
 }
 
+function evidenceIn(lines: readonly string[]): Verdict['tests'] {
+  const tests: Verdict['tests'] = new Map();
+  for (const line of lines) {
+    const [, number, test] = EVIDENCE.exec(line.slice(0, LONGEST_LINE)) ?? [];
+    if (test) tests.set(Number(number), [...(tests.get(Number(number)) ?? []), test.trim()].slice(-20));
+  }
+  return tests;
+}
+
 export function readVerdict(finalText: string, prompt = ''): Verdict {
   // An agent command may echo its prompt, with the examples in it.
   const text = plainText(prompt ? finalText.replace(prompt.trim(), '') : finalText);
@@ -103,12 +112,7 @@ export function readVerdict(finalText: string, prompt = ''): Verdict {
     reason: '',
     // Only a plain SUCCESS takes back a failure.
     ...((last?.says !== 'success' && last) || (explicit.at(-1) ?? verdicts.at(-1) ?? last)),
-    tests: new Map(
-      lines.flatMap((line) => {
-        const [, number, test] = EVIDENCE.exec(line.slice(0, LONGEST_LINE)) ?? [];
-        return test ? [[Number(number), test.trim()]] : [];
-      }),
-    ),
+    tests: evidenceIn(lines),
     summary: shorten(
       report
         .filter((line) => !PATTERN.test(line) && !EVIDENCE.test(line))

@@ -29,6 +29,10 @@ function hintFor(problem: Problem): string | undefined {
       return `"ralph ${problem.needsReview ? 'reject' : 'retry'} ${problem.story} --note …" gives your note to its next attempt.`;
     case 'story-too-large':
       return `"ralph split ${problem.story}" has an agent split it.`;
+    case 'may-overrule':
+      return `Only the reviewer objects. If you disagree, "ralph approve ${problem.story}" commits the work.`;
+    case 'app-fails':
+      return 'If a story is to fix the app, add --baseline ignore.';
     case 'needs-commits':
       return 'Leave out --no-commit.';
     case 'needs-sync':

@@ -1,7 +1,8 @@
 /** The engine's one entry point. Reading a project's state is quick; whatever runs git loads on demand. */
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
-import { relativePath } from '../workspace/files';
+import { isInside, relativePath } from '../workspace/files';
 import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import type { Overrides } from '../workspace/runOptions';
@@ -82,6 +83,12 @@ export class RalphProject {
 
   storiesOf(file: PrdFile): StoryView[] {
     return this.viewOf(file).stories;
+  }
+
+  /** Where a picture of the journal's is, unless it has been cleaned up. */
+  pictureAt(path: string): string | undefined {
+    const place = resolve(this.journal.dir, path);
+    return isInside(this.journal.dir, place) && existsSync(place) ? place : undefined;
   }
 
   /** The PRDs of the latest run, read afresh. */

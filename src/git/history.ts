@@ -147,3 +147,13 @@ export async function changedLinesHash(root: string, { from, to }: Range): Promi
     .update(patch.toString('latin1').replace(/^(?:@@|index) .*/gm, ''))
     .digest('hex');
 }
+
+/** The numbers of the lines that a range adds to a file. */
+export async function addedLines(root: string, { from, to }: Range, path: string): Promise<Set<number>> {
+  const patch = await git(root, ['diff-tree', '-p', '-U0', '--text', from, to, '--', `:(literal)${path}`]);
+  return new Set(
+    [...patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].flatMap(([, start, length = '1']) =>
+      Array.from({ length: Number(length) }, (_, index) => Number(start) + index),
+    ),
+  );
+}

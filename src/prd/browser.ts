@@ -26,3 +26,28 @@ export function isBrowserProject({ text, stories, checks }: Prd): boolean {
     !NO_BROWSER.test(preamble) && !/verify.{0,30}browser/i.test(preamble) && !LOOKED_AT.test(checks.join())
   );
 }
+
+const ASKS_FOR_LOOK =
+  /\b(?:verif|check|confirm|test|view|open|look|see|inspect|review)\w*\b.{0,40}\bin (?:the |a )?(?:real )?browser\b|^\W*in (?:the |a )?browser\b|dev-browser|\bvisual(?:ly)? (?:verif|check|confirm|inspect)|\b(?:verif|check|confirm|inspect)\w* visually|\bat (?:a width of )?\d{3,4} ?(?:px|pixels)\b/i;
+
+/** Such a criterion is never ticked when nobody has looked. */
+export function asksForLook(criterion: string): boolean {
+  return ASKS_FOR_LOOK.test(criterion);
+}
+
+/** It names nothing to see, so any look at the story's page serves. */
+export function asksOnlyForLook(criterion: string): boolean {
+  return (
+    asksForLook(criterion) &&
+    !/[\p{L}\p{N}]/u.test(
+      criterion.replace(
+        /\b(?:verif\w*|check\w*|confirm\w*|test\w*|visual\w*|manual\w*|changes?|works?|using|with|dev|browser|skill|tool|that|this|it|in|the|an?)\b/gi,
+        '',
+      ),
+    )
+  );
+}
+
+export function isAboutPage(story: Story): boolean {
+  return isAboutUi(story) || story.criteria.some(({ text }) => asksForLook(text));
+}

@@ -6,14 +6,10 @@ export function byPriority(stories: readonly Story[]): Story[] {
   return stories.toSorted((a, b) => rank(a) - rank(b));
 }
 
-function unmetDependencies(story: Story): string[] {
-  return story.dependsOn
-    .filter((dependency) => !dependency.story?.done)
-    .map((dependency) => dependency.story?.id ?? dependency.value);
-}
-
-export function readyStories(prd: Prd): Story[] {
-  return byPriority(prd.stories.filter((story) => isPending(story) && unmetDependencies(story).length === 0));
+export function readyStories(prd: Prd, countsAsDone: (story: Story) => boolean = () => false): Story[] {
+  const isReady = (story: Story): boolean =>
+    story.dependsOn.every((each) => each.story && (each.story.done || countsAsDone(each.story)));
+  return byPriority(prd.stories.filter((story) => isPending(story) && isReady(story)));
 }
 
 /**

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { cargo } from './cargo';
 import { go } from './go';
 import { junitFiles } from './junit';
+import { listeners } from './listeners';
 import { maven } from './maven';
-import { nodeRunners } from './node';
 import { pytest } from './pytest';
 import type { TestResult } from './results';
 import type { CheckToRead, Reader } from './runner';
 
-const RUNNERS = [nodeRunners, pytest, go, cargo, maven];
+const RUNNERS = [listeners, pytest, go, cargo, maven];
 const LONGEST_LINE = 64 * 1024;
 
 export class TestCounter {

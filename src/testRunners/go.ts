@@ -1,24 +1,30 @@
 import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { execaSync } from 'execa';
 import { Tail } from '../process/output';
 import { LONGEST_MESSAGE, type TestResult } from './results';
 import { type Runner, withOptions } from './runner';
 
-const STARTED = /^=== (?:RUN|PAUSE|CONT|NAME) +(\S+)/;
-const ENDED = /^\s*--- (PASS|FAIL|SKIP): (\S+)/;
+// What a test prints may lack its line break, so these need not start a line.
+const STARTED = /=== (?:RUN|PAUSE|CONT|NAME) +(\S+)/;
+const ENDED = /--- (PASS|FAIL|SKIP): (\S+) \(\d/;
 const PACKAGE_ENDED = /^(ok|FAIL)\s*\t(\S+)/;
 const OUTCOMES: Record<string, TestResult['outcome']> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
 const MOST_HELD = 256 * 1024;
 
 /** `-json` would also change what `go list` and `go vet` print, so this reads the lines of `-v`. */
-export const go: Runner = ({ command, root, folder, only }) => {
+export const go: Runner = ({ command, root, folder, only, env }) => {
   const hasModule = [root, folder].some((dir) =>
     ['go.mod', 'go.work'].some((name) => existsSync(join(dir, name))),
   );
   if (!hasModule && !/\bgo test\b/.test(command)) return undefined;
   const names = [...new Set(only?.tests.map(({ suite, title }) => suite[1] ?? title))];
   const canNarrow = names.length > 0 && names.length < 200 && names.every((name) => /^\w+$/.test(name));
-  const isVerbose = /\s-v\b/.test(`${command} ${process.env.GOFLAGS ?? ''}`);
+  // The variable takes the place of what `go env -w` has saved, so it has to start from that.
+  const asked = execaSync('go', ['env', 'GOFLAGS'], { cwd: tmpdir(), env, reject: false });
+  const GOFLAGS = asked.failed ? env.GOFLAGS : asked.stdout;
+  const isVerbose = /\s-v\b/.test(`${command} ${GOFLAGS ?? ''}`);
   const results: TestResult[] = [];
   // Go names a package only after its tests.
   let tests: TestResult[] = [];
@@ -55,7 +61,7 @@ export const go: Runner = ({ command, root, folder, only }) => {
         outcome: OUTCOMES[word] ?? 'failed',
         message: word === 'FAIL' ? said.get(name) : undefined,
       });
-      if (word === 'FAIL') held?.add(line);
+      held?.add(word === 'FAIL' ? line : line.slice(0, ended.index).trimEnd());
     } else if (held) {
       said.set(current, ((said.get(current) ?? '') + line).slice(0, LONGEST_MESSAGE));
       held.add(line);
@@ -63,7 +69,7 @@ export const go: Runner = ({ command, root, folder, only }) => {
     return held ? '' : line;
   };
   return {
-    env: withOptions('GOFLAGS', '-v', canNarrow && `-run=^(${names.join('|')})$`),
+    env: withOptions({ GOFLAGS }, 'GOFLAGS', '-v', canNarrow && `-run=^(${names.join('|')})$`),
     onLine(line) {
       const quiet = read(line);
       return isVerbose ? line : quiet;

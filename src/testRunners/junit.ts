@@ -35,7 +35,7 @@ export function readJunit(check: CheckToRead, bytes: Buffer | undefined): TestRe
   if (!bytes) return [];
   try {
     // Runners copy a terminal's escapes into their reports, which XML forbids.
-    const xml = plainText(decode(bytes)).replace(/^\uFEFF|&#(?:x1b|27|x?0);/gi, '');
+    const xml = plainText(decode(bytes)).replace(/^\uFEFF|(?:&#x1b;|&#27;|#x1B)(?:\[[\d;]*m)?|&#x?0;/gi, '');
     const { root } = parseXml(xml, { ignoreUndefinedEntities: true });
     return root ? casesIn(root).map((each) => resultOf(check, each)) : [];
   } catch (error) {

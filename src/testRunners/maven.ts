@@ -14,6 +14,6 @@ export const maven: Runner = (check) => {
   const narrowed = `-Dtest=${classes.join('*,')}* -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false`;
   return {
     ...freshJunit(check, '**/target/{surefire,failsafe}-reports/TEST-*.xml'),
-    env: canNarrow ? withOptions('MAVEN_OPTS', narrowed) : undefined,
+    env: canNarrow ? withOptions(check.env, 'MAVEN_OPTS', narrowed) : undefined,
   };
 };

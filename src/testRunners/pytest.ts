@@ -1,22 +1,25 @@
 import { join, posix } from 'node:path';
-import { readBytes } from '../workspace/files';
+import { readBytes, readText } from '../workspace/files';
 import { readJunit } from './junit';
 import type { TestResult } from './results';
 import { quoted, type Runner, withOptions } from './runner';
 
+/** For a command that sets PYTHONPATH itself. Where Ralph's listener loads, that takes these options out again. */
 export const pytest: Runner = (check) => {
   const report = join(check.scratch, 'pytest.xml');
-  const names = [...new Set(check.only?.tests.map(({ file = '' }) => posix.basename(file)))];
-  // A path would add to those on the command line, but a keyword narrows them.
-  const canNarrow =
-    names.length > 0 && names.length < 200 && names.every((name) => /^[\w.-]+\.py$/.test(name));
+  // Its own report would take the place of the project's.
+  const settings = ['pytest.ini', 'pyproject.toml', 'setup.cfg', 'tox.ini'].map((name) =>
+    readText(join(check.folder, name)),
+  );
+  if ([...settings, check.env.PYTEST_ADDOPTS].some((text) => /--junit-?xml/.test(text ?? '')))
+    return undefined;
   return {
     env: withOptions(
+      check.env,
       'PYTEST_ADDOPTS',
       // The older format names each test's file.
       `--junitxml=${quoted(report)} -o junit_family=xunit1`,
       check.only && '--continue-on-collection-errors',
-      canNarrow && `-k "${names.join(' or ')}"`,
     ),
     onLine: (line) => (line.includes('generated xml file') && line.includes(check.scratch) ? '' : line),
     results: () => readJunit(check, readBytes(report)).map(withoutModule),

@@ -14,6 +14,8 @@ export interface CheckToRead {
   root: string;
   /** Where the command runs. */
   folder: string;
+  /** The variables that it would get without Ralph. */
+  env: NodeJS.ProcessEnv;
   /** An empty folder outside the checkout. */
   scratch: string;
   /** A glob of the JUnit files that the project's checks write. */
@@ -38,8 +40,12 @@ export interface Reader {
 export type Runner = (check: CheckToRead) => Reader | undefined;
 
 /** A variable of options, with more after the user's own. */
-export function withOptions(name: string, ...options: (string | false | undefined)[]): NodeJS.ProcessEnv {
-  return { [name]: [process.env[name], ...options].filter(Boolean).join(' ') };
+export function withOptions(
+  env: NodeJS.ProcessEnv,
+  name: string,
+  ...options: (string | false | undefined)[]
+): NodeJS.ProcessEnv {
+  return { [name]: [env[name], ...options].filter(Boolean).join(' ') };
 }
 
 /** A path as one word of such a variable. */

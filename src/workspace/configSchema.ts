@@ -93,6 +93,17 @@ export const configSchema = z.strictObject({
     })
     .prefault({})
     .describe('How a worktree is prepared.'),
+  app: z
+    .strictObject({
+      start: text.describe('The command that starts the app. It gets a free port in PORT.'),
+      url: text
+        .regex(/^https?:\/\/[^\s/]+/, 'write an address such as http://localhost:$PORT')
+        .optional()
+        .describe('Its address, in which $PORT stands for that port. By default, the one that it prints.'),
+      cwd: text.optional().describe('The folder in which the command runs.'),
+    })
+    .optional()
+    .describe('How to start the app for a visit. By default, as .claude/launch.json or package.json says.'),
   pullRequest: z
     .strictObject({
       base: text.optional().describe('The branch to merge into. By default, the one that the work began on.'),

@@ -9,7 +9,7 @@ import { byRole, REJECTS } from './verdicts';
 export type Files = Record<string, string | null>;
 
 const ROOT = resolve(import.meta.dirname, '../..');
-const PACKAGES = join(ROOT, 'test/testRunners/packages/node_modules');
+export const PACKAGES = join(ROOT, 'test/testRunners/packages/node_modules');
 
 /** A function's body is an expression of `a` and `b`. A test is a title, then a call and its result. */
 export interface Kit {

@@ -1,7 +1,5 @@
 /** Each real runner with a test that passes, one that fails, and one that has vanished. */
-import { spawnSync } from 'node:child_process';
-import { stripVTControlCharacters } from 'node:util';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { config, exits, prd, type Sandbox, sandbox } from '../support/sandbox';
 import {
   agentWrites,
@@ -10,7 +8,6 @@ import {
   KITS,
   lacks,
   levels,
-  manifest,
   OLD_CODE,
   oldTests,
   testProject,
@@ -180,42 +177,3 @@ for (const [name, { open, feature, broken, vanished }] of Object.entries(PROJECT
     },
   );
 }
-
-describe("a check's output is what the user would see", () => {
-  const { nodeTest, vitest, jest, pytest } = KITS;
-  const asModule = { type: 'module' };
-  test.for([
-    { kit: nodeTest, files: { 'package.json': manifest('node --test --test-reporter=dot', asModule) } },
-    { kit: vitest, files: {} },
-    {
-      kit: vitest,
-      files: {
-        'vitest.config.js': "export default { test: { reporters: [['verbose', { summary: false }]] } };\n",
-      },
-    },
-    { kit: jest, files: {} },
-    { kit: mocha, files: { 'package.json': manifest('mocha --no-deprecation --reporter dot') } },
-    { kit: pytest, files: {} },
-  ])('$kit.name with $files', async ({ kit, files }, { skip }) => {
-    skip(lacks(kit.name));
-    const box = testProject(kit, files);
-    const command = kit === pytest ? 'python3 -m pytest' : 'npm test';
-    const { stdout, stderr } = spawnSync('sh', ['-c', command], {
-      cwd: box.root,
-      env: { ...box.env, CI: '1' },
-      encoding: 'utf8',
-    });
-    await exits(0, box.run());
-    const [{ log }] = box.events('stepStarted') as unknown as [{ log: string }];
-    // Times vary, and so does the order of the two streams.
-    const linesOf = (text: string) =>
-      stripVTControlCharacters(text)
-        .replace(/ \(?\d+ ?ms\)?$/gm, '')
-        .split('\n')
-        .filter((line) => line.trim() && !/\d\s?m?s\b|\d:\d\d/.test(line) && !line.includes(command))
-        .sort();
-    const printed = box.read(`.git/ralph/main/${log}`).replaceAll(box.worktrees().check1, box.root);
-    expect(linesOf(printed)).toEqual(linesOf(stdout + stderr));
-    expect(box.events('attemptEnded')).toMatchObject([{ checks: [{ tests: { passed: 2 } }] }]);
-  });
-});

@@ -1,8 +1,18 @@
 import { paint, plainText } from '../../base/terminalText';
 import { count, joinParts, oneLine, shorten } from '../../base/text';
 import { openProject } from '../../engine';
-import { countDone, nextView, progressBar, runStatus, STATE_MARKS, storyDetail } from '../../engine/present';
+import {
+  countDone,
+  criterionViews,
+  gapsOf,
+  nextView,
+  progressBar,
+  runStatus,
+  STATE_MARKS,
+  storyDetail,
+} from '../../engine/present';
 import { pullRequestText } from '../../engine/present/prdView';
+import { gapText } from '../../engine/protocol';
 import type { PullRequestState } from '../../engine/protocol/values';
 import { isUnreadable, openWorkIn } from '../../prd/readable';
 import { defaultPrds, findAll, trackersIn } from '../../workspace/discover';
@@ -43,6 +53,10 @@ export async function status(
         done: view.state === 'done',
         state: view.state,
         proof: view.proof,
+        ...(view.proof && {
+          shown: criterionViews(view).filter(({ isShown }) => isShown).length,
+          findings: gapsOf(view).map(gapText),
+        }),
         refinement: view.refinement,
         criteria: criteria.map(({ text }) => text),
         detail: storyDetail(view) || undefined,

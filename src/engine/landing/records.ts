@@ -15,7 +15,7 @@ import { readBytes } from '../../workspace/files';
 import { formatMarkdown } from '../../workspace/formatMarkdown';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
 import type { LandingEvent } from '../protocol/events';
-import { proofLevel } from '../protocol/proof';
+import { isUnseen, proofLevel } from '../protocol/proof';
 import type { Evidence, StoryRef } from '../protocol/values';
 import { isOmp, prdOf, worklogPath } from '../session/managedPaths';
 import type { Candidate } from './candidate';
@@ -92,7 +92,15 @@ export function landingEvent(verified: VerifiedStory): LandingEvent {
     ? {
         type: 'storyNeedsReview',
         ...facts,
-        reason: reason || 'The story asks for a person to review it.',
+        reason:
+          (isUnseen(verified) ? 'It asks for a look at the page, and nobody has looked.' : reason) ||
+          'The story asks for a person to review it.',
+        problems:
+          isUnseen(verified) &&
+          verified.story.humanReview !== 'after' &&
+          verified.verdict.says !== 'needs-review'
+            ? [{ code: 'nobody-looked' }]
+            : undefined,
         awaits: 'commit',
       }
     : {

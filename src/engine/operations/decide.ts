@@ -4,7 +4,7 @@ import { readGit } from '../branches/readGit';
 import { type StoryView, unapprovedText, workState } from '../present/stories';
 import type { Approval, Decided } from '../protocol/outcome';
 import type { RunClient } from '../protocol/requests';
-import { awaitsLanding } from '../protocol/storyRecord';
+import { awaitsLanding, mayOverrule } from '../protocol/storyRecord';
 import { assertAskedByUser } from '../run/askedByUser';
 import { runApproval } from '../run/run';
 import { recoverIfCrashed } from '../run/start/recover';
@@ -118,7 +118,7 @@ function findWaiting(context: ProjectContext, name: StoryName): StoryView {
     throw new RalphError(
       `The commit of ${view.story.id} is no longer on the branch, so there is nothing to review. The next run builds the story again.`,
     );
-  if (workState(view) !== 'needs-review' && !awaitsLanding(view.record))
+  if (workState(view) !== 'needs-review' && !awaitsLanding(view.record) && !mayOverrule(view.record))
     throw new RalphError(`${view.story.id} is ${view.state}, so there is nothing to review.`);
   return view;
 }

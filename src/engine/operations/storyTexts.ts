@@ -13,6 +13,7 @@ import type { AttemptRecord } from '../protocol/storyRecord';
 import { lastFailed } from '../run/prompt/attempts';
 import { buildPrompt } from '../run/prompt/prompt';
 import { readLeftovers } from '../run/start/leftover';
+import { takesVisits } from '../run/story/agentsVisits';
 import type { ProjectContext } from '../store/journal';
 import { readTranscript } from '../store/readTranscript';
 import { CheckList } from '../verify/checks';
@@ -58,6 +59,9 @@ export async function nextPrompt(
       prd: file.prd,
       story,
       checks: new CheckList(settings, file.prd, project),
+      visits: takesVisits({ project, settings }, story, project)
+        ? { EVIDENCE_DIR: '$RALPH_EVIDENCE_DIR', TRY_COMMAND: '(a run puts its command here)' }
+        : undefined,
       note: record?.note,
       refinement: record?.refinement,
       about: record?.request?.about,

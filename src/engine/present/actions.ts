@@ -1,4 +1,5 @@
 /** What the user can do with a story. The tree, its quick pick, the palette and CodeLens all offer these. */
+import { mayOverrule } from '../protocol/storyRecord';
 import { type StoryState, type StoryView, workState } from './stories';
 
 export type StoryAction =
@@ -27,6 +28,7 @@ const BY_STATE: Record<StoryState, StoryAction[]> = {
     'retry',
     'retry-with-note',
     'show-changes',
+    'approve',
     'show-transcript',
     'show-prompt',
     'split',
@@ -44,6 +46,7 @@ const hasKept = ({ record }: StoryView): boolean => record?.kept !== undefined;
 /** What an action needs besides the story's state. */
 const NEEDS: Partial<Record<StoryAction, (view: StoryView) => boolean>> = {
   run: ({ isQueued }) => !isQueued,
+  approve: (view) => workState(view) !== 'failed' || mayOverrule(view.record),
   reject: ({ record }) => record?.awaits !== 'start',
   retry: ({ story }) => !story.skipped,
   'show-changes': (view) =>

@@ -1,12 +1,13 @@
 /** Each event as the line that a terminal shows for it. */
+import { hasProblem } from '../../base/errors';
 import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { asSentence, count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween, timeText } from '../../base/time';
 import type { EventOf, JournalEntry } from '../protocol/events';
-import { proofOfBuild } from '../protocol/proof';
+import { gapText, proofOfBuild } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
-import { isBuilt } from '../protocol/storyRecord';
+import { isBuilt, mayOverrule } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 import { formatUsage } from './format';
 import { pullRequestText } from './prdView';
@@ -28,6 +29,8 @@ function nameIn(event: StoryRef, state: JournalState): string {
   const ids = state.idsBuiltWith(event).join(', ');
   return isBuilt(state.recordOf(event)) ? `The refinement of ${ids}` : ids;
 }
+
+const MOST_GAPS = 10;
 
 /** A client's own advice on what to do about some problems. */
 export type Hints = (problems: readonly Problem[]) => string[];
@@ -53,7 +56,16 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     case 'attemptStarted':
       return attemptLine(event, state);
     case 'attemptEnded':
-      return event.failure && paint('yellow', explain(`✗ ${event.failure.reason}`, event.failure.problems));
+      return (
+        event.failure &&
+        paint(
+          'yellow',
+          explain(
+            `${hasProblem(event.failure, 'sent-back') ? '↩' : '✗'} ${event.failure.reason}`,
+            event.failure.problems,
+          ),
+        )
+      );
     case 'storyDone': {
       const record = state.recordOf(event);
       const build = record?.builds.at(-1);
@@ -65,14 +77,29 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
           ? [formatDuration(record.seconds), formatUsage(record.usage)]
           : []),
       ];
-      return paint(
-        'green',
-        joinParts([
-          `✓ ${state.idsBuiltWith(event).join(', ')} ${build?.attempt?.isRefinement ? 'refined' : 'done'}`,
-          build && proofOfBuild(build),
-          uncommittedText(event),
-          ...facts,
-        ]),
+      const {
+        gaps = [],
+        needsNoTest,
+        criterionTests = [],
+        criterionChecks = [],
+      } = (!build?.attempt?.isRefinement && !build?.isApproved && build?.attempt?.end) || {};
+      const missing = needsNoTest ? [] : gaps;
+      const [shown, unshown] = [
+        criterionTests.length + criterionChecks.length,
+        missing.filter(({ criterion }) => criterion !== undefined).length,
+      ];
+      const lines = missing.slice(0, MOST_GAPS).map((gap) => paint('yellow', `\n  ! ${gapText(gap)}`));
+      return (
+        paint(
+          'green',
+          joinParts([
+            `✓ ${state.idsBuiltWith(event).join(', ')} ${build?.attempt?.isRefinement ? 'refined' : 'done'}`,
+            build && proofOfBuild(build),
+            unshown > 0 && `${shown} of ${count(shown + unshown, 'criterion', 'criteria')} shown`,
+            uncommittedText(event),
+            ...facts,
+          ]),
+        ) + lines.join('')
       );
     }
     case 'storyFailed': {
@@ -80,7 +107,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
       const isSaid = state.recordOf(event)?.attempts.at(-1)?.end?.failure?.reason === event.reason;
       return paint(
         'red',
-        `✗ ${nameIn(event, state)} failed.${isSaid ? '' : ` ${asSentence(event.reason)}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}`,
+        `✗ ${nameIn(event, state)} failed.${isSaid ? '' : ` ${asSentence(event.reason)}`}${event.kept ? ` Its work is kept at ${event.kept.ref}` : ''}${mayOverrule(state.recordOf(event)) ? explain('', [{ code: 'may-overrule', story: event.story }]) : ''}`,
       );
     }
     case 'storyNeedsReview':

@@ -1,7 +1,14 @@
 /** Turns the engine's state into what a client shows. */
 export { actionsFor, type StoryAction } from './actions';
 export type { Hints } from './describe';
-export { evidenceFor, PROOF_MEANINGS, PROOF_REQUIRED, testFor, testText } from './evidence';
+export {
+  type CriterionView,
+  criterionViews,
+  gapsOf,
+  PROOF_MEANINGS,
+  PROOF_REQUIRED,
+  shownText,
+} from './evidence';
 export { progressBar } from './format';
 export { markdownText } from './markdown';
 export { type PrdView, pullRequestText, storiesIn } from './prdView';

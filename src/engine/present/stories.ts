@@ -11,6 +11,7 @@ import { newStoryKey } from '../protocol/storyKey';
 import {
   type AttemptRecord,
   awaitsLanding,
+  awaitsLook,
   countAttempts,
   decisiveWork,
   isBuilt,
@@ -18,6 +19,7 @@ import {
   type StoryRecord,
 } from '../protocol/storyRecord';
 import type { ProofLevel, StoryRef } from '../protocol/values';
+import { shownText } from './evidence';
 import { formatUsage } from './format';
 
 export type StoryState = 'pending' | 'running' | 'done' | 'failed' | 'needs-review' | 'blocked' | 'skipped';
@@ -113,7 +115,9 @@ export function storyViews(name: string, prd: Prd, journal = NO_JOURNAL): StoryV
       waitsFor: [],
     };
   });
-  const done = new Set(views.filter(({ state }) => state === 'done').map(({ story }) => story));
+  const done = new Set(
+    views.filter(({ state, record }) => state === 'done' || awaitsLook(record)).map(({ story }) => story),
+  );
   for (const view of views.filter(({ state }) => state === 'pending')) {
     const unmet = view.story.dependsOn.filter(({ story }) => !story || !done.has(story));
     view.waitsFor = unmet.map(({ story, value }) => story?.id ?? value);
@@ -201,6 +205,7 @@ export function storyDetail(view: StoryView): string {
   return joinParts([
     uncommittedText((refinements.at(-1) ?? first).done),
     proofOf(record),
+    shownText(view),
     record.builds.some((build) => build.attempt?.isRefinement) && 'refined',
     doneOn && `on ${doneOn}`,
     formatDuration(record.seconds),

@@ -6,4 +6,5 @@ export type { FileChange, LiveWork, Mergeable, MergeStop, PullRequest } from './
 export type { RunClient, RunPreview, RunRequest } from './requests';
 export type { AskedQuestion, JournalState } from './state';
 export type { AttemptRecord } from './storyRecord';
-export type { PullRequestState, RunOutcome, StoryRef } from './values';
+export type { Gap, PullRequestState, RunOutcome, StoryRef } from './values';
+export { gapText } from './proof';

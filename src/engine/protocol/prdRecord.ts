@@ -9,7 +9,6 @@ export interface PrdRecord {
   branch?: string;
   /** Where the work on this PRD began. */
   base?: string;
-  hasOwnBranch?: boolean;
   /** Its commits wait on `branch`, which is not the user's. */
   awaitsMerge?: boolean;
   /** They have, at some time. Only git can say whether they still do. */
@@ -51,7 +50,6 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
       record.feature = event.feature;
       record.run = run;
       record.branch = event.branch;
-      record.hasOwnBranch = event.isDetached;
       record.outcome = undefined;
       record.awaitsMerge = event.isDetached;
       break;
@@ -84,7 +82,6 @@ export function applyToPrd(record: PrdRecord, event: JournalEntry, run: string |
     case 'branchChanged':
       record.branch = event.branch;
       record.awaitsMerge = event.unmerged;
-      record.hasOwnBranch = event.unmerged;
       record.waitsFor = event.waitsFor;
       break;
     case 'prdMoved':

@@ -1,12 +1,13 @@
+import { oneLine, shorten } from '../../base/text';
 import type { EventOf } from './events';
 import { type Build, isBuilt, resultsOf, type StoryRecord } from './storyRecord';
-import { type Evidence, type ProofLevel, proofSchema } from './values';
+import { type Evidence, type Gap, type ProofLevel, proofSchema } from './values';
 
 export function proofLevel(
-  { provenBy = [], review, checks }: Evidence,
+  { provenBy = [], gaps, review, checks }: Evidence,
   isApprovedByUser: boolean,
 ): ProofLevel {
-  if (provenBy.length > 0) return 'proven';
+  if (provenBy.length > 0 && !gaps?.length) return 'proven';
   if (isApprovedByUser || review?.approved) return 'reviewed';
   return checks.some(({ outcome }) => outcome === 'passed') ? 'checked' : 'unchecked';
 }
@@ -42,4 +43,14 @@ export function testedResultsOf(record: StoryRecord | undefined): EventOf<'attem
 /** A person's approval overrides the gates that would have found that out. */
 function mayHaveChangedTests({ attempt, isApproved }: Build): boolean {
   return isApproved || attempt?.end?.testChanges !== undefined;
+}
+
+/** With the place or the criterion that it is about. */
+export function gapText({ text, criterion, file, line }: Gap): string {
+  if (criterion !== undefined) return `"${shorten(oneLine(criterion), 200)}": ${text}`;
+  return file === undefined ? text : `${file}${line ? `:${line}` : ''}: ${text}`;
+}
+
+export function isUnseen({ gaps }: Evidence): boolean {
+  return gaps?.some(({ kind }) => kind === 'unseen') ?? false;
 }

@@ -1,4 +1,5 @@
 import type { Usage } from '../../agents/adapter';
+import { hasProblem } from '../../base/errors';
 import { secondsBetween } from '../../base/time';
 import type { Range } from '../../git/history';
 import { APPROVAL_ATTEMPT, type EventOf, type JournalEntry } from './events';
@@ -149,7 +150,7 @@ function changeOfState(
       if (state === 'done') return undefined;
       return { state: 'pending', ...(event.kept && { kept: event.kept, resumesKept: !event.isSetAside }) };
     case 'storyApproved':
-      return { state: 'approved', reason, awaits };
+      return { state: 'approved', reason, awaits: state === 'failed' ? 'work' : awaits };
     case 'storyReset':
       return { state: 'pending', note: event.note ?? record.note };
     case 'storyQueued':
@@ -235,6 +236,17 @@ export function decisiveWork(record: StoryRecord | undefined): Landed | undefine
 /** The user has approved work that is kept or committed, and it has not landed yet. */
 export function awaitsLanding(record: StoryRecord | undefined): boolean {
   return record?.state === 'approved' && record.awaits !== 'start';
+}
+
+/** Its work is committed and only waits for a look, so neither the run nor the stories that depend on it wait. */
+export function awaitsLook(record: StoryRecord | undefined): boolean {
+  return record?.awaits === 'commit' && hasProblem(record, 'nobody-looked');
+}
+
+/** All that stood against its last attempt was a reviewer, whom a person may overrule. */
+export function mayOverrule(record: StoryRecord | undefined): boolean {
+  const failure = record?.attempts.at(-1)?.end?.failure;
+  return record?.state === 'failed' && !!record.kept && !!failure && hasProblem(failure, 'reviewer-objects');
 }
 
 /** How the last attempt by an agent ended. */

@@ -38,10 +38,32 @@ export const reviewSchema = z.object({
 
 const passedTestSchema = z.object({
   name: text,
+  /** It is the visit of this name, and no test. */
+  isVisit: z.optional(z.boolean()),
   file: z.optional(text),
   line: z.optional(z.number()),
   /** How it fails without the story's change: on an assertion, or because the code that it tests is not there. */
   withoutChange: z.optional(z.enum(['fails', 'cannot-load'])),
+});
+
+/** The paths start at the journal's folder. */
+const visitSchema = z.object({
+  name: text,
+  script: text,
+  withoutChange: passedTestSchema.shape.withoutChange,
+  before: z.optional(text),
+  after: z.optional(text),
+});
+
+/** What keeps a story from being proven. */
+const gapSchema = z.object({
+  kind: z.enum(['unproven', 'criterion', 'survivor', 'skipped', 'unseen']),
+  text,
+  criterion: z.optional(text),
+  file: z.optional(text),
+  line: z.optional(z.number()),
+  /** It is worth sending the agent back for. */
+  isFixable: z.boolean(),
 });
 
 /** What the gates have found out about an attempt. */
@@ -54,6 +76,18 @@ export const evidenceSchema = z.object({
   provenBy: z.optional(z.array(passedTestSchema)),
   /** The tests that the agent has named for the criteria, where Ralph has seen them pass. */
   criterionTests: z.optional(z.array(z.extend(passedTestSchema, { criterion: text }))),
+  /** The criteria that ask only for checks, which have passed. */
+  criterionChecks: z.optional(z.array(z.object({ criterion: text, checks: z.array(text) }))),
+  /** Absent where nobody looked for any, as before each criterion had to be shown. */
+  gaps: z.optional(z.array(gapSchema)),
+  /** The story's own, which have passed. Present, if empty, where Ralph has looked at the page. */
+  visits: z.optional(z.array(visitSchema)),
+  /** The scripts of earlier visits that the story has rightly outdated. */
+  retiredVisits: z.optional(z.array(text)),
+  /** Hints for a reviewer. */
+  notes: z.optional(z.array(text)),
+  /** The story was never meant to have a test, as with docs or a refactoring. */
+  needsNoTest: z.optional(z.boolean()),
   /** What the work does to tests or checks that were there, and the reviewer's verdict on that. */
   testChanges: z.optional(z.object({ findings: z.array(text), review: z.optional(reviewSchema) })),
   /** From the agent. The paths start at the journal's folder. */
@@ -69,6 +103,8 @@ export const failureSchema = z.object({
   reason: text,
   /** What the next attempt needs to see, such as a check's output. */
   detail: z.optional(text),
+  /** Of the page that failed. Its path starts at the journal's folder. */
+  picture: z.optional(text),
   /** The work was fine, but other work landed first. Building it again costs no attempt. */
   isConflict: z.optional(z.boolean()),
   problems: problemsSchema,
@@ -103,3 +139,5 @@ export type Review = z.output<typeof reviewSchema>;
 export type Failure = z.output<typeof failureSchema>;
 export type RunOutcome = z.output<typeof outcomeSchema>;
 export type PullRequestState = z.output<typeof pullRequestSchema>;
+export type Gap = z.output<typeof gapSchema>;
+export type KeptVisit = z.output<typeof visitSchema>;

@@ -9,10 +9,19 @@ import type { Prd } from '../../prd/model';
 import { decode } from '../../workspace/encoding';
 import { readText, writeState } from '../../workspace/files';
 import { hashOf } from '../../workspace/userState';
-import { checkText, evidenceFor, PROOF_MEANINGS, testFor, testText } from '../present/evidence';
+import {
+  checkText,
+  type CriterionView,
+  criterionViews,
+  gapsOf,
+  needsNoTest,
+  PROOF_MEANINGS,
+} from '../present/evidence';
 import { prdView } from '../present/prdView';
+import { link } from '../present/report/links';
 import { list, paragraphs, reportText, section } from '../present/report/text';
 import type { StoryView } from '../present/stories';
+import { gapText } from '../protocol/proof';
 import { resultsOf, type StoryRecord } from '../protocol/storyRecord';
 import type { ProjectContext } from '../store/journal';
 
@@ -29,14 +38,8 @@ export function said(text: string, longest = 1500): string {
   return reportText(withoutClosingWords(text), longest);
 }
 
-function criterionLine(view: StoryView, index: number): string {
-  const [test, judged] = [testFor(view, index), evidenceFor(view, index)];
-  const evidence = test
-    ? testText(test)
-    : judged?.met
-      ? `A reviewing agent found: ${judged.evidence}`
-      : undefined;
-  return `${evidence ? '✓' : '○'} ${said(view.story.criteria[index]?.text ?? '', 300)}${evidence ? ` — ${said(evidence, 400)}` : ''}`;
+function criterionLine({ text, isMet, evidence }: CriterionView): string {
+  return `${isMet ? '✓' : '○'} ${said(text, 300)}${evidence ? ` — ${said(evidence, 400)}` : ''}`;
 }
 
 function summariesOf(record: StoryRecord | undefined): string[] {
@@ -54,20 +57,29 @@ function storySection(view: StoryView): string {
     `#### ${said(`${story.id} ${story.title}`, 120)}`,
     why,
     ...summariesOf(record),
-    list(story.criteria.map((_, index) => criterionLine(view, index))),
+    list(criterionViews(view).map(criterionLine)),
   ]);
 }
 
-function doubtOf(view: StoryView): string | false {
-  const { state, proof, record } = view;
+function doubtsOf(view: StoryView, linkTo: (file: string, line: number) => string): string[] {
+  const { story, state, proof, record } = view;
+  const lead = (text: string): string => said(`${story.id}: ${text}`, 500);
   if (state !== 'done')
-    return state === 'needs-review' ? "It waits for a person's review." : `It is not built (${state}).`;
+    return [
+      lead(
+        state === 'needs-review'
+          ? `It waits for a person's review. ${record?.reason ?? ''}`
+          : `It is not built (${state}).`,
+      ),
+    ];
+  const gaps = gapsOf(view).map(({ file, line = 1, ...gap }) =>
+    file === undefined ? lead(gapText(gap)) : `${lead(gap.text)} ${linkTo(file, line)}`,
+  );
+  const level = proof
+    ? proof !== 'proven' && gaps.length === 0 && !needsNoTest(view) && PROOF_MEANINGS[proof]
+    : 'Ralph has not built it.';
   const changed = resultsOf(record).flatMap(({ testChanges }) => testChanges?.findings ?? []);
-  const doubts = [
-    proof ? proof !== 'proven' && PROOF_MEANINGS[proof] : 'Ralph has not built it.',
-    ...changed.map(asSentence),
-  ];
-  return doubts.filter(Boolean).join(' ');
+  return [...(level ? [lead(level)] : []), ...gaps, ...changed.map(asSentence).map(lead)];
 }
 
 /** The longest version that fits. */
@@ -82,9 +94,17 @@ function ralphsPart({ journal }: ProjectContext, name: string, prd: Prd, room: n
     checkText,
   );
   const doubts = [
-    ...stories.flatMap((view) => (doubtOf(view) ? `${view.story.id}: ${doubtOf(view) || ''}` : [])),
+    ...stories.flatMap((view) =>
+      // From a pull request's page, this leads to the file as the story left it.
+      doubtsOf(view, (file, line) =>
+        link(
+          said(`${file}:${line}`),
+          `../blob/${view.record?.builds[0]?.done.commit ?? 'HEAD'}/${file}#L${line}`,
+        ),
+      ),
+    ),
     ...(record?.finalReview?.approved === false
-      ? [`The final review does not approve: ${record.finalReview.feedback}`]
+      ? [said(`The final review does not approve: ${record.finalReview.feedback}`, 500)]
       : []),
   ];
   const closing = closingLines(prd, (story) => done.some((view) => view.story === story)).join('\n');
@@ -96,7 +116,7 @@ function ralphsPart({ journal }: ProjectContext, name: string, prd: Prd, room: n
     paragraphs([
       said(intro, 600),
       section('### What changes', changes),
-      section('### Not verified', list(doubts.map((doubt) => said(doubt, 500)))),
+      section('### Not verified', list(doubts)),
       section('### Checks', list(checks.map((check) => said(check, 300)))),
     ]);
   const followUps = record?.refinements?.flatMap((ref) => summariesOf(journal.state.recordOf(ref))) ?? [];

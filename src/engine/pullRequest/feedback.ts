@@ -16,6 +16,8 @@ import { maskSecrets } from '../../secrets/secrets';
 
 /** Which comments and failed checks of a pull request still need an answer. The pull request itself is the record. */
 export const MOST_ROUNDS = 5;
+/** In the mark of a comment that no agent has worked for. */
+export const NO_ROUND = 'none';
 const LONGEST_COMMENT = 6000;
 const LONGEST_LOG = 3500;
 const MOST_LOGS = 3;
@@ -103,8 +105,11 @@ export async function openFeedback(
     untrusted: [...comments, ...openThreads.flatMap((thread) => thread.comments)].filter(
       (comment) => isSaid(comment) && !trusted.has(comment),
     ),
-    rounds: new Set([...marks].flatMap(([{ createdAt }, { round }]) => (createdAt > lastPerson ? round : [])))
-      .size,
+    rounds: new Set(
+      [...marks].flatMap(([{ createdAt }, { round }]) =>
+        createdAt > lastPerson && round !== NO_ROUND ? round : [],
+      ),
+    ).size,
   };
 }
 

@@ -26,6 +26,7 @@ import type { PullRequest, PullRequestChoices } from '../protocol/results';
 import type { ProjectContext } from '../store/journal';
 import { newDescription, updatedDescription } from './description';
 import { fetchBase, findHost, isShared, notePull, pullOf } from './host';
+import { attachPictures } from './pictures';
 
 /** Pushes a PRD's branch, and opens its pull request. */
 /** Finds what would be pushed, and changes nothing. */
@@ -113,6 +114,7 @@ export async function openPullRequest(
   }
   if (repository && pull?.state === 'OPEN') {
     await updateDescription(context, repository, pull, file);
+    await attachPictures(context, pull.url, file, signal);
     return pull.url;
   }
 
@@ -139,6 +141,7 @@ export async function openPullRequest(
   if (madeFrom) journal.append({ type: 'branchChanged', prd, branch, unmerged: false });
   const opened = repository && owner !== undefined && (await findPull(repository, owner, branch));
   if (opened) notePull(context, prd, branch, opened, isDraft ? 'you to mark it ready' : 'a review');
+  if (opened) await attachPictures(context, opened.url, file, signal);
   return stdout.trim().split('\n').at(-1) ?? '';
 }
 

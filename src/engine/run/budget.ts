@@ -35,12 +35,19 @@ export class Budget {
     if (Date.now() >= this.deadline) throw limitReached(count(maxMinutes, 'minute'));
   }
 
+  get hasAttemptLeft(): boolean {
+    return this.attempts < this.limit && (this.costLeft ?? 1) > 0 && Date.now() < this.deadline;
+  }
+
   /** Ends the run if it may start no further attempt. */
   assertAttemptLeft(): void {
-    const retried = (this.journal.state.run?.retries ?? 0) * this.settings.maxAttempts;
-    const cap = this.settings.maxIterations ?? this.cap + retried;
-    if (this.attempts >= cap) throw limitReached(count(cap, 'attempt'));
+    if (this.attempts >= this.limit) throw limitReached(count(this.limit, 'attempt'));
     this.assertLeft();
+  }
+
+  private get limit(): number {
+    const retried = (this.journal.state.run?.retries ?? 0) * this.settings.maxAttempts;
+    return this.settings.maxIterations ?? this.cap + retried;
   }
 
   /** Raises the default cap by one. Has no effect where `maxIterations` is set. */

@@ -4,7 +4,7 @@ import { changesIn } from '../../git/trees';
 import { type Prd, storiesOfBatch, type Story } from '../../prd/model';
 import { withLastBatch } from '../present/stories';
 import type { Question } from '../protocol/questions';
-import type { StoryRecord } from '../protocol/storyRecord';
+import { awaitsLook, type StoryRecord } from '../protocol/storyRecord';
 import { isManaged } from '../session/managedPaths';
 import type { PrdRun, StoryRun } from './context';
 import { isBatch } from './start/plan';
@@ -39,7 +39,7 @@ export async function reviewQuestion(
   // Among several PRDs, one story must not hold up the rest.
   if (isBatch(run.request)) return undefined;
   const isWaiting = (record: StoryRecord | undefined): boolean =>
-    record?.state === 'needs-review' && record.awaits !== 'work';
+    record?.state === 'needs-review' && record.awaits !== 'work' && !awaitsLook(record);
   const story = stories.find((each) => isWaiting(state.recordOf(state.refOf(name, prd, each))));
   const record = story && state.recordOf(state.refOf(name, prd, story));
   if (!record) return undefined;

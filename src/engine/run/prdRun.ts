@@ -1,11 +1,13 @@
 /** The work on one PRD: the checks once, then story after story until none is left. */
 import { type Prd, storiesOfBatch } from '../../prd/model';
 import type { RunEnding } from '../protocol/outcome';
+import { awaitsLook } from '../protocol/storyRecord';
 import { notice } from '../store/journal';
 import { assertHooksStart, runBaseline } from './baseline';
 import { catchUp } from './catchUp';
 import type { PrdRun, StoryRun } from './context';
 import { finishPrd } from './finishPrd';
+import { assertAppStarts } from './firstLook';
 import { asksForGoAhead, reviewQuestion } from './humanReview';
 import { forgetLostWork } from './lostWork';
 import { publishOmpState } from './ompState';
@@ -36,6 +38,10 @@ export async function buildPrd(prdRun: PrdRun, parallel: number): Promise<RunEnd
 
   if (remaining.length > 0) await assertHooksStart(prdRun);
   if (remaining.length > 0) await runBaseline(prdRun);
+  await assertAppStarts(
+    prdRun,
+    remaining.filter((story) => !awaitsLook(run.journal.state.recordOf(schedule.refOf(prd, story)))),
+  );
   if (!hasChecks && remaining.some((story) => story.checks.length === 0))
     notice(
       run,

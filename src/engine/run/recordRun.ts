@@ -60,7 +60,9 @@ export async function recordRun(
       return new Map(prds.map((prd) => [prd, error]));
     });
     await cleanUp(run);
-    const ending = summarize(endings, journal.state);
+    // The merge that has asked for this run goes on, so nothing waits.
+    const ending =
+      (request.sync === 'merge-only' && endings.get(prds[0] ?? '')) || summarize(endings, journal.state);
     await runFinishHook(run, prds[0] ?? '', ending.outcome);
     await tellOfEnd(ending);
     journal.append({

@@ -9,7 +9,7 @@ import { openState, withLastBatch } from '../present/stories';
 import type { RunEnding } from '../protocol/outcome';
 import { proofOf } from '../protocol/proof';
 import type { JournalState, JournalView } from '../protocol/state';
-import { awaitsLanding, type StoryRecord } from '../protocol/storyRecord';
+import { awaitsLanding, awaitsLook, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
 
 const FAILURES_IN_A_ROW = 2;
@@ -85,7 +85,8 @@ export class Schedule {
 
     const isIdle = (story: Story): boolean => !active.has(this.refOf(prd, story).key);
     const isFree = (story: Story): boolean => isIdle(story) && this.mayStart(prd, story);
-    const ready = readyStories(prd);
+    const isUnseen = (story: Story): boolean => awaitsLook(this.recordOf(prd, story));
+    const ready = readyStories(prd, isUnseen);
     const named = name === undefined ? undefined : storyFinder(prd.stories)(name);
     // The user may ask for a story out of its turn.
     const asked =
@@ -105,6 +106,7 @@ export class Schedule {
     const holdsOrder = (story: Story): boolean =>
       story.stage !== undefined &&
       !story.done &&
+      !isUnseen(story) &&
       this.isOpen(prd, story) &&
       !(onFailure === 'continue' && this.hasFailedNow(prd, story));
     const isItsTurn = stageTest(prd.stories.filter(holdsOrder));

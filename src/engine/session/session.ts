@@ -67,9 +67,9 @@ export async function runLogged(
   const { exitCode, endedBy } = await runCommand({
     supervisor: session.supervisor,
     signal: session.signal,
-    timeoutSeconds: session.settings.checkTimeoutSeconds,
     onOutput: (text, stream) => record(stream === 'stdout' && filterStdout ? filterStdout(text) : text),
     ...options,
+    timeoutSeconds: options.timeoutSeconds ?? session.settings.checkTimeoutSeconds,
     env: { CI: '1', ...options.env },
   });
   if (endedBy === 'signal') (options.signal ?? session.signal).throwIfAborted();

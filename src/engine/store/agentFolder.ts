@@ -21,6 +21,19 @@ export interface AgentFolder {
   lastLog?: string;
 }
 
+/** Copies pictures from beside the journal to where the agent may read them. */
+export function sharePictures(
+  { dir }: Journal,
+  folder: AgentFolder,
+  paths: readonly (string | undefined)[],
+): string[] {
+  return paths.flatMap((path) => {
+    if (path === undefined || !statOf(dir, path)) return [];
+    copyEntry([dir, path], [folder.path, posix.basename(path)]);
+    return join(folder.path, posix.basename(path));
+  });
+}
+
 export async function withAgentFolder<T>(
   journal: Journal,
   log: Transcript,

@@ -1,4 +1,4 @@
-import { joinParts, listed, shorten } from '../../base/text';
+import { joinParts, listed, oneLine, shorten } from '../../base/text';
 import type { Prd, Story } from '../../prd/model';
 import { maskSecrets } from '../../secrets/secrets';
 import { isFailed, nameOf } from '../../testRunners/results';
@@ -42,8 +42,8 @@ export class CheckList {
   /** The untracked files that they wrote before the first story. An agent that runs them leaves these too. */
   outputs: string[] = [];
   readonly history = new TestHistory();
-  /** They fail only while Ralph counts their tests. */
-  private readonly uncountable = new Set<string>();
+  /** They fail only while Ralph counts their tests, and say this. */
+  readonly uncountable = new Map<string, string>();
 
   constructor(settings: Pick<Settings, 'checks'>, prd: Prd, place: WorkingFolder) {
     const given = settings.checks ?? (prd.checks.length > 0 ? prd.checks : undefined);
@@ -159,7 +159,7 @@ export class CheckList {
     if (!isUnexplained || !(isUntouched || counted.blamesCounting)) return counted;
     const plain = await runUncounted(session, place, NO_LOG, command);
     if (plain.exitCode !== 0) return counted;
-    this.uncountable.add(command);
+    this.uncountable.set(command, shorten(oneLine(counted.excerpt), 200));
     log.line('It passes when Ralph does not count its tests');
     return plain;
   }

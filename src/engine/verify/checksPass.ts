@@ -2,20 +2,19 @@
 import { join, posix } from 'node:path';
 import { listed } from '../../base/text';
 import type { Change } from '../../git/status';
-import { scriptsIn, scriptsRunBy } from '../../workspace/checks';
+import { scriptsIn } from '../../workspace/checks';
 import { readText } from '../../workspace/files';
 import { isLockfile } from '../../workspace/lockfiles';
 import type { Candidate } from '../landing/candidate';
 import { isWorthKeeping } from '../landing/keep';
 import type { Failure } from '../protocol/values';
 import { isManaged } from '../session/managedPaths';
-import type { WorkingFolder } from '../session/session';
 import { NO_LOG } from '../store/transcript';
 import { measure } from '../worktrees/mirror';
 import type { SetUpFailure } from '../worktrees/worktree';
 import type { CheckRun } from './checks';
 import type { Builder, Gate, StoryTests, Submission } from './gates';
-import type { Suite } from './runCheck';
+import { scriptTexts, type Suite } from './runCheck';
 import { runTrial } from './tests/runTrial';
 import { isSelective } from './tests/selective';
 import { isManifest } from './tests/testSide';
@@ -136,12 +135,4 @@ function storyTests({ checks, files, paths, place }: Submission, before: Suite, 
       counted.flatMap(([command, check]) => (isSelective(scripts, command, check) ? command : [])),
     ),
   };
-}
-
-function scriptTexts({ folder }: WorkingFolder, commands: readonly string[]): string[] {
-  const scripts = scriptsIn(readText(join(folder, 'package.json')));
-  return commands.flatMap((command) => [
-    command,
-    ...Array.from(scriptsRunBy(scripts, command), (name) => scripts[name] ?? ''),
-  ]);
 }

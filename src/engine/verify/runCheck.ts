@@ -1,8 +1,10 @@
 /** One run of one check, with each test's result where Ralph can read them. */
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { TestCounter } from '../../testRunners/countTests';
 import type { TestResult } from '../../testRunners/results';
 import type { Selection } from '../../testRunners/runner';
+import { scriptsIn, scriptsRunBy } from '../../workspace/checks';
+import { readText } from '../../workspace/files';
 import { type LoggedResult, type RepoSession, runLogged, type WorkingFolder } from '../session/session';
 import type { AgentLog } from '../store/transcript';
 import { relocateWords } from '../worktrees/relocate';
@@ -37,13 +39,14 @@ export async function runCounted(
   place: WorkingFolder,
   log: AgentLog,
   command: string,
-  only?: Selection,
+  { only, timeoutSeconds }: { only?: Selection; timeoutSeconds?: number } = {},
 ): Promise<CheckOutput> {
   const { root, folder, env } = place;
   const counter = new TestCounter({
     command: commandIn(session, place, command),
     root,
     folder,
+    env: { ...process.env, ...env },
     only,
     junitFiles: session.settings.testResults,
   });
@@ -52,6 +55,7 @@ export async function runCounted(
       command: counter.command,
       cwd: folder,
       env: { ...env, ...counter.env },
+      timeoutSeconds,
       grants: { write: [counter.scratch] },
       filterStdout: (text) => counter.read(text),
     });
@@ -69,4 +73,13 @@ function commandIn({ project }: RepoSession, { root }: WorkingFolder, command: s
 
 export function testsOf(suite: Suite): TestResult[] {
   return [...suite.values()].flatMap(({ tests }) => tests);
+}
+
+/** These commands, and the scripts of package.json that they run. */
+export function scriptTexts({ folder }: WorkingFolder, commands: readonly string[]): string[] {
+  const scripts = scriptsIn(readText(join(folder, 'package.json')));
+  return commands.flatMap((command) => [
+    command,
+    ...Array.from(scriptsRunBy(scripts, command), (name) => scripts[name] ?? ''),
+  ]);
 }

@@ -4,10 +4,11 @@ import { git, unlessRefused } from '../../git/git';
 import { fileAt } from '../../git/history';
 import { nulSplit } from '../../git/paths';
 import { type Entry, type EntryChange, isPresent, streamBlobs } from '../../git/trees';
+import { loadGrammarFor, type Node, parseSource } from '../../source/parse';
+import { bareOf, functionOf, sourceOf } from '../../source/tests';
 import type { TestResult } from '../../testRunners/results';
 import type { Candidate } from '../landing/candidate';
 import { holdsBothSides, isCode, isManifest, isTestSide } from './tests/testSide';
-import { bare, functionOf, sourceOf } from './tests/testSource';
 
 const LARGEST_READ = 4 * 1024 * 1024;
 const MOST_READ = 64 * 1024 * 1024;
@@ -16,6 +17,7 @@ const MOST_SEARCHES = 20;
 export class StoryFiles {
   readonly changes: readonly EntryChange[];
   private readonly byPath: Map<string, EntryChange>;
+  private readonly parsed = new Map<string, Node | undefined>();
 
   private constructor(
     private readonly root: string,
@@ -42,6 +44,7 @@ export class StoryFiles {
         blobs.set(id, { size, pieces: size <= LARGEST_READ && (room -= size) > 0 ? [] : undefined });
       blobs.get(id)?.pieces?.push(piece);
     });
+    for (const { path } of entries) await loadGrammarFor(path);
     return new StoryFiles(root, candidate, blobs);
   }
 
@@ -63,6 +66,23 @@ export class StoryFiles {
     return this.has(path)
       ? this.after(path)
       : (await fileAt(this.root, this.candidate.tree, path, LARGEST_READ))?.toString();
+  }
+
+  /** A changed file's syntax. Undefined in a language that Ralph cannot read. */
+  syntax(side: 'before' | 'after', path: string): Node | undefined {
+    const key = `${side} ${path}`;
+    if (!this.parsed.has(key)) this.parsed.set(key, parseSource(path, this[side](path)));
+    return this.parsed.get(key);
+  }
+
+  /** That of any file of the candidate. */
+  async currentSyntax(path: string | undefined): Promise<Node | undefined> {
+    if (path === undefined) return undefined;
+    if (!this.has(path) && !this.parsed.has(`after ${path}`)) {
+      await loadGrammarFor(path);
+      this.parsed.set(`after ${path}`, parseSource(path, await this.current(path)));
+    }
+    return this.syntax('after', path);
   }
 
   sizeOf({ id }: Entry): number {
@@ -103,9 +123,10 @@ export class StoryFiles {
     for (const { path } of this.changes.filter(
       ({ path }) => isCode(path) && (isTestSide(path) || holdsBothSides(path)),
     )) {
-      const texts = [this.after(path), this.before(path)];
-      if (texts.some((text) => text?.includes(functionOf(test) ?? test.title) && sourceOf(text, test)))
-        return path;
+      const name = functionOf(test) ?? test.title;
+      const holdsIt = (side: 'before' | 'after'): unknown =>
+        this[side](path)?.includes(name) && sourceOf(this.syntax(side, path), test);
+      if (holdsIt('after') || holdsIt('before')) return path;
     }
     return undefined;
   }
@@ -114,19 +135,25 @@ export class StoryFiles {
   readonly hasChanged = (test: TestResult): boolean => {
     const path = this.changedFileOf(test);
     if (path === undefined) return false;
-    const [old, now] = [sourceOf(this.before(path), test), sourceOf(this.after(path), test)];
-    return !old || !now || bare(old.code) !== bare(now.code);
+    const [old, now] = [
+      sourceOf(this.syntax('before', path), test),
+      sourceOf(this.syntax('after', path), test),
+    ];
+    // A computed title may come from a table anywhere in the file.
+    if (!old || !now || !now.title)
+      return this.syntax('before', path)?.bare !== (this.syntax('after', path)?.bare ?? '');
+    return bareOf(old) !== bareOf(now);
   };
 
   async fileOf(test: TestResult): Promise<string | undefined> {
     const known = test.file ?? this.changedFileOf(test);
     if (known !== undefined) return known;
     for (const path of (await this.filesNaming(functionOf(test) ?? test.title)).filter(isCode))
-      if (sourceOf(await this.current(path), test)) return path;
+      if (sourceOf(await this.currentSyntax(path), test)) return path;
     return undefined;
   }
 
-  private async filesNaming(input: string): Promise<string[]> {
+  async filesNaming(input: string): Promise<string[]> {
     const { tree } = this.candidate;
     const found = await unlessRefused(
       git(this.root, ['grep', '-lzI', '--fixed-strings', '-f', '-', tree, '--'], { input }),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { commandsFor, STORY_COMMANDS } from '../../editor/storyCommands';
-import { actionsFor, type StoryAction, storyDetail, testFor } from '../../engine/present';
+import { actionsFor, criterionViews, type StoryAction, storyDetail } from '../../engine/present';
 import { isInside } from '../../workspace/files';
 import { revealStory } from '../documents';
 import { plainLabel } from '../plain';
@@ -45,7 +45,17 @@ export const openStory: Command = async ({ tree }, argument) => {
   const row = await storyRow(tree, argument);
   if (!row) return;
   const { folder, file, view, criterion } = row as CriterionTarget;
-  const { file: testFile, line = 1 } = ('criterion' in row && testFor(view, criterion)) || {};
+  const { test, visit } = ('criterion' in row && criterionViews(view)[criterion]) || {};
+  const pictures = [visit?.before, visit?.after].flatMap(
+    (path) => (path && folder.engine.pictureAt(path)) || [],
+  );
+  for (const [index, path] of pictures.entries())
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path), {
+      viewColumn: index + 1,
+      preserveFocus: true,
+    });
+  if (pictures.length > 0) return;
+  const { file: testFile, line = 1 } = test ?? {};
   const path = testFile && resolve(folder.project.root, testFile);
   // The test may be on a branch that is not merged yet.
   if (!path || !isInside(folder.project.root, path) || !existsSync(path))

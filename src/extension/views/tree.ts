@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { count } from '../../base/text';
-import { workState } from '../../engine/present';
+import { criterionViews, gapsOf, workState } from '../../engine/present';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
 import type { Folders } from '../folders';
 import { LiveChanges } from './liveChanges';
@@ -9,6 +9,7 @@ import {
   changedFileItem,
   criterionItem,
   type CriterionTarget,
+  gapItem,
   prdItem,
   sectionItem,
   storyItem,
@@ -123,9 +124,10 @@ function prdRow(target: PrdTarget): Row {
 
 function criterionRows(row: Row): Row[] {
   if (!('view' in row)) return [];
-  return row.view.story.criteria.map((_, criterion) => ({
-    ...row,
-    criterion,
-    item: criterionItem({ ...row, criterion }),
-  }));
+  return [
+    ...criterionViews(row.view).map((each, criterion) => ({ ...row, criterion, item: criterionItem(each) })),
+    ...gapsOf(row.view).flatMap((gap) =>
+      gap.file === undefined ? [] : { ...row, item: gapItem(row.folder, gap) },
+    ),
+  ];
 }

@@ -6,18 +6,17 @@ import { joinParts, oneLine, shorten } from '../../base/text';
 import { commandsFor } from '../../editor/storyCommands';
 import {
   countDone,
-  evidenceFor,
+  type CriterionView,
+  gapsOf,
   PROOF_MEANINGS,
   refinementText,
   storyDetail,
   type StoryState,
   type StoryView,
-  testFor,
-  testText,
   workState,
 } from '../../engine/present';
 import { pullRequestText } from '../../engine/present/prdView';
-import type { LiveWork } from '../../engine/protocol';
+import type { Gap, LiveWork } from '../../engine/protocol';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';
 import type { PrdTarget, StoryTarget } from '../commands/targets';
@@ -136,7 +135,7 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   const isRunning = workState(view) === 'running';
   const item = new vscode.TreeItem(
     label,
-    isRunning ? Expanded : story.criteria.length > 0 ? Collapsed : None,
+    isRunning ? Expanded : story.criteria.length + gapsOf(view).length > 0 ? Collapsed : None,
   );
   // VS Code remembers by the ID whether a row is open, and a running story's is.
   item.id = `${folder.workspaceFolder.index} ${file.path} ${position}${isRunning ? ' running' : ''}`;
@@ -170,27 +169,38 @@ export function storyItem(target: StoryTarget, position: number): vscode.TreeIte
   return item;
 }
 
-export function criterionItem(target: CriterionTarget): vscode.TreeItem {
-  const { story, state } = target.view;
-  const text = story.criteria[target.criterion]?.text ?? '';
-  const judged = evidenceFor(target.view, target.criterion);
-  const test = testFor(target.view, target.criterion);
-  const isMet = state === 'done' || judged?.met;
+export function criterionItem({ text, isMet, brief, evidence, test, visit }: CriterionView): vscode.TreeItem {
   const item = new vscode.TreeItem(rowText(text), None);
-  item.description = rowText(test?.name ?? judged?.evidence ?? '');
+  item.description = rowText(brief);
   item.iconPath =
     isMet === undefined
-      ? icon('circle-small')
+      ? icon(brief ? 'question' : 'circle-small', brief ? 'list.warningForeground' : undefined)
       : isMet
-        ? icon(test ? 'beaker' : 'check', 'testing.iconPassed')
+        ? icon(visit ? 'device-camera' : test ? 'beaker' : 'check', 'testing.iconPassed')
         : icon('close', 'testing.iconFailed');
-  item.tooltip = plainText(
-    [text, test && testText(test), judged && `Evidence: ${judged.evidence}`].filter(Boolean).join('\n\n'),
-  );
+  item.tooltip = plainText([text, evidence].filter(Boolean).join('\n\n'));
   item.accessibilityInformation = {
     label: `${rowText(text)}${isMet === undefined ? '' : isMet ? ', met' : ', not met'}. ${item.description}`,
   };
-  item.command = { command: 'ralph.openStory', title: test?.file ? 'Open Test' : 'Open Criterion' };
+  item.command = {
+    command: 'ralph.openStory',
+    title: visit ? 'Open Pictures' : test?.file ? 'Open Test' : 'Open Criterion',
+  };
+  return item;
+}
+
+/** A line that no test misses, or a skipped test. */
+export function gapItem(folder: Folder, { text, file = '', line = 1 }: Gap): vscode.TreeItem {
+  const item = new vscode.TreeItem(rowText(`${posix.basename(file)}:${line}`), None);
+  item.description = rowText(text);
+  item.tooltip = rowText(`${file}:${line}: ${text}`);
+  item.iconPath = icon('warning', 'list.warningForeground');
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  item.command = {
+    command: 'vscode.open',
+    title: 'Open Line',
+    arguments: [folder.uriOf(folder.pathOf(file)), { selection }],
+  };
   return item;
 }
 

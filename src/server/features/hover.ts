@@ -1,6 +1,6 @@
 import { MarkupKind } from 'vscode-languageserver/node';
 import { joinParts } from '../../base/text';
-import { evidenceFor, markdownText, storyDetail, type StoryView } from '../../engine/present';
+import { criterionViews, markdownText, storyDetail, type StoryView } from '../../engine/present';
 import { contains } from '../../prd/text';
 import type { Feature } from './feature';
 
@@ -28,11 +28,12 @@ export const hover: Feature = {
 
 function describe(view: StoryView, views: readonly StoryView[]): string {
   const { story, state, record } = view;
-  const criteria = story.criteria.slice(0, MOST_CRITERIA).map(({ text }, index) => {
-    const judged = evidenceFor(view, index);
-    const mark = state === 'done' || judged?.met ? '✓' : judged ? '✗' : '○';
-    return `${mark} ${markdownText(text)}${judged?.evidence ? ` — ${markdownText(judged.evidence)}` : ''}`;
-  });
+  const criteria = criterionViews(view)
+    .slice(0, MOST_CRITERIA)
+    .map(
+      ({ text, isMet, brief }) =>
+        `${isMet === undefined ? '○' : isMet ? '✓' : '✗'} ${markdownText(text)}${brief && ` — ${markdownText(brief)}`}`,
+    );
   const more = story.criteria.length - criteria.length;
   const dependencies = story.dependsOn.slice(0, MOST_CRITERIA).map(({ story: target, value }) => {
     const known = views.find((each) => each.story === target);

@@ -1,5 +1,6 @@
+import Module from 'node:module';
 import { LONGEST_MESSAGE, type TestResult } from '../results';
-import { addArguments, beginReport, expose, readSelection } from './report';
+import { beginReport, messageOf, readSelection } from './report';
 
 interface JestFile {
   testFilePath: string;
@@ -14,18 +15,41 @@ interface JestFile {
   }[];
 }
 
-/** `--json` would print a line of its own. A results processor prints nothing. */
+interface JestRunner {
+  on?(event: string, listener: (data: [{ path: string }, JestFile & { message?: string }]) => void): unknown;
+  runTests: (this: JestRunner, tests: { path: string }[], ...args: unknown[]) => unknown;
+}
+
+/** Whatever starts Jest loads its runner. Listening there leaves the project's reporters and processors alone. */
 export function followJest(): void {
-  if (process.argv.some((word) => word.startsWith('--testResultsProcessor'))) return;
-  const report = beginReport();
-  const processor = (all: { testResults: JestFile[] }): unknown => {
-    report(all.testResults.flatMap(resultsOf));
-    return all;
+  const prototype = Module.prototype as unknown as { load: (this: Module, path: string) => void };
+  const { load } = prototype;
+  prototype.load = function (path) {
+    load.call(this, path);
+    if (/[\\/]jest-runner[\\/]build[\\/]index\.js$/.test(path))
+      listen((this.exports as { default: { prototype: JestRunner } }).default.prototype);
   };
-  const patterns = readSelection()?.wanted.map((path) => path.replace(/[^\w/]/g, '.'));
-  const mayFindNone =
-    patterns && !process.argv.includes('--passWithNoTests') ? ['--passWithNoTests=true'] : [];
-  addArguments([`--testResultsProcessor=${expose('jest.cjs', processor)}`, ...mayFindNone], patterns);
+}
+
+function listen(prototype: JestRunner): void {
+  const { runTests } = prototype;
+  const others = new Set(readSelection()?.others);
+  const results: TestResult[] = [];
+  let report: ReturnType<typeof beginReport> | undefined;
+  prototype.runTests = function (tests, ...args) {
+    // With `bail`, Jest exits in the middle of its run.
+    if (!report) process.on('exit', () => results.length > 0 && report?.(results));
+    report ??= beginReport();
+    this.on?.('test-file-success', ([, file]) => results.push(...resultsOf(file)));
+    this.on?.('test-file-failure', ([{ path }, error]) =>
+      results.push({ file: path, suite: [], title: '', outcome: 'failed', message: messageOf(error) }),
+    );
+    return runTests.call(
+      this,
+      tests.filter(({ path }) => !others.has(path)),
+      ...args,
+    );
+  };
 }
 
 function resultsOf({

@@ -3,14 +3,19 @@ import { isMainThread } from 'node:worker_threads';
 import { followJest } from './jest';
 import { followMocha } from './mocha';
 import { followNodeTest } from './nodeTest';
+import { followPlaywright } from './playwright';
 import { followVitest } from './vitest';
 
 const script = (process.argv[1] ?? '').replace(/\\/g, '/');
 
 if (isMainThread) {
   if (/\/(?:\.bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) followVitest();
-  else if (/\/(?:\.bin\/jest|jest(?:-cli)?\/bin\/jest(?:\.js)?)$/.test(script)) followJest();
+  else if (/\/(?:\.bin\/playwright|(?:@playwright\/test|playwright)\/cli\.js)$/.test(script))
+    followPlaywright();
   else if (/\/(?:\.bin\/_?mocha|mocha\/(?:bin\/_?mocha|lib\/cli\/cli)(?:\.c?js)?)$/.test(script))
     followMocha();
-  else followNodeTest();
+  else {
+    followJest();
+    followNodeTest();
+  }
 }

@@ -31,8 +31,7 @@ export function messageOf(error: unknown): string {
 export function expose(file: string, value: unknown): string {
   const path = join(__dirname, `${process.pid}-${file}`);
   Object.defineProperty(globalThis, Symbol.for(file), { value });
-  const lead = file.endsWith('.mjs') ? 'export default' : 'module.exports =';
-  writeFileSync(path, `${lead} globalThis[Symbol.for(${JSON.stringify(file)})];\n`);
+  writeFileSync(path, `module.exports = globalThis[Symbol.for(${JSON.stringify(file)})];\n`);
   return path;
 }
 

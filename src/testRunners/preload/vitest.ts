@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, realpathSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import Module from 'node:module';
+import { dirname, join } from 'node:path';
 import type { TestResult } from '../results';
-import { addArguments, beginReport, expose, messageOf, readSelection } from './report';
+import { addArguments, beginReport, messageOf, readSelection } from './report';
 
 interface Task {
   name: string;
@@ -12,85 +13,50 @@ interface Task {
   result?: { state: string; errors?: unknown[] };
 }
 
-interface Reporter {
-  onInit?(vitest: Vitest): unknown;
-}
-
-type ReporterClass = new (options?: unknown) => Reporter;
-
-interface ReporterModule {
-  default: ReporterClass;
-  ReportersMap?: Record<string, ReporterClass>;
-}
-
 interface Vitest {
   state: { getFiles(): Task[] };
-  reporters: Reporter[];
-  config: { root: string };
-  /** `server` before Vitest 3. */
-  vite?: Vitest['server'];
-  server: { config: { test?: { reporters?: unknown } } };
+  report: (this: Vitest, event: string, ...args: unknown[]) => unknown;
 }
 
+/** A reporter of Ralph's would take the place of the project's own. So this hears what Vitest tells those. */
 export function followVitest(): void {
   const args = process.argv.slice(2);
-  if (args.some((word) => /^(?:bench|list|init|--merge-?reports)/i.test(word))) return;
-  const report = beginReport();
-  // A reporter on the command line takes the place of the config's, so those have to be put back.
-  const hasOwn = args.some((word) => word.startsWith('--reporter'));
-  const hasConfigured =
-    !hasOwn &&
-    readdirSync('.').some(
-      (name) => /^vite(?:st)?\..*[jt]s$/.test(name) && /\breporters\b/.test(readFileSync(name, 'utf8')),
-    );
-
-  class RalphReporter implements Reporter {
-    private vitest?: Vitest;
-
-    async onInit(vitest: Vitest): Promise<void> {
-      this.vitest = vitest;
-      for (const reporter of hasConfigured ? await configuredReporters(vitest) : []) {
-        vitest.reporters.push(reporter);
-        await reporter.onInit?.(vitest);
-      }
-    }
-
-    onTestRunEnd(): void {
-      report(this.vitest?.state.getFiles().flatMap((file) => resultsOf(file, file.filepath, [])) ?? []);
-    }
-
-    /** The name before Vitest 3. */
-    onFinished(): void {
-      this.onTestRunEnd();
-    }
-  }
-
+  if (args.some((word) => /^(?:bench|list|init|--merge-?reports|--version|--help)/i.test(word))) return;
   const files = readSelection()?.wanted;
-  const options = [
-    !hasOwn && !hasConfigured && '--reporter=default',
-    `--reporter=${expose('vitest.mjs', RalphReporter)}`,
-    files && !args.some((word) => /^--pass-?with/i.test(word)) && '--passWithNoTests=true',
-  ];
-  addArguments(
-    options.filter((option) => typeof option === 'string'),
-    files,
-  );
+  if (files)
+    addArguments(args.some((word) => /^--pass-?with/i.test(word)) ? [] : ['--passWithNoTests=true'], files);
+  const { runMain } = Module;
+  Module.runMain = (...main) =>
+    void listen().then(
+      () => runMain(...main),
+      () => runMain(...main),
+    );
 }
 
-async function configuredReporters(vitest: Vitest): Promise<Reporter[]> {
-  const load = async (name: string, from: string): Promise<ReporterModule> =>
-    (await import(pathToFileURL(createRequire(from).resolve(name)).href)) as ReporterModule;
-  const own = realpathSync(process.argv[1] ?? '');
-  const builtIn =
-    (await load('vitest/node', own)).ReportersMap ?? (await load('vitest/reporters', own)).ReportersMap;
-  const configured = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat() as unknown[];
-  return Promise.all(
-    (configured.length > 0 ? configured : ['default']).map(async (entry) => {
-      const [name, options = {}]: unknown[] = [entry].flat();
-      if (typeof name !== 'string') return entry as Reporter;
-      return new (builtIn?.[name] ?? (await load(name, `${vitest.config.root}/`)).default)(options);
-    }),
-  );
+async function listen(): Promise<void> {
+  // Vitest exports its class from none of its entry points.
+  const dist = join(dirname(realpathSync(process.argv[1] ?? '')), 'dist');
+  const paths = ['chunks', 'vendor']
+    .filter((folder) => existsSync(join(dist, folder)))
+    .flatMap((folder) =>
+      readdirSync(join(dist, folder))
+        .filter((name) => name.startsWith('cli-api'))
+        .map((name) => join(dist, folder, name)),
+    );
+  const modules = await Promise.all(paths.map((path) => import(pathToFileURL(path).href) as Promise<object>));
+  const found = modules
+    .flatMap((each) => Object.values(each) as unknown[])
+    .find((each) => typeof each === 'function' && each.name === 'Vitest');
+  if (!found) return;
+  const { prototype } = found as { prototype: Vitest };
+  const { report } = prototype;
+  const record = beginReport();
+  prototype.report = function (event, ...rest) {
+    // The second is its name before Vitest 3.
+    if (event === 'onTestRunEnd' || event === 'onFinished')
+      record(this.state.getFiles().flatMap((file) => resultsOf(file, file.filepath, [])));
+    return report.call(this, event, ...rest);
+  };
 }
 
 /** `titles` ends in the task's own, and is empty for a file. */

@@ -49,10 +49,13 @@ function shell(box: Sandbox, script: string, number = 0) {
 }
 
 /** As a person does who is told that another git command holds the lock. */
-async function patiently(box: Sandbox, script: string, number: number) {
+async function patiently(box: Sandbox, script: string, number: number, mustWork: boolean) {
   for (let command = script, tries = 0; ; tries++, await sleep(50)) {
     const result = await shell(box, command, number);
-    if (!/index\.lock|cannot lock ref/.test(result.stderr) || tries > 200) return result;
+    // `git stash` gives up on a lock without a word.
+    const isLocked =
+      /index\.lock|cannot lock ref/.test(result.stderr) || (result.code !== 0 && !result.stderr && mustWork);
+    if (!isLocked || tries > 200) return result;
     command = script.replace(/^echo .*; /, '');
   }
 }
@@ -115,7 +118,8 @@ test(
       const step = async (script: string, number: number) => {
         if (script.includes('pull'))
           await Promise.all([box, twin].map((each) => shell(each, COLLEAGUE, number)));
-        const [got, wanted] = [await patiently(box, script, number), await shell(twin, script, number)];
+        const wanted = await shell(twin, script, number);
+        const got = await patiently(box, script, number, wanted.code === 0);
         const context = `${script}\n${got.stderr}\n${output}`;
         expect(got.code === 0, context).toBe(wanted.code === 0);
         const look = (await shell(twin, LOOK)).stdout;

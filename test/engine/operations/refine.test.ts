@@ -21,7 +21,9 @@ test.each(['none', 'branch', 'worktree'])(
     const box = await built();
     const before = box.read('prd.md');
     expect(await exits(0, refine(box, '--isolation', isolation))).toContain('✓ US-001 refined');
-    expect(box.prompts()[2]).toMatch(/US-001: Cart[^]*This is a follow-up[^]*Make it blue/);
+    expect(box.prompts()[2]).toMatch(
+      /^# This is a follow-up\n\nMake it blue[^]*about the commit[^]*US-001: Cart/,
+    );
     expect([box.subjects().at(-1), box.filesOf(), box.read('prd.md'), box.status()]).toEqual([
       'fix(US-001): refine Cart',
       ['US-001.txt', 'progress.txt'],

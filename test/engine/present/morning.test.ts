@@ -66,6 +66,7 @@ test('it has every PRD, and says which branch has been merged and which has not'
   });
   box.agent('echo "$RALPH_PRD_PATH" > same.txt');
   await exits(0, box.run('--all', '--yes'));
+  box.write('../agent.sh', `[ $RALPH_STORY_ID = merge ] && exec echo FAILURE\n${box.read('../agent.sh')}`);
   expect(await exits(1, box.ralph('merge', '--all'))).toContain(
     'Ralph merged ralph/a into main, but not ralph/b.',
   );

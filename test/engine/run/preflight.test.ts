@@ -31,7 +31,7 @@ test('a PRD that is uncommitted or ignored is fine, and its branch is made', asy
   await exits(0, box.run());
   box.write('tasks/prd-tax.json', jsonPrd(['Tax'], { prefix: 'TAX' }));
   await exits(0, box.run());
-  expect([box.git('branch', '--show-current'), box.filesOf()]).toEqual(['ralph/shop', ['TAX-001.txt']]);
+  expect([box.git('branch', '--show-current'), box.filesOf()]).toEqual(['ralph/tax', ['TAX-001.txt']]);
   expect(await box.states('tasks/prd-tax.json')).toEqual(['done']);
 });
 

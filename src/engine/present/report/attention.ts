@@ -1,11 +1,11 @@
 /** What needs the user, the riskiest first. */
 import { hasProblem } from '../../../base/errors';
 import { asSentence, capitalised } from '../../../base/text';
+import { gapText } from '../../protocol/proof';
 import type { PastRun } from '../../store/pastRuns';
-import { PROOF_MEANINGS } from '../evidence';
+import { gapsOf, needsNoTest, PROOF_MEANINGS, shownText } from '../evidence';
 import type { PrdView } from '../prdView';
-import type { StoryView } from '../stories';
-import { storyDetail, unapprovedText, workState } from '../stories';
+import { storyDetail, type StoryView, unapprovedText, workState } from '../stories';
 import type { ReportLinks } from './links';
 import { changesLink, nameOf } from './stories';
 import { list, reportText } from './text';
@@ -65,9 +65,19 @@ function whyStuck(view: StoryView, { changes }: ReportLinks): string {
 }
 
 /** What the user has approved, they have seen. */
-function whyNotProven({ proof, record }: StoryView): string | undefined {
-  const isSeen = record?.builds.every(({ isApproved }) => isApproved);
-  return proof && proof !== 'proven' && !isSeen ? PROOF_MEANINGS[proof] : undefined;
+function whyNotProven(view: StoryView): string | undefined {
+  const { proof, record } = view;
+  if (
+    !proof ||
+    proof === 'proven' ||
+    needsNoTest(view) ||
+    record?.builds.every(({ isApproved }) => isApproved)
+  )
+    return undefined;
+  const shown = shownText(view);
+  return (
+    [shown && `${shown}.`, ...gapsOf(view).map(gapText)].filter(Boolean).join(' ') || PROOF_MEANINGS[proof]
+  );
 }
 
 function changedTests({ state, record }: StoryView): string {

@@ -1,17 +1,15 @@
 /** The part of the report that says, story by story, what Ralph has seen and what the user has decided. */
 import { posix } from 'node:path';
+import { hasProblem } from '../../../base/errors';
 import { capitalised } from '../../../base/text';
 import { proofOfBuild, testedResultsOf } from '../../protocol/proof';
-import type { Decision, StoryRecord } from '../../protocol/storyRecord';
-import { isBuilt, resultsOf } from '../../protocol/storyRecord';
-import type { Evidence } from '../../protocol/values';
-import { checkText, evidenceFor, PROOF_MEANINGS, testFor, testText } from '../evidence';
-import type { StoryView } from '../stories';
-import { attemptName } from '../stories';
-import type { ReportLinks } from './links';
-import { link } from './links';
+import { type Decision, isBuilt, resultsOf, type StoryRecord } from '../../protocol/storyRecord';
+import type { Evidence, Gap } from '../../protocol/values';
+import { checkText, criterionViews, gapsOf, PROOF_MEANINGS, testText } from '../evidence';
+import { attemptName, type StoryView } from '../stories';
+import { link, type ReportLinks } from './links';
 import { nameOf } from './stories';
-import { bullets, paragraphs, reportText, section } from './text';
+import { bullets, list, paragraphs, reportText, section, table } from './text';
 
 export function evidence(views: readonly StoryView[], links: ReportLinks): string {
   return paragraphs(
@@ -20,11 +18,12 @@ export function evidence(views: readonly StoryView[], links: ReportLinks): strin
       if (!record) return undefined;
       const body = paragraphs([
         proof && `**${capitalised(proof)}.** ${PROOF_MEANINGS[proof]}`,
-        bullets(criterionLines(view)),
+        ...criterionBlocks(view, links),
+        list(gapsOf(view).flatMap((gap) => (gap.criterion === undefined ? gapLine(gap, links) : []))),
         recordText(
           record,
           links,
-          view.story.criteria.flatMap((_, index) => testFor(view, index)?.name ?? []),
+          criterionViews(view).flatMap(({ test }) => test?.name ?? []),
         ),
       ]);
       return section(`### ${nameOf(view)}`, body);
@@ -51,6 +50,7 @@ export function recordText(
     ...(checks ? [`Checks: ${checks.map(checkText).join(', ')}`] : []),
     ...provenBy.map(testText),
     ...results.flatMap(reviewLines),
+    ...results.flatMap(({ notes = [] }) => notes),
   ];
   const history = historyLines(record);
   return paragraphs([
@@ -94,7 +94,7 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
       attempt.end?.failure
         ? {
             time: attempt.end.time,
-            text: `${capitalised(attemptName(attempt))} failed: ${attempt.end.failure.reason}`,
+            text: `${capitalised(attemptName(attempt))}${hasProblem(attempt.end.failure, 'sent-back') ? '' : ' failed'}: ${attempt.end.failure.reason}`,
           }
         : [],
     ),
@@ -114,16 +114,24 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
   return entries.sort((a, b) => a.time.localeCompare(b.time)).map(({ text }) => text);
 }
 
-function criterionLines(view: StoryView): string[] {
-  const found = view.story.criteria.map(({ text }, index) => ({
-    text,
-    judged: evidenceFor(view, index),
-    test: testFor(view, index),
-  }));
-  if (!found.some(({ judged, test }) => judged ?? test)) return [];
-  return found.map(({ text, judged, test }) => {
-    const shown = [test && testText(test), judged?.evidence].filter(Boolean).join(' ');
-    const mark = judged ? (judged.met ? '✓ ' : '✗ ') : test?.withoutChange ? '✓ ' : '';
-    return (judged ?? test) ? `${mark}${text} — ${shown}` : `${text} (no evidence)`;
-  });
+/** The criteria as lists, each ending where a visit's pictures stand. */
+function criterionBlocks(view: StoryView, { picture }: ReportLinks): string[] {
+  const all = criterionViews(view);
+  if (!all.some(({ evidence }) => evidence)) return [];
+  const blocks: string[] = [];
+  let lines: string[] = [];
+  for (const [index, { text, isMet, evidence, visit }] of all.entries()) {
+    lines.push(`${isMet === undefined ? '○' : isMet ? '✓' : '✗'} ${text} — ${evidence || 'No evidence.'}`);
+    if (!picture || !visit?.after || all.findLastIndex((each) => each.visit === visit) !== index) continue;
+    const cells = [visit.before, visit.after].map((path) =>
+      path ? `!${link(reportText(posix.basename(path)), picture(path))}` : '',
+    );
+    blocks.push(bullets(lines), table([['Before', 'After'], cells]));
+    lines = [];
+  }
+  return [...blocks, bullets(lines)];
+}
+
+function gapLine({ text, file, line = 1 }: Gap, links: ReportLinks): string {
+  return `${file === undefined ? '' : `${link(reportText(`${file}:${line}`), links.line?.(file, line))}: `}${reportText(text)}`;
 }

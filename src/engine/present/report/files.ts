@@ -1,11 +1,10 @@
 /** The report as files: on disk after each run, and as linked pages that an editor asks for one by one. */
 import { join } from 'node:path';
 import { RalphError } from '../../../base/errors';
-import { readBytes, writeText } from '../../../workspace/files';
-import type { ProjectContext } from '../../store/journal';
-import { Journal } from '../../store/journal';
-import type { PastRun } from '../../store/pastRuns';
-import { readPastRuns } from '../../store/pastRuns';
+import { readWorkingFile } from '../../../git/workingFiles';
+import { readBytes, relativePath, writeText } from '../../../workspace/files';
+import type { Journal, ProjectContext } from '../../store/journal';
+import { type PastRun, readPastRuns } from '../../store/pastRuns';
 import type { ReportLinks } from './links';
 import { reportOf } from './report';
 import { runList, runReport } from './runs';
@@ -38,7 +37,11 @@ export function writeReport(context: ProjectContext): void {
   if (past) writeText(join(journal.dir, 'timeline.svg'), timelineSvg(timelineOf(past.state)));
   writeText(
     join(journal.dir, 'report.md'),
-    reportOf(context, { picture: (path) => path, timeline: () => 'timeline.svg' }),
+    reportOf(context, {
+      picture: (path) => path,
+      timeline: () => 'timeline.svg',
+      line: (path, line) => `${relativePath(journal.dir, join(context.project.root, path))}#L${line}`,
+    }),
   );
 }
 
@@ -54,11 +57,16 @@ export function reportPage(
     picture: (picture) => picture,
     // A preview keeps a picture for as long as its path stays the same.
     timeline: ({ start, end }) => `timelines/${end ? 0 : Date.now()}/${start.run}.svg`,
+    line: (file, line) => `files/${file}#L${line}`,
     run: (id) => `Run ${id}.md`,
     allRuns: 'All runs.md',
     report: 'Ralph report.md',
   };
   if (/^runs\/[\w-]+\/[^/\\]+\.pictures\/[^/\\]+$/.test(path)) return readBytes(join(journal.dir, path));
+  if (path.startsWith('files/'))
+    return path.split('/').includes('..')
+      ? undefined
+      : readWorkingFile(context.project.root, path.slice('files/'.length));
   const [, timelineId, runId] = /^timelines\/\d+\/(.+)\.svg$|^Run (.+)\.md$/.exec(path) ?? [];
   const past = timelineId && pastRun(journal, timelineId);
   if (past) return Buffer.from(timelineSvg(timelineOf(past.state)));

@@ -7,6 +7,8 @@ export interface ReportLinks {
   picture?: (path: string) => string;
   timeline?: (run: RunRecord) => string;
   changes?: (story: StoryRef) => string;
+  /** Takes a path from the top of the checkout. */
+  line?: (path: string, line: number) => string;
   run?: (id: string) => string;
   allRuns?: string;
   report?: string;
@@ -19,6 +21,7 @@ export function link(text: string, path: string | undefined): string {
     .split('/')
     .map(encodeURIComponent)
     .join('/')
+    .replace(/%23(?=L\d+$)/, '#')
     .replaceAll('(', '%28')
     .replaceAll(')', '%29');
   return `[${text}](./${address})`;

@@ -1,14 +1,12 @@
 /** The table of a PRD's stories. */
 import { listed } from '../../../base/text';
 import { formatDuration } from '../../../base/time';
-import type { StoryRecord } from '../../protocol/storyRecord';
-import { countAttempts, resultsOf } from '../../protocol/storyRecord';
+import { countAttempts, resultsOf, type StoryRecord } from '../../protocol/storyRecord';
 import { actionsFor } from '../actions';
+import { shownText } from '../evidence';
 import { formatUsage } from '../format';
-import type { StoryView } from '../stories';
-import { refinementText, STATE_MARKS, uncommittedText } from '../stories';
-import type { ReportLinks } from './links';
-import { link } from './links';
+import { refinementText, STATE_MARKS, type StoryView, uncommittedText } from '../stories';
+import { link, type ReportLinks } from './links';
 import { reportText, table } from './text';
 
 export function nameOf({ story }: StoryView): string {
@@ -33,10 +31,12 @@ export function overview(views: readonly StoryView[], links: ReportLinks): strin
   return table([['Story', 'State', 'Attempts', 'Time', 'Agent', 'Cost', 'Changes'], ...rows]);
 }
 
-function stateText({ state, record, proof, refinement, waitsFor }: StoryView): string {
+function stateText(view: StoryView): string {
+  const { state, record, proof, refinement, waitsFor } = view;
   const build = state === 'done' ? record?.builds.at(-1) : undefined;
   const remarks = [
     proof,
+    state === 'done' && shownText(view),
     refinement ? refinementText(refinement) : build?.attempt?.isRefinement && 'refined',
     build && uncommittedText(build.done),
     state === 'pending' && record?.lastEvent === 'storyReverted' && 'reverted',

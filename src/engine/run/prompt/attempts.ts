@@ -1,6 +1,7 @@
 /** What a builder is told of the attempts before it. */
 import { fenced, firstBytes, lastBytes } from '../../../agents/promptText';
 import type { Verdict } from '../../../agents/verdict';
+import { hasProblem } from '../../../base/errors';
 import { oneLine, shorten } from '../../../base/text';
 import type { Change } from '../../../git/status';
 import type { AttemptRecord } from '../../protocol/storyRecord';
@@ -20,6 +21,8 @@ export interface EarlierWork {
   inherited?: Failure;
   /** The whole output of the last failure, where the agent may read it. */
   log?: string;
+  /** A picture of the page that failed. */
+  picture?: string;
   mayFormatPrd?: boolean;
   /** The commit of work that was set aside. */
   kept?: string;
@@ -57,6 +60,7 @@ export function earlierWorkText({
   isResumed,
   inherited,
   log,
+  picture,
   mayFormatPrd,
   kept,
 }: EarlierWork): string {
@@ -65,6 +69,7 @@ export function earlierWorkText({
   const isMoot = failed?.end?.failure?.isConflict && failed !== attempts.at(-1) && changes.length === 0;
   const last = isMoot ? undefined : failed?.end?.failure;
   const failure = last ?? inherited;
+  const isSentBack = !!last && hasProblem(last, 'sent-back');
   const files = firstBytes(
     changes.map(({ kind, path }) => `- ${kind}: ${path}`).join('\n'),
     ROOM.files,
@@ -81,6 +86,8 @@ export function earlierWorkText({
     ? `${isResumed ? 'This story is resumed: an earlier run began it. ' : ''}These files hold the work on it so far. Read them, and go on from there:\n\n${files}`
     : attempts.length > 0 &&
       `None of the earlier work on this story is in the files, so start from the code as it is.${kept ? ` "git show ${kept}" shows that work.` : ''}`;
+  if (isSentBack && state)
+    return `# Earlier work on this story\n\n${state}\n\n# The checks pass, but the story is not proven yet\n\n${firstBytes(last.detail ?? '', ROOM.failure)}`;
   return [
     state && `# Earlier work on this story\n\n${state}`,
     lastBytes(reports.join('\n'), ROOM.reports),
@@ -94,6 +101,7 @@ export function earlierWorkText({
     failure?.detail &&
       (failure.isConflict ? failure.detail : fenced(lastBytes(failure.detail, ROOM.failure))),
     failure?.detail && !failure.isConflict && log && `The whole output is in ${log}`,
+    last?.picture && picture && `A picture of the page at that moment is in ${picture}`,
     mayFormatPrd &&
       'If that is about how the PRD is formatted, you may run the formatter on it. Change none of its words.',
   ]

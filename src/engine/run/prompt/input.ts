@@ -21,6 +21,8 @@ export interface PromptInput {
   story: Story;
   views: readonly StoryView[];
   checks: CheckList;
+  /** For a story about a page, where Ralph can replay a visit. */
+  visits?: Record<'EVIDENCE_DIR' | 'TRY_COMMAND', string>;
   /** From the user. */
   note?: string;
   /** What the user wants changed about the story, which is built already. */

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import buildTemplate from '../../../../prompts/build.md';
+import visitTemplate from '../../../../prompts/visit.md';
 import { firstBytes, lastBytes } from '../../../agents/promptText';
+import { asksForLook } from '../../../prd/browser';
 import { sharedSections } from '../../../prd/context';
 import { readText } from '../../../workspace/files';
 import { memoryOf } from '../../../workspace/progress';
@@ -15,7 +17,7 @@ import { storyBlock } from './storyBlock';
 const ROOM = { notes: 5500, checks: 1000, patterns: 4200, entry: 1100 };
 
 const IN_A_BROWSER =
-  'This story has to be seen in a browser. Start the app, open the page with your browser tool, try each criterion, and report what you saw. If you have no such tool, say so in your report.';
+  'This story has to be seen in a browser. If you have a browser tool, try each criterion with it, and save a screenshot in the folder that `$RALPH_EVIDENCE_DIR` names. If you have none, say so in your report.';
 
 const GUIDANCE = new Map(
   Object.entries({
@@ -38,7 +40,8 @@ export function buildPrompt(input: PromptInput, earlier: EarlierWork): string {
   const story = /\{\{ ?(?:STORY_(?!LIST)\w+|PRD_CONTENT) ?\}\}/.test(template) ? '' : '\n\n{{STORY_BLOCK}}';
   const failure = template.includes('LAST_FAILURE') ? '' : '\n\n{{LAST_FAILURE}}';
   const values = promptValues(input, template);
-  const LAST_FAILURE = [userNote(input), earlierWorkText(earlier)].filter(Boolean).join('\n\n');
+  const visits = input.visits && fillPlaceholders(visitTemplate, input.visits).trim();
+  const LAST_FAILURE = [visits, userNote(input), earlierWorkText(earlier)].filter(Boolean).join('\n\n');
   const prompt = fillPlaceholders(template + story + failure, { ...values, LAST_FAILURE });
   return `${`${refinementLead(input)}\n\n${prompt}`.trim()}\n`;
 }
@@ -65,7 +68,7 @@ export function promptValues(input: PromptInput, template: string): Record<strin
     STORY_LIST: list,
     STORY_GUIDANCE: [
       GUIDANCE.get(story.type ?? ''),
-      story.criteria.some(({ text }) => /browser/i.test(text)) && IN_A_BROWSER,
+      !input.visits && story.criteria.some(({ text }) => asksForLook(text)) && IN_A_BROWSER,
       settings.proof === 'require' && MUST_PROVE,
     ]
       .filter(Boolean)

@@ -56,7 +56,7 @@ async function wantedBranches(
 ): Promise<string[]> {
   const { root } = context.project;
   const name = relativePath(root, path);
-  const { branch, pullRequest, merge, waitsFor, hasOwnBranch } = context.journal.state.prds.get(name) ?? {};
+  const { branch, pullRequest, merge, waitsFor, isOnSideBranch } = context.journal.state.prds.get(name) ?? {};
   const last = branch !== undefined && (await branchTip(root, branch)) ? branch : undefined;
   // A pull request needs a branch that nobody else works on.
   const needsOwn =
@@ -67,7 +67,7 @@ async function wantedBranches(
     namedBranch(context.journal, name, prd),
     // A run keeps its branch when the user switches to another.
     request.isResumed && !merge && !waitsFor && !isBatch(request) && last,
-    needsOwn ? hasOwnBranch && last !== current && last : current,
+    needsOwn ? isOnSideBranch && last !== current && last : current,
   ].filter((each) => typeof each === 'string');
 }
 

@@ -31,6 +31,7 @@ import { reviews } from '../../verify/review/askReviewer';
 import { type CheckoutFiles, readCheckoutFiles } from '../../worktrees/localFiles';
 import { lendsCheckout } from '../../worktrees/worktrees';
 import type { BuildRun } from '../context';
+import { lookWarning } from '../firstLook';
 import { missingPrograms } from './missingPrograms';
 import { isBatch, planRun } from './plan';
 import { ralphsMatcher } from './ralphsFiles';
@@ -228,6 +229,9 @@ export async function previewRun(context: ProjectContext, request: RunRequest): 
       }),
     );
   preview.warnings = [
+    ...found.files.flatMap(
+      ({ prd }) => lookWarning({ project, settings: found.settings }, project, prd.stories) ?? [],
+    ),
     ...(found.settings.sandbox ? sandboxWarnings(context, found.settings) : []),
     ...(found.checkoutFiles ? await worktreeWarnings(context, found, found.checkoutFiles) : []),
   ];

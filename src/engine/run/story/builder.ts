@@ -11,11 +11,13 @@ import { takeAgentsEdits } from '../../landing/agentsPrd';
 import { makeCandidate } from '../../landing/candidate';
 import { leftOutOf } from '../../landing/keep';
 import type { OpenStory } from '../../landing/openStory';
+import type { Review } from '../../protocol/values';
 import { isManaged } from '../../session/managedPaths';
-import { withAgentFolder } from '../../store/agentFolder';
+import { type AgentFolder, sharePictures, withAgentFolder } from '../../store/agentFolder';
 import { inStep } from '../../store/step';
 import type { Transcript } from '../../store/transcript';
 import type { Builder } from '../../verify/gates';
+import type { Visit } from '../../verify/visits/replay';
 import { reportSetUpFailure } from '../../worktrees/setUp';
 import type { Work, Worktree } from '../../worktrees/worktree';
 import type { Run, StoryRun } from '../context';
@@ -24,14 +26,25 @@ import { type EarlierWork, lastFailed } from '../prompt/attempts';
 import { promptInput } from '../prompt/input';
 import { buildPrompt } from '../prompt/prompt';
 import { readReferences, type References } from '../references';
+import { takesVisits, visitsIn, withVisitTries } from './agentsVisits';
 import { agentEnvironment, callAgent } from './callAgent';
 
 export interface Attempt {
   number: number;
   isLast: boolean;
   log: Transcript;
-  /** The files that the user's hooks have written during the story. */
-  byHooks: Set<string>;
+  memory: StoryMemory;
+}
+
+/** What lasts from one attempt at a story to the next. */
+export class StoryMemory {
+  /** The files that the user's hooks have written. */
+  readonly byHooks = new Set<string>();
+  /** The reviewer's approvals, by the question. */
+  readonly answers = new Map<string, Review>();
+  /** The tests that the agents have named. A retry that fixes a detail often names none. */
+  readonly tests: Verdict['tests'] = new Map();
+  visits: Visit[] = [];
 }
 
 export interface Turn {
@@ -44,7 +57,8 @@ export interface Turn {
 
 export async function callBuilder(storyRun: StoryRun, open: OpenStory, attempt: Attempt): Promise<Turn> {
   const { run, story, ref, paths, checks } = storyRun;
-  const { number, log, byHooks } = attempt;
+  const { number, log, memory } = attempt;
+  const { byHooks } = memory;
   const { agent: worktree } = open.slot;
   const earlier = earlierWork(storyRun, open, number);
   const references = await prepareWorktree(storyRun, open, attempt);
@@ -53,24 +67,35 @@ export async function callBuilder(storyRun: StoryRun, open: OpenStory, attempt: 
   await runStoryHook(storyRun, open, 'on-start', { byHooks, log });
 
   const started = Date.now();
-  const { result, pictures } = await withAgentFolder(run.journal, log, earlier.log, (folder) =>
+  const call = (folder: AgentFolder, command?: string): Promise<Turn['result']> =>
     callAgent(storyRun, worktree, {
       role: 'build',
       promptFor: async (agent, isRepeat) => {
         const changes = isRepeat
           ? await changesIn(run.project.root, { from: parent, to: (await readWork()).tree })
           : earlier.changes;
+        const visits =
+          command === undefined ? undefined : { EVIDENCE_DIR: folder.evidence, TRY_COMMAND: command };
+        const [picture] = sharePictures(run.journal, folder, [
+          lastFailed(earlier.attempts)?.end?.failure?.picture,
+        ]);
         return buildPrompt(
-          { ...promptInput(storyRun, worktree), agent },
-          { ...earlier, changes, isResumed: earlier.isResumed && !isRepeat, log: folder.lastLog },
+          { ...promptInput(storyRun, worktree), agent, visits },
+          { ...earlier, changes, isResumed: earlier.isResumed && !isRepeat, log: folder.lastLog, picture },
         );
       },
       isLastAttempt: attempt.isLast,
       log,
       attempt: { ref, number },
       folder,
-    }),
-  );
+    });
+  const { result, pictures } = await withAgentFolder(run.journal, log, earlier.log, async (folder) => {
+    const answer = await (takesVisits(run, story, worktree) || memory.visits.length > 0
+      ? withVisitTries(run, worktree, folder, memory.visits, (command) => call(folder, command))
+      : call(folder));
+    memory.visits = visitsIn(folder);
+    return answer;
+  });
 
   const changed = worktree.restoreGiven();
   const [work, hasHistory] = await Promise.all([readWork(), hasKeptHistory(worktree.root, parent)]);
@@ -88,7 +113,9 @@ export async function callBuilder(storyRun: StoryRun, open: OpenStory, attempt: 
   if (changed.has(paths.prd)) references.forChecks = (await readReferences(storyRun)).forChecks;
 
   const builder = { ...work, worktree, started, checks: commands, byHooks, isRewound: !hasHistory };
-  return { result, verdict: readVerdict(result.finalText, result.prompt), pictures, builder, references };
+  const verdict = readVerdict(result.finalText, result.prompt);
+  for (const [criterion, tests] of verdict.tests) memory.tests.set(criterion, tests);
+  return { result, verdict: { ...verdict, tests: new Map(memory.tests) }, pictures, builder, references };
 }
 
 async function prepareWorktree(

@@ -7,6 +7,7 @@ import { messagesFor, type Subject } from '../../landing/commitMessage';
 import { land, type LandingRequest } from '../../landing/land';
 import type { OpenStory } from '../../landing/openStory';
 import { landingEvent, storyRecords, type VerifiedStory } from '../../landing/records';
+import { isUnseen } from '../../protocol/proof';
 import type { Evidence } from '../../protocol/values';
 import { notice } from '../../store/journal';
 import { savedWorkName } from '../../store/savedWork';
@@ -20,14 +21,15 @@ import { type Builder, type Gate, needsReview, type Objection, passGates } from 
 import { guardsPass } from '../../verify/guards/guards';
 import { reviewerApproves } from '../../verify/review/reviewerApproves';
 import { StoryFiles } from '../../verify/storyFiles';
-import { newTestsProve } from '../../verify/tests/newTestsProve';
 import { oldTestsHold } from '../../verify/tests/oldTestsHold';
+import { testsProve } from '../../verify/tests/testsProve';
 import { testsStillRun } from '../../verify/tests/testsStillRun';
+import { visitsPass } from '../../verify/visits/visitsPass';
 import type { Files } from '../../worktrees/worktree';
 import type { Run, StoryRun } from '../context';
 import { forgetLostWork } from '../lostWork';
 import { withEarlierReports } from '../prompt/attempts';
-import { type Attempt, callBuilder, runCompleteHook } from './builder';
+import { type Attempt, callBuilder, runCompleteHook, StoryMemory } from './builder';
 import {
   type Outcome,
   recordAttempt,
@@ -37,6 +39,7 @@ import {
   withOpenStory,
 } from './lifecycle';
 import { storyReviewer } from './review';
+import { SendBack } from './sendBack';
 
 /** Gives a story its attempts, until it is done, has failed or needs review. */
 export function buildStory(storyRun: StoryRun): Promise<void> {
@@ -45,20 +48,21 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
     const conflict = await takeUpKeptWork(storyRun, open);
     if (conflict) notice(run, `${conflict} ${story.id} starts afresh.`);
 
-    const byHooks = new Set<string>();
+    const [memory, sendBack] = [new StoryMemory(), new SendBack()];
     let outcome: Outcome;
     for (let number = 1, spent = 0; ; number++) {
       run.budget.spendAttempt();
       const isLast = spent > 0 && spent + 1 === run.settings.maxAttempts;
+      const mayRetry = spent + 1 < run.settings.maxAttempts && !storyRun.story.done && !storyRun.isReviewFix;
       outcome = await recordAttempt(storyRun, number, (log) =>
-        attempt(storyRun, open, { number, isLast, byHooks, log }),
+        attempt(storyRun, open, { number, isLast, memory, log }, sendBack, mayRetry),
       );
       if (outcome.is !== 'failed' || outcome.isFinal) break;
       // After a conflict the story keeps its turn to land, so that it meets no further one.
       if (outcome.failure.isConflict) run.budget.refundAttempt();
       else if (++spent >= run.settings.maxAttempts) break;
       else open.endTurn();
-      await runCompleteHook(storyRun, open, 'failed', byHooks);
+      await runCompleteHook(storyRun, open, 'failed', memory.byHooks);
       await run.control.waitWhilePaused();
     }
 
@@ -67,13 +71,20 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
   });
 }
 
-async function attempt(storyRun: StoryRun, open: OpenStory, turn: Attempt): Promise<Outcome> {
+async function attempt(
+  storyRun: StoryRun,
+  open: OpenStory,
+  turn: Attempt,
+  sendBack: SendBack,
+  mayRetry: boolean,
+): Promise<Outcome> {
+  const { first } = sendBack;
   // A fresh agent gets the story. Whatever its worktree then holds becomes the candidate.
   const { result, verdict, pictures, builder, references } = await callBuilder(storyRun, open, turn);
 
   // The story is done only when all of these hold.
   const reviewer = storyReviewer(storyRun, turn, verdict, references.forAgent);
-  const gates = [
+  const gates: Gate[] = [
     agentSucceeded(result),
     conflictsAreSettled(storyRun.run.journal.state.recordOf(storyRun.ref)?.unlanded ?? []),
     hasWork(reviewer),
@@ -83,15 +94,32 @@ async function attempt(storyRun: StoryRun, open: OpenStory, turn: Attempt): Prom
     testsStillRun,
     guardsPass,
     oldTestsHold(reviewer),
-    newTestsProve,
+    visitsPass(turn.memory.visits, reviewer),
+    testsProve,
+    sendBack.gate(() => work, mayRetry && storyRun.run.budget.hasAttemptLeft),
     reviewerApproves(reviewer),
   ];
 
   const asksForReview = storyRun.story.humanReview === 'after' || verdict.says === 'needs-review';
   const kind = asksForReview ? 'awaits-review' : storyRun.isReviewFix ? 'review-fix' : 'done';
   const evidence = { checks: [], pictures, agent: result.agent.name };
-  const work = { gates, kind, verdict, builder, evidence, given: references.forChecks } as const;
-  return { ...(await judgeAndLand(storyRun, open, work, turn.log)), verdict };
+  const work: JudgedWork = { gates, kind, verdict, builder, evidence, given: references.forChecks };
+  const outcome = await judgeAndLand(storyRun, open, work, turn.log);
+  if (!first) return { ...outcome, verdict };
+
+  // This was the second try of an agent that was sent back.
+  sendBack.first = undefined;
+  if (outcome.is === 'landed' || (outcome.is === 'failed' && outcome.failure.isConflict))
+    return { ...outcome, verdict };
+  const { reason } = outcome.is === 'failed' ? outcome.failure : outcome;
+  turn.log.line(
+    `The second try is set aside at ${await backUp(open, open.candidate.commit)}, and the first one counts. ${reason}`,
+  );
+  open.candidate = first.candidate;
+  return {
+    ...(await judgeAndLand(storyRun, open, { ...first.work, builder: undefined }, turn.log)),
+    verdict: first.work.verdict,
+  };
 }
 
 export interface JudgedWork extends Pick<VerifiedStory, 'kind' | 'verdict'> {
@@ -238,7 +266,9 @@ function landingRequest(
 ): LandingRequest {
   const { unlanded = [], refinement, request } = run.journal.state.recordOf(ref) ?? {};
   const verdict = withEarlierReports(work.verdict, unlanded);
-  const verified = { ...evidence, prd, story, ref, candidate, verdict, kind: work.kind, refinement };
+  // A criterion that asks for a look is never ticked when nobody looked.
+  const kind = work.kind === 'done' && isUnseen(evidence) ? 'awaits-review' : work.kind;
+  const verified = { ...evidence, prd, story, ref, candidate, verdict, kind, refinement };
   const event = landingEvent(verified);
   const feedback = refinement === undefined ? undefined : request?.feedback;
   const subject = story.done ? { type: 'fix', title: `refine ${story.title}` } : work.subject;

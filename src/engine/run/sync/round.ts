@@ -20,6 +20,7 @@ import {
 } from '../../pullRequest/feedback';
 import { fetchBase, findHost, type Host, isShared, notePull, pullOf } from '../../pullRequest/host';
 import { updateDescription } from '../../pullRequest/open';
+import { attachPictures } from '../../pullRequest/pictures';
 import { noticeOnce } from '../../store/journal';
 import { runBaseline, runChecksOnTip } from '../baseline';
 import type { PrdRun, Run } from '../context';
@@ -140,6 +141,7 @@ export async function syncRound(prdRun: PrdRun<Run>, look: Look, round: string):
     // A person may have edited it while the agent worked.
     const latest = replies.length > 0 || pushes ? await pullOf(run, host, name, branch) : pull;
     if (latest?.state === 'OPEN') await updateDescription(run, host.repository, latest, file);
+    await attachPictures(run, pull.url, file, run.signal);
     tellOfRest(run, open);
   }
 

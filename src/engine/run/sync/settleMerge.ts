@@ -13,7 +13,7 @@ import { guardsPass } from '../../verify/guards/guards';
 import { StoryFiles } from '../../verify/storyFiles';
 import type { PrdRun } from '../context';
 import { extraStory } from '../extraStory';
-import { callBuilder } from '../story/builder';
+import { callBuilder, StoryMemory } from '../story/builder';
 import { type Outcome, recordAttempt, recordOutcome, withOpenStory } from '../story/lifecycle';
 
 /** Has an agent finish a merge that conflicts, or that fails a check. */
@@ -28,7 +28,7 @@ export async function settleMerge(prdRun: PrdRun, prd: Prd, merge: OpenMerge): P
   const { candidate: merged, conflicts, incoming, failure } = merge;
   const storyRun = extraStory(prdRun, prd, {
     id: 'merge',
-    title: `Merge ${incoming.name}`,
+    title: `Resolve the conflict with ${incoming.name}`,
     checks: prd.stories.flatMap((each) => (each.done ? each.checks : [])),
     description: [
       `Git has merged ${incoming.name} into the work on this PRD, and the result is in your files. ${failure.reason}`,
@@ -47,7 +47,12 @@ export async function settleMerge(prdRun: PrdRun, prd: Prd, merge: OpenMerge): P
     for (let number = 1; number <= run.settings.maxAttempts && outcome?.is !== 'needs-review'; number++) {
       run.budget.spendAttempt();
       outcome = await recordAttempt(storyRun, number, async (log) => {
-        const turn = await callBuilder(storyRun, open, { number, isLast: false, byHooks: new Set(), log });
+        const turn = await callBuilder(storyRun, open, {
+          number,
+          isLast: false,
+          memory: new StoryMemory(),
+          log,
+        });
         const { candidate } = open;
         const { verdict, references } = turn;
         const files = await StoryFiles.read(run.project.root, candidate);

@@ -53,7 +53,7 @@ export async function violationsOf(submission: Submission): Promise<Violations> 
   for (const { path } of watched.every(({ kind }) => kind === 'added') ? [] : watched)
     edits.push({ path, before: files.before(path), after: files.after(path) });
   const all: Violation[] = [
-    ...lostTests(edits),
+    ...lostTests(files, edits),
     ...rewrittenChecks(edits, checks.commands(place.worktree, story), paths.folder),
     ...(await changedHooks(submission.session.checkout, changes)),
     ...settings.map((path): Violation => ({ kind: 'setting', path, what: `changed Ralph's own ${path}` })),

@@ -1,11 +1,13 @@
 import { oneLine, shorten } from '../../../base/text';
+import { proofLevel } from '../../protocol/proof';
 import type { Review } from '../../protocol/values';
-import { failed, type Gate, needsReview, type Objection, type Reviewer } from '../gates';
+import { type Gate, needsReview, type Objection, type Reviewer } from '../gates';
 import { feedbackOf } from './verdict';
 
 export function reviewerApproves({ judges, ofStory }: Reviewer): Gate {
   return async (submission) => {
-    if (judges === 'none' || (judges === 'unproven' && submission.evidence.provenBy?.length)) return {};
+    if (judges === 'none' || (judges === 'unproven' && proofLevel(submission.evidence, false) === 'proven'))
+      return {};
     const review = await ofStory(submission);
     const unread = `${judges === 'all' ? 'The checks passed, but' : 'No test proves the story, and'} the reviewer twice gave no verdict that Ralph could read.`;
     return { evidence: { review }, objection: objectionOf(review, 'The reviewer rejected it.', unread) };
@@ -21,5 +23,12 @@ export function objectionOf(
   const feedback = feedbackOf(review);
   return review.approved
     ? undefined
-    : failed(`${rejected} ${shorten(oneLine(feedback), 200)}`.trim(), feedback);
+    : {
+        is: 'failed',
+        failure: {
+          reason: `${rejected} ${shorten(oneLine(feedback), 200)}`.trim(),
+          detail: feedback,
+          problems: [{ code: 'reviewer-objects' }],
+        },
+      };
 }

@@ -37,7 +37,7 @@ export function oldTestsHold(reviewer: Reviewer): Gate {
   };
 }
 
-async function askAbout(
+export async function askAbout(
   reviewer: Reviewer,
   submission: Submission,
   unmasked: readonly string[],
@@ -51,7 +51,8 @@ async function askAbout(
   const objection = objectionOf(review, 'The reviewer rejected the changes to the tests or checks.', unread);
   if (objection?.is === 'failed')
     objection.failure.detail = [...findings, objection.failure.detail].join('\n');
-  return { evidence: { testChanges: { findings, review } }, objection };
+  const earlier = submission.evidence.testChanges?.findings ?? [];
+  return { evidence: { testChanges: { findings: [...earlier, ...findings], review } }, objection };
 }
 
 function labelOf(test: TestResult): string {

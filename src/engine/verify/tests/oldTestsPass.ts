@@ -1,20 +1,14 @@
 /** The second question: do the tests, as they were before the story, pass on its code? */
 import { count } from '../../../base/text';
+import { chainOf, isCall, isFunction, isImport, moduleNamedBy, stringValue } from '../../../source/nodes';
+import type { Node } from '../../../source/parse';
+import { testsIn } from '../../../source/tests';
 import { isFailed, keyOf, type TestResult, unitOf } from '../../../testRunners/results';
 import type { StoryTests, Submission } from '../gates';
 import { testsOf } from '../runCheck';
 import type { StoryFiles } from '../storyFiles';
 import { commandsFor, couldNotRun, runTrial, selectionOf, type Swaps } from './runTrial';
-import {
-  holdsBothSides,
-  isAmbient,
-  isCode,
-  isHelper,
-  moduleName,
-  ownerOfSnapshot,
-  withTestsOf,
-} from './testSide';
-import { bare } from './testSource';
+import { holdsBothSides, isAmbient, isHelper, moduleName, ownerOfSnapshot, withTestsOf } from './testSide';
 import { expectedTests } from './testsStillRun';
 import { absentTests } from './vanished';
 
@@ -46,12 +40,9 @@ export async function outdatedTests(
   log.line(
     `Running ${count(wanted.length, 'test')} as ${wanted.length > 1 ? 'they were' : 'it was'} before the story, on the new code`,
   );
-  const trial = await runTrial(
-    submission,
-    swaps,
-    commandsFor(tests.before, wanted),
-    isNarrow ? selectionOf(tests.before, wanted) : undefined,
-  );
+  const trial = await runTrial(submission, swaps, commandsFor(tests.before, wanted), {
+    selection: isNarrow ? selectionOf(tests.before, wanted) : undefined,
+  });
   if ([...trial.values()].some(couldNotRun)) {
     log.line('That test run gave no result, so Ralph ignores it');
     return [];
@@ -72,6 +63,9 @@ export async function outdatedTests(
       !files.hasChanged(test) &&
       (removedFrom.has(home) || (await followsMovedCode(files, home)))
     )
+      continue;
+    // A runner that stops at the first failure has not tried the rest.
+    if (!hasLoaded && !failures.has(unitOf(test)) && wanted.some((each) => failures.has(keyOf(each))))
       continue;
     const output = [...trial.values()].find(({ exitCode }) => exitCode !== 0)?.output.slice(-500);
     outdated.push({ ...test, message: failures.get(keyOf(test)) ?? failures.get(unitOf(test)) ?? output });
@@ -96,18 +90,28 @@ async function oldTestSide(
       if (mixed !== now) swaps.set(path, mixed);
     }
     const isPlainAddition =
-      kind === 'added' && !isAmbient(path) && !isHelper(path) && !patchesCode(files.after(path));
+      kind === 'added' && !isAmbient(path) && !isHelper(path) && !patchesCode(files, path);
     if (swaps.has(path) && !isPlainAddition) changed.push(path);
   }
   return { swaps, changed };
 }
 
-const IMPORTED_MODULE = /(?<=\b(?:from|import|require\(|mock\()\s*['"]?)[\w./@~-]+(?=['"]|\s+import\b)/g;
+/** The modules that a file imports or mocks, and the rest of its code. */
+function splitImports(root: Node | undefined): { names: string[]; rest: string } {
+  const nodes = root?.all() ?? [];
+  const modules = nodes.flatMap((node) => moduleNamedBy(node) ?? []);
+  const isInModule = (node: Node): boolean =>
+    modules.some(({ start, end }) => node.start >= start && node.end <= end);
+  return {
+    names: modules.map(stringValue),
+    rest: nodes.flatMap((node) => (node.children.length > 0 || isInModule(node) ? [] : node.bare)).join(''),
+  };
+}
 
 /** The file differs only in the modules that it names, and those are files that the story has moved. */
 async function followsMovedCode(files: StoryFiles, path: string): Promise<boolean> {
-  const [old = '', now = ''] = [files.before(path), files.after(path)];
-  const [oldNames = [], names = []] = [old, now].map((text): string[] => text.match(IMPORTED_MODULE) ?? []);
+  const [old, now] = [splitImports(files.syntax('before', path)), splitImports(files.syntax('after', path))];
+  const [oldNames, names] = [old.names, now.names];
   const side = await files.testSide([]);
   const isNamed = (name: string, kind: string): boolean =>
     files.changes.some(
@@ -117,7 +121,7 @@ async function followsMovedCode(files: StoryFiles, path: string): Promise<boolea
         name.split(/[./]/).includes(moduleName(change.path)),
     );
   return (
-    bare(old.replace(IMPORTED_MODULE, '')) === bare(now.replace(IMPORTED_MODULE, '')) &&
+    old.rest === now.rest &&
     oldNames.some((name) => !names.includes(name)) &&
     oldNames.every(
       (name, index) =>
@@ -128,30 +132,46 @@ async function followsMovedCode(files: StoryFiles, path: string): Promise<boolea
 
 /** Other files can use what a test file exports, and in Go whatever it declares. Adding lines changes none of that. */
 function mayChangeHelpers(files: StoryFiles, path: string): boolean {
-  const old = files.before(path) ?? '';
-  if (patchesCode(files.after(path), old)) return true;
+  if (patchesCode(files, path)) return true;
+  const root = files.syntax('before', path);
+  const tests = testsIn(root).flatMap(({ nodes }) => nodes);
+  const isShared = (node: Node): boolean =>
+    root?.file.language === 'go'
+      ? isFunction(node) && !tests.includes(node)
+      : /^(?:export|(?:module\.)?exports)\b/.test(node.text);
   const lines = new Set(files.after(path)?.split('\n'));
-  const isShared =
-    isCode(path) &&
-    (/^(?:export|(?:module\.)?exports)\b/m.test(old) ||
-      (path.endsWith('.go') && /^func (?!Test)/m.test(old)));
-  return isShared && !old.split('\n').every((line) => lines.has(line));
+  return !!root?.named.some(isShared) && !root.file.text.split('\n').every((line) => lines.has(line));
 }
 
 const PATCHES =
-  /\brequire\([^)]*\)\.\w+\s*=[^=]|require\.cache|sys\.(?:modules|path)|(?<![.\w])setattr\(|\)\.start\(\)|\.stub\(|Object\.(?:assign|defineProperty)\(|\bfunc (?:init|TestMain)\(/;
+  /^(?:require\.cache|sys\.(?:modules|path)|setattr$|Object\.(?:assign|defineProperty)$|(?:\w+\.)*patch(?:\.object)?\.start$|\w+\.stub\b|init$|TestMain$)/;
 
 /** Mocha, pytest and Go run all files in one process, where a new line in one can replace the code that the others test. */
-function patchesCode(text = '', before = ''): boolean {
-  const imported = new Set(
-    text.match(/^\s*(?:import|from)\b.*|^.*\brequire\(.*/gm)?.flatMap((line) => line.match(/\w+/g) ?? []),
-  );
-  const old = new Set(before.split('\n'));
-  return text
-    .split('\n')
-    .some(
-      (line) =>
-        !old.has(line) &&
-        (PATCHES.test(line) || imported.has(/(?:^|;)\s*(\w+)(?:\.\w+)+\s*=[^=]/.exec(line)?.[1] ?? '')),
-    );
+function patchesCode(files: StoryFiles, path: string): boolean {
+  const patchesIn = (root: Node | undefined): string[] => {
+    const nodes = root?.all() ?? [];
+    const imported = new Set([
+      'require',
+      ...nodes.filter(isImport).flatMap(({ identifiers }) => identifiers),
+    ]);
+    return nodes
+      .filter((node) => {
+        const target = chainOf(
+          node.type.startsWith('assignment')
+            ? node.get('left')
+            : isCall(node)
+              ? node
+              : isFunction(node)
+                ? node.get('name')
+                : undefined,
+        );
+        return (
+          PATCHES.test(target.join('.')) ||
+          (node.type.startsWith('assignment') && target.length > 1 && imported.has(target[0] ?? ''))
+        );
+      })
+      .map(({ bare }) => bare);
+  };
+  const old = patchesIn(files.syntax('before', path));
+  return patchesIn(files.syntax('after', path)).some((patch) => !old.includes(patch));
 }

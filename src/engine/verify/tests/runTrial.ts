@@ -30,25 +30,37 @@ export function selectionOf(suite: Suite, tests: readonly TestResult[]): Selecti
   return { tests, otherFiles: [...new Set(others)] };
 }
 
-export async function runTrial(
-  { session, place, candidate, checks, story, tests }: Submission,
-  swaps: Swaps,
-  commands: readonly string[],
-  selection?: Selection,
-): Promise<Suite> {
-  // A cache would take the result of a few tests for that of all.
-  const only = commands.some((command) => tests?.selective.has(command)) ? undefined : selection;
+/** The checks that come before these, and whose output their tests may need. */
+export function buildsBefore({ place, checks, story }: Submission, commands: readonly string[]): string[] {
   const all = checks.commands(place.worktree, story);
   const last = Math.max(...commands.map((command) => all.indexOf(command)));
-  const steps = all.filter(
-    (command, index) => commands.includes(command) || (index < last && BUILDS.test(command)),
-  );
+  return all.filter((command, index) => !commands.includes(command) && index < last && BUILDS.test(command));
+}
+
+export async function runTrial(
+  submission: Submission,
+  swaps: Swaps,
+  commands: readonly string[],
+  {
+    selection,
+    timeoutSeconds,
+    skipsBuilds,
+  }: { selection?: Selection; timeoutSeconds?: number; skipsBuilds?: boolean } = {},
+): Promise<Suite> {
+  const { session, place, candidate, checks, story, tests } = submission;
+  // A cache would take the result of a few tests for that of all.
+  const only = commands.some((command) => tests?.selective.has(command)) ? undefined : selection;
+  const builds = skipsBuilds ? [] : buildsBefore(submission, commands);
+  const steps = checks
+    .commands(place.worktree, story)
+    .filter((command) => commands.includes(command) || builds.includes(command));
   await place.checkOut(await trialCommit(session.project.root, candidate, swaps));
   const suite = new Map<string, CheckOutput>();
   for (const command of steps) {
     const output = await session.crowd.run(
-      () => runCounted(session, place.worktree, NO_LOG, command, only),
-      hasFailed,
+      () => runCounted(session, place.worktree, NO_LOG, command, { only, timeoutSeconds }),
+      // For a gutted line a failure is the expected result, and is not worth a second run.
+      (result) => timeoutSeconds === undefined && hasFailed(result),
     );
     if (commands.includes(command)) suite.set(command, output);
   }

@@ -1,21 +1,20 @@
 /** The first question: does every test that was there still run and pass? */
+import { sourceOf } from '../../../source/tests';
 import { isFailed, type TestResult, unitOf, unmatched } from '../../../testRunners/results';
 import { noticeOnce } from '../../store/journal';
 import type { Gate, StoryTests, Submission } from '../gates';
 import { isAboutTests, violationsOf } from '../guards/guards';
 import { testsOf } from '../runCheck';
-import { sourceOf } from './testSource';
 import { absentTests } from './vanished';
-
-const UNCOUNTED =
-  'Ralph cannot count the tests in these checks, so no test can prove a story. If your test runner writes JUnit files, name them under "testResults" in the config.';
+import { whyUncounted } from './whyUncounted';
 
 /** A check that used to run tests, and now runs none, has failed. */
 export const testsStillRun: Gate = async (submission) => {
   const { session, tests, checks } = submission;
   if (!tests || session.settings.proof === 'off') return {};
 
-  if (checks.history.counted.size === 0 && testsOf(tests.now).length === 0) noticeOnce(session, UNCOUNTED);
+  if (checks.history.counted.size === 0 && testsOf(tests.now).length === 0)
+    noticeOnce(session, whyUncounted(submission.place.worktree, tests.now, checks.uncountable));
 
   for (const [command, { tests: old }] of tests.before) {
     const now = tests.now.get(command);
@@ -65,7 +64,7 @@ export async function vanishedTests(submission: Submission, tests: StoryTests): 
   let renames = fresh.length;
   for (const test of gone) {
     const path = files.changedFileOf(test);
-    const isThere = path !== undefined && sourceOf(files.after(path), test) !== undefined;
+    const isThere = path !== undefined && !!sourceOf(files.syntax('after', path), test)?.title;
     const [isAsked, isFlagged] = [asked, unasked].map((violations) =>
       violations.some((each) => each.path === path),
     );
