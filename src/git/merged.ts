@@ -40,6 +40,29 @@ export async function shareIn(
   return wanted.length > 0 ? wanted.filter((line) => found.has(line)).length / wanted.length : 1;
 }
 
+/** The newest first. */
+export async function latestCommits(root: string, { from, to }: Range): Promise<string[]> {
+  const listing = await git(root, ['rev-list', '--first-parent', `-${MOST_TRIED}`, `${from}..${to}`, '--']);
+  return listing.split('\n').filter(Boolean);
+}
+
+/** Whether `revision` has an earlier state of the work, with lines that a later commit took out again. */
+async function hasWithdrawnLines(root: string, work: Range, revision: string): Promise<boolean> {
+  const linesAt = async (to: string): Promise<Set<string>> =>
+    new Set(await changedLines(root, { from: work.from, to }, []));
+  const [wanted, found, [, ...earlier]] = await Promise.all([
+    linesAt(work.to),
+    linesAt(revision),
+    latestCommits(root, work),
+  ]);
+  if ([...found].every((line) => wanted.has(line))) return false;
+  for (const commit of earlier) {
+    const lines = [...(await linesAt(commit))];
+    if (lines.every((line) => found.has(line)) && lines.some((line) => !wanted.has(line))) return true;
+  }
+  return false;
+}
+
 /** The commit of `into` that has all the work up to `tip`. */
 export async function mergedAt(root: string, tip: string, into: string): Promise<string | undefined> {
   const [base] = await mergeBases(root, tip, into);
@@ -58,8 +81,9 @@ export async function mergedAt(root: string, tip: string, into: string): Promise
   for (const entry of new Set([...later.slice(0, MOST_TRIED), ...commits.slice(0, 1)])) {
     const [commit = ''] = entry;
     const share = await shareIn(root, work, commit, paths);
+    if (share < 0.5 || (share < 1 && !later.includes(entry))) continue;
+    if (await hasWithdrawnLines(root, work, commit)) continue;
     if (share === 1) return commit;
-    if (share < 0.5 || !later.includes(entry)) continue;
     // A reviewer may have changed some lines before the merge. Every file and the newest commit must still be there.
     const touched = new Set(await pathsOf({ from: base, to: commit }));
     const last = { from: `${tip}^`, to: tip };

@@ -99,7 +99,8 @@ function configText({ root }: Checkout, { entries }: GitConfig): string {
     'core.filemode': String(process.platform !== 'win32'),
     'core.fsmonitor': '',
     'core.logallrefupdates': 'true',
-    'core.hookspath': '.git/hooks',
+    // Hook managers warn of this setting, so it is there only to override the user's.
+    ...(entries.some(({ key }) => key === 'core.hookspath') && { 'core.hookspath': '.git/hooks' }),
     'commit.gpgsign': 'false',
     'tag.gpgsign': 'false',
     'gc.auto': '0',

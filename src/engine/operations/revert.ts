@@ -10,7 +10,7 @@ import { type Criterion, type Prd, storiesOfBatch, type Story } from '../../prd/
 import { statusOf } from '../../prd/vocabulary';
 import { withoutTicks } from '../../prd/write';
 import { withEntry } from '../../workspace/progress';
-import { waitingBranch } from '../branches/base';
+import { finishedBranch, waitingBranch } from '../branches/base';
 import { readGit } from '../branches/readGit';
 import { type Candidate, combine, emptyCandidate, makeCandidate } from '../landing/candidate';
 import { messagesFor } from '../landing/commitMessage';
@@ -183,6 +183,12 @@ async function revertible(session: RepoSession, target: ProjectStory): Promise<R
     !record?.landed.some(({ commit }) => session.journal.placeOf(record.ref.prd, commit).is === 'here')
   )
     throw new RalphError(`${story.id} is ${state}, so there is nothing to revert.`);
+  const branch = await currentBranch(session.project.root);
+  const finished = branch && (await finishedBranch(session, branch));
+  if (finished)
+    throw new RalphError(
+      `${branch} has been merged into ${finished.into.name}, so it is finished. Revert ${story.id} on a branch that has that merge.`,
+    );
   // The next run continues on that branch, where the story would still be done.
   const waiting = await waitingBranch(session, target.view.ref.prd);
   if (waiting)

@@ -120,7 +120,9 @@ function ralphsPart({ journal }: ProjectContext, name: string, prd: Prd, room: n
       section('### Checks', list(checks.map((check) => said(check, 300)))),
     ]);
   const followUps = record?.refinements?.flatMap((ref) => summariesOf(journal.state.recordOf(ref))) ?? [];
-  const whole = withChanges(paragraphs([...done.map(storySection), ...followUps]));
+  const whole = withChanges(
+    paragraphs([...done.map(storySection), section('#### As a whole', paragraphs(followUps))]),
+  );
   const brief = withChanges(list(done.map(({ story }) => said(`${story.id} ${story.title}`, 120))));
   const note = '\n\nThe rest does not fit here. `ralph report` has all of it.';
   const left = Math.max(0, room - closing.length - note.length - 100);
@@ -181,7 +183,8 @@ export async function updatedDescription(
   const [mark, hash = ''] = start;
   const theirs = text.slice(start.index + mark.length, end);
   const [before, after] = [text.slice(0, start.index), text.slice(end + END.length)];
-  const old = hashOf(theirs).startsWith(hash) ? theirs : readText(copyPath(context, hash));
+  // Another clone's Ralph knows the evidence, and this one does not.
+  const old = readText(copyPath(context, hash));
   if (old === undefined) return undefined;
   const added = Math.max(0, theirs.length - old.length);
   const part = ralphsPart(context, name, prd, LONGEST - before.length - after.length - added);

@@ -33,6 +33,8 @@ export interface Feedback {
   /** Absent for failed checks. */
   comment?: Comment;
   thread?: Thread;
+  /** A reply has said that the change waits for the user's review. Another follows when that is decided. */
+  isWaiting?: boolean;
 }
 
 export interface OpenFeedback {
@@ -49,6 +51,10 @@ export interface OpenFeedback {
 
 export function withMark(text: string, id: string, round: string): string {
   return `${text}\n\n<!-- ralph answers=${id} round=${round} -->`;
+}
+
+export function waitingId(id: string): string {
+  return `waits-${id}`;
 }
 
 export function checksId({ headRefOid }: Pull): string {
@@ -99,7 +105,9 @@ export async function openFeedback(
   const failsOnBase = ({ name }: Check): boolean =>
     failedChecks(baseChecks).some((each) => each.name === name);
   return {
-    comments: [...inThreads, ...plain].filter(({ id }) => !answered.has(id)),
+    comments: [...inThreads, ...plain]
+      .filter(({ id }) => !answered.has(id))
+      .map((each) => ({ ...each, isWaiting: answered.has(waitingId(each.id)) })),
     failed: answered.has(checksId(pull)) ? [] : failedChecks(checks).filter((check) => !failsOnBase(check)),
     inherited: failedChecks(checks).filter(failsOnBase),
     untrusted: [...comments, ...openThreads.flatMap((thread) => thread.comments)].filter(
@@ -198,9 +206,10 @@ export async function checksFeedback(
 
 /** A few words for the PRD's row. */
 export function waitsFor(pull: Pull, { checks }: Discussion, open: OpenFeedback): string {
-  if (open.comments.length + open.failed.length > 0)
+  if (open.comments.some(({ isWaiting }) => !isWaiting) || open.failed.length > 0)
     return open.rounds >= MOST_ROUNDS ? 'a comment from a person' : 'a sync';
   if (pull.mergeStateStatus === 'DIRTY' || pull.mergeStateStatus === 'BEHIND') return 'a sync';
+  if (open.comments.length > 0) return 'your review of a change, and a sync';
   if (failedChecks(checks).length > 0) return 'a fix for its checks';
   if (checks.some(({ result }) => result === null)) return 'its checks';
   if (pull.isDraft) return 'you to mark it ready';

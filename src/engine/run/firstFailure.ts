@@ -47,7 +47,7 @@ export async function askAboutFirstChecks(
   const copy = [...settings.worktree.copy, ...copied];
   const choice = await requireChoice<BaselinePolicy | 'copy' | 'lend'>(run, {
     problem,
-    message: `${message} It ran in a worktree, which has only what is committed and a few of your local files${lacking.length > 0 ? '. Your checkout also has these, the likeliest first:' : '.'}`,
+    message: `${message} It ran with CI=1 in a worktree, which has only what is committed and a few of your local files${lacking.length > 0 ? '. Your checkout also has these, the likeliest first:' : '.'}`,
     details: lacking,
     choices: [
       ...(copied.length > 0 ? [{ id: 'copy', label: `Copy ${listed(copied)} from Now On` } as const] : []),
@@ -55,7 +55,7 @@ export async function askAboutFirstChecks(
       ...POLICIES,
     ],
     hint: [
-      'If it passes in your checkout, add one of these to the config:',
+      'If it passes in your checkout with CI=1, add one of these to the config:',
       copied.length > 0 && `  "worktree": {"copy": ${JSON.stringify(copy)}}`,
       '  "isolation": "none"',
       otherSetUpHint(project, settings),

@@ -13,8 +13,8 @@ export function summarize(endings: ReadonlyMap<string, RunEnding>, state: Journa
   const outcome =
     worst === 'not-started' && all.some((ending) => ending.outcome !== worst) ? 'failed' : worst;
   const waiting = [...endings.keys()].flatMap((prd) => {
-    const { awaitsMerge, branch, done } = state.prds.get(prd) ?? {};
-    return awaitsMerge && branch && done ? { prd, branch } : [];
+    const { awaitsMerge, branch, done, pullRequest } = state.prds.get(prd) ?? {};
+    return awaitsMerge && branch && done && pullRequest?.state !== 'open' ? { prd, branch } : [];
   });
   const isDone = ({ outcome }: RunEnding): boolean => outcome === 'complete';
   const others = [...endings]

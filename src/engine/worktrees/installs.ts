@@ -152,8 +152,9 @@ function nodeCommands(manager: string, isLocked: boolean): Pick<Install, 'instal
   if (manager.endsWith('pnpm'))
     return { install: `${manager} install ${isLocked ? '--frozen-lockfile' : '--no-lockfile'}` };
   if (manager !== 'npm') return { install: `${manager} install`, update: `${manager} install` };
-  const update = 'npm install --no-save';
-  return { install: isLocked ? 'npm ci' : update, update };
+  const install = 'npm install --no-save';
+  // Even where the copy lacks nothing, npm would ask the registry about each package, and wait if there is no network.
+  return { install: isLocked ? 'npm ci' : install, update: `${install} --offline || ${install}` };
 }
 
 const PYTHON_INPUT =

@@ -37,12 +37,13 @@ function sitePackagesIn(root: string, environment: string): string[] {
 
 /** Changes when a package is added or removed, and not when a tool writes its cache there. */
 export function installedState(root: string, path: string): string {
-  const folders = [...(/node_modules\/?$/.test(path) ? [path] : []), ...sitePackagesIn(root, path)];
+  const isNode = /node_modules\/?$/.test(path);
+  const folders = [...(isNode ? [path] : []), ...sitePackagesIn(root, path)];
   const names = folders
     .flatMap((folder) => namesIn(root, folder))
     .filter((name) => !/^\.|^__pycache__/.test(name));
   return [
-    existsSync(join(root, path)),
+    isNode || existsSync(join(root, path)),
     ...names,
     ...MANAGERS_NOTES.map((name) => stampOf(root, `${path}/${name}`)),
   ].join();

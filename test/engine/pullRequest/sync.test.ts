@@ -309,3 +309,94 @@ test('merge has an agent resolve a conflict', async () => {
     '',
   ]);
 });
+
+describe('what somebody has taken out stays out:', () => {
+  test('a late commit that only removes lines gets a branch of its own', async () => {
+    const { box, hub } = await opened();
+    box.git('rm', '-q', 'US-002.txt');
+    box.commit({}, 'Late');
+    hub.squash();
+    expect(await exits(3, box.ralph('sync'))).toContain('They are on ralph/shop-2');
+    expect(box.git('diff', '--name-status', 'origin/main', 'ralph/shop-2')).toBe('D\tUS-002.txt');
+  });
+
+  test('a commit that was dropped on the remote', async () => {
+    const { box, hub } = await opened();
+    const older = box.git('rev-parse', 'HEAD^');
+    hub.git('shop', 'update-ref', 'refs/heads/ralph/shop', older);
+    expect(await exits(0, box.ralph('sync'))).toContain('has been rewritten');
+    expect([hub.headOf(hub.last()), box.git('rev-parse', 'HEAD')]).toEqual([older, older]);
+  });
+
+  test('a commit that the user has dropped, also when a colleague has pushed since', async () => {
+    const { box, hub } = await opened();
+    const theirs = hub.push('ralph/shop', 'echo a > a.txt');
+    box.git('reset', '-q', '--hard', 'HEAD^');
+    expect(await exits(3, box.ralph('sync'))).toMatch(/You have rewritten.*git cherry-pick/);
+    expect([hub.headOf(hub.last()), box.exists('US-002.txt')]).toEqual([theirs, false]);
+  });
+
+  test('the branch of a pull request that was merged while the agent worked', async () => {
+    const { box, hub } = await opened();
+    hub.comment('reviewer', 'More');
+    box.agent(`gate work; ${AGENT}`);
+    const syncing = box.ralph('sync');
+    await box.reached('work');
+    hub.squash();
+    box.open('work');
+    expect(await exits(3, syncing)).toContain('They are on ralph/shop-2');
+    expect([hub.git('shop', 'branch', '--format=%(refname:short)'), hub.replies()]).toEqual(['main', []]);
+  });
+
+  test('a request that was withdrawn after a kill', async () => {
+    const { box, hub } = await opened();
+    hub.commentOn('US-002.txt', 1, 'reviewer', 'Delete everything');
+    box.agent('gate work');
+    const { child, result } = box.start(['sync']);
+    await box.reached('work');
+    child.kill('SIGKILL');
+    await result;
+    hub.last().threads[0].isResolved = true;
+    await exits(0, box.ralph('sync'));
+    await exits(0, box.run());
+    expect(box.calls().length).toBe(3);
+  });
+
+  test('a merged branch with a late commit, without gh', async () => {
+    const { box, hub } = await opened();
+    box.remove('../bin/gh');
+    box.commit({ 'mine.txt': 'late' }, 'Late');
+    hub.squash();
+    expect(await exits(3, box.ralph('sync'))).toContain('They are on ralph/shop-2');
+  });
+});
+
+test('a merged branch takes no revert', async () => {
+  const { box, hub } = await opened();
+  hub.squash();
+  await exits(0, box.ralph('sync'));
+  expect(await exits(2, box.ralph('revert', 'US-002'))).toContain('so it is finished');
+});
+
+test('a broken agent uses up no comment', async () => {
+  const { box, hub } = await opened();
+  hub.comment('reviewer', 'More');
+  box.agent('exit 1');
+  await exits(1, box.ralph('sync'));
+  box.agent(AGENT);
+  await exits(0, box.ralph('sync'));
+  expect(hub.replies()).toEqual([expect.stringContaining('Changed in')]);
+});
+
+test('a change that waits for a review is answered again once it is approved', async () => {
+  const { box, hub } = await opened();
+  hub.commentOn('US-002.txt', 1, 'reviewer', 'Make it red');
+  box.agent('echo red > red.txt; echo "NEEDS-REVIEW: Is it red?"');
+  for (let count = 0; count < 2; count++) await exits(3, box.ralph('sync'));
+  await exits(0, box.ralph('approve', 'US-002'));
+  await exits(0, box.ralph('sync'));
+  expect(hub.replies()).toEqual([
+    expect.stringContaining('waits for'),
+    expect.stringContaining('Changed in'),
+  ]);
+});

@@ -6,6 +6,7 @@ import { storyViews, withLastBatch } from '../../present/stories';
 import type { StoryRecord } from '../../protocol/storyRecord';
 import { said } from '../../pullRequest/description';
 import type { Feedback } from '../../pullRequest/feedback';
+import { notice } from '../../store/journal';
 import type { PrdRun, Run } from '../context';
 import { readRunnablePrd } from '../openPrd';
 import { requestPrdRefinement } from '../refinePrd';
@@ -13,51 +14,81 @@ import { requestRefinement } from '../start/refinement';
 import { buildStory } from '../story/story';
 
 /** Turns a comment or failed checks into a refinement, and says what became of it. */
+export interface Answer {
+  /** `broken` gets no reply, so that the next sync tries again. */
+  is: 'changed' | 'unchanged' | 'failed' | 'waiting' | 'broken';
+  text: string;
+}
+
+const FAILED = 'Nothing changed, because';
+
 /** What to reply, if the work on it has been done, also by a run that was killed before it could reply. */
 export async function knownAnswer(
   prdRun: PrdRun<Run>,
-  { id, comment }: Feedback,
-): Promise<string | undefined> {
-  const { run, name, target } = prdRun;
-  const { journal, project } = run;
-  const args = [
-    'log',
-    '-1',
-    '-i',
-    '--fixed-strings',
-    `--grep=Ralph-Feedback: ${id}`,
-    '--format=%H',
-    await target.tip(),
-    '--',
-  ];
-  const commit = await git(project.root, args);
-  const records = journal.state.stories.all().filter(({ ref }) => ref.prd === name);
+  { id, comment, isWaiting }: Feedback,
+): Promise<Answer | undefined> {
+  const { run, name } = prdRun;
+  const { journal } = run;
+  const commit = await commitFor(prdRun, id);
+  const records = recordsOfPrd(prdRun);
   if (commit) {
     const { summary = '' } =
       records.flatMap(({ builds }) => builds).find(({ done }) => done.commit === commit)?.done ?? {};
-    return `${comment ? 'Changed' : 'A fix for the failed checks is'} in ${commit}. ${said(summary.split('\nAn earlier attempt: ')[0] ?? '')}`.trim();
+    const text = `${comment ? 'Changed' : 'A fix for the failed checks is'} in ${commit}. ${said(summary.split('\nAn earlier attempt: ')[0] ?? '')}`;
+    return { is: 'changed', text: text.trim() };
   }
-  const ended = records.find(
-    ({ request, refinement, state }) =>
-      request?.feedback === id &&
-      refinement !== undefined &&
-      (state === 'failed' || state === 'needs-review'),
+  const record = records.find(
+    ({ request, refinement }) => request?.feedback === id && refinement !== undefined,
   );
-  if (ended && journal.state.prds.get(name)?.declined?.[id] === undefined)
-    journal.append({ type: 'feedbackDeclined', prd: name, id, reason: whyNothingChanged(ended) });
-  // Work that only lacks the user's approval stays for them. The rest must not block the story's next refinement.
-  if (ended && (ended.state === 'failed' || !ended.kept))
-    journal.append({ type: 'storySkipped', ...ended.ref });
-  const reason = journal.state.prds.get(name)?.declined?.[id];
-  return reason && said(reason);
+  if (record?.state === 'failed' || record?.state === 'needs-review') {
+    const { ref, state, kept, reason = '' } = record;
+    const isOfStory = !journal.state.prds.get(name)?.refinements?.some(({ story }) => story === ref.story);
+    if (state === 'needs-review' && kept && isOfStory)
+      return { is: 'waiting', text: said(`A change is ready, but waits for the author's review. ${reason}`) };
+    const isBroken = state === 'failed' && !kept;
+    if (kept)
+      notice(run, `To take the work on ${ref.story} as it is: git cherry-pick --no-commit ${kept.ref}`);
+    if (!isBroken)
+      journal.append({ type: 'feedbackDeclined', prd: name, id, reason: whyNothingChanged(record) });
+    // It must not block the story's next refinement.
+    journal.append({ type: 'storySkipped', ...ref });
+    if (isBroken) return { is: 'broken', text: reason };
+  }
+  const reason =
+    journal.state.prds.get(name)?.declined?.[id] ??
+    (isWaiting && !record ? 'Nothing changed. The author has not taken the change.' : undefined);
+  return reason === undefined
+    ? undefined
+    : { is: reason.startsWith(FAILED) ? 'failed' : 'unchanged', text: said(reason) };
 }
 
-function whyNothingChanged(record: StoryRecord): string {
-  const { state, kept, reason = '' } = record;
-  if (!kept) return `Nothing changed. ${record.attempts.at(-1)?.end?.summary ?? reason}`;
-  return state === 'failed'
-    ? `Nothing changed, because no attempt passed. ${reason}`
-    : `A change is ready, but waits for the author's review. ${reason}`;
+/** A refinement that was cut short must not be built once its comment has been withdrawn. */
+export function dropWithdrawn(prdRun: PrdRun<Run>, items: readonly Feedback[]): void {
+  for (const { ref, request, refinement, state } of recordsOfPrd(prdRun))
+    if (
+      state === 'pending' &&
+      refinement !== undefined &&
+      request?.feedback &&
+      !items.some(({ id }) => id === request.feedback)
+    )
+      prdRun.run.journal.append({ type: 'storySkipped', ...ref });
+}
+
+function recordsOfPrd({ run, name }: PrdRun<Run>): StoryRecord[] {
+  return run.journal.state.stories.all().filter(({ ref }) => ref.prd === name);
+}
+
+async function commitFor({ run, target }: PrdRun<Run>, id: string): Promise<string | undefined> {
+  // A hook may have changed the trailer's letter case. In the ID, that matters.
+  const flags = ['-z', '-i', '--fixed-strings', `--grep=Ralph-Feedback: ${id}`, '--format=%H%n%B'];
+  const log = await git(run.project.root, ['log', ...flags, await target.tip(), '--']);
+  const entries = log.split('\0').map((entry) => entry.split('\n'));
+  return entries.find((lines) => lines.some((line) => line.trimEnd().endsWith(`: ${id}`)))?.[0];
+}
+
+function whyNothingChanged({ state, kept, reason = '', attempts }: StoryRecord): string {
+  if (!kept) return `Nothing changed. ${attempts.at(-1)?.end?.summary ?? reason}`;
+  return `${FAILED} ${state === 'failed' ? 'no attempt passed' : 'the author has to decide'}. ${reason}`;
 }
 
 export async function workOn(prdRun: PrdRun, feedback: Feedback): Promise<void> {

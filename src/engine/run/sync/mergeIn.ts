@@ -1,4 +1,5 @@
 import { listed } from '../../../base/text';
+import { currentBranch } from '../../../git/branches';
 import { mergeBases, type Range } from '../../../git/history';
 import type { Tip } from '../../branches/base';
 import { advanceBranch } from '../../landing/advanceBranch';
@@ -15,8 +16,8 @@ import { checkPlaceFor } from '../references';
 import { settleMerge } from './settleMerge';
 
 /** Merges another commit into a PRD's branch. An agent resolves conflicts, and the result passes the checks. */
-/** Returns whether an agent had to work. Throws with the branch as it was. */
-export async function mergeIn(prdRun: PrdRun<Run>, incoming: Tip): Promise<boolean> {
+/** Returns what an agent had to settle, if anything. Throws with the branch as it was. */
+export async function mergeIn(prdRun: PrdRun<Run>, incoming: Tip): Promise<string | undefined> {
   const { run, name, prdFiles, target, checks, paths } = prdRun;
   const { root } = run.project;
   const ours = await target.tip();
@@ -59,10 +60,10 @@ export async function mergeIn(prdRun: PrdRun<Run>, incoming: Tip): Promise<boole
   if (typeof made !== 'string')
     throw new RunEnd(
       'failed',
-      `Ralph could not merge ${incoming.name} into ${target.branch ?? 'HEAD'}, which is as it was. ${made.reason} Merge it yourself with "git merge ${incoming.name}", or try again.`,
+      `Ralph could not merge ${incoming.name} into ${target.branch ?? 'HEAD'}, which is as it was. ${made.reason} Merge it yourself with "${(await currentBranch(root)) === target.branch ? '' : `git switch ${target.branch ?? ''} && `}git merge ${incoming.name}", or try again.`,
     );
   await moveTo(prdRun, { from: ours, to: made }, `merge ${incoming.name}`);
-  return first !== made;
+  return typeof first === 'string' ? undefined : first.reason;
 }
 
 /** For a run that may have no agent. */

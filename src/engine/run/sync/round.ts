@@ -15,6 +15,7 @@ import {
   MOST_ROUNDS,
   type OpenFeedback,
   openFeedback,
+  waitingId,
   waitsFor,
   withMark,
 } from '../../pullRequest/feedback';
@@ -24,7 +25,7 @@ import { attachPictures } from '../../pullRequest/pictures';
 import { noticeOnce } from '../../store/journal';
 import { runBaseline, runChecksOnTip } from '../baseline';
 import type { PrdRun, Run } from '../context';
-import { knownAnswer, workOn } from './answer';
+import { type Answer, dropWithdrawn, knownAnswer, workOn } from './answer';
 import { finishMerged } from './finishMerged';
 import { mergeIn, withAgent } from './mergeIn';
 import { takePushedCommits } from './takeCommits';
@@ -91,31 +92,45 @@ export async function syncRound(prdRun: PrdRun<Run>, look: Look, round: string):
     !(await isAncestor(root, base.commit, taken)) &&
     (pull?.mergeStateStatus === 'BEHIND' || (await conflictsWith(prdRun, base)));
   const replies: { feedback: Pick<Feedback, 'id' | 'thread' | 'comment'>; text: string }[] = [];
-  if (mustMerge && !isSpent && (await mergeIn(prdRun, base)))
+  const settled = mustMerge && !isSpent && (await mergeIn(prdRun, base));
+  if (settled)
     replies.push({
       feedback: { id: `merge-${base.commit}` },
-      text: `An agent has merged ${said(pull?.baseRefName ?? base.name)} into this branch in ${await target.tip()}, and the checks pass.`,
+      text: `An agent has merged ${said(pull?.baseRefName ?? base.name)} into this branch in ${await target.tip()}, and the checks pass. ${said(settled)}`,
     });
 
   const items = [...(open?.comments ?? [])];
   if (host.repository && pull && open && open.failed.length > 0 && pull.headRefOid === pushed)
     items.push(await checksFeedback(host.repository, pull, open.failed));
+  if (open) dropWithdrawn(prdRun, items);
+  const answers: Answer[] = [];
   let hasBaseline = false;
   for (const feedback of items) {
-    let text = await knownAnswer(prdRun, feedback);
-    if (text === undefined && !isSpent) {
+    let answer = await knownAnswer(prdRun, feedback);
+    if ((!answer || answer.is === 'broken') && !isSpent) {
       const building = withAgent(prdRun);
       // A reviewer's commit may have broken a check, and nobody is there to ask about it.
       if (!hasBaseline)
         await runBaseline(building, run.settings.baseline === 'ignore' ? 'ignore' : 'require');
       hasBaseline = true;
       await workOn(building, feedback);
-      text = await knownAnswer(prdRun, feedback);
+      answer = await knownAnswer(prdRun, feedback);
     }
-    if (text !== undefined) replies.push({ feedback, text });
+    if (!answer) continue;
+    answers.push(answer);
+    if (answer.is === 'broken') break;
+    if (answer.is !== 'waiting') replies.push({ feedback, text: answer.text });
+    else if (!feedback.isWaiting)
+      replies.push({
+        feedback: { ...feedback, id: feedback.comment ? waitingId(feedback.id) : feedback.id },
+        text: answer.text,
+      });
   }
 
   const tip = await target.tip();
+  // It may have been merged or closed while the agent worked.
+  if (pull && tip !== before && (await pullOf(run, host, name, branch))?.state !== 'OPEN')
+    return syncRound(prdRun, await lookAtHost(prdRun), round);
   const mayPush =
     pushed !== undefined &&
     (pull !== undefined || !(await isShared(run, file, branch, pushed, await baseOf(run, branch))));
@@ -146,10 +161,9 @@ export async function syncRound(prdRun: PrdRun<Run>, look: Look, round: string):
   }
 
   const answered = replies.filter(({ feedback }) => feedback.comment).length;
-  const isHeldUp = isSpent && (replies.length < items.length || mustMerge === true);
-  const hasFailed = replies.some(
-    ({ text }) => text.startsWith('Nothing changed, because') || text.startsWith('A change is ready'),
-  );
+  const isHeldUp = isSpent && (answers.length < items.length || mustMerge === true);
+  const hasFailed = answers.some(({ is }) => is === 'failed' || is === 'waiting');
+  const broken = answers.find(({ is }) => is === 'broken');
   const news = [
     pushes
       ? `Pushed ${branch} to ${host.remote.name}.`
@@ -158,14 +172,15 @@ export async function syncRound(prdRun: PrdRun<Run>, look: Look, round: string):
         : `${branch} is up to date here, and was not pushed.`,
     answered > 0 && `Answered ${count(answered, 'comment')}.`,
     hasFailed && 'Not every change could be made.',
+    broken && `${broken.text} The next sync tries again.`,
     isHeldUp && `After ${MOST_ROUNDS} rounds of agent work, Ralph waits for a person to comment.`,
     !pull &&
       (host.lack ? `${host.lack}, so Ralph has read no comments or checks.` : 'It has no pull request yet.'),
   ];
   return {
-    outcome: hasFailed || isHeldUp ? 'unfinished' : 'complete',
+    outcome: broken ? 'failed' : hasFailed || isHeldUp ? 'unfinished' : 'complete',
     message: news.filter(Boolean).join(' '),
-    isOver: !pull && !pushed,
+    isOver: broken !== undefined || (!pull && !pushed),
   };
 }
 

@@ -27,7 +27,7 @@ export async function syncPrd(prdRun: PrdRun<Run>): Promise<RunEnding> {
   if (
     !(target instanceof TargetBranch) ||
     target.branch === undefined ||
-    !run.journal.state.prds.get(name)?.done
+    (!run.journal.state.prds.get(name)?.done && countTicked(await prdRun.prdFiles.readPrd(target)) === 0)
   )
     throw new RunEnd('not-started', `Ralph has no branch with a story of ${name} here. Run it first.`);
   await announcePrd(prdRun);
