@@ -35,6 +35,10 @@ export interface Report {
   say(text: string): void;
   /** The next piece of a message. */
   sayMore(text: string): void;
+  /** A whole message that may have been reported already. */
+  sayOnce(text: string): void;
+  /** Unless the agent says more, its turn has not come to an end. `how` completes "Its turn was cut short …". */
+  cutShort(how: string): void;
   tool(name: string, input: unknown): void;
   toolOutput(text: string | undefined): void;
   /** A line from the CLI itself, such as a retry. */

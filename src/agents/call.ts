@@ -11,8 +11,6 @@ export interface AgentRequest
     Pick<LaunchRequest, 'access' | 'maxCostUsd' | 'sharedDir' | 'projectRoot'> {
   agent: Agent;
   prompt: string;
-  /** Applied to whatever the agent says, before any of it is shortened. */
-  mask?: (text: string) => string;
   /** Receives the readable transcript. */
   write: (text: string) => void;
   /** Receives the transcript's line for each tool call too. */
@@ -26,6 +24,9 @@ export interface AgentResult {
   error?: AgentError;
   /** The tool calls that the CLI has refused. */
   denials?: string[];
+  hasUsedTools?: boolean;
+  /** What the sandbox has refused it, each with its remedy. */
+  refusals?: string[];
 }
 
 export function lastLines(text: string, amount: number): string[] {

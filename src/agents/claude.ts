@@ -34,6 +34,8 @@ export const CLAUDE_FIELDS = {
   rate_limit_info: lenient({ status: z.string(), resetsAt: z.number() }),
   is_error: z.boolean(),
   result: z.string(),
+  stop_reason: z.string(),
+  terminal_reason: z.string(),
   total_cost_usd: z.number(),
   usage: tokens,
   modelUsage: z.record(
@@ -126,12 +128,24 @@ function readResult(event: ClaudeEvent, report: Report): void {
   for (const { tool_name: name = 'a tool', tool_input: input } of event.permission_denials ?? [])
     report.denied(name, input);
   // An API failure has the subtype "success" too.
-  if (!event.is_error) return report.finish();
+  if (!event.is_error) return readSuccess(event, report);
   const hint = hints.get(report);
   const message =
     event.result ?? event.error ?? event.errors?.join(' ') ?? event.subtype ?? 'It gave no reason.';
   const error = classify(message, event.api_error_status, ERROR_CLASSES[event.subtype ?? ''] ?? hint?.class);
   report.finish({ ...error, resetsAt: hint?.resetsAt ?? error.resetsAt });
+}
+
+function readSuccess(
+  { result = '', subtype, stop_reason, terminal_reason }: ClaudeEvent,
+  report: Report,
+): void {
+  report.sayOnce(result);
+  const [cause] = [subtype, stop_reason, terminal_reason].filter(
+    (reason) => reason && !['success', 'end_turn', 'stop_sequence', 'completed'].includes(reason),
+  );
+  if (cause) report.cutShort(`(${cause})`);
+  report.finish();
 }
 
 function accessFlags(request: LaunchRequest): string[] {
@@ -181,7 +195,8 @@ export const claude: Adapter<ClaudeEvent> = {
     ];
     return {
       hosts: ['*.anthropic.com', 'claude.ai', '*.claude.com'],
-      write: [home],
+      // On macOS its login is in the keychain, which it writes to when it renews that.
+      write: [home, ...(process.platform === 'darwin' ? ['Library/Keychains'] : [])],
       keep: keep.map((name) => `${home}/${name}`),
     };
   },

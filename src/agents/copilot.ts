@@ -49,7 +49,11 @@ export const copilot: Adapter<z.output<typeof eventSchema>> = {
     hosts: ['*.githubcopilot.com', 'api.github.com'],
     write: ['.copilot', '.cache/copilot'],
     keep: ['.copilot/mcp-config.json', '.copilot/hooks'],
-    variables: ['GH_TOKEN', 'GITHUB_TOKEN'],
+    // Without a token of its own, it logs in with one of these.
+    variables:
+      process.env.COPILOT_GITHUB_TOKEN || process.env.COPILOT_PROVIDER_BASE_URL
+        ? []
+        : ['GH_TOKEN', 'GITHUB_TOKEN'],
   }),
   reportsCost: false,
   launch: ({ access, model, scratchDir, sharedDir }) => ({
@@ -67,6 +71,7 @@ export const copilot: Adapter<z.output<typeof eventSchema>> = {
       report.denied('a tool', data.error.message);
     else if (type === 'tool.execution_complete')
       report.toolOutput(data.result?.content ?? data.error?.message);
+    else if (type === 'abort') report.cutShort('(aborted)');
     else if (type === 'session.error')
       report.finish(classify(data.message ?? '', data.statusCode, ERROR_CLASSES[data.errorType ?? '']));
     else if (type === 'result' && exitCode === 0) report.finish();

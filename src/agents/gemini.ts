@@ -70,8 +70,11 @@ export const gemini: Adapter<z.output<typeof eventSchema>> = {
     else if (type === 'tool_result' && event.error?.type === 'policy_violation')
       report.denied('a tool', event.error.message);
     else if (type === 'tool_result') report.toolOutput(event.output ?? event.error?.message);
-    else if (type === 'error') report.note(event.message ?? '');
-    else if (type === 'result') {
+    else if (type === 'error') {
+      // After a loop or an empty answer it gives up, and still reports success.
+      report.note(event.message ?? '');
+      report.cutShort(`(${event.message ?? 'it gave no reason'})`);
+    } else if (type === 'result') {
       report.usage = { inputTokens: stats?.input_tokens, outputTokens: stats?.output_tokens };
       report.finish(
         event.status === 'success' ? undefined : classify(event.error?.message ?? 'It gave no reason.'),

@@ -21,11 +21,14 @@ export function grantsFor(
     agent.adapter ?? ADAPTERS.find(({ program }) => new RegExp(`\\b${program}\\b`).test(agent.command));
   const { hosts = [], write = [], keep = [], variables } = adapter?.needs() ?? {};
   const atHome = (path: string): string => resolve(homedir(), path);
+  const role = agent.adapter ? 'agent' : 'agent-command';
+  if (!supervisor.sandbox.covers(role)) return { role, variables };
   for (const path of write) unlessSystemError(() => mkdirSync(atHome(path), { recursive: true }));
   const addresses = Object.entries(process.env).flatMap(([name, value]) =>
     ADDRESS_VARIABLE.test(name) ? hostOf(value) : [],
   );
   return {
+    role,
     hosts: [...hosts, ...addresses],
     write: [...write.map(atHome), ...folders, ...(sharedDir ? [sharedDir] : [])],
     keep: keep.map(atHome),

@@ -78,7 +78,8 @@ export const opencode: Adapter<z.output<typeof eventSchema>> = {
         outputTokens: output,
         costUsd: part.cost,
       });
-      if (part.reason === 'stop') report.finish();
+      if (part.reason === 'length') report.cutShort("at the model's limit for one answer");
+      if (part.reason === 'stop' || part.reason === 'length') report.finish();
     } else if (type === 'error') {
       const { name = '', data } = error ?? {};
       report.finish(classify(data?.message ?? name, data?.statusCode, ERROR_CLASSES[name]));

@@ -6,9 +6,6 @@ import {
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
-  type RequestPermissionRequest,
-  type RequestPermissionResponse,
-  type SessionUpdate,
 } from '@agentclientprotocol/sdk';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import * as z from 'zod';
@@ -25,19 +22,27 @@ import { cliError } from './runCli';
 import { isNotice } from './runShellAgent';
 import { Session } from './session';
 import { readVerdict } from './verdict';
+import { streamMask } from '../secrets/secrets';
+import { NEEDS_LOGIN, withLogin } from './acpLogin';
+import { AcpUpdates } from './acpUpdates';
 
-const NEEDS_LOGIN = -32000;
 const EXIT_GRACE_MS = 1000;
-const READS = ['read', 'search', 'think'];
 // Token counts are not in the stable protocol yet, but agents send them.
 const withUsage = lenient({ usage: lenient({ inputTokens: z.number(), outputTokens: z.number() }) });
+
+interface Progress {
+  hasAnswered: boolean;
+  /** Set once there is a session. */
+  cancel?: () => void;
+  isCancelled?: boolean;
+}
 
 export async function runAcp(
   request: AgentRequest,
   command: string,
   killTimer: KillTimer,
 ): Promise<AgentResult> {
-  const { mask = (text: string): string => text } = request;
+  const mask = streamMask();
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
   const session = new Session(request, () => {
     toAgent.end();
@@ -45,14 +50,15 @@ export async function runAcp(
   });
   const stderr = new Tail(8000);
   const stdout = new Tail(2000);
-  const progress = { hasAnswered: false };
+  const progress: Progress = { hasAnswered: false };
+  const updates = new AcpUpdates(request.access, session, mask);
 
   const conversation = client({ name: 'ralph' })
-    .onRequest(methods.client.session.requestPermission, ({ params }) => decide(request, session, params))
-    .onNotification(methods.client.session.update, ({ params }) => readUpdate(params.update, session, mask))
+    .onRequest(methods.client.session.requestPermission, ({ params }) => updates.decide(params))
+    .onNotification(methods.client.session.update, ({ params }) => updates.read(params.update))
     .connectWith(
       ndJsonStream(Writable.toWeb(toAgent), Readable.toWeb(fromAgent) as ReadableStream<Uint8Array>),
-      (agent) => converse(agent, request, session, () => (progress.hasAnswered = true)),
+      (agent) => converse(agent, request, session, progress),
     )
     .catch((error: unknown) => {
       // Any other error means that the agent has gone, and its exit says more.
@@ -68,6 +74,10 @@ export async function runAcp(
     input: toAgent,
     grants: grantsFor(request),
     signal: killTimer.signal,
+    askToEnd() {
+      if (!session.ending) progress.cancel?.();
+      return progress.isCancelled === true;
+    },
     onOutput: (text, stream) => {
       if (stream === 'stderr') return stderr.add(text);
       fromAgent.write(text);
@@ -78,6 +88,7 @@ export async function runAcp(
   session.endLine();
 
   // How an agent exits once its input is closed says nothing of its work.
+  if (progress.isCancelled) session.ending = undefined;
   const error = cliError(
     request,
     session.ending ? { exitCode: 0 } : result,
@@ -96,6 +107,7 @@ export async function runAcp(
     usage: session.usage,
     error: error && { ...error, message: error.message + doubt },
     denials: [...session.denials],
+    refusals: result.refusals,
   };
 }
 
@@ -103,18 +115,22 @@ async function converse(
   agent: ClientContext,
   { cwd, prompt, agent: { model } }: AgentRequest,
   session: Session,
-  onAnswer: () => void,
+  progress: Progress,
 ): Promise<void> {
-  await agent.request(methods.agent.initialize, {
+  const { authMethods = [] } = await agent.request(methods.agent.initialize, {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
     clientInfo: { name: 'ralph', version },
   });
-  onAnswer();
-  const { sessionId, configOptions } = await agent.request(methods.agent.session.new, {
-    cwd,
-    mcpServers: [],
-  });
+  progress.hasAnswered = true;
+  const { sessionId, configOptions } = await withLogin(agent, authMethods, () =>
+    agent.request(methods.agent.session.new, { cwd, mcpServers: [] }),
+  );
+  progress.cancel = (): void => {
+    progress.isCancelled = true;
+    // The agent may have gone already.
+    agent.notify(methods.agent.session.cancel, { sessionId }).catch(() => undefined);
+  };
   const option = configOptions?.find(({ category }) => category === 'model');
   if (model && option)
     await agent.request(methods.agent.session.setConfigOption, {
@@ -124,10 +140,9 @@ async function converse(
     });
   else if (model) session.note('This agent takes no model over ACP. Name the model in its command.');
 
-  const answer = await agent.request(methods.agent.session.prompt, {
-    sessionId,
-    prompt: [{ type: 'text', text: prompt }],
-  });
+  const answer = await withLogin(agent, authMethods, () =>
+    agent.request(methods.agent.session.prompt, { sessionId, prompt: [{ type: 'text', text: prompt }] }),
+  );
   session.usage = { ...session.usage, ...withUsage.parse(answer).usage };
   // Some agents report an error as their only words.
   const words = session.finalText.text.trim();
@@ -138,29 +153,4 @@ async function converse(
   session.finish(
     answer.stopReason === 'end_turn' ? error : classify(`It stopped early (${answer.stopReason}).`),
   );
-}
-
-/** Nobody is there to ask. No answer is "always", which the agent would remember for the user's own sessions. */
-function decide(
-  { access }: AgentRequest,
-  session: Session,
-  { toolCall, options }: RequestPermissionRequest,
-): RequestPermissionResponse {
-  const isAllowed = access !== 'read-only' || READS.includes(toolCall.kind ?? '');
-  const option = options.find(({ kind }) => kind === (isAllowed ? 'allow_once' : 'reject_once'));
-  if (isAllowed && option) session.tool(toolCall.kind ?? 'tool', toolCall.title);
-  else session.denied(toolCall.title ?? 'a tool');
-  return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
-}
-
-function readUpdate(update: SessionUpdate, session: Session, mask: (text: string) => string): void {
-  if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
-    session.sayMore(update.content.text);
-  else if (update.sessionUpdate === 'tool_call') session.tool(update.kind ?? 'tool', mask(update.title));
-  else if (update.sessionUpdate === 'tool_call_update' && update.status !== 'in_progress') {
-    for (const part of update.content ?? [])
-      if (part.type === 'content' && part.content.type === 'text')
-        session.toolOutput(mask(part.content.text));
-  } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD')
-    session.usage.costUsd = update.cost.amount;
 }

@@ -13,6 +13,8 @@ import { type AgentError, classify, classifyLines } from './errors';
 import { grantsFor } from './grants';
 import type { KillTimer } from './killTimer';
 import { Session } from './session';
+import { streamMask } from '../secrets/secrets';
+import { readVerdict } from './verdict';
 
 /** How long a CLI may take to exit after its final result. */
 const EXIT_GRACE_MS = 5000;
@@ -27,7 +29,7 @@ export async function runCli(
   const { adapter, program, model } = agent;
   const session = new Session(request, (isFatal) => killTimer.after(isFatal ? 0 : EXIT_GRACE_MS));
   const stderr = new Tail(8000);
-  const { mask = (text: string): string => text } = request;
+  const mask = streamMask();
   const onStderr = (raw: string): void => {
     const line = mask(raw);
     stderr.add(`${line}\n`);
@@ -41,7 +43,7 @@ export async function runCli(
   const launchRequest = {
     ...request,
     model,
-    isConfined: request.supervisor.sandbox !== undefined,
+    isConfined: request.supervisor.sandbox?.covers('agent'),
     scratchDir: mkdtempSync(join(tmpdir(), 'ralph-')),
   };
   try {
@@ -50,7 +52,12 @@ export async function runCli(
       ...request,
       command: [program, ...args, ...(agent.args ?? []), ...lastArgs],
       // A CLI that has given its result has nothing more to say.
-      interrupts: () => adapter.reportsOnInterrupt === true && (isInterrupted = !session.ending),
+      askToEnd(interrupt) {
+        isInterrupted =
+          adapter.reportsOnInterrupt === true && !session.ending && process.platform !== 'win32';
+        if (isInterrupted) interrupt();
+        return isInterrupted;
+      },
       env: { ...request.env, ...env },
       input: request.prompt,
       grants: grantsFor(request, launchRequest.scratchDir),
@@ -71,6 +78,8 @@ export async function runCli(
       usage: session.usage,
       error,
       denials: [...session.denials],
+      hasUsedTools: session.hasUsedTools,
+      refusals: result.refusals,
     };
   } finally {
     rmSync(launchRequest.scratchDir, { recursive: true, force: true });
@@ -93,7 +102,7 @@ export function cliError(
   const { ending, retryError } = session;
   if (ending?.error)
     return ending.error.class === 'other' ? (classifyLines(stderr) ?? ending.error) : ending.error;
-  if (ending && (result.exitCode === 0 || result.endedBy)) return undefined;
+  if (ending && (result.exitCode === 0 || result.endedBy)) return cutShortError(request, session);
   // An agent that ran out of time while retrying was waiting for the service, not working.
   if (retryError && retryError.class !== 'other') return retryError;
   if (result.endedBy) return timeoutError(request, result);
@@ -102,4 +111,12 @@ export function cliError(
       ? 'It ended without giving a result.'
       : `${describeExit(result)} ${stderr.at(-1) ?? ''}`;
   return classifyLines(stderr) ?? classify(said, undefined, 'other');
+}
+
+/** A CLI may report success for a turn that has merely stopped. Only a verdict outweighs that. */
+function cutShortError({ prompt }: AgentRequest, { unfinished, finalText }: Session): AgentError | undefined {
+  const hasVerdict = readVerdict(finalText.text, prompt).says !== undefined;
+  return unfinished && !hasVerdict
+    ? { class: 'other', message: `Its turn was cut short ${unfinished}.` }
+    : undefined;
 }

@@ -1,6 +1,7 @@
 /** Runs an agent command, whose output is plain text. */
 import { Tail } from '../process/output';
 import { runCommand } from '../process/run';
+import { maskSecrets } from '../secrets/secrets';
 import { type AgentRequest, type AgentResult, describeExit, lastLines, timeoutError } from './call';
 import { classify, classifyLines } from './errors';
 import { grantsFor } from './grants';
@@ -31,8 +32,8 @@ export async function runShellAgent(
       killTimer.after(hasVerdictLine(ending.text) ? VERDICT_GRACE_MS : undefined);
     },
   });
-  const { mask = (text: string): string => text } = request;
-  const finalText = mask(tails.stdout.text);
+  const finalText = maskSecrets(tails.stdout.text);
+  const { refusals } = result;
   if (result.endedBy)
     return {
       finalText,
@@ -42,18 +43,18 @@ export async function runShellAgent(
   // An agent that echoes its prompt must not turn a story's text into an error.
   const ownLines = (text: string, amount: number): string[] =>
     lastLines(text, amount).filter((line) => !request.prompt.includes(line));
-  const errors = mask(tails.stderr.text);
+  const errors = maskSecrets(tails.stderr.text);
   if (result.exitCode === 0) {
     // A wrapper may have lost the exit code.
     const error = readVerdict(finalText, request.prompt).says
       ? undefined
-      : classifyLines(ownLines(mask(ending.text), 2).filter(isNotice));
-    return { finalText, usage: {}, error: error?.class === 'usage-limit' ? error : undefined };
+      : classifyLines(ownLines(maskSecrets(ending.text), 2).filter(isNotice));
+    return { finalText, refusals, usage: {}, error: error?.class === 'usage-limit' ? error : undefined };
   }
   const lines = [...ownLines(finalText, 3), ...ownLines(errors, 5)];
   const error =
     classifyLines(lines) ?? classify(`${describeExit(result)} ${lines.at(-1) ?? ''}`, undefined, 'other');
-  return { finalText, usage: {}, error };
+  return { finalText, refusals, usage: {}, error };
 }
 
 /** A CLI's own message about a limit, as against an agent that reports its work on a rate limiter. */

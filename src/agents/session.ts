@@ -35,6 +35,9 @@ export class Session implements Report {
   /** The agent's own words, without tool output. */
   readonly finalText = new Tail(256 * 1024);
   readonly denials = new Set<string>();
+  hasUsedTools = false;
+  /** Completes "Its turn was cut short …", if the turn were to end now. */
+  unfinished?: string;
   private isMidLine = false;
 
   constructor(
@@ -51,6 +54,7 @@ export class Session implements Report {
   sayMore(text: string): void {
     if (text === '') return;
     this.retryError = undefined;
+    if (text.trim()) this.unfinished = undefined;
     this.finalText.add(text);
     this.output.write(text);
     this.isMidLine = !text.endsWith('\n');
@@ -58,10 +62,20 @@ export class Session implements Report {
 
   tool(name: string, input: unknown): void {
     this.retryError = undefined;
+    this.hasUsedTools = true;
+    this.cutShort('straight after a tool call');
     this.endLine();
     const line = `${paint('cyan', `● ${name}`)} ${detailOf(input, 200)}`;
     this.output.write(`${line}\n`);
     this.output.onTool?.(line);
+  }
+
+  sayOnce(text: string): void {
+    if (!this.finalText.text.includes(text.trim().slice(-1000))) this.say(text);
+  }
+
+  cutShort(how: string): void {
+    this.unfinished = how;
   }
 
   denied(name: string, input?: unknown): void {

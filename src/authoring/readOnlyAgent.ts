@@ -3,12 +3,10 @@ import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { usableAgent } from '../agents/choose';
 import { fatalError } from '../agents/fatalError';
-import { runAgent } from '../agents/runAgent';
 import { RalphError } from '../base/errors';
 import { plainText } from '../base/terminalText';
 import { newRunId, Supervisor } from '../process/supervisor';
 import { startSandbox } from '../sandbox/probe';
-import { describeRefusal } from '../sandbox/refusals';
 import { detectChecks } from '../workspace/checks';
 import { NOTHING_MORE } from '../workspace/configSchema';
 import { isInside } from '../workspace/files';
@@ -17,6 +15,10 @@ import type { Project } from '../workspace/project';
 import { resolveSettings } from '../workspace/settings';
 import { readTemplates } from '../workspace/templates';
 import { copyProject } from './projectCopy';
+import { runConfined } from '../agents/runConfined';
+import { learnSecrets } from '../engine/operations';
+import { droppedLine } from '../sandbox/summary';
+import { maskSecrets } from '../secrets/secrets';
 
 export interface ReadOnlyAgentRequest {
   project: Project;
@@ -49,6 +51,7 @@ export async function withReadOnlyAgent<T>(
   const { project, overrides, signal, onTool } = request;
   const settings = resolveSettings(project, overrides);
   const agent = usableAgent(settings);
+  await learnSecrets(project.root);
   const supervisor = new Supervisor(newRunId());
   // Made for the first question, so that a request which is refused before that copies nothing.
   let copy: string | undefined;
@@ -62,21 +65,27 @@ export async function withReadOnlyAgent<T>(
       RALPH_PRD_PATH: prdPath && isInside(project.root, prdPath) ? inCopy(prdPath) : '',
     };
     const { timeoutSeconds, idleSeconds, maxCostUsd } = settings;
-    const { finalText, error } = await runAgent({
-      agent,
-      prompt,
-      env,
-      projectRoot: project.root,
-      supervisor,
-      signal,
-      onTool,
-      write: () => undefined,
-      timeoutSeconds,
-      idleSeconds,
-      maxCostUsd,
-      access: 'read-only',
-      cwd: inCopy(project.folder),
-    });
+    const { finalText, error } = await runConfined(
+      {
+        agent,
+        prompt: maskSecrets(prompt),
+        env,
+        projectRoot: project.root,
+        supervisor,
+        signal,
+        onTool,
+        write: () => undefined,
+        timeoutSeconds,
+        idleSeconds,
+        maxCostUsd,
+        access: 'read-only',
+        cwd: inCopy(project.folder),
+      },
+      {
+        hasWritten: () => Promise.resolve(false),
+        onDropped: (refusals) => onTool(droppedLine(`${agent.label} can log in`, refusals)),
+      },
+    );
     signal.throwIfAborted();
     if (error) {
       const { message, problems } = fatalError(agent, error);
@@ -87,11 +96,7 @@ export async function withReadOnlyAgent<T>(
   try {
     // Nobody is asked here, so what the config adds counts only where the config has turned the sandbox on.
     const extra = settings.isSandboxUsers ? NOTHING_MORE : settings.sandboxLists;
-    if (settings.sandbox)
-      await startSandbox(
-        { project, extra, supervisor, onRefusal: (refusal) => onTool(describeRefusal(refusal)) },
-        signal,
-      );
+    await startSandbox({ project, settings, extra, supervisor, signal, onRefusal: onTool });
     return await work({
       project,
       ask,

@@ -47,6 +47,7 @@ const codeOnly = z.object({
     'long-wait',
     'no-sandbox',
     'sandbox-refused',
+    'sandbox-dropped',
     'limit-reached',
     'fatal-agent-error',
     'window-closed',

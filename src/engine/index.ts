@@ -7,7 +7,6 @@ import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import type { Overrides } from '../workspace/runOptions';
 import type * as Operations from './operations';
-import type { SandboxTrial } from './operations/trySandbox';
 import type { Hints } from './present/describe';
 import { Feed } from './present/feed';
 import { type PrdView, prdView } from './present/prdView';
@@ -131,22 +130,17 @@ export class RalphProject {
 
   /** Resolves when the run has ended. While another run is at work, a request for one story joins its queue. */
   async start(request: RunRequest, client: RunClient): Promise<RunResult> {
-    return (await operations()).start(this.context, request, client);
+    return (await this.withSecretsKnown()).start(this.context, request, client);
   }
 
   /** Resolves with nothing once the run is under way in a process of its own, and otherwise with why it is not. */
   async startInBackground(request: RunRequest, client: RunClient): Promise<RunResult | undefined> {
-    return (await operations()).startInBackground(this.context, request, client);
-  }
-
-  /** Whether these checks pass in the sandbox. */
-  async trySandbox(checks: readonly string[], signal: AbortSignal): Promise<SandboxTrial> {
-    return (await operations()).trySandbox(this.context, checks, signal);
+    return (await this.withSecretsKnown()).startInBackground(this.context, request, client);
   }
 
   /** Starts the last run again, with its own request and these changes. */
   async resume(client: RunClient, changes?: Overrides): Promise<RunResult> {
-    return (await operations()).resume(this.context, client, changes);
+    return (await this.withSecretsKnown()).resume(this.context, client, changes);
   }
 
   /** What `resume` would start, for a run in the background or at a later time. */
@@ -165,21 +159,21 @@ export class RalphProject {
 
   /** Without a choice, it dismisses the question. False if the question is no longer open. */
   async answer(questionId: string, choiceId: string | undefined, note?: string): Promise<boolean> {
-    return (await operations()).answer(this.context, questionId, choiceId, note);
+    return (await this.withSecretsKnown()).answer(this.context, questionId, choiceId, note);
   }
 
   // One story.
 
   async approve(story: StoryRef, client: RunClient): Promise<Approval> {
-    return (await operations()).approve(this.context, story, client);
+    return (await this.withSecretsKnown()).approve(this.context, story, client);
   }
 
   async reject(story: StoryRef, note: string): Promise<Decided> {
-    return (await operations()).reject(this.context, story, note);
+    return (await this.withSecretsKnown()).reject(this.context, story, note);
   }
 
   async retry(story: StoryRef, note?: string): Promise<Decided> {
-    return (await operations()).retry(this.context, story, note);
+    return (await this.withSecretsKnown()).retry(this.context, story, note);
   }
 
   /** Returns what to tell the user. */
@@ -189,7 +183,7 @@ export class RalphProject {
 
   /** Returns what to tell the user. */
   async revert(story: StoryRef, client: RunClient): Promise<string> {
-    return (await operations()).revertStory(this.context, story, client);
+    return (await this.withSecretsKnown()).revertStory(this.context, story, client);
   }
 
   /** Returns what to tell the user. */
@@ -212,7 +206,7 @@ export class RalphProject {
   }
 
   async promptFor(story: StoryRef, overrides: Overrides): Promise<string> {
-    return (await operations()).nextPrompt(this.context, story, overrides);
+    return (await this.withSecretsKnown()).nextPrompt(this.context, story, overrides);
   }
 
   async transcriptOf(attempt: AttemptRecord): Promise<string> {
@@ -261,7 +255,7 @@ export class RalphProject {
     client: RunClient,
     checks?: string[],
   ): Promise<MergeStop | undefined> {
-    return (await operations()).merge(this.context, branches, client, checks);
+    return (await this.withSecretsKnown()).merge(this.context, branches, client, checks);
   }
 
   /** Returns the files that conflict. */
@@ -270,12 +264,12 @@ export class RalphProject {
   }
 
   async draftPullRequest(file: PrdFile, choices?: PullRequestChoices): Promise<PullRequest> {
-    return (await operations()).draftPullRequest(this.context, file, choices);
+    return (await this.withSecretsKnown()).draftPullRequest(this.context, file, choices);
   }
 
   /** Returns the pull request's address. */
   async openPullRequest(file: PrdFile, draft: PullRequest, signal: AbortSignal): Promise<string> {
-    return (await operations()).openPullRequest(this.context, file, draft, signal);
+    return (await this.withSecretsKnown()).openPullRequest(this.context, file, draft, signal);
   }
 
   async clean(
@@ -288,5 +282,12 @@ export class RalphProject {
   private get context(): ProjectContext {
     this.journal.sync();
     return { project: this.project, journal: this.journal };
+  }
+
+  /** For whatever stores or sends text. */
+  private async withSecretsKnown(): Promise<typeof Operations> {
+    const loaded = await operations();
+    await loaded.learnSecrets(this.project.root);
+    return loaded;
   }
 }

@@ -1,6 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { RalphError } from '../base/errors';
 import { readText, realPath } from '../workspace/files';
 import { namesIn } from './workingFiles';
 
@@ -22,28 +21,10 @@ export function checkoutAt(root: string): Checkout | undefined {
   return { root, gitDir, commonDir: resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '.') };
 }
 
-const OPERATIONS = {
-  MERGE_HEAD: 'merge',
-  'rebase-merge': 'rebase',
-  'rebase-apply': 'rebase',
-  CHERRY_PICK_HEAD: 'cherry-pick',
-  REVERT_HEAD: 'revert',
-};
-
-/** The git command that was started here and is not finished. */
-export function operationInProgress({ gitDir }: Checkout): string | undefined {
-  return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1];
-}
-
 /** Without starting git. A repository that keeps its refs in tables is given the benefit of the doubt. */
 export function mayHaveBranch(commonDir: string, branch: string): boolean {
   const isLoose = ['reftable', `refs/heads/${branch}`].some((path) => existsSync(join(commonDir, path)));
   return isLoose || (readText(join(commonDir, 'packed-refs')) ?? '').includes(` refs/heads/${branch}\n`);
-}
-
-export function assertNoOperation(checkout: Checkout): void {
-  const operation = operationInProgress(checkout);
-  if (operation) throw new RalphError(`A ${operation} is in progress. Finish it first.`);
 }
 
 /** Without starting git, so it says no in a repository that keeps its refs in tables. */

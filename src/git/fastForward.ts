@@ -10,7 +10,7 @@ import { tryParseJson } from '../base/json';
 import { listed } from '../base/text';
 import { fingerprint, readBytes, readText, writeIfChanged, writeState } from '../workspace/files';
 import { renameFile } from '../workspace/rename';
-import { type Checkout, checkoutAt, isBranchHeld, operationInProgress } from './checkout';
+import { type Checkout, checkoutAt, isBranchHeld } from './checkout';
 import { git, GitError, unlessRefused } from './git';
 import { type Range, resolveCommit } from './history';
 import { copyIndex, writeEntries } from './indexFile';
@@ -18,6 +18,7 @@ import { nulSplit } from './paths';
 import { readStatus, uncommittedPaths } from './status';
 import { changesIn, type EntryChange, SUBMODULE_MODE } from './trees';
 import { namesIn, statOf } from './workingFiles';
+import { operationInProgress } from './operations';
 
 const text = z.string();
 
@@ -100,7 +101,7 @@ async function moveUnderLock(
   if (headRef !== ref && ref === 'HEAD') return { is: 'blocked', by: 'your switch to a branch' };
   if (headRef !== ref) return { is: (await moveRefs(move)) ? 'moved' : 'stale' };
 
-  const operation = operationInProgress(checkout);
+  const operation = await operationInProgress(checkout);
   if (operation) return { is: 'blocked', by: `your ${operation}` };
   if (tip !== from && !(isRepeat && tip === to)) return { is: 'stale' };
 

@@ -5,6 +5,7 @@ import { RalphError } from '../base/errors';
 import { plainText } from '../base/terminalText';
 import { asSentence, oneLine, shorten } from '../base/text';
 import { findOnPath } from '../workspace/programs';
+import { maskSecrets } from '../secrets/secrets';
 
 const NEEDS_LOGIN = 4;
 const TIMEOUT_MS = 120_000;
@@ -29,9 +30,9 @@ export async function gh(
   failure: string,
   { cwd, input = '', signal }: GhOptions,
 ): Promise<string> {
-  const { failed, exitCode, timedOut, stdout, stderr } = await execa(findGh(), args, {
+  const { failed, exitCode, timedOut, stdout, stderr } = await execa(findGh(), args.map(maskSecrets), {
     cwd,
-    input,
+    input: maskSecrets(input),
     env: {
       GH_PROMPT_DISABLED: '1',
       GH_NO_UPDATE_NOTIFIER: '1',

@@ -3,6 +3,8 @@
 export type Command = string | readonly [string, ...string[]];
 
 export interface Grants {
+  /** What the command is. The user's own, such as a hook, has no role. */
+  role?: 'agent' | 'agent-command' | 'check';
   write?: readonly string[];
   /** Files among those that stay as they are. */
   keep?: readonly string[];
@@ -16,10 +18,23 @@ export interface Grants {
 export interface Launch {
   command: Command;
   env: NodeJS.ProcessEnv;
-  /** Called once the command and all its processes have ended. */
-  finish?: () => void;
+  /** Gets what the command prints. */
+  watch?: (text: string) => void;
+  /** Called once all its processes have ended. Returns a remedy for each refusal that it has complained of. */
+  finish?: () => string[];
+}
+
+export interface Unconfined {
+  command: Command;
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  grants: Grants;
 }
 
 export interface Confinement {
-  confine(launch: Launch & { cwd: string; grants?: Grants }): Promise<Launch>;
+  /** From then on the sandbox never gives way. */
+  hasAgentWorked: boolean;
+  /** Whether a command in this role would be confined now. */
+  covers(role: Grants['role']): boolean;
+  confine(launch: Unconfined): Promise<Launch>;
 }

@@ -5,7 +5,7 @@ import { requireSystem } from './windows';
 // Each lasts as long as `cat` does, which ends with Ralph, however that ends.
 const KEEPERS: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
   darwin: ['caffeinate', '-i', 'cat'],
-  linux: ['systemd-inhibit', '--what=idle:sleep', '--who=Ralph', '--why=A run is in progress', 'cat'],
+  linux: ['systemd-inhibit', '--what=idle', '--who=Ralph', '--why=A run is in progress', 'cat'],
 };
 
 let holders = 0;

@@ -25,8 +25,8 @@ export interface CommandOptions {
   idleSeconds?: number;
   /** Leaves alone what the command starts on purpose, such as git's gc and signing agent. */
   sparesDaemons?: boolean;
-  /** Asked when Ralph has to end the command: whether it first gets SIGINT, and a moment to answer. */
-  interrupts?: () => boolean;
+  /** Called when Ralph has to end the command. After true, it gets a moment to end by itself. */
+  askToEnd?: (interrupt: () => void) => boolean;
 }
 
 export interface CommandResult {
@@ -34,6 +34,8 @@ export interface CommandResult {
   exitCode?: number;
   /** Why Ralph ended it. */
   endedBy?: 'timeout' | 'idle' | 'signal';
+  /** What the sandbox has refused it, each with its remedy. */
+  refusals?: string[];
 }
 
 const DRAIN_MS = 1000;
@@ -45,17 +47,22 @@ export async function runCommand(options: CommandOptions): Promise<CommandResult
   const mark = supervisor.nextMark();
   // Some programs trust PWD over the real folder.
   const env = { ...gitEnvironment(), PWD: cwd, ...options.env, [mark.name]: mark.value };
-  const launch: Launch = (await supervisor.sandbox?.confine({
+  const { grants = {} } = options;
+  const launch: Launch = (await supervisor.sandbox?.confine({ command, cwd, env, grants })) ?? {
     command,
-    cwd,
     env,
-    grants: options.grants,
-  })) ?? { command, env };
-  try {
-    return await runToEnd({ ...options, ...launch }, `${mark.name}=${mark.value}`);
-  } finally {
-    launch.finish?.();
-  }
+  };
+  const onOutput: CommandOptions['onOutput'] = (text, stream) => {
+    launch.watch?.(text);
+    options.onOutput(text, stream);
+  };
+  let refusals: string[] | undefined;
+  const result = await runToEnd({ ...options, ...launch, onOutput }, `${mark.name}=${mark.value}`).finally(
+    () => {
+      refusals = launch.finish?.();
+    },
+  );
+  return { ...result, refusals };
 }
 
 async function runToEnd(options: CommandOptions, mark: string): Promise<CommandResult> {
@@ -108,10 +115,10 @@ async function runToEnd(options: CommandOptions, mark: string): Promise<CommandR
   const result = await finished;
   watch.stop();
   signal.removeEventListener('abort', onAbort);
-  if (child.exitCode === null && process.platform !== 'win32' && options.interrupts?.()) {
-    unlessSystemError(() => process.kill(pid, 'SIGINT'));
+  // The whole group, since a sandbox may stand between.
+  const interrupt = (): void => void unlessSystemError(() => process.kill(-pid, 'SIGINT'));
+  if (child.exitCode === null && options.askToEnd?.(interrupt))
     await Promise.race([child, sleep(INTERRUPT_MS, undefined, { ref: false })]);
-  }
   const hasExited = child.exitCode !== null;
   await (hasExited && options.sparesDaemons ? tree.release() : tree.end());
   supervisor.report('-', pid);

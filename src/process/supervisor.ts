@@ -47,7 +47,6 @@ export function isStartedBy(runIds: Iterable<string>): boolean {
 
 /** Marks the commands of one run, and keeps a watchdog that ends them if Ralph dies. */
 export class Supervisor {
-  /** Confines every command, once it is set. */
   sandbox?: Confinement;
   private watchdog?: ChildProcess;
   private folder?: string;

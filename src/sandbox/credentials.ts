@@ -3,16 +3,27 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isInside } from '../workspace/files';
 
-const CREDENTIALS: { paths: string[]; variables?: RegExp }[] = [
-  { paths: ['.ssh'], variables: /^SSH_(?:AUTH_SOCK|ASKPASS)$/ },
+const CREDENTIALS: { paths: string[]; variables?: RegExp; isForPushing?: true }[] = [
+  { paths: ['.ssh'], variables: /^SSH_(?:AUTH_SOCK|ASKPASS)$/, isForPushing: true },
   { paths: ['.aws'], variables: /^AWS_/ },
   { paths: ['.config/gcloud'], variables: /^(?:GOOGLE_APPLICATION_CREDENTIALS|CLOUDSDK_AUTH_.*)$/ },
   { paths: ['.azure'], variables: /^(?:AZURE|ARM)_CLIENT_/ },
-  { paths: ['.config/gh', '.config/hub'], variables: /^(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN$/ },
-  { paths: ['.config/glab-cli'], variables: /^(?:GITLAB|CI_JOB)_TOKEN$/ },
   {
-    paths: ['.git-credentials', '.config/git/credentials', '.gcm'],
-    variables: /^(?:VSCODE_)?GIT_(?:ASKPASS|IPC)/,
+    paths: ['.config/gh', '.config/hub'],
+    variables: /^(?:GH|GITHUB)_(?:\w+_)?(?:TOKEN|PAT)$/,
+    isForPushing: true,
+  },
+  { paths: ['.config/glab-cli'], variables: /^(?:GITLAB|GL|CI_JOB)_(?:\w+_)?TOKEN$/, isForPushing: true },
+  {
+    paths: ['.config/.jira', '.config/tea'],
+    variables:
+      /^(?:JIRA|ATLASSIAN|LINEAR|BITBUCKET|GITEA|FORGEJO|AZURE_DEVOPS)_(?:\w+_)?(?:TOKEN|KEY|PAT|PASSWORD)$/,
+    isForPushing: true,
+  },
+  {
+    paths: ['.git-credentials', '.config/git/credentials', '.gcm', '.cache/git/credential'],
+    variables: /^(?:VSCODE_)?GIT_(?:ASKPASS|IPC|TOKEN|PASSWORD)/,
+    isForPushing: true,
   },
   {
     paths: [
@@ -33,14 +44,19 @@ const CREDENTIALS: { paths: string[]; variables?: RegExp }[] = [
 export function hiddenCredentials(readable: readonly string[]): {
   paths: string[];
   isHidden: (variable: string) => boolean;
+  /** Whether it is hidden, and lets its holder push or use the tracker. */
+  isForPushing: (variable: string) => boolean;
 } {
   const isReadable = (path: string): boolean => readable.some((each) => isInside(each, path));
-  const all = CREDENTIALS.map(({ paths, variables }) => ({
-    paths: paths.map((path) => join(homedir(), path)),
-    variables,
+  const all = CREDENTIALS.map((each) => ({
+    ...each,
+    paths: each.paths.map((path) => join(homedir(), path)),
   }));
+  const ownerOf = (name: string): (typeof all)[number] | undefined =>
+    all.find(({ paths, variables }) => variables?.test(name) && !paths.some(isReadable));
   return {
     paths: all.flatMap(({ paths }) => paths).filter((path) => !isReadable(path)),
-    isHidden: (name) => all.some(({ paths, variables }) => variables?.test(name) && !paths.some(isReadable)),
+    isHidden: (name) => ownerOf(name) !== undefined,
+    isForPushing: (name) => ownerOf(name)?.isForPushing === true,
   };
 }

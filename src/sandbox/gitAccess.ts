@@ -15,11 +15,11 @@ export interface GitAccess {
   finish?: () => void;
 }
 
-export async function gitAccess(checkout: Checkout, isHook: boolean): Promise<GitAccess> {
+export async function gitAccess(checkout: Checkout, isWritable: boolean): Promise<GitAccess> {
   const { root, gitDir, commonDir } = checkout;
   const { hooksDir, files } = await readGitConfig(checkout);
   const keep = [hooksDir, ...files, ...(gitDir === commonDir ? [] : [join(root, '.git')])];
-  if (!isHook) return { write: [], keep: [...keep, commonDir] };
+  if (!isWritable) return { write: [], keep: [...keep, commonDir] };
 
   // lint-staged and pre-commit stash and stage, which writes all over git's folder.
   const gitDirs = [
@@ -30,7 +30,8 @@ export async function gitAccess(checkout: Checkout, isHook: boolean): Promise<Gi
   const absent = [commonDir, gitDir]
     .flatMap((dir) => REDIRECTS.map((name) => join(dir, name)))
     .filter((path) => !existsSync(path));
-  const folders = ['hooks', 'info', 'ralph', 'refs/heads', 'refs/ralph'].map((name) => join(commonDir, name));
+  const refs = existsSync(join(commonDir, 'reftable')) ? ['reftable'] : ['refs/heads', 'refs/ralph'];
+  const folders = ['hooks', 'info', 'ralph', ...refs].map((name) => join(commonDir, name));
   for (const folder of folders) mkdirSync(folder, { recursive: true });
   return {
     write: [commonDir],

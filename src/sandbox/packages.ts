@@ -2,9 +2,11 @@
 import { execa } from 'execa';
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { join, isAbsolute, resolve } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { findOnPath } from '../workspace/programs';
+import { readText } from '../workspace/files';
+import { projectAt } from '../workspace/project';
 
 interface PackageManager {
   program: string;
@@ -59,6 +61,33 @@ const MANAGERS: PackageManager[] = [
   { program: 'dotnet', caches: ['.nuget/packages'], asks: [['nuget', 'list', 'source']] },
 ];
 
+const OTHER_CACHES = [
+  ...[
+    '.gradle',
+    '.android',
+    '.konan',
+    '.m2/wrapper',
+    '.ivy2',
+    '.sbt',
+    '.dotnet',
+    '.local/share/NuGet',
+    '.pub-cache',
+  ],
+  ...[
+    '.ccache',
+    '.hex',
+    '.composer/cache',
+    '.conan2/p',
+    '.cocoapods',
+    '.node-gyp',
+    '.local/state/pnpm',
+    '.local/share/uv',
+  ],
+  ...['.rustup/downloads', '.rustup/tmp', '.rustup/toolchains', 'Library/Developer/Xcode/DerivedData'],
+];
+const CACHE_VARIABLE =
+  /CACHE(?:_?(?:DIR|FOLDER|PATH))?$|^(?:GOPATH|CARGO_HOME|CARGO_TARGET_DIR|GRADLE_USER_HOME|NUGET_PACKAGES)$/i;
+
 const ADDRESS = /https?:\/\/[^\s'",|]+|^[a-z\d-]+(?:\.[a-z\d-]+){2,}$/gm;
 
 /** `host`, or `host:port` where the address names a port. */
@@ -68,26 +97,56 @@ export function hostsIn(text: string): string[] {
   );
 }
 
-/** It asks from the home folder, so that no file in a repository can add a host. */
-export async function packageAccess(): Promise<{ caches: string[]; hosts: string[] }> {
-  const home = homedir();
-  const cache = process.platform === 'darwin' ? 'Library/Caches' : (process.env.XDG_CACHE_HOME ?? '.cache');
-  const installed = MANAGERS.filter(({ program }) => findOnPath(program));
-  const caches = installed.flatMap((manager) =>
-    manager.caches.map((path) => resolve(home, path.replace('$CACHE', cache))),
+function installedManagers(): PackageManager[] {
+  return MANAGERS.filter(({ program }) => findOnPath(program));
+}
+
+function cacheHome(): string {
+  return resolve(
+    homedir(),
+    process.platform === 'darwin' ? 'Library/Caches' : process.env.XDG_CACHE_HOME || '.cache',
+  );
+}
+
+/** It makes them, since only what exists can be opened for writing. */
+export function packageCaches(): string[] {
+  const caches = installedManagers().flatMap((manager) =>
+    manager.caches.map((path) => resolve(homedir(), path.replace('$CACHE', cacheHome()))),
   );
   for (const path of caches) unlessSystemError(() => mkdirSync(path, { recursive: true }));
+  return caches;
+}
 
+/** Those that only the sandbox for files allows. A program's own folder counts where a cache fills most of it. */
+export function otherCaches(): string[] {
+  const moved = Object.entries(process.env).flatMap(([name, value = '']) =>
+    CACHE_VARIABLE.test(name) && isAbsolute(value) && value !== homedir() ? value : [],
+  );
+  return [cacheHome(), ...['.cache', ...OTHER_CACHES].map((path) => join(homedir(), path)), ...moved];
+}
+
+/** pnpm cannot link to its store across mounts, so it would choose another and refuse the packages that are there. */
+export function packageVariables(cwd: string): NodeJS.ProcessEnv {
+  const { root, folder } = projectAt(cwd);
+  const modules = [folder, root].map((each) => readText(join(each, 'node_modules/.modules.yaml'))).join('\n');
+  const store = /^\s*"?storeDir"?: "?(.+)\/v\d+"?,?$/m.exec(modules)?.[1];
+  return store ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
+}
+
+/** It asks from the home folder, so that no file in a repository can add a host. */
+export async function packageHosts(): Promise<string[]> {
   // Corepack would download a manager only to ask it.
   const options = {
-    cwd: home,
+    cwd: homedir(),
     reject: false,
     timeout: 10_000,
     stdin: 'ignore',
     env: { COREPACK_ENABLE_NETWORK: '0' },
   } as const;
   const answers = await Promise.all(
-    installed.flatMap(({ program, asks = [] }) => asks.map((args) => execa(program, args, options))),
+    installedManagers().flatMap(({ program, asks = [] }) =>
+      asks.map((args) => execa(program, args, options)),
+    ),
   );
-  return { caches, hosts: answers.flatMap(({ stdout }) => hostsIn(stdout)) };
+  return answers.flatMap(({ stdout }) => hostsIn(stdout));
 }

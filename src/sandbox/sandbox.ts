@@ -1,136 +1,88 @@
-/** Confines the agent, the checks and the hooks. docs/sandbox.md says what they may do. */
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { unlessSystemError } from '../base/errors';
-import { tryParseJson } from '../base/json';
-import { shellWord } from '../base/text';
-import { checkoutAt } from '../git/checkout';
-import type { Command, Confinement, Launch } from '../process/confinement';
-import type { Supervisor } from '../process/supervisor';
-import type { SandboxLists } from '../workspace/configSchema';
-import { readText, realPath } from '../workspace/files';
-import { type Project, projectAt } from '../workspace/project';
-import { userStateDir } from '../workspace/userState';
-import { configuredPath } from './configuredPath';
+/** Decides which commands are confined, and how. docs/sandbox.md says what they may do. */
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Confinement, Grants, Launch, Unconfined } from '../process/confinement';
+import { accessFor } from './access';
+import { withBubblewrap } from './bubblewrap';
 import { hiddenCredentials } from './credentials';
-import { type GitAccess, gitAccess } from './gitAccess';
-import { INSIDE_MARK, type Job, JOB_FILE, REFUSALS_FILE } from './job';
-import { packageAccess } from './packages';
-import { readRefusals, type Refusal } from './refusals';
+import { packageHosts, packageVariables } from './packages';
+import { describeRefusal, type Refusal, RefusalWatch } from './refusals';
+import { withRuntime } from './runtime';
+import { join } from 'node:path';
+import type { SandboxMode, SandboxLists } from '../workspace/configSchema';
+import type { Project } from '../workspace/project';
+import { configuredPath } from './configuredPath';
 
 export interface SandboxOptions {
   project: Project;
+  mode: Exclude<SandboxMode, 'off'>;
+  /** Nobody has asked for it, so it gives way where it would keep a run from starting. */
+  isDefault: boolean;
   /** From the config. Paths may start with `~`, or at the project. */
   extra: SandboxLists;
-  supervisor: Supervisor;
-  onRefusal: (refusal: Refusal) => void;
+  /** Gives a temporary folder that goes with the run. */
+  scratch: () => string;
+  onRefusal: (message: string, story: string | undefined) => void;
 }
 
-const LOOPBACK = /^(?:localhost|127\.0\.0\.1):(\d+)$/;
+const lifted = new AsyncLocalStorage<true>();
 
-export async function openSandbox(options: SandboxOptions): Promise<Confinement> {
-  const packages = await packageAccess();
-  let jobs = 0;
-  return {
-    confine: (launch) =>
-      confine(options, packages, join(options.supervisor.scratch(), String(++jobs)), launch),
-  };
+/** Runs commands of `work` outside the sandbox, unless the user has asked for the full one. */
+export function outsideSandbox<T>(work: () => Promise<T>): Promise<T> {
+  return lifted.run(true, work);
 }
 
-async function confine(
-  { project, extra, onRefusal }: SandboxOptions,
-  packages: Awaited<ReturnType<typeof packageAccess>>,
-  folder: string,
-  { command, cwd, env, grants = {} }: Parameters<Confinement['confine']>[0],
-): Promise<Launch> {
-  const temporary = join(folder, 'tmp');
-  mkdirSync(temporary, { recursive: true });
-  const pathOf = (name: string): string => configuredPath(project, name);
-  const credentials = hiddenCredentials(extra.read.map(pathOf));
-  const { root } = projectAt(cwd);
-  const checkout = checkoutAt(root);
-  const git: GitAccess = checkout
-    ? await gitAccess(checkout, grants.usesGit === true)
-    : { write: [], keep: [] };
+export class Sandbox implements Confinement {
+  hasAgentWorked = false;
+  /** It has given way, and only keeps the credentials for pushing from the agents. */
+  isDropped = false;
+  private hosts?: Promise<string[]>;
+  private jobs = 0;
 
-  // For a path that does not exist, sandbox-runtime would put a placeholder there.
-  const existing = (paths: readonly string[]): { path: string; literal: true }[] =>
-    paths.filter((path) => existsSync(path)).map((path) => ({ path: realPath(path), literal: true }));
-  const kept = [...git.keep, ...(grants.keep ?? []), __dirname, userStateDir()];
-  const hosts = [...packages.hosts, ...extra.hosts, ...(grants.hosts ?? [])].map((host) =>
-    host.replace(LOOPBACK, '127.0.0.1:$1'),
-  );
-  const job: Job = {
-    script: scriptFor(command, cwd, { TMPDIR: temporary, NODE_OPTIONS: env.NODE_OPTIONS }, hosts),
-    config: {
-      network: { allowedDomains: [...new Set(hosts)], deniedDomains: [], allowLocalBinding: true },
-      filesystem: {
-        allowWrite: existing([
-          root,
-          temporary,
-          ...packages.caches,
-          ...git.write,
-          ...(grants.write ?? []),
-          ...extra.write.map(pathOf),
-        ]),
-        denyWrite: existing(kept),
-        denyRead: existing(credentials.paths),
+  constructor(private readonly options: SandboxOptions) {}
+
+  get mayGiveWay(): boolean {
+    return this.options.isDefault && !this.isDropped && !this.hasAgentWorked;
+  }
+
+  covers(role: Grants['role']): boolean {
+    if (this.options.mode === 'full') return true;
+    return !this.isDropped && !lifted.getStore() && (role === 'agent' || role === 'check');
+  }
+
+  async confine(given: Unconfined): Promise<Launch> {
+    const { project, mode, extra, scratch } = this.options;
+    const { role, variables = [] } = given.grants;
+    const isCovered = this.covers(role);
+    const credentials = hiddenCredentials(extra.read.map((name) => configuredPath(project, name)));
+    // An agent's login may rest on a cloud's credentials, but never on those for pushing.
+    const isHidden = isCovered ? credentials.isHidden : role?.startsWith('agent') && credentials.isForPushing;
+    const shown = Object.entries(given.env).filter(
+      ([name]) => !isHidden || !isHidden(name) || variables.includes(name),
+    );
+    const launch = { ...given, env: Object.fromEntries(shown) };
+    if (!isCovered) return launch;
+
+    const access = await accessFor(this.options, launch, credentials.paths);
+    const hosts =
+      mode === 'full'
+        ? [...(await (this.hosts ??= packageHosts())), ...extra.hosts, ...(given.grants.hosts ?? [])]
+        : undefined;
+    Object.assign(launch.env, packageVariables(launch.cwd));
+    const confined =
+      mode === 'files' && process.platform === 'linux'
+        ? withBubblewrap(launch, access)
+        : withRuntime(launch, access, join(scratch(), String(++this.jobs)), hosts);
+    const watch = new RefusalWatch(access, mode);
+    return {
+      ...confined,
+      watch: (text) => watch.read(text),
+      finish: () => {
+        access.finish?.();
+        const refusals = watch.refusals(confined.finish?.() ?? []);
+        const describe = (refusal: Refusal): string => describeRefusal(refusal, mode);
+        for (const refusal of refusals) this.options.onRefusal(describe(refusal), given.env.RALPH_STORY_ID);
+        return refusals.filter(({ kind, isMentioned }) => isMentioned && kind !== 'protected').map(describe);
       },
-      allowPty: true,
-      seccomp: { applyPath: seccompHelper() },
-      javaAgentJarPath: join(__dirname, 'native/srt-proxy-agent.jar'),
-    },
-  };
-  writeFileSync(join(folder, JOB_FILE), JSON.stringify(job));
-
-  const shown = Object.entries(env).filter(
-    ([name]) => !credentials.isHidden(name) || grants.variables?.includes(name),
-  );
-  return {
-    command: [process.execPath, join(__dirname, 'sandbox.js'), folder],
-    env: { ...Object.fromEntries(shown), ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined, TMPDIR: folder },
-    finish() {
-      git.finish?.();
-      const lines = tryParseJson(readText(join(folder, REFUSALS_FILE)) ?? '[]') as string[] | undefined;
-      for (const refusal of readRefusals(lines ?? [], kept)) onRefusal(refusal);
-      rmSync(folder, { recursive: true, force: true });
-    },
-  };
-}
-
-/** Without it, Unix sockets such as Docker's would stay open. A package may have lost its mode. */
-function seccompHelper(): string {
-  const path = join(__dirname, 'native', `apply-seccomp-${process.arch}`);
-  unlessSystemError(() => chmodSync(path, 0o755));
-  return path;
-}
-
-function scriptFor(
-  command: Command,
-  cwd: string,
-  variables: NodeJS.ProcessEnv,
-  hosts: readonly string[],
-): string {
-  // On Linux the sandbox has a loopback of its own, so each allowed port is passed through the proxy.
-  const ports =
-    process.platform === 'linux' ? new Set(hosts.flatMap((host) => LOOPBACK.exec(host)?.[1] ?? [])) : [];
-  const forwards = [...ports].flatMap((port) => [
-    'proxy=${HTTP_PROXY#http://}',
-    `socat TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr "PROXY:127.0.0.1:127.0.0.1:${port},proxyport=\${proxy##*:},proxyauth=\${proxy%@*}" </dev/null >/dev/null 2>&1 &`,
-    `while kill -0 $! && ! grep -q ':${Number(port).toString(16).toUpperCase().padStart(4, '0')} ' /proc/net/tcp; do sleep 0.01; done`,
-  ]);
-  const all = {
-    ...variables,
-    NO_PROXY: 'localhost,127.0.0.1,::1',
-    no_proxy: 'localhost,127.0.0.1,::1',
-    NODE_USE_ENV_PROXY: '1',
-  };
-  const words = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
-  return [
-    ...forwards,
-    'unset ELECTRON_RUN_AS_NODE',
-    ...Object.entries(all).flatMap(([name, value]) => (value ? `export ${name}=${shellWord(value)}` : [])),
-    'export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djava.io.tmpdir=$TMPDIR"',
-    `cd ${shellWord(cwd)} && ${INSIDE_MARK} exec ${words.map(shellWord).join(' ')}`,
-  ].join('\n');
+    };
+  }
 }

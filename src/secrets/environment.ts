@@ -1,11 +1,13 @@
-/** The values of environment variables that look secret. */
+/** The values of variables that look secret: those of the environment, and those of the project's `.env` files. */
 
 const SECRET_NAME =
   /SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|(?:^|_)(?:KEYS?|PAT|PASS|AUTH|DSN|COOKIE)(?:$|_)|_PWD$/i;
-const PUBLIC_NAME = /PUBLIC|PUBLISHABLE|_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|NAME|ID)$/i;
+const PUBLIC_NAME =
+  /PUBLIC|PUBLISHABLE|_(?:FILE|PATH|DIR|SOCK|URL|URI|HOST|NAME|ID|SHA|COMMIT|VERSION|ADDRESS)$/i;
 const PASSWORD_IN_URL = /^\w[\w+.-]*:\/\/[^/@:\s]*:([^/@\s]+)@/;
 const PATH_OR_ADDRESS = /^(?:[~.]{0,2}\/[\w.-]+\/|[a-z]:\\|\w+:\/\/[^@]*$)/i;
 const WORD = /^(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,4})$/;
+const RANDOM = /^(?=.*\d)(?=.*[a-z])[\w+/=.~-]{20,}$/i;
 const SHORTEST = 10;
 
 function isPlain(value: string): boolean {
@@ -13,10 +15,16 @@ function isPlain(value: string): boolean {
   return value.length < SHORTEST || PATH_OR_ADDRESS.test(value) || words.every((word) => WORD.test(word));
 }
 
+/** Unlike a host or a model's name, it has a long part that is no word. */
+function isRandom(value: string): boolean {
+  return RANDOM.test(value) && /[a-z\d]{16}/i.test(value);
+}
+
 /** Each value with its variable's name. Of a value with several lines, each line counts. */
-export function secretValuesIn(env: NodeJS.ProcessEnv): Map<string, string> {
+export function secretValuesIn(env: NodeJS.ProcessEnv, isFromFile = false): Map<string, string> {
   const values = Object.entries(env).flatMap(([name, value = '']) => {
-    const isSecret = SECRET_NAME.test(name) && !PUBLIC_NAME.test(name);
+    // In a `.env` file, a key often has only its service's name.
+    const isSecret = (SECRET_NAME.test(name) || (isFromFile && isRandom(value))) && !PUBLIC_NAME.test(name);
     const parts = [...(isSecret ? value.split(/\r?\n/) : []), PASSWORD_IN_URL.exec(value)?.[1] ?? ''];
     return parts
       .map((part) => part.trim())

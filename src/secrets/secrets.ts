@@ -11,10 +11,21 @@ const MOST_KEY_LINES = 120;
 const LONGEST_PIECE = 64 * 1024;
 const LONGEST_SECRET = 1024;
 
+const SHORTEST_PART = 8;
+
+const fromFiles = new Map<string, string>();
+
+/** From now on, the keys among a file's variables are secrets too. */
+export function noteSecrets(variables: NodeJS.ProcessEnv): void {
+  for (const [value, name] of secretValuesIn(variables, true)) fromFiles.set(value, name);
+}
+
 /** It remembers whether it is inside a private key, so one text needs one finder. */
 export class SecretFinder {
   // The longest first, since one may hold another.
-  private readonly values = [...secretValuesIn(process.env)].sort(([a], [b]) => b.length - a.length);
+  private readonly values = [...fromFiles, ...secretValuesIn(process.env)].sort(
+    ([a], [b]) => b.length - a.length,
+  );
   private keyLinesLeft = 0;
 
   constructor(private readonly onSecret?: (secret: FoundSecret) => void) {}
@@ -22,7 +33,10 @@ export class SecretFinder {
   mask(text: string): string {
     const secrets = this.find(text);
     for (const secret of secrets) this.onSecret?.(secret);
-    return secrets.reduce((masked, { value }) => masked.replaceAll(value, MASK), text);
+    const masked = secrets.reduce((rest, { value }) => rest.replaceAll(value, MASK), text);
+    return masked.includes('…')
+      ? this.values.reduce((rest, [value]) => maskShortened(rest, value), masked)
+      : masked;
   }
 
   private find(text: string): FoundSecret[] {
@@ -44,6 +58,32 @@ export class SecretFinder {
       return values.map((value) => ({ value, what: 'a private key' }));
     });
   }
+}
+
+/** A text may have been shortened in the middle of a secret. */
+function maskShortened(text: string, value: string): string {
+  const start = text.lastIndexOf(value.slice(0, SHORTEST_PART));
+  const end = text.indexOf('…', start);
+  return start >= 0 && end >= 0 && value.startsWith(text.slice(start, end))
+    ? maskShortened(text.slice(0, start), value) + MASK + text.slice(end)
+    : text;
+}
+
+/** For the pieces of one text, in their order. */
+export function streamMask(): (text: string) => string {
+  const finder = new SecretFinder();
+  return (text) => finder.mask(text);
+}
+
+// They name things in git or on disk. A variable such as CACHE_KEY may well hold a commit's ID.
+const NAMES = /^(?:type|time|run|id|prds?|key|story|branch|base|commit|from|to|ref|log|about)$/;
+
+/** The JSON of an event, with each of its texts masked. */
+export function maskedJson(event: object): string {
+  const mask = streamMask();
+  return JSON.stringify(event, (key, value: unknown) =>
+    typeof value === 'string' && !NAMES.test(key) ? mask(value) : value,
+  );
 }
 
 export function maskSecrets(text: string): string {

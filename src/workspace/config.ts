@@ -8,7 +8,7 @@ import { withShortListsInline } from '../prd/json/edit';
 import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
-import { type Config, configSchema, sandboxLists } from './configSchema';
+import { type Config, configSchema, sandboxOptions } from './configSchema';
 import { readText, relativePath, writeText } from './files';
 import type { Project } from './project';
 
@@ -86,7 +86,7 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
 
 function keysAt(path: string): string[] {
   const { rules, reviewer, worktree } = configSchema.shape;
-  if (path === 'sandbox') return Object.keys(sandboxLists.shape);
+  if (path === 'sandbox') return Object.keys(sandboxOptions.shape);
   const nested = Object.entries({ rules, reviewer, worktree, fallback: reviewer }).find(
     ([name]) => name === path.split('.')[0],
   )?.[1];

@@ -24,7 +24,11 @@ function keysFor<Name extends OptionName>(
 
 const agentChoice = keysFor('agent', 'agentCommand', 'acpCommand', 'model');
 
-export const sandboxLists = z.strictObject({
+export const sandboxOptions = z.strictObject({
+  mode: z
+    .literal('files')
+    .optional()
+    .describe('"files" leaves the network open. Without it, the full sandbox is on.'),
   write: z.array(text).default([]).describe('More files and folders that the sandbox allows writing to.'),
   read: z.array(text).default([]).describe('Credentials that the sandbox allows reading, such as ~/.aws.'),
   hosts: z
@@ -79,9 +83,11 @@ export const configSchema = z.strictObject({
       'Agents that take over at a usage limit, an outage or a refused login, and for the last attempt.',
     ),
   sandbox: z
-    .union([z.boolean(), sandboxLists])
-    .default(false)
-    .describe('Whether agents, checks and hooks run in the sandbox. An object allows more paths and hosts.'),
+    .union([z.boolean(), z.literal('files'), sandboxOptions])
+    .optional()
+    .describe(
+      'What is confined: with "files" (the default) writes and credentials, with true the network and hooks too, with false nothing. An object allows more paths and hosts.',
+    ),
   worktree: z
     .strictObject({
       copy: z.array(text).default([]).describe('Ignored files and folders to copy into each worktree.'),
@@ -122,7 +128,8 @@ export const configSchema = z.strictObject({
 });
 
 export type Config = z.output<typeof configSchema>;
-export type SandboxLists = z.output<typeof sandboxLists>;
+export type SandboxLists = Omit<z.output<typeof sandboxOptions>, 'mode'>;
+export type SandboxMode = 'off' | 'files' | 'full';
 export type AgentName = (typeof AGENT_NAMES)[number];
 /** Only the user can give `agentArgs`. No file in the repository may. */
 export type AgentChoice = Pick<Config, 'agent' | 'agentCommand' | 'acpCommand' | 'model'> & {

@@ -51,7 +51,7 @@ export const RUN_OPTIONS = {
   sandbox: {
     schema: z.boolean(),
     flag: '--sandbox',
-    about: 'Confine the agent, the checks and the hooks.',
+    about: 'Use the full sandbox, which confines the network and the hooks too.',
     isRepeated: true,
   },
   permissions: {

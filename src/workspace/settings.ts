@@ -1,4 +1,4 @@
-import type { SandboxLists } from './configSchema';
+import type { SandboxLists, SandboxMode } from './configSchema';
 import type { Project } from './project';
 import { readConfig } from './config';
 import { sandboxChoice } from './userState';
@@ -10,7 +10,9 @@ import type { Overrides } from './runOptions';
 
 export interface Settings extends Omit<Config, 'sandbox'>, AgentChoice, ListChoices {
   permissions: 'workspace' | 'full';
-  sandbox: boolean;
+  sandbox: SandboxMode;
+  /** Neither the user nor the config has asked for it. */
+  isSandboxDefault: boolean;
   /** What the config wants the sandbox to allow. */
   sandboxLists: SandboxLists;
   /** The user has turned the sandbox on, so a file in the repository may widen it only with their consent. */
@@ -72,13 +74,29 @@ export function resolveSettings(
   overrides: Overrides,
   config = readConfig(project),
 ): Settings {
-  const isSandboxUsers = overrides.sandbox ?? sandboxChoice(project) ?? false;
-  const base: Settings = {
-    ...config,
-    permissions: 'workspace',
-    sandbox: isSandboxUsers || config.sandbox !== false,
-    sandboxLists: typeof config.sandbox === 'object' ? config.sandbox : NOTHING_MORE,
-    isSandboxUsers,
+  const base = { ...config, permissions: 'workspace' as const, sandbox: undefined };
+  return {
+    ...withOverrides(base, withEnvironment(overrides)),
+    ...sandboxSettings(project, overrides, config),
   };
-  return withOverrides(base, withEnvironment(overrides));
+}
+
+/** A flag counts alone. Otherwise the stricter of the user's stored answer and the config does. */
+function sandboxSettings(
+  project: Project,
+  { sandbox: flag }: Overrides,
+  { sandbox }: Config,
+): Pick<Settings, 'sandbox' | 'sandboxLists' | 'isSandboxDefault' | 'isSandboxUsers'> {
+  const modeOf = (value: boolean | 'files' | undefined): SandboxMode | undefined =>
+    typeof value === 'boolean' ? (value ? 'full' : 'off') : value;
+  const users = modeOf(flag) ?? sandboxChoice(project);
+  const configs = modeOf(typeof sandbox === 'object' ? (sandbox.mode ?? true) : sandbox);
+  const asked = flag === undefined ? [users, configs] : [users];
+  const mode = (['full', 'files', 'off'] as const).find((each) => asked.includes(each));
+  return {
+    sandbox: mode ?? 'files',
+    isSandboxDefault: mode === undefined,
+    sandboxLists: typeof sandbox === 'object' ? sandbox : NOTHING_MORE,
+    isSandboxUsers: users !== undefined && users !== 'off',
+  };
 }

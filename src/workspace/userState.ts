@@ -3,12 +3,25 @@ import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { unlessSystemError } from '../base/errors';
-import { readText, writeState } from './files';
+import { readText, realPath, writeState } from './files';
 import type { Project } from './project';
+import { rmSync } from 'node:fs';
+import type { SandboxMode } from './configSchema';
 
 export function userStateDir(): string {
   const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
   return join(XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), '.local/state'), 'ralph');
+}
+
+/** Holds the commands that have a key in them, for a run that is resumed. */
+export function secretsDir(): string {
+  return join(userStateDir(), 'secrets');
+}
+
+/** Holds Ralph's worktrees. */
+export function userCacheDir(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  return realPath(join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'ralph'));
 }
 
 export function hashOf(text: string): string {
@@ -19,12 +32,14 @@ function choicePath({ root }: Pick<Project, 'root'>): string {
   return join(userStateDir(), 'sandbox', hashOf(root));
 }
 
-/** Undefined until the user has been asked. */
-export function sandboxChoice(project: Pick<Project, 'root'>): boolean | undefined {
+/** Undefined until the user has chosen. */
+export function sandboxChoice(project: Pick<Project, 'root'>): SandboxMode | undefined {
   const text = unlessSystemError(() => readText(choicePath(project)));
-  return text === undefined ? undefined : text !== 'off';
+  return text === undefined || text === 'off' ? text : 'full';
 }
 
-export function saveSandboxChoice(project: Pick<Project, 'root'>, isOn: boolean): void {
-  writeState(choicePath(project), isOn ? 'on' : 'off');
+/** Without a mode, the default counts again. */
+export function saveSandboxChoice(project: Pick<Project, 'root'>, mode: SandboxMode | undefined): void {
+  if (mode) writeState(choicePath(project), mode);
+  else rmSync(choicePath(project), { force: true });
 }

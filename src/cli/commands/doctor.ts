@@ -1,7 +1,6 @@
 import { ADAPTERS, findProgram } from '../../agents/choose';
 import { paint } from '../../base/terminalText';
 import { openProject } from '../../engine';
-import { sandboxObstacle } from '../../sandbox/obstacle';
 import { findPrds, hasPendingStories, obviousPrd } from '../../workspace/discover';
 import { withoutTwins } from '../../workspace/twins';
 import { namedPrds, noPrdMessage } from '../choosePrd';
@@ -22,7 +21,8 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
     agent,
     checks,
     errors,
-    isSandboxed,
+    sandbox,
+    confinement,
     warnings = [],
   } = await ralph.preview({ prds, overrides: overridesOf(flags) });
   const problems = [...(prds.length === 0 ? [noPrdMessage()] : []), ...errors.map(withHints)];
@@ -34,7 +34,8 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
       agent: agent?.name ?? null,
       installed,
       checks,
-      sandbox: isSandboxed,
+      sandbox: sandbox !== 'off',
+      confinement,
       warnings,
       problems,
     });
@@ -43,7 +44,7 @@ export async function doctor(paths: string[], flags: RunFlags): Promise<number> 
     if (agent) print(`Agent: ${agent.adapter ? `${agent.label} (${agent.program})` : agent.command}`);
     print(`Installed agents: ${installed.join(', ') || 'none'}`);
     print(`Checks: ${checks.join(', ') || 'none found, so stories would be marked "unchecked"'}`);
-    print(`Sandbox: ${isSandboxed ? 'on' : `off. ${sandboxObstacle() ?? '--sandbox turns it on.'}`}`);
+    print(`Sandbox: ${confinement}`);
     for (const warning of warnings) print(`${paint('yellow', '!')} ${warning}`);
     for (const problem of problems) print(`${paint('red', '✗')} ${problem}`);
     if (problems.length === 0) print(`${paint('green', '✓')} Ready to run.`);

@@ -34,9 +34,13 @@ interface CommitFacts {
   agent?: string;
 }
 
+function clean(text: string): string {
+  return oneLine(plainText(maskSecrets(text)));
+}
+
 /** No word of it may act as a trailer, close an issue, skip CI or mention somebody. */
 function paragraphOf(text: string): string {
-  return withoutClosingWords(shorten(oneLine(plainText(maskSecrets(text))), 700))
+  return withoutClosingWords(shorten(clean(text), 700))
     .replace(/\b(ralph-\w+|[\w-]+-by|breaking[ -]change|skip-checks):|\b(this reverts)(?= commit)/gi, '$1$2,')
     .replace(/\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]/gi, '($1)')
     .replace(/(?<![\w`])@[\w/-]+/g, '`$&`')
@@ -49,7 +53,6 @@ export function messagesFor(
   session: RepoSession,
   { story, subject, body: paragraphs = [], feedback, proof, agent }: CommitFacts,
 ): string[] {
-  const clean = (text: string): string => oneLine(plainText(text));
   const type = subject?.type ?? COMMIT_TYPES.get(story.type ?? '') ?? 'feat';
   const title = shorten(clean(subject?.title ?? story.title) || 'untitled', 72);
   const ids = storiesOfBatch(story).map(({ id }) => clean(id));

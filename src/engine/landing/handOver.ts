@@ -1,7 +1,7 @@
 import { listed } from '../../base/text';
-import { operationInProgress } from '../../git/checkout';
 import { git, unlessRefused } from '../../git/git';
 import { headOf, isAncestor } from '../../git/history';
+import { operationInProgress } from '../../git/operations';
 import { readStatus, uncommittedPaths } from '../../git/status';
 import type { Repository } from '../session/session';
 import { notice } from '../store/journal';
@@ -17,7 +17,7 @@ export async function handOverPrd(session: Repository, prdFiles: PrdFiles, targe
     project: { root },
     checkout,
   } = session;
-  if ((await target.isCheckedOut()) || operationInProgress(checkout)) return;
+  if ((await target.isCheckedOut()) || (await operationInProgress(checkout))) return;
   const range = { from: await headOf(root), to: await target.tip() };
   const uncommitted = uncommittedPaths(await readStatus(root));
   const files = (await prdFiles.changedIn(range)).filter(({ path }) => uncommitted.includes(path));

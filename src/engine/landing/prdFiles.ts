@@ -1,6 +1,5 @@
 /** The PRD and its progress file, which both the user and Ralph write. The user's text always wins, and gains the ticks. */
 import { dirname, join, posix, resolve } from 'node:path';
-import { operationInProgress } from '../../git/checkout';
 import { fileAt, mergeBases, type Range } from '../../git/history';
 import { mergeTexts } from '../../git/merge';
 import { pathMatcher } from '../../git/paths';
@@ -17,6 +16,7 @@ import { featureOf } from '../protocol/storyKey';
 import { type ManagedPaths, prdOf, recordPaths, worklogPath } from '../session/managedPaths';
 import type { Repository } from '../session/session';
 import type { Target } from './target';
+import { operationInProgress } from '../../git/operations';
 
 /** One of the two files, after a story. */
 export interface OwnFile {
@@ -157,7 +157,7 @@ export class PrdFiles {
       (await fileAt(root, revision, path)) ??
       (formerPath === path ? undefined : fileAt(root, revision, formerPath));
     const theirs = await prdAt(tip);
-    if (!mine || operationInProgress(checkout))
+    if (!mine || (await operationInProgress(checkout)))
       return theirs ?? this.last ?? readPrdBytes(resolve(root, path));
     if (!theirs) return mine;
     const [common] = await mergeBases(root, 'HEAD', tip);

@@ -20,6 +20,8 @@ import type { Evidence, StoryRef } from '../protocol/values';
 import { isOmp, prdOf, worklogPath } from '../session/managedPaths';
 import type { Candidate } from './candidate';
 import { type OwnFile, type PrdFiles, rewritten } from './prdFiles';
+import { maskSecrets } from '../../secrets/secrets';
+import { assertHoldsNoSecret } from '../session/committedSecrets';
 
 const MOST_FILES = 12;
 
@@ -53,6 +55,8 @@ export async function storyRecords(
 ): Promise<OwnFile[]> {
   const { prd, kind, story, candidate } = verified;
   const { paths } = prdFiles;
+  if (prdFiles.isCommitted(paths.prd))
+    await assertHoldsNoSecret(root, candidate.parent, paths.prd, prdBytes.toString());
   const ticks = !story.done && (kind === 'done' || kind === 'approved');
   const rewrite = (
     path: string,
@@ -128,7 +132,7 @@ export function writeFailureNote(prdFiles: PrdFiles, story: Story, note: string)
   ifPossible(() =>
     prdFiles.update((prd) => {
       const current = findAgain(story, prd);
-      return applyEdits(prd.text, current ? noteEdits(prd, current, note) : []);
+      return applyEdits(prd.text, current ? noteEdits(prd, current, maskSecrets(note)) : []);
     }),
   );
 }
@@ -165,7 +169,11 @@ function entryOf(verified: VerifiedStory): ProgressEntry {
   const heading = `${today()} - ${storiesOfBatch(story)
     .map(({ id }) => id)
     .join(', ')}${story.done ? ' refined' : ''}: ${story.title}`;
-  return { heading, body: body.filter(Boolean).join('\n'), patterns: verdict.patterns };
+  return {
+    heading: maskSecrets(heading),
+    body: maskSecrets(body.filter(Boolean).join('\n')),
+    patterns: verdict.patterns,
+  };
 }
 
 /** `prd` is the file as it is now, which the user may have edited since the story began. */
@@ -190,5 +198,8 @@ function proofOf(verified: VerifiedStory): Proof {
     ...reviewLines(verified),
   ];
   const unchecked = `Unchecked: no check ran. Changed ${filesOf(verified) || 'nothing'}`;
-  return { at: new Date().toISOString(), evidence: evidence.length > 0 ? evidence : [unchecked] };
+  return {
+    at: new Date().toISOString(),
+    evidence: (evidence.length > 0 ? evidence : [unchecked]).map(maskSecrets),
+  };
 }

@@ -17,5 +17,5 @@ export { signalRun, waitForEnd } from './steer';
 export { changedFiles, streamStoryPatch } from './storyChanges';
 export { attemptText, nextPrompt } from './storyTexts';
 
-export { trySandbox } from './trySandbox';
 export { startInBackground } from './background';
+export { learnSecrets } from '../../git/secretFiles';

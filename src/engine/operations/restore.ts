@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { RalphError } from '../../base/errors';
 import { count, listed } from '../../base/text';
-import { assertNoOperation } from '../../git/checkout';
 import { headOf } from '../../git/history';
 import { statOf } from '../../git/workingFiles';
 import { writeBytes } from '../../workspace/files';
@@ -14,6 +13,7 @@ import type { ProjectContext } from '../store/journal';
 import { findStory, type ProjectStory, type StoryName } from './findStory';
 import { pathsOf } from './storyChanges';
 import { type OperationSession, withSession } from './withSession';
+import { assertNoOperation } from '../../git/operations';
 
 /** Puts a kept attempt into the user's files, uncommitted. The next run takes it from there, with their changes to it. */
 export function restoreStory(context: ProjectContext, name: StoryName, signal: AbortSignal): Promise<string> {
@@ -28,7 +28,7 @@ async function restoreAttempt(session: OperationSession, found: ProjectStory): P
   const { story, ref, record } = found.view;
   const kept = record?.kept;
   if (!kept || workState(found.view) === 'done') throw new RalphError(`${story.id} has no kept attempt.`);
-  assertNoOperation(session.checkout);
+  await assertNoOperation(session.checkout);
 
   const paths = await pathsOf(found);
   const files = new UncommittedFiles(session, paths, undefined);

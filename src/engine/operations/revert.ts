@@ -3,8 +3,8 @@ import { RalphError } from '../../base/errors';
 import { listed } from '../../base/text';
 import { today } from '../../base/time';
 import { currentBranch } from '../../git/branches';
-import { assertNoOperation } from '../../git/checkout';
 import { fileAt, type Range } from '../../git/history';
+import { assertNoOperation } from '../../git/operations';
 import { findAgain } from '../../prd/ids';
 import { type Criterion, type Prd, storiesOfBatch, type Story } from '../../prd/model';
 import { statusOf } from '../../prd/vocabulary';
@@ -171,7 +171,7 @@ function wasCommitted({ view }: ProjectStory): boolean {
 
 async function revertible(session: RepoSession, target: ProjectStory): Promise<Range[]> {
   const { story, state, record, doneOn } = target.view;
-  assertNoOperation(session.checkout);
+  await assertNoOperation(session.checkout);
   if (target.view.isLost)
     throw new RalphError(
       `The work on ${story.id} is no longer on this branch, so there is nothing to revert.`,

@@ -154,12 +154,12 @@ export async function requestToResume(
       'The last run did not record its agent command. Start a new run, which continues from its work.',
       { code: 'no-run' },
     );
-  await confirmRecorded({ journal, client }, overrides);
+  const confirmed = await confirmRecorded({ journal, client }, overrides);
   // A story that failed is tried again, whether the run was started for it or took it from the queue.
   for (const { prd, story, key, overrides: own } of last.queued)
     if (journal.state.recordOf({ prd, key })?.state === 'failed')
       journal.append({ type: 'storyQueued', prd, story, key, overrides: own });
-  return { ...recorded, overrides, isResumed: true };
+  return { ...recorded, overrides: confirmed, isResumed: true };
 }
 
 function requestOf({ root }: Project, start: EventOf<'runStarted'>): RunRequest {
@@ -210,8 +210,8 @@ export async function thenQueued(
 
 function runRecorded(context: ProjectContext, client: RunClient, request: RunRequest): Promise<RunResult> {
   return orRefusal(client, async () => {
-    await confirmRecorded({ ...context, client }, request.overrides);
-    return runBuild({ ...context, client, request: { ...request, isResumed: true } });
+    const overrides = await confirmRecorded({ ...context, client }, request.overrides);
+    return runBuild({ ...context, client, request: { ...request, overrides, isResumed: true } });
   });
 }
 

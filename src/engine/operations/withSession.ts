@@ -4,7 +4,7 @@ import type { Overrides } from '../../workspace/runOptions';
 import { resolveSettings } from '../../workspace/settings';
 import { deleteWorkRefs } from '../landing/settle';
 import { recoverFromCrash } from '../run/start/recover';
-import { confineIfAsked } from '../run/start/sandbox';
+import { confine } from '../run/start/sandbox';
 import { Crowd } from '../session/crowd';
 import type { RepoSession } from '../session/session';
 import { supervised } from '../session/supervised';
@@ -46,7 +46,7 @@ export function withSession<T>(
         signal,
         crowd: new Crowd(),
       };
-      await confineIfAsked(session);
+      await confine(session, true);
       // A checkout is lent only while it is clean.
       const isLent = lendsCheckout(settings) && uncommittedPaths(await readStatus(project.root)).length === 0;
       return work({ ...session, worktrees: new Worktrees(session, isLent) }).finally(() =>

@@ -40,6 +40,8 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
   const explain = (message: string, problems: readonly Problem[] = []): string =>
     [message, ...hints(problems)].join('\n');
   switch (event.type) {
+    case 'runStarted':
+      return event.confinement && paint('dim', event.confinement);
     case 'workstreamStarted':
       return paint(
         'dim',
@@ -47,7 +49,6 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
           event.prd,
           event.branch && `branch: ${event.branch}`,
           state.run?.start.agent && `agent: ${state.run.start.agent}`,
-          event.isSandboxed && 'in the sandbox',
           `checks: ${event.checks.join(', ') || 'none'}`,
         ]),
       );
@@ -165,7 +166,6 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
     case 'questionAsked':
     case 'questionAnswered':
     case 'questionClosed':
-    case 'runStarted':
     case 'progress':
     case 'stepEnded':
     case 'usage':

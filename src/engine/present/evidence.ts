@@ -129,10 +129,3 @@ export function checkText({ command, outcome, tests, flaky }: CheckResult): stri
 
 export const PROOF_REQUIRED =
   'a story is ticked only when a test fails without its change and passes with it, or when a second agent approves it.';
-
-export function sandboxOffer(checksPass: boolean): string {
-  const warning = checksPass
-    ? ''
-    : " This project's checks have not passed in it, so it may need a setting first.";
-  return `In the sandbox, the agent and the checks can write only in this project, cannot read your keys, and reach only the agent's vendor and your package registries.${warning}`;
-}

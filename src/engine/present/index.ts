@@ -27,5 +27,3 @@ export {
   type StoryView,
   storyViews,
 } from './stories';
-
-export { sandboxOffer } from './evidence';

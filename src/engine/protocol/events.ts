@@ -81,6 +81,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     prds: texts,
     /** Absent where the run only lands an approved story. */
     agent: z.optional(text),
+    /** What is confined, in one line. */
+    confinement: z.optional(text),
     /** The choices that a later `approve` or `merge` has to repeat. */
     settings: z.catch(overridesSchema, {}),
     /** The rest of the request, for Resume. Older journals lack it. */
@@ -93,7 +95,6 @@ export const entrySchema = z.discriminatedUnion('type', [
     branch: z.optional(text),
     base: text,
     isDetached: z.boolean(),
-    isSandboxed: z.optional(z.boolean()),
     checks: texts,
   }),
   event('progress', { prd: text, done: z.number(), total: z.number() }),

@@ -49,7 +49,9 @@ export interface PrdPlan {
 export interface RunPreview {
   agent?: Agent;
   permissions: Settings['permissions'];
-  isSandboxed: boolean;
+  sandbox: Settings['sandbox'];
+  /** What would be confined, in one line. */
+  confinement: string;
   plans: PrdPlan[];
   checks: string[];
   errors: RalphError[];

@@ -1,4 +1,5 @@
 import { addUsage, type Usage } from '../../agents/adapter';
+import { hasProblem } from '../../base/errors';
 import type { EventOf, JournalEntry } from './events';
 
 export interface RunRecord {
@@ -70,4 +71,9 @@ export function applyToRun(run: RunRecord, event: JournalEntry): void {
       run.end = event;
       run.running.clear();
   }
+}
+
+/** Why the run went on without the default sandbox, if it did. */
+export function droppedSandbox({ notices }: RunRecord): string | undefined {
+  return notices.find((each) => hasProblem(each, 'sandbox-dropped'))?.message;
 }

@@ -12,7 +12,6 @@ import {
 } from '../../github/pullRequest';
 import { type GitHubRepository, mayWrite } from '../../github/repository';
 import { ErrorLines } from '../../process/errorLines';
-import { maskSecrets } from '../../secrets/secrets';
 
 /** Which comments and failed checks of a pull request still need an answer. The pull request itself is the record. */
 export const MOST_ROUNDS = 5;
@@ -195,11 +194,7 @@ export async function checksFeedback(
     );
     const errors = new ErrorLines(LONGEST_LOG);
     errors.add(output);
-    if (output)
-      parts.push(
-        `From ${oneLine(name)}:`,
-        fenced(maskSecrets(errors.text || lastBytes(output, LONGEST_LOG))),
-      );
+    if (output) parts.push(`From ${oneLine(name)}:`, fenced(errors.text || lastBytes(output, LONGEST_LOG)));
   }
   return { id: checksId(pull), note: parts.join('\n\n') };
 }

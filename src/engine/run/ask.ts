@@ -7,7 +7,7 @@ import { type Question, unanswered } from '../protocol/questions';
 import type { RunClient } from '../protocol/requests';
 import type { RunOutcome } from '../protocol/values';
 import type { Journal } from '../store/journal';
-import { commandsIn, rememberCommands, unconfirmed } from '../store/knownCommands';
+import { commandsIn, rememberCommands, unconfirmed, withSecrets } from '../store/knownCommands';
 
 const POLL_MS = 50;
 
@@ -71,7 +71,8 @@ export async function requireChoice<ChoiceId extends string>(
 }
 
 /** Returns overrides that were read back from the journal, once their commands are known to be the user's. */
-export async function confirmRecorded(asker: Asker, overrides: Overrides = {}): Promise<Overrides> {
+export async function confirmRecorded(asker: Asker, recorded: Overrides = {}): Promise<Overrides> {
+  const overrides = withSecrets(asker.journal, recorded);
   const details = unconfirmed(asker.journal, commandsIn(overrides));
   if (details.length === 0) return overrides;
   await requireChoice(asker, {

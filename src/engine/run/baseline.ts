@@ -1,12 +1,14 @@
 /** The checks run once before any story, so that an agent is never blamed for what was broken already. */
 import { hasProblem } from '../../base/errors';
 import { pathMatcher } from '../../git/paths';
+import { isFailed } from '../../testRunners/results';
 import { isLockfile } from '../../workspace/lockfiles';
 import { RunEnd } from '../protocol/outcome';
 import { cannotStartError, programNotFound } from '../session/programNotFound';
 import { notice } from '../store/journal';
 import { inStep } from '../store/step';
 import type { CheckRun } from '../verify/checks';
+import { hasFailed, testsOf } from '../verify/runCheck';
 import { runGitHook } from '../worktrees/gitHooks';
 import { reportSetUpFailure } from '../worktrees/setUp';
 import type { Worktree } from '../worktrees/worktree';
@@ -14,6 +16,7 @@ import type { PrdRun, Run } from './context';
 import { askAboutFirstChecks } from './firstFailure';
 import { checkPlaceFor } from './references';
 import { hooksThatCannotStart } from './start/missingPrograms';
+import { orWithoutSandbox } from './start/sandbox';
 
 type TipRun = CheckRun & { log: string; worktree: Worktree };
 
@@ -32,7 +35,17 @@ export function runChecksOnTip(
     const [tip, place] = await Promise.all([target.tip(), checkPlaceFor(prdRun, slot)]);
     return inStep(run, name, step, async (log) => {
       reportSetUpFailure(run, await place.checkOut(tip, { log }));
-      const result = await checks.run(run, place.worktree, log, { commands });
+      const result = await orWithoutSandbox(
+        run,
+        log,
+        'The checks pass',
+        () => checks.run(run, place.worktree, log, { commands }),
+        ({ suite }) => {
+          const failed = [...suite.values()].filter(hasFailed);
+          const faults = failed.length + testsOf(suite).filter(isFailed).length;
+          return { faults, refusals: failed.flatMap(({ refusals = [] }) => refusals) };
+        },
+      );
       checks.history.note(tip, result.suite);
       const { unstaged } = await place.worktree.files.status();
       const isLocal = pathMatcher([...place.worktree.localPaths, ...place.worktree.givenPaths]);

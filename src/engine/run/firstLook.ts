@@ -9,6 +9,7 @@ import { meansToLook, replayVisits, START_PAGE } from '../verify/visits/replay';
 import { reportSetUpFailure } from '../worktrees/setUp';
 import type { PrdRun, Run } from './context';
 import { checkPlaceFor } from './references';
+import { orWithoutSandbox } from './start/sandbox';
 
 /** Before any agent is paid, Ralph makes sure that it can look at the page, or says that it cannot. */
 function wantingLook(stories: readonly Story[]): string[] {
@@ -42,7 +43,13 @@ export async function assertAppStarts(prdRun: PrdRun, stories: readonly Story[])
       reportSetUpFailure(run, await place.checkOut(await target.tip(), { log }));
       const warning = lookWarning(run, place.worktree, stories);
       if (warning) notice(run, warning);
-      const replay = await replayVisits(run, place.worktree, [{ name: START_PAGE }]);
+      const replay = await orWithoutSandbox(
+        run,
+        log,
+        'The app and the browser start',
+        () => replayVisits(run, place.worktree, [{ name: START_PAGE }]),
+        (each) => ({ faults: each?.trouble ? 1 : 0 }),
+      );
       if (replay && !replay.trouble) log.line('✓ It answers');
       return replay?.trouble;
     });

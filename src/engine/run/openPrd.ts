@@ -110,7 +110,6 @@ export async function announcePrd(prdRun: PrdRun<Run>): Promise<Prd> {
     branch: target.branch,
     base: await target.tip(),
     isDetached: !(await target.isCheckedOut()),
-    isSandboxed: run.settings.sandbox || undefined,
     checks: checks.commands(run.project),
   });
   reportProgress(prdRun, prd);

@@ -20,7 +20,7 @@ import { RunControl } from './control';
 import { runFinishHook } from './hooks';
 import { isBatch } from './start/plan';
 import type { Prepared, Start } from './start/prepare';
-import { confineIfAsked } from './start/sandbox';
+import { confine, sandboxWarnings } from './start/sandbox';
 import { summarize } from './summary';
 
 /** Records a run's start and end around `work`, which returns an ending for each PRD. The caller holds the lock. */
@@ -50,9 +50,10 @@ export async function recordRun(
     };
     const worktrees = new Worktrees(session, lendsCheckout(settings) && !isBatch(request));
     const run: Run = { ...session, request, templates, allPrds, client, control, worktrees };
-    const warnings = await confineIfAsked(run, client);
-    const prds = announceRun(run);
-    for (const warning of warnings) notice(run, warning);
+    const { line, isDropped } = await confine(run, !agent || request.sync !== undefined, client);
+    const prds = announceRun(run, isDropped ? undefined : line);
+    if (isDropped) notice(run, line, { code: 'sandbox-dropped' });
+    for (const warning of sandboxWarnings(run, settings)) notice(run, warning);
     const tellOfEnd = callForAttention(run);
     if (agent) letSleep = keepAwake();
     const endings = await work(run).catch((error: unknown) => {
@@ -90,7 +91,10 @@ async function cleanUp({ worktrees, journal }: Run): Promise<void> {
 }
 
 /** Returns the names of the run's PRDs. */
-function announceRun({ id, project, journal, agent, request }: Run): string[] {
+function announceRun(
+  { id, project, journal, agent, request }: Run,
+  confinement: string | undefined,
+): string[] {
   const { story, onOwnBranches, startsAfresh, isBackground, sync, opensPullRequest } = request;
   // A story keeps its own refinement.
   const refinement = story === undefined ? request.refinement : undefined;
@@ -103,6 +107,7 @@ function announceRun({ id, project, journal, agent, request }: Run): string[] {
     run: id,
     prds,
     agent: agent?.name,
+    confinement,
     settings: repeatedOverrides(overrides),
     request: {
       story,

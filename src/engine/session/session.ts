@@ -37,6 +37,8 @@ export interface LoggedResult {
   output: string;
   /** All of a short output. Of a long one, the lines that name errors, and its end. */
   excerpt: string;
+  /** What the sandbox has refused it, each with its remedy. */
+  refusals?: string[];
 }
 
 const ROOM = { errors: 3400, end: 1200 };
@@ -64,7 +66,7 @@ export async function runLogged(
     log.write(text);
     masked.write(text);
   };
-  const { exitCode, endedBy } = await runCommand({
+  const { exitCode, endedBy, refusals } = await runCommand({
     supervisor: session.supervisor,
     signal: session.signal,
     onOutput: (text, stream) => record(stream === 'stdout' && filterStdout ? filterStdout(text) : text),
@@ -81,7 +83,7 @@ export async function runLogged(
     isShort || !errors.text
       ? lastBytes(output, ROOM.errors + ROOM.end)
       : `${errors.text}\n\n${lastBytes(output, ROOM.end)}`;
-  return { exitCode, output, excerpt, timedOut: endedBy === 'timeout' };
+  return { exitCode, output, excerpt, refusals, timedOut: endedBy === 'timeout' };
 }
 
 /** Where commands run: a checkout, and the project's folder in it. */

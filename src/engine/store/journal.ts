@@ -11,6 +11,7 @@ import { JOURNAL_VERSION, type JournalEntry, parseEntries, type RunEvent } from 
 import { type AskedQuestion, JournalState, type JournalView, type Place } from '../protocol/state';
 import { CHECKPOINT_EVERY, readCheckpoint, writeCheckpoint } from './checkpoint';
 import { acquireLock, type LockOwner, lockOwnerOf, type LockPurpose } from './lock';
+import { maskedJson } from '../../secrets/secrets';
 
 /**
  * One append-only file for each checkout. The run writes to it, and so does whoever steers the run, from any
@@ -109,12 +110,12 @@ export class Journal implements JournalView {
   append(event: RunEvent): void {
     const { type, ...fields } = event;
     const entry = { type, time: new Date().toISOString(), ...fields } as JournalEntry;
-    if (!this.isInRepository) return this.deliver(entry);
+    if (!this.isInRepository) return this.deliver(JSON.parse(maskedJson(entry)) as JournalEntry);
     this.sync();
     mkdirSync(this.dir, { recursive: true });
     // A crash can cut the last line short. It must not swallow this one.
     const lead = this.read.offset < this.read.size ? '\n' : '';
-    appendFileSync(this.path, `${lead}${JSON.stringify(entry)}\n`);
+    appendFileSync(this.path, `${lead}${maskedJson(entry)}\n`);
     this.sync();
   }
 

@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { unlessSystemError } from '../../base/errors';
 import { readText, writeState } from '../../workspace/files';
 import type { Overrides } from '../../workspace/runOptions';
-import { hashOf, userStateDir } from '../../workspace/userState';
+import { hashOf, secretsDir, userStateDir } from '../../workspace/userState';
 import type { Journal } from './journal';
+import { maskSecrets } from '../../secrets/secrets';
 
 /** What these overrides would let Ralph run, a line for each. */
 export function commandsIn({
@@ -44,9 +45,27 @@ function knownHashes(journal: Journal): Set<string> {
 
 export function rememberCommands(journal: Journal, overrides: Overrides): void {
   remember(journal, commandsIn(overrides));
+  const { agentCommand = [], acpCommand = [], agentArgs = [], checks = [] } = overrides;
+  for (const text of [agentCommand, acpCommand, agentArgs, checks].flat()) {
+    const masked = maskSecrets(text);
+    if (masked !== text) unlessSystemError(() => writeState(unmaskedPath(journal, masked), text, 0o600));
+  }
 }
 
-/** Only a hash is noted, since a command may hold a key. */
+function unmaskedPath({ dir }: Journal, masked: string): string {
+  return join(secretsDir(), hashOf(`${dir}\n${masked}`));
+}
+
+/** The journal has each command with its keys masked. This puts them back. */
+export function withSecrets(journal: Journal, overrides: Overrides): Overrides {
+  const unmask = (_: string, value: unknown): unknown =>
+    (typeof value === 'string' &&
+      journal.isInRepository &&
+      unlessSystemError(() => readText(unmaskedPath(journal, value)))) ||
+    value;
+  return JSON.parse(JSON.stringify(overrides), unmask) as Overrides;
+}
+
 export function remember(journal: Journal, lines: readonly string[]): void {
   const hashes = new Set([...knownHashes(journal), ...lines.map(hashOf)]);
   // Where the home folder is read-only, the user is asked later instead.

@@ -3,8 +3,9 @@ import type { AgentResult } from '../../agents/call';
 import { listed } from '../../base/text';
 import { isWorthKeeping } from '../landing/keep';
 import { failed, type Gate, needsReview, type Reviewer } from './gates';
+import { withRefusals } from './refused';
 
-export function agentSucceeded({ error, finalText }: AgentResult): Gate {
+export function agentSucceeded({ error, finalText, refusals }: AgentResult): Gate {
   return ({ story, verdict }) => {
     if (error?.class === 'context') {
       const reason = `The story does not fit in the model's context (${error.message}). Split it.`;
@@ -21,11 +22,12 @@ export function agentSucceeded({ error, finalText }: AgentResult): Gate {
         objection: failed(`The agent failed. ${error.message}`, verdict.summary || finalText.slice(-2000)),
       };
     if (verdict.says !== 'failure') return {};
+    const reason = `The agent reported FAILURE${verdict.reason ? `: ${verdict.reason}` : '.'}`;
     return {
-      objection: failed(
-        `The agent reported FAILURE${verdict.reason ? `: ${verdict.reason}` : '.'}`,
-        verdict.summary || undefined,
-      ),
+      objection: {
+        is: 'failed',
+        failure: withRefusals({ reason, detail: verdict.summary || undefined }, refusals),
+      },
     };
   };
 }

@@ -1,6 +1,5 @@
 import { joinParts, listed, oneLine, shorten } from '../../base/text';
 import type { Prd, Story } from '../../prd/model';
-import { maskSecrets } from '../../secrets/secrets';
 import { isFailed, nameOf } from '../../testRunners/results';
 import { detectChecks, ranNoTests } from '../../workspace/checks';
 import type { Settings } from '../../workspace/settings';
@@ -18,6 +17,7 @@ import {
   mayBeFlaky,
   type OldTests,
 } from './judgeCheck';
+import { withRefusals } from './refused';
 import { type CheckOutput, runCounted, runUncounted, type Suite } from './runCheck';
 import { TestHistory } from './tests/history';
 
@@ -133,10 +133,10 @@ export class CheckList {
         isExcused || check.exitCode === 0
           ? ` These tests did not fail before: ${listed(check.blamed.map(nameOf))}.`
           : '';
-      failure ??= {
-        reason: maskSecrets(`The check "${command}" ${how}.${which}`),
-        detail: failureDetail(check),
-      };
+      failure ??= withRefusals(
+        { reason: `The check "${command}" ${how}.${which}`, detail: failureDetail(check) },
+        check.refusals,
+      );
       if (story) break;
     }
     return { results, suite, failure };

@@ -18,6 +18,7 @@ import { scriptTexts, type Suite } from './runCheck';
 import { runTrial } from './tests/runTrial';
 import { isSelective } from './tests/selective';
 import { isManifest } from './tests/testSide';
+import { hasProblem } from '../../base/errors';
 
 // These compare the files with HEAD, so for them the story has to look uncommitted.
 const ONLY_UNCOMMITTED = /--(?:changed|onlyChanged|picked|uncommitted)\b|\bjest -o\b/;
@@ -70,7 +71,12 @@ export const checksPass: Gate = async (submission) => {
       };
   }
   const { results, failure, suite } = run;
-  if (failure) return { evidence: { checks: results }, objection: { is: 'failed', failure } };
+  // Once the sandbox allows what it has refused, an approval lands the work.
+  if (failure)
+    return {
+      evidence: { checks: results },
+      objection: { is: 'failed', failure, isReviewable: hasProblem(failure, 'sandbox-refused') },
+    };
   return {
     evidence: { checks: results },
     tests: storyTests(submission, before, suite),

@@ -1,11 +1,11 @@
 /** The gates on what a candidate holds: no secret, and no huge file. */
 import { StringDecoder } from 'node:string_decoder';
 import { listed } from '../../base/text';
-import { git, unlessRefused } from '../../git/git';
 import { type EntryChange, streamBlobs } from '../../git/trees';
-import { MaskedStream, maskSecrets, SecretFinder } from '../../secrets/secrets';
+import { MaskedStream, SecretFinder } from '../../secrets/secrets';
 import { type Gate, needsReview } from './gates';
 import type { StoryFiles } from './storyFiles';
+import { notCommitted } from '../session/committedSecrets';
 
 const LARGEST_MB = 50;
 
@@ -21,24 +21,9 @@ export const holdsNoHugeFile: Gate = ({ files }) => {
 
 export const holdsNoSecret: Gate = async ({ session: { project }, candidate, files }) => {
   const suspects = await secretsIn(project.root, files);
-  if (suspects.size === 0) return {};
-  const search = [
-    'grep',
-    '-h',
-    '--only-matching',
-    '--text',
-    '--fixed-strings',
-    '-f',
-    '-',
-    candidate.parent,
-    '--',
-  ];
-  const old = new Set(
-    (await unlessRefused(git(project.root, search, { input: [...suspects.keys()].join('\n') })))?.split('\n'),
-  );
-  const fresh = [...suspects].flatMap(([value, where]) => (old.has(value) ? [] : where));
+  const fresh = await notCommitted(project.root, candidate.parent, suspects);
   if (fresh.length === 0) return {};
-  const reason = maskSecrets(`The work contains a secret: ${listed([...new Set(fresh)])}.`);
+  const reason = `The work contains a secret: ${listed(fresh)}.`;
   const detail =
     'Ralph does not commit secrets. Remove it, and read it from the environment or from a file that git ignores.';
   return {

@@ -2,7 +2,6 @@
 import { firstBytes } from '../../agents/promptText';
 import { plainText } from '../../base/terminalText';
 import { count, oneLine, shorten } from '../../base/text';
-import { maskSecrets } from '../../secrets/secrets';
 import {
   isFailed,
   isPassed,
@@ -86,10 +85,8 @@ export function failureDetail({ blamed, excerpt }: JudgedCheck): string {
     room -= shown.length;
     return [headings[index], shown].filter(Boolean).join('\n');
   });
-  return maskSecrets(
-    firstBytes(
-      [`${count(blamed.length, 'test')} failed:`, ...entries].join('\n'),
-      ROOM.tests + ROOM.message / 2,
-    ),
+  return firstBytes(
+    [`${count(blamed.length, 'test')} failed:`, ...entries].join('\n'),
+    ROOM.tests + ROOM.message / 2,
   );
 }

@@ -31,7 +31,7 @@ export async function runUncounted(
   command: string,
 ): Promise<CheckOutput> {
   const options = { command: commandIn(session, place, command), cwd: place.folder, env: place.env };
-  return { ...(await runLogged(session, log, options)), tests: [] };
+  return { ...(await runLogged(session, log, { ...options, grants: { role: 'check' } })), tests: [] };
 }
 
 export async function runCounted(
@@ -56,7 +56,7 @@ export async function runCounted(
       cwd: folder,
       env: { ...env, ...counter.env },
       timeoutSeconds,
-      grants: { write: [counter.scratch] },
+      grants: { role: 'check', write: [counter.scratch] },
       filterStdout: (text) => counter.read(text),
     });
     const blamesCounting = result.output.includes(basename(counter.scratch));

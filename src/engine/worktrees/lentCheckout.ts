@@ -7,7 +7,6 @@ import { join, posix } from 'node:path';
 import * as z from 'zod/mini';
 import { tryParseJson } from '../../base/json';
 import { branchTip, currentBranch, freeBranch } from '../../git/branches';
-import { assertNoOperation } from '../../git/checkout';
 import { readGitConfig } from '../../git/config';
 import { git } from '../../git/git';
 import { commitTree, deleteRefs, headOf, isAncestor, keepUnder } from '../../git/history';
@@ -23,6 +22,7 @@ import { type Journal, notice } from '../store/journal';
 import { savedWorkName, workRefsOf } from '../store/savedWork';
 import { freePorts } from './ports';
 import { type CheckOutOptions, type Files, type Work, Worktree } from './worktree';
+import { assertNoOperation } from '../../git/operations';
 
 const text = z.string();
 
@@ -161,7 +161,7 @@ export class LentCheckout extends Worktree {
 
   private async borrow(given: Files): Promise<Loan> {
     const { root, files, session } = this;
-    assertNoOperation(session.checkout);
+    await assertNoOperation(session.checkout);
     copyIndex(join(this.gitDir, 'index'), files.index);
     const staged = await files.record([]);
     const [head, branch, { unstaged, ignored }] = await Promise.all([

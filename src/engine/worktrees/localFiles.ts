@@ -12,6 +12,7 @@ import { isInside, relativePath } from '../../workspace/files';
 import type { Project } from '../../workspace/project';
 import type { Settings } from '../../workspace/settings';
 import type { ProjectContext } from '../store/journal';
+import { learnSecretsIn } from '../../git/secretFiles';
 
 const ENV_FILES = String.raw`\.env(?:\..+)?|.+\.env|\.envrc|\.dev\.vars`;
 const AGENT_FILES = String.raw`(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md|\.cursorrules|\.mcp\.json|opencode\.jsonc?|copilot-instructions\.md`;
@@ -52,6 +53,7 @@ export async function readCheckoutFiles(
     ...status.ignored,
     ...status.unstaged.flatMap(({ path, kind }) => (kind === 'added' ? path : [])),
   ];
+  learnSecretsIn(root, untracked);
   const environments = untracked
     .map((path) => path.replace(/\/(?:pyvenv\.cfg)?$/, ''))
     .filter((path) => existsSync(join(root, path, 'pyvenv.cfg')));

@@ -1,24 +1,17 @@
 /** Where Ralph's worktrees are. An agent trusts a folder by its path, so each keeps its own from run to run. */
-import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { kebabCase } from '../../base/text';
 import type { Checkout } from '../../git/checkout';
 import { namesIn } from '../../git/workingFiles';
-import { realPath } from '../../workspace/files';
-import { hashOf } from '../../workspace/userState';
+import { hashOf, userCacheDir } from '../../workspace/userState';
 
 // Windows limits the length of a path.
 const LONGEST_NAME = 16;
 
-export function cacheFolder(): string {
-  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  return realPath(join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'ralph'));
-}
-
 /** The folder that holds the worktrees of one checkout. */
 export function worktreesFolder({ root }: Pick<Checkout, 'root'>): string {
   return join(
-    cacheFolder(),
+    userCacheDir(),
     `${kebabCase(basename(root)).slice(0, LONGEST_NAME) || 'project'}-${hashOf(root).slice(0, 8)}`,
   );
 }

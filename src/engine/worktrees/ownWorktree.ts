@@ -224,7 +224,10 @@ export class OwnWorktree extends Worktree {
         installs,
         copiedPackages,
       };
-      failure = await this.setUp.run({ ...context, commit, isAfresh: setsUpAfresh, log }, localPaths());
+      failure = await this.setUp.run(
+        { ...context, commit, isAfresh: setsUpAfresh, isFirst: !this.state.isWhole, log },
+        localPaths(),
+      );
     }
     if (!this.state.isWhole || !hasSameLocals()) this.save({ isWhole: true, localPaths: localPaths() });
 

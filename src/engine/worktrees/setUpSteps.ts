@@ -10,6 +10,8 @@ import { copyPackages, INSTALL_ENVIRONMENT, installedState, providePackages } fr
 import { relocatedEnvironment, type Relocation } from './relocate';
 import type { WorktreeState } from './state';
 import type { SetUpFailure, Worktree } from './worktree';
+import { git } from '../../git/git';
+import { headOf } from '../../git/history';
 
 export interface SetUpContext {
   session: RepoSession;
@@ -22,6 +24,8 @@ export interface SetUpContext {
   copiedPackages: readonly string[];
   commit: string;
   isAfresh: boolean;
+  /** The worktree is new. */
+  isFirst: boolean;
   log: AgentLog;
 }
 
@@ -122,7 +126,7 @@ function configStep(context: SetUpContext, commands: readonly string[]): Step {
 }
 
 async function runSetUpCommand(
-  { session, worktree, relocation, log }: SetUpContext,
+  { session, worktree, relocation, log, commit, isFirst }: SetUpContext,
   command: string,
   cwd: string,
   tell: (what: string) => void,
@@ -136,11 +140,24 @@ async function runSetUpCommand(
     RALPH_CHECKOUT: relocation.from,
   };
   const slow = setTimeout(() => log.line(`Still setting up the worktree: ${command}`), SLOW_MS);
-  const { exitCode, excerpt } = await runLogged(session, quiet, { command, cwd, env }).finally(() =>
+  const grants = (await isUsersOwn(session, commit, isFirst)) ? {} : ({ role: 'check' } as const);
+  const { exitCode, excerpt } = await runLogged(session, quiet, { command, cwd, env, grants }).finally(() =>
     clearTimeout(slow),
   );
   if (exitCode === 0) tell(command);
   return exitCode === 0 ? undefined : { command, output: excerpt };
+}
+
+/** Private packages need the user's credentials. What an agent has just written does not get them. */
+async function isUsersOwn(
+  { project, supervisor }: RepoSession,
+  commit: string,
+  isFirst: boolean,
+): Promise<boolean> {
+  if (!supervisor.sandbox?.covers('check')) return true;
+  const holders = ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads', 'refs/remotes'];
+  const isOnBranch = (await git(project.root, holders)) !== '' || (await headOf(project.root)) === commit;
+  return isOnBranch && (isFirst || !supervisor.sandbox.hasAgentWorked);
 }
 
 const SLOW_MS = 15_000;

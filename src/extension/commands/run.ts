@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
-import { sandboxOffer } from '../../engine/present';
 import { RunEnd } from '../../engine/protocol';
 import { sandboxObstacle } from '../../sandbox/obstacle';
 import { sandboxChoice, saveSandboxChoice } from '../../workspace/userState';
 import { resumeRun, startInBackground, startRun } from '../runs/startRun';
 import type { Command, Ralph } from './command';
 import { chooseFolder, choosePrd } from './targets';
+import { joinParts } from '../../base/text';
+import { confinementLine } from '../../sandbox/summary';
 
 export const runLoop: Command = async (ralph, argument) => {
   const target = await choosePrd(ralph.folders, argument);
@@ -20,20 +21,28 @@ export const runInBackground: Command = async (ralph, argument) => {
 export const chooseSandbox: Command = async ({ folders }, argument) => {
   const folder = await chooseFolder(folders, argument);
   if (!folder) return;
-  const choices = [
-    { label: 'On', isOn: true, detail: sandboxObstacle() ?? sandboxOffer(true) },
-    {
-      label: 'Off',
-      isOn: false,
-      detail:
-        "The agent can do what its own permissions allow, unless the project's config turns the sandbox on.",
-    },
-  ].map((choice) => ({
+  const detailOf = (mode: 'files' | 'full'): string =>
+    sandboxObstacle(mode) ?? confinementLine(mode, undefined);
+  const choices = (
+    [
+      { label: 'Files', mode: undefined, detail: detailOf('files') },
+      { label: 'Files and Network', mode: 'full', detail: detailOf('full') },
+      {
+        label: 'Off',
+        mode: 'off',
+        detail:
+          "The agent can do what its own permissions allow, unless the project's config turns the sandbox on.",
+      },
+    ] as const
+  ).map((choice) => ({
     ...choice,
-    description: choice.isOn === (sandboxChoice(folder.project) ?? false) ? 'current' : '',
+    description: joinParts([
+      !choice.mode && 'default',
+      choice.mode === sandboxChoice(folder.project) && 'current',
+    ]),
   }));
   const picked = await vscode.window.showQuickPick(choices, { title: 'Sandbox for This Project' });
-  if (picked) saveSandboxChoice(folder.project, picked.isOn);
+  if (picked) saveSandboxChoice(folder.project, picked.mode);
 };
 
 async function steer(

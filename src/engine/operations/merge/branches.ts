@@ -3,7 +3,6 @@ import { resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { branchTip } from '../../../git/branches';
-import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
 import { fileAt } from '../../../git/history';
 import { beginMerge, unmergedPaths } from '../../../git/merge';
@@ -20,6 +19,7 @@ import { storyViews } from '../../present/stories';
 import type { FileChange, Mergeable } from '../../protocol/results';
 import { isBuilt } from '../../protocol/storyRecord';
 import type { ProjectContext } from '../../store/journal';
+import { assertNoOperation } from '../../../git/operations';
 
 export async function mergeable(
   context: ProjectContext,
@@ -92,7 +92,7 @@ export async function branchChanges(
 
 /** Begins the merge in the user's checkout, for them to finish. Returns the files that conflict. */
 export async function beginManualMerge(context: ProjectContext, branch: string): Promise<string[]> {
-  assertNoOperation(context.journal.checkout);
+  await assertNoOperation(context.journal.checkout);
   const { root } = context.project;
   const { staged, unstaged } = await readStatus(root);
   const incoming = new Set((await branchChanges(context, branch)).map(({ path }) => path));

@@ -3,12 +3,11 @@ import { resolve } from 'node:path';
 import { RalphError } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { currentBranch } from '../../../git/branches';
-import { assertNoOperation } from '../../../git/checkout';
 import { git } from '../../../git/git';
 import { headOf, isAncestor, mergeBases } from '../../../git/history';
 import { findPrds } from '../../../workspace/discover';
 import { type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
-import { withOverrides } from '../../../workspace/settings';
+import { resolveSettings, withOverrides } from '../../../workspace/settings';
 import { advanceBranch, refOf } from '../../landing/advanceBranch';
 import { combineWithRecords } from '../../landing/candidate';
 import { commitChecked } from '../../landing/commit';
@@ -28,6 +27,8 @@ import { reportSetUpFailure } from '../../worktrees/setUp';
 import type { Worktree } from '../../worktrees/worktree';
 import { start } from '../start';
 import { type OperationSession, withSession } from '../withSession';
+import { assertNoOperation } from '../../../git/operations';
+import { withSecrets } from '../../store/knownCommands';
 
 /** Stops at the first branch that does not merge, and says why. Those before it stay merged. */
 export async function merge(
@@ -64,7 +65,7 @@ async function mergeBranches(
 ): Promise<MergeStop | undefined> {
   const { checkout, project } = session;
   const into = await currentBranch(checkout.root);
-  assertNoOperation(checkout);
+  await assertNoOperation(checkout);
   if (!into) throw new RalphError('No branch is checked out. Switch to the one that should get the work.');
   const allPrds = await findPrds(project);
   for (const at of branches) {
@@ -105,8 +106,8 @@ async function mergeOne(step: MergeStep): Promise<Stop | undefined> {
   const { session, slot, prdFiles, at, into, log, given } = step;
   const { project, journal } = session;
   const from = await headOf(project.root);
-  const recorded = withOverrides(session.settings, journal.state.prds.get(at.name)?.settings ?? {});
-  const settings = withOverrides(recorded, { checks: given });
+  const recorded = withSecrets(journal, journal.state.prds.get(at.name)?.settings ?? {});
+  const settings = resolveSettings(project, withOverrides(recorded, { checks: given }));
   const checks = new CheckList(settings, at.file.prd, project);
   for (const command of checks.commands(project)) session.worktrees.source.commands.add(command);
   const checkOut = async (commit: string): Promise<Worktree> => {

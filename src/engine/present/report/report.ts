@@ -17,6 +17,7 @@ import { link, type ReportLinks } from './links';
 import { runList, timeline } from './runs';
 import { overview } from './stories';
 import { bullets, paragraphs, reportText, section } from './text';
+import { droppedSandbox } from '../../protocol/runRecord';
 
 const MOST = { prds: 20, runs: 20, files: 200 };
 
@@ -52,6 +53,12 @@ export function reportOf(
     section('## Needs you', needs),
     ...prds.map((prd) => prdReport(prd, links)),
     section('## Timeline of the last run', lastBuild ? timeline(lastBuild, links) : ''),
+    section(
+      '## Sandbox',
+      lastBuild
+        ? reportText(droppedSandbox(lastBuild.run) ?? lastBuild.run.start.confinement ?? '', 1000)
+        : '',
+    ),
     section('## Runs', runList(runs.slice(0, MOST.runs), links)),
     runs.length > MOST.runs &&
       `These are the last ${MOST.runs} runs. ${links.allRuns ? link('Show all', links.allRuns) : '`ralph report --run` lists them all.'}`,

@@ -1,6 +1,6 @@
 /** Finds everything that stands in the way of a run. It costs no tokens and changes nothing. */
 import { type Agent, usableAgent } from '../../../agents/choose';
-import { ifPossible, RalphError } from '../../../base/errors';
+import { hasProblem, ifPossible, RalphError } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { clashingBranch } from '../../../git/branches';
 import { pathMatcher } from '../../../git/paths';
@@ -11,6 +11,7 @@ import { errorsIn } from '../../../prd/lint';
 import { parsePrd } from '../../../prd/parse';
 import { sandboxObstacle } from '../../../sandbox/obstacle';
 import { probeSandbox } from '../../../sandbox/probe';
+import { confinementLine } from '../../../sandbox/summary';
 import { parseConfig, readConfig } from '../../../workspace/config';
 import { NOTHING_MORE } from '../../../workspace/configSchema';
 import { findPrds } from '../../../workspace/discover';
@@ -24,6 +25,8 @@ import { readGit } from '../../branches/readGit';
 import { storyViews } from '../../present/stories';
 import { unanswered } from '../../protocol/questions';
 import type { PrdPlan, RunPreview, RunRequest } from '../../protocol/requests';
+import { isInCheckout } from '../../session/managedPaths';
+import { assertHoldsNoSecret } from '../../session/committedSecrets';
 import type { ProjectContext } from '../../store/journal';
 import { busyError } from '../../store/lock';
 import { CheckList } from '../../verify/checks';
@@ -78,7 +81,8 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   ) ?? {
     ...defaults,
     permissions: 'workspace',
-    sandbox: false,
+    sandbox: 'off',
+    isSandboxDefault: true,
     sandboxLists: NOTHING_MORE,
     isSandboxUsers: false,
   };
@@ -100,7 +104,8 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
     agentErrors,
     isRalphs: ralphsMatcher(project, files, allPrds),
   };
-  const obstacle = settings.sandbox && sandboxObstacle();
+  const obstacle =
+    settings.sandbox !== 'off' && !settings.isSandboxDefault && sandboxObstacle(settings.sandbox);
   if (obstacle) errors.push(new RalphError(obstacle, { code: 'no-sandbox' }));
 
   const tooOld = await gitVersionFault(project.root);
@@ -124,7 +129,14 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
         { code: 'needs-commits' },
       ),
     );
-  for (const { prd } of files) {
+  for (const { path, prd } of files) {
+    const name = relativePath(project.root, path);
+    if (settings.commit && isInCheckout(name) && !pathMatcher(checkoutFiles?.status.ignored ?? [])(name))
+      await assertHoldsNoSecret(project.root, 'HEAD', name, prd.text).catch((error: unknown) =>
+        collecting(errors, () => {
+          throw error;
+        }),
+      );
     const clash = prd.branch && (await clashingBranch(project.root, prd.branch.value));
     if (clash)
       errors.push(
@@ -200,13 +212,15 @@ function assertRunnable(
 export function previewOf(
   project: Project,
   { agents, settings, plans, files, errors, agentErrors }: Preflight,
+  obstacle = settings.sandbox === 'off' ? undefined : sandboxObstacle(settings.sandbox),
 ): RunPreview {
   const prds = files.length > 0 ? files.map(({ prd }) => prd) : [parsePrd('', 'markdown')];
   const checks = prds.flatMap((prd) => new CheckList(settings, prd, project).commands(project));
   return {
     agent: agents?.agent,
     permissions: settings.permissions,
-    isSandboxed: settings.sandbox,
+    sandbox: obstacle ? 'off' : settings.sandbox,
+    confinement: confinementLine(settings.sandbox, agents?.agent, obstacle),
     plans,
     checks: [...new Set(checks)],
     errors: [...errors, ...agentErrors],
@@ -217,22 +231,21 @@ export function previewOf(
 export async function previewRun(context: ProjectContext, request: RunRequest): Promise<RunPreview> {
   const { project, journal } = context;
   const found = await preflight(context, request);
-  const preview = previewOf(project, found);
+  const obstacle = await probeSandbox(project, found.settings).catch((error: unknown) => {
+    if (!(error instanceof RalphError)) throw error;
+    if (!found.errors.some((each) => hasProblem(each, 'no-sandbox'))) found.errors.push(error);
+    return undefined;
+  });
+  const preview = previewOf(project, found, obstacle);
   const owner = journal.lockOwner;
   if (!found.hasCommit && !(await hasCommit(journal)))
     preview.errors.push(unanswered(repositoryQuestion(journal)));
   if (found.hasCommit) preview.errors.push(...(await missingPrograms(context, found, preview.checks)));
-  if (found.settings.sandbox && !sandboxObstacle())
-    await probeSandbox(project).catch((error: unknown) =>
-      collecting(preview.errors, () => {
-        throw error;
-      }),
-    );
   preview.warnings = [
     ...found.files.flatMap(
       ({ prd }) => lookWarning({ project, settings: found.settings }, project, prd.stories) ?? [],
     ),
-    ...(found.settings.sandbox ? sandboxWarnings(context, found.settings) : []),
+    ...sandboxWarnings(context, found.settings),
     ...(found.checkoutFiles ? await worktreeWarnings(context, found, found.checkoutFiles) : []),
   ];
   const question = uncommittedQuestion(journal, found.settings, found.dirty);

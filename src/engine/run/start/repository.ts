@@ -1,7 +1,8 @@
 /** What has to be true of git before a run, and the offers to make it so. */
 import { RalphError } from '../../../base/errors';
-import { type Checkout, operationInProgress } from '../../../git/checkout';
+import { type Checkout } from '../../../git/checkout';
 import { resolveCommit } from '../../../git/history';
+import { operationInProgress } from '../../../git/operations';
 import { commitPaths, hasIdentity, initRepository } from '../../../git/porcelain';
 import { readStatus, uncommittedPaths } from '../../../git/status';
 import type { Project } from '../../../workspace/project';
@@ -47,7 +48,7 @@ export async function createRepository(
 }
 
 export async function repositoryErrors(checkout: Checkout, commits: boolean): Promise<RalphError[]> {
-  const operation = operationInProgress(checkout);
+  const operation = await operationInProgress(checkout);
   return [
     ...(commits && !(await hasIdentity(checkout.root)) ? [NO_IDENTITY] : []),
     ...(operation ? [`A ${operation} is in progress. Finish it, or run "git ${operation} --abort".`] : []),

@@ -1,16 +1,19 @@
-/** Turns the sandbox on for a run or an operation. */
+/** Turns the sandbox on for a run or an operation, and lets the default give way where it would stop a first run. */
 import { existsSync } from 'node:fs';
 import { listed } from '../../../base/text';
 import { configuredPath } from '../../../sandbox/configuredPath';
 import { startSandbox } from '../../../sandbox/probe';
-import { describeRefusal, type Refusal } from '../../../sandbox/refusals';
-import type { SandboxLists } from '../../../workspace/configSchema';
+import { NOTHING_MORE, type SandboxLists } from '../../../workspace/configSchema';
 import type { Settings } from '../../../workspace/settings';
 import type { RunClient } from '../../protocol/requests';
 import type { RepoSession } from '../../session/session';
-import { type Journal, noticeOnce, type ProjectContext } from '../../store/journal';
+import { type Journal, notice, noticeOnce, type ProjectContext } from '../../store/journal';
 import { remember, unconfirmed } from '../../store/knownCommands';
 import { askUser } from '../ask';
+import { Sandbox, outsideSandbox } from '../../../sandbox/sandbox';
+import { confinementLine, droppedLine } from '../../../sandbox/summary';
+import { droppedSandbox } from '../../protocol/runRecord';
+import type { AgentLog } from '../../store/transcript';
 
 const KINDS = ['write', 'read', 'hosts'] as const;
 
@@ -25,6 +28,7 @@ function unconfirmedLines(journal: Journal, { sandboxLists, isSandboxUsers }: Se
 
 /** What the config adds to the sandbox to no effect. */
 export function sandboxWarnings({ project, journal }: ProjectContext, settings: Settings): string[] {
+  if (settings.sandbox === 'off') return [];
   const open = unconfirmedLines(journal, settings);
   const missing = settings.sandboxLists.write.filter((entry) => !existsSync(configuredPath(project, entry)));
   return [
@@ -64,21 +68,56 @@ async function allowedLists(journal: Journal, settings: Settings, client?: RunCl
   return { write: confirmed('write'), read: confirmed('read'), hosts: confirmed('hosts') };
 }
 
-/** Returns what the user should be told. It throws where the sandbox is asked for and cannot work. */
-export async function confineIfAsked(
-  {
-    project,
-    journal,
-    settings,
-    supervisor,
-    signal,
-  }: Pick<RepoSession, 'project' | 'journal' | 'settings' | 'supervisor' | 'signal'>,
+type Confinable = Pick<RepoSession, 'project' | 'journal' | 'settings' | 'supervisor' | 'signal' | 'agent'>;
+
+/**
+ * Returns the line that says what is confined. It throws where the sandbox is asked for and cannot work.
+ * Work that `continues` the last run has no first checks, and goes without the sandbox if that run did.
+ */
+export async function confine(
+  session: Confinable,
+  continues: boolean,
   client?: RunClient,
-): Promise<string[]> {
-  if (!settings.sandbox) return [];
-  const extra = await allowedLists(journal, settings, client);
-  const onRefusal = (refusal: Refusal): void =>
-    noticeOnce({ journal }, describeRefusal(refusal), { code: 'sandbox-refused' });
-  await startSandbox({ project, extra, supervisor, onRefusal }, signal);
-  return sandboxWarnings({ project, journal }, settings);
+): Promise<{ line: string; isDropped?: boolean }> {
+  const { journal, settings, agent } = session;
+  const extra = settings.sandbox === 'off' ? NOTHING_MORE : await allowedLists(journal, settings, client);
+  const onRefusal = (message: string, story: string | undefined): void => {
+    const [first, second] = journal.state.run?.running.values() ?? [];
+    const id = story || (second ? undefined : first?.story);
+    noticeOnce({ journal }, id ? `${id}: ${message}` : message, { code: 'sandbox-refused' });
+  };
+  const obstacle = await startSandbox({ ...session, extra, onRefusal });
+  const { lastBuild } = journal.state;
+  const [sandbox, earlier] = [yieldingSandbox(session), continues && lastBuild && droppedSandbox(lastBuild)];
+  if (!sandbox || !earlier) return { line: confinementLine(settings.sandbox, agent, obstacle) };
+  sandbox.isDropped = true;
+  return { line: earlier, isDropped: true };
+}
+
+/** The sandbox, as long as it may still give way. */
+function yieldingSandbox({ supervisor: { sandbox } }: Pick<RepoSession, 'supervisor'>): Sandbox | undefined {
+  return sandbox instanceof Sandbox && sandbox.mayGiveWay ? sandbox : undefined;
+}
+
+/** For what runs before any agent. If it has fewer faults outside the sandbox, that gives way. */
+export async function orWithoutSandbox<T>(
+  session: RepoSession,
+  log: AgentLog,
+  cause: string,
+  attempt: () => Promise<T>,
+  judge: (result: T) => { faults: number; refusals?: readonly string[] },
+): Promise<T> {
+  const inside = await attempt();
+  if (judge(inside).faults === 0 || !yieldingSandbox(session)) return inside;
+  log.line('Trying that outside the sandbox');
+  const outside = await outsideSandbox(attempt);
+  if (judge(outside).faults >= judge(inside).faults) return inside;
+  // It may be flaky, or may only have needed to download something once.
+  log.line('Trying it in the sandbox once more');
+  const again = await attempt();
+  const sandbox = yieldingSandbox(session);
+  if (judge(again).faults <= judge(outside).faults || !sandbox) return again;
+  sandbox.isDropped = true;
+  notice(session, droppedLine(cause, judge(again).refusals), { code: 'sandbox-dropped' });
+  return outside;
 }

@@ -4,12 +4,14 @@ import type { AgentResult } from '../../../agents/call';
 import type { Agent } from '../../../agents/choose';
 import type { AgentError, ErrorClass } from '../../../agents/errors';
 import { fatalError } from '../../../agents/fatalError';
-import { runAgent } from '../../../agents/runAgent';
+import { runConfined, type Fallback } from '../../../agents/runConfined';
 import { RalphError } from '../../../base/errors';
 import { count, listed } from '../../../base/text';
 import { timeText } from '../../../base/time';
 import { ownRepositoryEnvironment } from '../../../git/ownRepository';
-import { SecretFinder } from '../../../secrets/secrets';
+import { droppedLine } from '../../../sandbox/summary';
+import { statOf } from '../../../git/workingFiles';
+import { maskSecrets } from '../../../secrets/secrets';
 import { RunEnd } from '../../protocol/outcome';
 import type { StoryRef } from '../../protocol/values';
 import type { AgentFolder } from '../../store/agentFolder';
@@ -67,32 +69,34 @@ export async function callAgent(
   const { settings, control, budget, roster } = run;
   const order = roster.orderFor(role === 'build' ? run.agent : run.reviewer, isLastAttempt);
   const access: Access = role === 'build' ? settings.permissions : 'read-only';
-  const secrets = new SecretFinder();
   const trouble = { since: 0, tries: 0 };
   for (let isRepeat = false; ; isRepeat = true) {
     const agent = roster.free(order) ?? roster.soonest(order) ?? run.agent;
     if (role === 'build' && agent !== run.agent) log.line(`${agent.label} builds this attempt.`);
-    const prompt = await promptFor(agent, isRepeat);
-    const result = await runAgent({
-      agent,
-      prompt,
-      access,
-      cwd: worktree.folder,
-      env: {
-        ...agentEnvironment(prdRun, worktree, role, attempt),
-        ...(!run.worktrees.isLent && ownRepositoryEnvironment(worktree.root)),
-        RALPH_EVIDENCE_DIR: folder?.evidence,
+    const prompt = maskSecrets(await promptFor(agent, isRepeat));
+    const fallback = loginFallback(run, worktree, agent);
+    const result = await runConfined(
+      {
+        agent,
+        prompt,
+        access,
+        cwd: worktree.folder,
+        env: {
+          ...agentEnvironment(prdRun, worktree, role, attempt),
+          ...(!run.worktrees.isLent && ownRepositoryEnvironment(worktree.root)),
+          RALPH_EVIDENCE_DIR: folder?.evidence,
+        },
+        sharedDir: folder?.path,
+        projectRoot: run.project.root,
+        maxCostUsd: budget.costLeft,
+        timeoutSeconds: settings.timeoutSeconds,
+        idleSeconds: settings.idleSeconds,
+        supervisor: run.supervisor,
+        signal: control.signal,
+        write: log.write,
       },
-      sharedDir: folder?.path,
-      projectRoot: run.project.root,
-      maxCostUsd: budget.costLeft,
-      timeoutSeconds: settings.timeoutSeconds,
-      idleSeconds: settings.idleSeconds,
-      supervisor: run.supervisor,
-      signal: control.signal,
-      write: log.write,
-      mask: (text) => secrets.mask(text),
-    });
+      fallback,
+    );
     const { usage, error, denials = [] } = result;
     if (role === 'build' && denials.length > 0)
       notice(
@@ -113,7 +117,15 @@ export async function callAgent(
     if (error.class === 'budget') throw limitReached(`$${settings.maxCostUsd ?? 0}`);
     roster.rest(agent, error);
     const [next, soonest] = [roster.free(order), roster.soonest(order)];
-    if (!soonest) endRun(run, fatalError(agent, error));
+    if (!soonest)
+      endRun(
+        run,
+        fatalError(
+          agent,
+          error,
+          run.supervisor.sandbox?.covers('agent') && run.supervisor.sandbox.hasAgentWorked,
+        ),
+      );
 
     const reason = reasonOf(agent, error);
     log.line(`${reason}: ${error.message}`);
@@ -129,6 +141,16 @@ export async function callAgent(
     await control.waitWhilePaused();
     budget.assertLeft();
   }
+}
+
+function loginFallback(run: Run, { root, files }: Worktree, { label }: Agent): Fallback {
+  const started = Date.now();
+  return {
+    hasWritten: async () =>
+      (await files.status()).unstaged.some(({ path }) => Number(statOf(root, path)?.mtimeMs ?? 0) >= started),
+    onDropped: (refusals) =>
+      notice(run, droppedLine(`${label} can log in`, refusals), { code: 'sandbox-dropped' }),
+  };
 }
 
 function reasonOf({ label }: Agent, error: AgentError): string {

@@ -1,4 +1,5 @@
 /** One story, from its first attempt to its commit. "When a story is done" in docs/running.md describes the same steps. */
+import { hasProblem } from '../../../base/errors';
 import { listed } from '../../../base/text';
 import { isAncestor, keepUnder } from '../../../git/history';
 import { issueOf } from '../../../prd/issues';
@@ -50,7 +51,7 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
 
     const [memory, sendBack] = [new StoryMemory(), new SendBack()];
     let outcome: Outcome;
-    for (let number = 1, spent = 0; ; number++) {
+    for (let number = 1, spent = 0, refusals = 0; ; number++) {
       run.budget.spendAttempt();
       const isLast = spent > 0 && spent + 1 === run.settings.maxAttempts;
       const mayRetry = spent + 1 < run.settings.maxAttempts && !storyRun.story.done && !storyRun.isReviewFix;
@@ -60,7 +61,12 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
       if (outcome.is !== 'failed' || outcome.isFinal) break;
       // After a conflict the story keeps its turn to land, so that it meets no further one.
       if (outcome.failure.isConflict) run.budget.refundAttempt();
-      else if (++spent >= run.settings.maxAttempts) break;
+      else if (hasProblem(outcome.failure, 'sandbox-refused')) {
+        // The agent gets one try at another way. After that only the user can help.
+        run.budget.refundAttempt();
+        if (++refusals > 1) break;
+        open.endTurn();
+      } else if (++spent >= run.settings.maxAttempts) break;
       else open.endTurn();
       await runCompleteHook(storyRun, open, 'failed', memory.byHooks);
       await run.control.waitWhilePaused();

@@ -1,5 +1,4 @@
 import { oneLine, shorten } from '../../../base/text';
-import { maskSecrets } from '../../../secrets/secrets';
 import { strengthOf } from '../../../source/assertions';
 import { sourceOf } from '../../../source/tests';
 import { nameOf, keyOf, type TestResult } from '../../../testRunners/results';
@@ -35,7 +34,7 @@ export async function describeTest(
 ): Promise<PassedTest> {
   const file = await files.fileOf(test);
   const line = sourceOf(await files.currentSyntax(file), test)?.line;
-  return { name: shorten(oneLine(maskSecrets(nameOf(test))), 200), file, line, withoutChange };
+  return { name: shorten(oneLine(nameOf(test)), 200), file, line, withoutChange };
 }
 
 export async function showCriteria(input: CriteriaInput, skipped: ReadonlySet<string>): Promise<Shown> {

@@ -1,6 +1,5 @@
 import { count, oneLine, shorten } from '../../../base/text';
 import { addedLines } from '../../../git/history';
-import { maskSecrets } from '../../../secrets/secrets';
 import { type Mutant, mutantsIn } from '../../../source/gut';
 import { isFailed, isPassed, keyOf, type TestResult, unmatched } from '../../../testRunners/results';
 import type { Gap } from '../../protocol/values';
@@ -70,7 +69,7 @@ export async function survivingLines(
     file,
     line,
     isFixable: true,
-    text: `No test fails when \`${shorten(oneLine(maskSecrets(node.text)), 80)}\` ${kind === 'return' ? 'gives nothing' : 'is deleted'}.`,
+    text: `No test fails when \`${shorten(oneLine(node.text), 80)}\` ${kind === 'return' ? 'gives nothing' : 'is deleted'}.`,
   }));
 }
 

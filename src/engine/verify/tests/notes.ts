@@ -1,7 +1,6 @@
 /** Hints for a reviewer. None lowers a story's proof, since a later story may settle it. */
 import { isBuiltin } from 'node:module';
 import { listed } from '../../../base/text';
-import { maskSecrets } from '../../../secrets/secrets';
 import { moduleNamedBy, stringValue } from '../../../source/nodes';
 import type { TestResult } from '../../../testRunners/results';
 import type { Submission } from '../gates';
@@ -40,7 +39,7 @@ export async function notesOn(
     const missing = values.filter((value) => !texts.some((each) => each?.includes(value)));
     if (missing.length > 0) notes.push(`No new test mentions ${listed(missing)}, which a criterion states.`);
   }
-  return notes.slice(0, MOST).map(maskSecrets);
+  return notes.slice(0, MOST);
 }
 
 async function undeclaredImports(files: StoryFiles, path: string): Promise<string[]> {

@@ -1,7 +1,6 @@
 /** A story may change what tests expect, but only if it calls for that. The reviewer is asked whether it does. */
 import { plainText } from '../../../base/terminalText';
 import { oneLine, shorten } from '../../../base/text';
-import { maskSecrets } from '../../../secrets/secrets';
 import { nameOf, type TestResult } from '../../../testRunners/results';
 import type { Finding, Gate, Reviewer, Submission } from '../gates';
 import { areCounted, isAboutTests, violationsOf } from '../guards/guards';
@@ -42,7 +41,7 @@ export async function askAbout(
   submission: Submission,
   unmasked: readonly string[],
 ): Promise<Finding> {
-  const findings = unmasked.map(maskSecrets);
+  const findings = unmasked;
   const [first] = findings;
   if (first === undefined) return {};
   for (const finding of findings) submission.log.line(`! ${finding}`);

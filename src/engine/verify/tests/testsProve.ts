@@ -1,6 +1,5 @@
 import { oneLine, shorten } from '../../../base/text';
 import { isAboutPage } from '../../../prd/browser';
-import { maskSecrets } from '../../../secrets/secrets';
 import { sourceOf } from '../../../source/tests';
 import { isPassed, keyOf, nameOf, type TestResult, unmatched } from '../../../testRunners/results';
 import type { Gap } from '../../protocol/values';
@@ -94,7 +93,7 @@ function skippedTests({ files }: Submission, { before, now }: StoryTests): Gap[]
   return unmatched(testsOf(now).filter(isSkipped), testsOf(before), ({ title }) => title)
     .flatMap((test) => {
       const file = files.changedFileOf(test);
-      const text = `The new test "${shorten(oneLine(maskSecrets(nameOf(test))), 80)}" is skipped.`;
+      const text = `The new test "${shorten(oneLine(nameOf(test)), 80)}" is skipped.`;
       return file === undefined
         ? []
         : ({

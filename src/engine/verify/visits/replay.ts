@@ -7,7 +7,6 @@ import { jobResultSchema, type Trouble, type VisitJob, type VisitResult } from '
 import { tryParseJson } from '../../../base/json';
 import { Mutex } from '../../../base/mutex';
 import { readWorkingFile } from '../../../git/workingFiles';
-import { maskSecrets } from '../../../secrets/secrets';
 import { readText, realPath } from '../../../workspace/files';
 import { type RepoSession, runLogged, type WorkingFolder } from '../../session/session';
 import type { Journal } from '../../store/journal';
@@ -88,7 +87,7 @@ export async function replayVisits(
         cwd: place.folder,
         // Some dev servers end at once under CI.
         env: { ...place.env, CI: undefined, ELECTRON_RUN_AS_NODE: '1', TMPDIR: scratch },
-        grants: { write: [scratch] },
+        grants: { role: 'check', write: [scratch] },
         timeoutSeconds: (3 * visits.length + 2) * timeoutSeconds,
         signal,
       }),
@@ -105,7 +104,7 @@ export async function replayVisits(
     }));
     return {
       results,
-      trouble: found.trouble && { ...found.trouble, message: maskSecrets(found.trouble.message) },
+      trouble: found.trouble,
     };
   } finally {
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
@@ -116,13 +115,10 @@ export async function replayVisits(
 export function faultsOf({ error, pageErrors }: VisitResult, earlier: readonly VisitResult[] = []): string[] {
   const kindOf = (text: string): string => text.replace(/\d+/g, '0');
   const known = new Set(earlier.flatMap((each) => each.pageErrors).map(kindOf));
-  return [
-    ...pageErrors.filter((each) => !known.has(kindOf(each))),
-    ...(error === undefined ? [] : [error]),
-  ].map(maskSecrets);
+  return [...pageErrors.filter((each) => !known.has(kindOf(each))), ...(error === undefined ? [] : [error])];
 }
 
 export function describeFaults(result: VisitResult, faults: readonly string[]): string {
   const lines = result.console.length > 0 ? ['', "The browser's console:", ...result.console] : [];
-  return maskSecrets([...faults, ...lines].join('\n'));
+  return [...faults, ...lines].join('\n');
 }
