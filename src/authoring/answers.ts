@@ -101,7 +101,7 @@ export function judge(
 
   if (after.stories.length !== expectedStories || countTicked(after) !== countTicked(prd)) {
     const misread =
-      'Ralph would not read each of them as a pending story. Use IDs like the ones that the PRD has.';
+      'Ralph would not read each of them as a pending story. Use IDs like the ones that the PRD has, and give each a criterion that is not ticked yet.';
     return { isValid: false, problems: [...lines, misread] };
   }
   return { isValid: problems.every(({ severity }) => severity !== 'error'), problems: lines };

@@ -1,48 +1,48 @@
-import { getNodeValue } from 'jsonc-parser';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, basename, join } from 'node:path';
 import { RalphError } from '../base/errors';
-import { count, listed, oneLine, shorten } from '../base/text';
-import { toJson } from '../prd/convert';
-import { findAgain, freeIds, isRoutine, isSameStory } from '../prd/ids';
-import { appendItems } from '../prd/json/edit';
-import { proofIn } from '../prd/json/tick';
+import { count, oneLine, shorten } from '../base/text';
+import { convert } from '../prd/convert/merge';
+import type { Conflict } from '../prd/convert/mergeFields';
 import { errorsIn } from '../prd/lint';
-import type { Prd, Story } from '../prd/model';
-import { countTicked, isPending } from '../prd/model';
-import { reparse } from '../prd/parse';
-import { openWorkIn } from '../prd/readable';
-import { applyEdits } from '../prd/text';
+import { countTicked } from '../prd/model';
+import { isUnreadable, openWorkIn } from '../prd/readable';
 import { bareWord } from '../prd/vocabulary';
-import { tickEdits } from '../prd/write';
 import { hasPendingStories } from '../workspace/discover';
-import { relativePath, writeBytes, writeText } from '../workspace/files';
+import { readText, relativePath, writeBytes, writeText } from '../workspace/files';
 import { holdsStories } from '../workspace/locations';
-import { featureName, type PrdFile, prdFrom, readPrd } from '../workspace/prdFile';
+import { featureName, type PrdFile, readPrd } from '../workspace/prdFile';
 import { invalidPrdError } from '../workspace/problems';
 import { newProgress, progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
 import { assertNotRunning, copyToArchive } from './archive';
+import { branchOf } from '../prd/convert/toJson';
+import { sourcePathOf, jsonTwinOf } from '../workspace/twins';
+import { assertCurrent } from './proposal';
 
 export interface Conversion {
-  from: string;
+  from: PrdFile;
   to: PrdFile;
   /** The JSON that stands there now. */
   old?: PrdFile;
   isSameFeature: boolean;
-  /** The stories that only the old JSON has, and that the new one keeps. */
-  kept: string[];
+  /** What has changed on both sides and has no answer. There the JSON stays as it is. */
+  conflicts: Conflict[];
   /** How many lines look like open work, and are in no story. */
   openLines: number;
 }
 
 /** Writes nothing, and fails unless every file can be converted. */
-export function planConversions(project: Project, files: readonly PrdFile[]): Conversion[] {
+export function planConversions(
+  project: Project,
+  files: readonly PrdFile[],
+  allPrds: readonly PrdFile[],
+): Conversion[] {
   const plans = files.map((file) => {
     assertConvertible(project, file);
-    const name = featureName(file);
-    const path = join(project.folder, files.length > 1 ? `tasks/prd-${name}.json` : 'prd.json');
-    return conversionOf(file, prdFrom(path, toJson(file.prd, name)), path, replaced(project, path));
+    const usual = join(project.folder, files.length > 1 ? `tasks/prd-${featureName(file)}.json` : 'prd.json');
+    const path = allPrds.find((other) => sourcePathOf(other) === file.path)?.path ?? usual;
+    return conversionOf(file, path, replaced(project, path), new Map());
   });
   const clash = plans.find(({ to }, index) => plans.findIndex((other) => other.to.path === to.path) < index);
   if (clash) {
@@ -53,48 +53,56 @@ export function planConversions(project: Project, files: readonly PrdFile[]): Co
   return plans;
 }
 
-/** The JSON holds the state, so converting its source again undoes no finished work, and drops no added story. */
-function conversionOf(source: PrdFile, fresh: Prd, path: string, old: PrdFile | undefined): Conversion {
-  const [from, openLines] = [source.path, openWorkIn(source.prd).length];
-  if (!old) return { from, to: { path, prd: fresh }, isSameFeature: false, kept: [], openLines };
-  const titles = new Set(fresh.stories.map(({ title }) => bareWord(title)));
-  const shared = old.prd.stories.filter(({ title }) => titles.has(bareWord(title))).length;
-  const isTwin = shared > (old.prd.branch?.value === fresh.branch?.value ? 0 : fresh.stories.length / 2);
-  const isGone = (story: Story): boolean => {
-    const sameId = findAgain(story, fresh);
-    return (
-      !titles.has(bareWord(story.title)) && (!sameId || (isPending(story) && !isSameStory(story, sameId)))
-    );
-  };
-  const kept = isTwin ? old.prd.stories.filter(isGone) : [];
+export const SIDES = [
+  { side: 'json', label: 'Keep the JSON' },
+  { side: 'markdown', label: 'Take the Markdown' },
+] as const;
 
-  // By what a story says, since a list without IDs is numbered anew.
-  const built = new Set(isTwin ? old.prd.stories.filter(({ done }) => done) : []);
-  const ticks = fresh.stories.flatMap((story) => {
-    const same = [findAgain(story, old.prd), ...built].find(
-      (each) => each && built.has(each) && asksNoMore(each, story),
-    );
-    return same && built.delete(same) && !story.done ? tickEdits(fresh, story, proofIn(same)) : [];
+export type Side = (typeof SIDES)[number]['side'];
+
+function conversionOf(
+  from: PrdFile,
+  path: string,
+  old: PrdFile | undefined,
+  answers: ReadonlyMap<string, Side>,
+): Conversion {
+  const isSameFeature = old !== undefined && isConversionOf(old, from);
+  const source = { prd: from.prd, file: relativePath(dirname(path), from.path), name: featureName(from) };
+  const conflicts: Conflict[] = [];
+  const prd = convert(source, isSameFeature ? old.prd : undefined, (conflict) => {
+    if (!answers.has(conflict.key)) conflicts.push(conflict);
+    return answers.get(conflict.key);
   });
-  const nextId = freeIds({ ...fresh, stories: [...old.prd.stories, ...fresh.stories] });
-  const ids = kept.map((story) => (findAgain(story, fresh) ? nextId() : story.id));
-  const values = kept.map(({ source: own }, index) => ({
-    ...(own.kind === 'json' && (getNodeValue(own.node) as object)),
-    id: ids[index],
-  }));
-  const added = fresh.json?.list && kept.length > 0 ? [appendItems(fresh.text, fresh.json.list, values)] : [];
-  const prd = reparse(fresh, applyEdits(fresh.text, [...ticks, ...added]));
-  return { from, to: { path, prd }, old, isSameFeature: isTwin, kept: ids, openLines };
+  const [error] = errorsIn(prd);
+  if (error && isSameFeature && errorsIn(old.prd).length === 0)
+    throw new RalphError(
+      `${basename(from.path)} and ${basename(path)} do not fit together, so nothing was changed. ${error.message}`,
+    );
+  return { from, to: { path, prd }, old, isSameFeature, conflicts, openLines: openWorkIn(from.prd).length };
 }
 
-/** A tick carries over only to a story that asks for nothing but what was built. */
-function asksNoMore(built: Story, story: Story): boolean {
-  const met = new Set(built.criteria.map(({ text }) => bareWord(text)));
+function isConversionOf(json: PrdFile, markdown: PrdFile): boolean {
+  const titles = new Set(markdown.prd.stories.map(({ title }) => bareWord(title)));
+  const isOnItsBranch = json.prd.branch?.value === branchOf(markdown.prd, featureName(markdown));
   return (
-    bareWord(built.title) === bareWord(story.title) &&
-    bareWord(built.description).includes(bareWord(story.description)) &&
-    story.criteria.every(({ text }) => met.has(bareWord(text)) || isRoutine(text))
+    jsonTwinOf(markdown, [json]) !== undefined ||
+    (isOnItsBranch && json.prd.stories.some(({ title }) => titles.has(bareWord(title))))
   );
+}
+
+/** Asks about each conflict. One that gets no answer stays open. */
+export async function settleConflicts(
+  conversion: Conversion,
+  ask: (message: string) => PromiseLike<Side | undefined>,
+): Promise<Conversion> {
+  const answers = new Map<string, Side>();
+  for (const { key, message } of conversion.conflicts) {
+    const side = await ask(message);
+    if (side) answers.set(key, side);
+  }
+  return answers.size > 0
+    ? conversionOf(conversion.from, conversion.to.path, conversion.old, answers)
+    : conversion;
 }
 
 /** What to ask first, where the conversion would put unfinished work of another feature away. */
@@ -118,6 +126,8 @@ function replaced(project: Project, path: string): PrdFile | undefined {
   if (!existsSync(path)) return undefined;
   assertNotRunning(project, path);
   const prd = readPrd(path);
+  if (holdsStories(prd) && isUnreadable(prd))
+    throw invalidPrdError(relativePath(project.root, path), prd, errorsIn(prd));
   if (holdsStories(prd) || prd.json?.list || prd.text.trim() === '') return { path, prd };
   throw new RalphError(
     `${relativePath(project.root, path)} exists and is not a PRD. Move it out of the way.`,
@@ -127,19 +137,24 @@ function replaced(project: Project, path: string): PrdFile | undefined {
 /** The Markdown stays as it is. Returns what to tell the user. */
 export function writeConversion(
   project: Project,
-  { from, to, old, isSameFeature, kept, openLines }: Conversion,
+  { from, to, old, isSameFeature, conflicts, openLines }: Conversion,
   allPrds: readonly PrdFile[],
 ): string[] {
+  assertCurrent({ path: to.path, before: old?.prd.text, edits: [] }, readText(to.path));
   const progress = progressPathFor(old ?? to, allPrds);
   const archive = old && old.prd.text !== to.prd.text ? copyToArchive(project, old, progress) : undefined;
-  writeBytes(to.path, Buffer.from(to.prd.text));
+  if (isSameFeature) writeText(to.path, to.prd.text);
+  else writeBytes(to.path, Buffer.from(to.prd.text));
   if (archive && !isSameFeature && existsSync(progress)) writeText(progress, newProgress(to.prd.title));
 
   const nameOf = (path: string): string => relativePath(project.folder, path);
   return [
     archive && `The earlier ${nameOf(to.path)} is kept in ${nameOf(archive)}`,
-    `Converted ${nameOf(from)} to ${nameOf(to.path)}: ${count(to.prd.stories.length, 'story', 'stories')}. That file is the PRD now.`,
-    kept.length > 0 && `It keeps ${listed(kept)}, which the Markdown does not have.`,
+    `Converted ${nameOf(from.path)} to ${nameOf(to.path)}: ${count(to.prd.stories.length, 'story', 'stories')}. That file is the PRD now.`,
+    ...conflicts.map(
+      ({ message }) =>
+        `${message} The JSON's side stays for now. Convert again in a terminal or in VS Code to choose.`,
+    ),
     openLines > 0 &&
       `${count(openLines, 'line looks', 'lines look')} like open work in the Markdown, but became no story.`,
   ].filter((line) => typeof line === 'string');

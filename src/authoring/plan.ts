@@ -3,11 +3,12 @@ import { fenced, firstBytes } from '../agents/promptText';
 import { RalphError } from '../base/errors';
 import { freeIds } from '../prd/ids';
 import { errorsIn } from '../prd/lint';
+import { renderStories } from '../prd/markdown/write';
 import type { Prd, StoryDraft } from '../prd/model';
 import { parsePrd } from '../prd/parse';
 import { applyEdits, editBetween, insertAt } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { insertEdit, nextDraft, replaceEdit } from '../prd/write';
+import { insertEdit, nextDraft } from '../prd/write';
 import { readText, relativePath } from '../workspace/files';
 import { freePrdPath, isTemplate, isTemplateStory, templatePath } from '../workspace/init';
 import type { PrdFile } from '../workspace/prdFile';
@@ -136,8 +137,14 @@ function addTo(prd: Prd, answered: StoryDraft[]): Reading<Proposal['edits']> {
     ...draft,
     priority: priority && priority + index,
   }));
-  const placeholder = prd.stories.find(({ span }) => isTemplateStory(prd.text.slice(span.start, span.end)));
-  const edits = [placeholder ? replaceEdit(prd, placeholder, drafts) : insertEdit(prd, drafts)];
+  const placeholder = prd.stories.find(
+    ({ span }) => prd.format === 'markdown' && isTemplateStory(prd.text.slice(span.start, span.end)),
+  );
+  const edits = [
+    placeholder
+      ? { span: placeholder.span, text: renderStories(prd, drafts, placeholder) }
+      : insertEdit(prd, drafts),
+  ];
   const { isValid, problems } = judge(
     prd,
     edits,

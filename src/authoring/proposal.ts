@@ -3,8 +3,7 @@ import { basename, dirname } from 'node:path';
 import { RalphError, unlessSystemError } from '../base/errors';
 import type { TextEdit } from '../prd/model';
 import { applyEdits } from '../prd/text';
-import { decode, encode, encodingOf } from '../workspace/encoding';
-import { readBytes, readText, writeText } from '../workspace/files';
+import { readDocument, writeText } from '../workspace/files';
 
 /** A change to one file that nobody has agreed to yet. */
 export interface Proposal {
@@ -27,18 +26,7 @@ export function assertCurrent({ path, before }: Proposal, current: string | unde
 }
 
 export function writeProposals(proposals: readonly Proposal[]): void {
-  for (const proposal of proposals) {
-    assertCurrent(proposal, readText(proposal.path));
-    const [text, bytes] = [textAfter(proposal), readBytes(proposal.path)];
-    if (
-      bytes &&
-      encodingOf(bytes) === 'windows-1252' &&
-      decode(encode(text, 'windows-1252'), 'windows-1252') !== text
-    )
-      throw new RalphError(
-        `${basename(proposal.path)} is in Windows-1252, which lacks some of the new characters. Save it as UTF-8, and try again.`,
-      );
-  }
+  for (const proposal of proposals) assertCurrent(proposal, readDocument(proposal.path));
   for (const proposal of proposals) writeText(proposal.path, textAfter(proposal));
 }
 

@@ -4,7 +4,7 @@ import { RalphError } from '../base/errors';
 import { oneLine } from '../base/text';
 import { isPending } from '../prd/model';
 import { editBetween, lineEnding } from '../prd/text';
-import { readText, relativePath } from '../workspace/files';
+import { readDocument, relativePath } from '../workspace/files';
 import type { PrdFile } from '../workspace/prdFile';
 import { progressPathFor } from '../workspace/progress';
 import type { Project } from '../workspace/project';
@@ -36,7 +36,7 @@ function designDocOf(project: Project, file: PrdFile): { path: string; text: str
     throw new RalphError(
       `${name} ${state === 'missing' ? 'does not exist' : 'is outside the repository'}. Correct "sourceDesignDoc".`,
     );
-  const text = readText(path) ?? '';
+  const text = readDocument(path) ?? '';
   if (text.length > LONGEST_DOCUMENT)
     throw new RalphError(`${name} is over 100 KB, more than an agent can rewrite whole. Split it.`);
   return { path, text };

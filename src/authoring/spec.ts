@@ -84,3 +84,10 @@ export function linkSpec(project: Project, { path, prd }: PrdFile, story: Story,
     edits: [specFileEdit(prd, story, relativePath(project.folder, spec.path))],
   };
 }
+
+/** What to ask before a story's link to its spec is replaced. */
+export function questionBeforeLink({ id, specFile }: Story): string | undefined {
+  return (
+    specFile && `${id} links ${specFile.value} already. Link the new spec in its place? The old file stays.`
+  );
+}

@@ -1,13 +1,14 @@
 import { fenced } from '../agents/promptText';
 import { RalphError } from '../base/errors';
-import { freeIds, mentionsOf } from '../prd/ids';
+import { freeIds } from '../prd/ids';
+import { mentionsOf } from '../prd/mentions';
+import { leftOver } from '../prd/leftOver';
 import type { Prd, Story, StoryDraft, TextEdit } from '../prd/model';
-import { contains, lineEnding } from '../prd/text';
+import { contains } from '../prd/text';
 import { bareWord } from '../prd/vocabulary';
-import { draftOf, redirectEdits, replaceEdit } from '../prd/write';
+import { draftOf, redirectEdits, splitEdit } from '../prd/write';
 import type { PrdFile } from '../workspace/prdFile';
 import { judge, NO_STORIES, storiesIn } from './answers';
-import { formatted } from './formatted';
 import { assertReadable, planPrompt, withIds, withoutIds } from './plan';
 import type { Proposal } from './proposal';
 import { askUntilValid, type Reading, type ReadOnlyAgent } from './readOnlyAgent';
@@ -40,7 +41,7 @@ export async function splitStory(
   const edits = await askUntilValid(agent, call, (answer) =>
     replaceWith(prd, story, storiesIn(answer).drafts),
   );
-  return { path, before: prd.text, edits: await formatted(prd, edits) };
+  return { path, before: prd.text, edits };
 }
 
 function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<TextEdit[]> {
@@ -56,6 +57,7 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
     };
 
   const parts = inherit(
+    prd,
     story,
     story.idSpan ? renumbered(prd, story, withIds(prd, answered)) : withoutIds(answered),
   );
@@ -63,7 +65,7 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
   // Whatever waited for the story now waits for the parts that finish it.
   const last = parts.map(({ id }) => id).filter((id) => !needed.has(id));
   const edits = [
-    withOwnLines(prd, story, replaceEdit(prd, story, parts)),
+    withEveryWord(prd, story, parts),
     ...(story.idSpan && last.length > 0 ? redirectEdits(prd, story, last) : []),
     ...mentionsOf(prd, story)
       .filter(({ start }) => !contains(story.span, start))
@@ -73,22 +75,24 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
   return { result: isValid ? edits : undefined, problems };
 }
 
-/** The story's comments, notes and own labels stay under the first part's first line. */
-function withOwnLines(prd: Prd, story: Story, edit: TextEdit): TextEdit {
-  if (prd.format !== 'markdown') return edit;
-  const source = prd.text.slice(story.span.start, story.span.end);
-  const paragraphs = story.description
-    .split(/\n(?=\n)/)
-    .map((text) => text.trim().replaceAll('\n', lineEnding(prd.text)));
-  const lines = [...(source.match(/<!--[^]*?-->/g) ?? []), ...paragraphs].filter(
-    (line) => !edit.text.includes(line.trim()),
-  );
-  const eol = lineEnding(prd.text);
-  const gap = story.source.kind === 'task' ? `${eol}  ` : eol + eol;
-  return {
-    ...edit,
-    text: edit.text.replace(/^.*/, (first) => [first, ...lines.map((line) => line.trim())].join(gap)),
-  };
+/** What no part has taken over, such as the old title, goes into the first one's description. */
+function withEveryWord(prd: Prd, story: Story, [first, ...others]: StoryDraft[]): TextEdit {
+  const edit = splitEdit(prd, story, first ? [first, ...others] : []);
+  const lost = leftOver(prd.text.slice(story.span.start, story.span.end), [
+    edit.text.replaceAll('\\n', ' '),
+    story.id,
+  ]);
+  if (!first || lost.length === 0) return edit;
+  const hasTitle = leftOver(story.title, [edit.text]).length === 0;
+  const lines = leftOver(lost.join('\n').replaceAll('\\n', ' '), [
+    edit.text.replaceAll('\\n', ' '),
+    story.id,
+    story.title,
+  ]);
+  const description = [first.description, !hasTitle && `Split from: ${story.title}`, ...lines]
+    .filter(Boolean)
+    .join('\n\n');
+  return splitEdit(prd, story, [{ ...first, description }, ...others]);
 }
 
 /** A part whose ID another story has gets a free one. Parts that clash with each other go back to the agent. */
@@ -105,22 +109,20 @@ function renumbered(prd: Prd, story: Story, parts: StoryDraft[]): StoryDraft[] {
   }));
 }
 
-function inherit(story: Story, parts: StoryDraft[]): StoryDraft[] {
-  const { description, dependsOn, priority, type, specFile, humanReview, checks } = draftOf(story);
+function inherit(prd: Prd, story: Story, parts: StoryDraft[]): StoryDraft[] {
+  const { description, dependsOn, priority, type, specFile, humanReview } = draftOf(story);
   const ids = new Set(parts.map(({ id }) => id));
   return parts.map((part, index) => {
     const own = part.dependsOn.filter((id) => id !== story.id || ids.has(id));
+    const added =
+      index === 0 && description ? part.description.replace(description, '').trim() : part.description;
+    // In Markdown the lines themselves stay.
+    const kept = index === 0 && prd.format !== 'markdown' ? description : '';
     return {
       ...part,
-      // In Markdown the lines themselves stay.
-      description:
-        index === 0 && story.source.kind === 'json' && !part.description.includes(description)
-          ? `${part.description}\n\n${description}`.trim()
-          : part.description,
-      ...{ priority, specFile, humanReview, type: part.type ?? type },
-      dependsOn: own.some((id) => ids.has(id)) ? own : [...new Set([...dependsOn, ...own])],
-      // The story's own checks can pass only once all of it is there.
-      checks: index === parts.length - 1 ? checks : undefined,
+      description: `${added}\n\n${kept}`.trim(),
+      ...{ priority, specFile, humanReview, type: type ?? part.type },
+      dependsOn: index > 0 && own.some((id) => ids.has(id)) ? own : [...new Set([...dependsOn, ...own])],
     };
   });
 }

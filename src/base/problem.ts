@@ -68,7 +68,6 @@ export const problemSchema = z.discriminatedUnion('code', [
   z.object({ code: z.literal('damaged-journal'), lines: z.number() }),
   z.object({ code: z.literal('awaits-merge'), prds: z.array(z.string()) }),
   z.object({ code: z.enum(['story-too-large', 'may-overrule']), story: z.string() }),
-  z.object({ code: z.literal('not-done'), story: z.string(), needsReview: z.boolean() }),
   z.object({
     code: z.enum(['needs-review', 'needs-go-ahead']),
     prd: z.string(),

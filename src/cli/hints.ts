@@ -25,8 +25,6 @@ function hintFor(problem: Problem): string | undefined {
       return '"ralph status" lists the stories.';
     case 'run-missing':
       return '"ralph report --run" lists the runs.';
-    case 'not-done':
-      return `"ralph ${problem.needsReview ? 'reject' : 'retry'} ${problem.story} --note …" gives your note to its next attempt.`;
     case 'story-too-large':
       return `"ralph split ${problem.story}" has an agent split it.`;
     case 'may-overrule':
@@ -54,7 +52,7 @@ function hintFor(problem: Problem): string | undefined {
     case 'needs-go-ahead':
       return `"ralph approve ${problem.story}" lets the next run build it, and "ralph skip ${problem.story}" leaves it out.`;
     case 'needs-review':
-      return `"ralph diff ${problem.story}" shows its changes. Then: "ralph approve ${problem.story}", or "ralph reject ${problem.story} --note …".`;
+      return `"ralph diff ${problem.story}" shows its changes. Then: "ralph approve ${problem.story}", or "ralph refine ${problem.story} --note …".`;
     default:
       return undefined;
   }

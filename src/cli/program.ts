@@ -11,6 +11,7 @@ import {
   withResumeFlags,
   withRunFlags,
 } from './flags';
+import { groupHelp } from './helpGroups';
 
 /** Commander calls it with the arguments, then the flags. It gives the exit code. */
 type Handler = (...args: never[]) => number | Promise<number>;
@@ -36,7 +37,6 @@ function commandsIn(
 }
 
 function addPrdCommands(program: Command): void {
-  program.commandsGroup('PRDs:');
   commandsIn(program, () => import('./commands/init'))(
     'init',
     'write .ralph/ with a config and a PRD template',
@@ -51,7 +51,6 @@ function addPrdCommands(program: Command): void {
 }
 
 function addWritingCommands(program: Command): void {
-  program.commandsGroup('Writing:');
   const add = commandsIn(program, () => import('./commands/author'));
   withAgentFlags(add('plan [words...]', 'have an agent write stories, from a prose PRD or a sentence')).usage(
     '[options] [prd] [sentence]',
@@ -83,7 +82,6 @@ function addWritingCommands(program: Command): void {
 }
 
 function addRunCommands(program: Command): void {
-  program.commandsGroup('Runs:');
   const run = commandsIn(program, () => import('./commands/run'));
   withRunFlags(run('run [prds...]', 'build stories until none is left'));
   withRunFlags(run('build [n...]', 'run for at most n attempts (default 5)')).usage('[options] [n] [prd]');
@@ -98,17 +96,18 @@ function addRunCommands(program: Command): void {
 }
 
 function addStoryCommands(program: Command): void {
-  program.commandsGroup('Stories:');
   const add = commandsIn(program, () => import('./commands/story'));
   withPrdFlag(add('approve <id>', 'accept a story that needs review'));
   withPrdFlag(
-    add('reject <id>', 'reject a story that needs review, with a note for the next attempt'),
+    add('reject <id>', 'send back a story that needs review, without starting a run'),
   ).requiredOption(...NOTE_FLAG);
-  withPrdFlag(add('retry <id>', 'make a failed or skipped story pending')).option(...NOTE_FLAG);
+  withPrdFlag(add('retry <id>', 'make a failed or skipped story pending, without starting a run')).option(
+    ...NOTE_FLAG,
+  );
   withRefineFlags(
     commandsIn(program, () => import('./commands/run'))(
       'refine [id]',
-      'build a follow-up to a done story, or to the whole PRD, as a commit of its own',
+      'do a story again with your note, whatever its state; without an ID, change the whole work',
     ),
   ).requiredOption('--note <text>', 'what should change');
   withPrdFlag(add('skip <id>', 'leave a story out'));
@@ -117,7 +116,6 @@ function addStoryCommands(program: Command): void {
 }
 
 function addResultCommands(program: Command): void {
-  program.commandsGroup('Results:');
   const add = commandsIn(program, () => import('./commands/show'));
   withPrdFlag(add('log [id]', "show a story's transcripts, or the last run's"));
   withPrdFlag(add('diff <id>', "show a story's changes"));
@@ -189,5 +187,6 @@ export function createProgram(): Command {
     if (!command.options.some(({ long }) => long === '--yes'))
       command.addOption(new Option('-y, --yes').hideHelp());
   }
+  groupHelp(program);
   return program;
 }

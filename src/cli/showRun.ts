@@ -1,13 +1,11 @@
-import { resolve } from 'node:path';
-import { canReconcile } from '../authoring/reconcile';
 import type { RalphProject } from '../engine';
 import type { RunClient, RunResult } from '../engine/protocol';
-import { readPrdIfPossible } from '../workspace/prdFile';
 import { EXIT_CODES } from './exitCodes';
-import { withHints } from './hints';
-import { print, printError, shownPath } from './output';
+import { hintsFor, withHints } from './hints';
+import { print, printError } from './output';
 import { COMPLETE } from './runDisplay';
 import { inTerminal, type TerminalFlags } from './terminalClient';
+import { describeNextStep } from './nextStep';
 
 /** Shows a run to its end, and returns its exit code. */
 export async function showRun(
@@ -19,11 +17,7 @@ export async function showRun(
 }
 
 /** Prints what the run's own events have not said. */
-export function finishRun(
-  { project, state }: RalphProject,
-  result: RunResult,
-  { json }: TerminalFlags,
-): number {
+export function finishRun(ralph: RalphProject, result: RunResult, { json }: TerminalFlags): number {
   const { hasStarted, outcome, message, problems, isAllDone } = result;
   if (!hasStarted && json)
     process.stdout.write(
@@ -31,10 +25,9 @@ export function finishRun(
     );
   if (!hasStarted) printError(withHints(result));
   if (json || !hasStarted) return EXIT_CODES[outcome];
-  const files =
-    state.run?.start.prds.flatMap((name) => readPrdIfPossible(resolve(project.root, name)) ?? []) ?? [];
-  for (const { path } of files.filter(canReconcile))
-    print(`"ralph reconcile ${shownPath(path)}" updates its design document with what was built.`);
+  // A problem's own hint is the next step.
+  const step = hintsFor(problems ?? []).length === 0 && ralph.nextStep(result);
+  if (step) print(`Next: ${describeNextStep(step, ralph.project)}`);
   if (isAllDone) print(COMPLETE);
   return EXIT_CODES[outcome];
 }

@@ -1,5 +1,5 @@
 /** The VS Code command for each action on a story. The extension and the language server both offer them. */
-import { actionsFor, type StoryAction, type StoryView } from '../engine/present';
+import { actionsFor, workState, type StoryAction, type StoryView } from '../engine/present';
 
 export interface StoryCommand {
   command: `ralph.${string}`;
@@ -13,10 +13,8 @@ export interface StoryCommand {
 export const STORY_COMMANDS: Record<StoryAction, StoryCommand> = {
   run: { command: 'ralph.runStory', title: 'Run', icon: 'play', isLens: true },
   approve: { command: 'ralph.approveStory', title: 'Approve', icon: 'check', isLens: true },
-  reject: { command: 'ralph.rejectStory', title: 'Reject with a Note', icon: 'close', isLens: true },
   retry: { command: 'ralph.retryStory', title: 'Retry', icon: 'debug-restart', isLens: true },
-  'retry-with-note': { command: 'ralph.retryWithNote', title: 'Retry with a Note', icon: 'comment' },
-  refine: { command: 'ralph.refineStory', title: 'Refine', icon: 'edit', isLens: true },
+  refine: { command: 'ralph.refineStory', title: 'Refine with a Note', icon: 'edit', isLens: true },
   'show-changes': {
     command: 'ralph.showChanges',
     title: 'Show Changes',
@@ -33,5 +31,9 @@ export const STORY_COMMANDS: Record<StoryAction, StoryCommand> = {
 };
 
 export function commandsFor(view: StoryView): StoryCommand[] {
-  return actionsFor(view).map((action) => STORY_COMMANDS[action]);
+  const hasResult = ['done', 'failed', 'needs-review'].includes(workState(view));
+  // Above a story that nothing has been built for yet, one lens is enough.
+  return actionsFor(view).map((action) =>
+    action === 'refine' && !hasResult ? { ...STORY_COMMANDS.refine, isLens: false } : STORY_COMMANDS[action],
+  );
 }

@@ -1,8 +1,8 @@
 /** The engine's one entry point. Reading a project's state is quick; whatever runs git loads on demand. */
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { checkoutAt } from '../git/checkout';
-import { isInside, relativePath } from '../workspace/files';
+import { isInside, readText, relativePath } from '../workspace/files';
 import { type PrdFile, readPrdIfPossible } from '../workspace/prdFile';
 import { type Project, projectAt } from '../workspace/project';
 import type { Overrides } from '../workspace/runOptions';
@@ -12,7 +12,7 @@ import { Feed } from './present/feed';
 import { type PrdView, prdView } from './present/prdView';
 import type { StoryView } from './present/stories';
 import type { JournalEntry } from './protocol/events';
-import type { Approval, Decided, RunResult } from './protocol/outcome';
+import type { Approval, Decided, RunEnding, RunResult } from './protocol/outcome';
 import type { RunClient, RunPreview, RunRequest } from './protocol/requests';
 import type {
   Cleaned,
@@ -27,6 +27,8 @@ import type { AskedQuestion, JournalState } from './protocol/state';
 import type { AttemptRecord } from './protocol/storyRecord';
 import type { StoryRef } from './protocol/values';
 import { Journal, type ProjectContext } from './store/journal';
+import type { NextStep } from './present';
+import { nextStep } from './present/nextStep';
 
 const POLL_MS = 200;
 
@@ -98,6 +100,13 @@ export class RalphProject {
           readPrdIfPossible(resolve(this.project.root, name), this.state.prds.get(name)?.settings) ?? [],
       )
       .map((file) => this.viewOf(file));
+  }
+
+  nextStep(ending: RunEnding): NextStep | undefined {
+    const config = this.journal.isInRepository
+      ? readText(join(this.journal.checkout.commonDir, 'config'))
+      : '';
+    return nextStep(ending, this.viewsOfRun(), config?.includes('[remote "') === true);
   }
 
   /** Reports each new event, whichever process records it. */

@@ -15,6 +15,7 @@ import { plainLabel, plainMessage } from './plain';
 import { userOverrides } from './settings';
 import { tabsWith } from './tabs';
 import { PROPOSAL_SCHEME, textUri } from './virtualDocuments';
+import { uriIn } from './commands/targets';
 
 /** The PRD with its unsaved edits. Without any, the file's own text, which the editor may have read with a loss. */
 export async function inEditor(folder: Folder, path: string): Promise<PrdFile> {
@@ -56,15 +57,24 @@ export async function offerProposal(
 
   const tabs = (): vscode.Tab[] => tabsWith((uri) => uri.toString() === after.toString());
   let closing: vscode.Disposable | undefined;
-  const agrees = await new Promise<boolean>((decide) => {
+  const decision = new Promise<boolean>((decide) => {
     waiting.set(after.toString(), decide);
     closing = vscode.window.tabGroups.onDidChangeTabs(
       ({ closed }) => closed.length > 0 && tabs().length === 0 && decide(false),
     );
-    void vscode.window
-      .showInformationMessage(plainMessage(question), action, 'Discard')
-      .then((choice) => choice && decide(choice === action));
   });
+  // Only this kind of notification can be taken away again, and it has links in place of buttons.
+  const argument = encodeURIComponent(JSON.stringify([after.toString()]))
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29');
+  const links = `[${action}](command:ralph.acceptProposal?${argument}) · [Discard](command:ralph.discardProposal?${argument})`;
+  const agrees = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: `${plainMessage(question)} ${links}` },
+    (progress) => {
+      progress.report({ increment: 100 });
+      return decision;
+    },
+  );
   closing?.dispose();
   waiting.delete(after.toString());
   await vscode.window.tabGroups.close(tabs());
@@ -75,7 +85,7 @@ export async function offerProposal(
 function decideProposal(agrees: boolean): Command {
   return (_, uri) => {
     const decide =
-      waiting.get(String(uri instanceof vscode.Uri ? uri : vscode.window.activeTextEditor?.document.uri)) ??
+      waiting.get(String(uriIn(uri) ?? vscode.window.activeTextEditor?.document.uri)) ??
       (waiting.size === 1 && [...waiting.values()][0]);
     if (!decide)
       throw new RalphError('This proposal is from before the window was reloaded. Ask for it again.');

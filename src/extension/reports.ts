@@ -8,10 +8,12 @@ import { storyAt } from './commands/targets';
 import { Folder } from './folder';
 import { Folders } from './folders';
 import { showError } from './messages';
+import { tabsWith } from './tabs';
 
 const SCHEME = 'ralph-report';
 /** The preview runs no command. It does open files, and these have an editor that shows the story's diff instead. */
 const CHANGES = { viewType: 'ralph.changes', extension: '.ralph-changes' };
+const PREVIEW = 'vscode.markdown.preview.editor';
 const REFRESH_MS = 500;
 
 function pageName({ isDemo }: Folder): string {
@@ -66,18 +68,18 @@ export class Reports implements vscode.Disposable {
   async show(folder: Folder): Promise<void> {
     if (!folder.run) throw new RalphError('Ralph has not run here yet, so there is nothing to report.');
     this.refresh();
-    // After a reload, VS Code would open a second tab beside one that it has not drawn yet.
-    await vscode.window.tabGroups.close(this.tabsOf(folder).filter(({ isActive }) => !isActive));
     const path = `/${encoded(folder.project.root)}/${pageName(folder)}`;
-    await vscode.commands.executeCommand('markdown.showPreview', vscode.Uri.from({ scheme: SCHEME, path }));
+    // The usual preview would turn into that of whichever Markdown file is opened next.
+    await vscode.commands.executeCommand(
+      'vscode.openWith',
+      vscode.Uri.from({ scheme: SCHEME, path }),
+      PREVIEW,
+      { preview: false },
+    );
   }
 
-  tabsOf(folder: Folder): vscode.Tab[] {
-    return vscode.window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .filter(
-        ({ input, label }) => input instanceof vscode.TabInputWebview && label.includes(pageName(folder)),
-      );
+  tabsOf({ project }: Folder): vscode.Tab[] {
+    return tabsWith(({ scheme, path }) => scheme === SCHEME && path.startsWith(`/${encoded(project.root)}/`));
   }
 
   private refresh(): void {

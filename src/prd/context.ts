@@ -60,7 +60,7 @@ function markdownSections({ text, stories }: Prd): SharedSection[] {
 }
 
 // These steer Ralph, or change with each story.
-const NOT_SHARED = /^(?:\$schema|branch_?name|(?:last_?)?updated(?:_?at)?)$/i;
+const NOT_SHARED = /^(?:\$schema|branch_?name|convertedFrom|(?:last_?)?updated(?:_?at)?)$/i;
 
 function jsonSections(prd: Prd, root: Node): SharedSection[] {
   const stories = new Set(prd.stories.flatMap(({ source }) => (source.kind === 'json' ? source.node : [])));

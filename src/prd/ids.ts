@@ -1,6 +1,5 @@
 import { LOOKALIKE_PREFIXES } from './markdown/labels';
-import type { Prd, Span, Story, TextEdit } from './model';
-import { insertAt } from './text';
+import type { Prd, Story, TextEdit } from './model';
 import { bareWord } from './vocabulary';
 
 /** `001`, `US-001` or `API-V2-7`: an ID that can be counted on from. */
@@ -169,37 +168,4 @@ export function referencesByStory(prd: Prd): Map<Story, TextEdit['span'][]> {
     references.set(story, spans);
   }
   return references;
-}
-
-/** Where the text names a story by its ID, outside its heading, dependencies, paths and code. A bare number may be anything. */
-export function mentionsOf(prd: Prd, story: Story): Span[] {
-  if (!/^\p{L}[\p{L}\d-]*\d$/u.test(story.id)) return [];
-  const taken = new Set(
-    [story.idSpan, ...(referencesByStory(prd).get(story) ?? [])].map((span) => span?.start),
-  );
-  const commands = [prd.branch?.value, ...prd.checks, ...prd.stories.flatMap(({ checks }) => checks)].filter(
-    (text) => text?.includes(story.id),
-  );
-  const mention = new RegExp(`(\`+)[^]*?\\1|(?<=^|\\\\n|[^\\w/.-])${story.id}(?![\\w/-]|\\.\\w)`, 'g');
-  return [...prd.text.matchAll(mention)].flatMap(({ 0: found, 1: code, index }) => {
-    const isInCommand = commands.some((text = '') =>
-      prd.text.startsWith(text, index - text.indexOf(story.id)),
-    );
-    return code || isInCommand || taken.has(index) ? [] : { start: index, end: index + found.length };
-  });
-}
-
-/** Changes a story's ID, and every dependency on it. */
-export function renameEdits(
-  prd: Prd,
-  story: Story,
-  id: string,
-  references = referencesByStory(prd),
-): TextEdit[] {
-  if (!story.idSpan) return [];
-  const edits = [story.idSpan, ...(references.get(story) ?? [])].map((span) => writeId(prd, span, id));
-  // "US-3 Title" has an ID, but "004 Title" has none until a colon sets it off.
-  const separator = story.source.kind === 'heading' ? story.source.separator : undefined;
-  const needsColon = separator?.value.trim() === '' && /^\d/.test(id);
-  return needsColon ? [...edits, insertAt(separator.span.start, ':')] : edits;
 }

@@ -154,6 +154,7 @@ export interface Finding {
 /** The rules whose faults only the reader can see. */
 export type ReaderRule =
   | 'too-large'
+  | 'encoding'
   | 'json-syntax'
   | 'yaml-syntax'
   | 'state-elsewhere'
@@ -203,6 +204,17 @@ export interface WorkflowTraits {
   isList?(prd: Prd): boolean;
 }
 
+/** What a JSON PRD says of the Markdown that it was made from. `convert/record.ts` explains it. */
+export interface ConversionRecord {
+  span: Span;
+  /** From the JSON's folder. */
+  file: string;
+  facts: string[];
+  stories: { ids: string[]; facts: string[] }[];
+  /** Where it names the JSON's stories. */
+  ids: Located[];
+}
+
 export interface Prd {
   text: string;
   format: Format;
@@ -216,6 +228,7 @@ export interface Prd {
   description?: string;
   branch?: Located;
   sourceDesignDoc?: Located;
+  convertedFrom?: ConversionRecord;
   checks: string[];
   stories: Story[];
   findings: ReaderFinding[];

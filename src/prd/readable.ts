@@ -2,6 +2,7 @@ import type { Prd, ReaderFinding, ReaderRule } from './model';
 
 const FATAL: readonly ReaderRule[] = [
   'too-large',
+  'encoding',
   'json-syntax',
   'yaml-syntax',
   'state-elsewhere',

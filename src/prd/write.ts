@@ -1,19 +1,15 @@
 /** Every change that Ralph makes to a PRD, as minimal edits in the file's own dialect. */
 import { RalphError } from '../base/errors';
 import { findAgain, isSameStory } from './ids';
-import { jsonRedirectEdit, jsonReplaceEdit, jsonSpecFileEdit } from './json/reshape';
+import { jsonRedirectEdit, jsonSpecFileEdit, jsonSplitEdit } from './json/reshape';
 import { jsonTickEdits, type Proof, proofEdits, proofIn, recordsProof } from './json/tick';
 import { jsonCriterionEdit, jsonInsertEdit } from './json/write';
+import { markdownSplitEdit } from './markdown/split';
 import { markdownTickEdits } from './markdown/tick';
-import {
-  markdownCriterionEdit,
-  markdownInsertEdit,
-  markdownSpecFileEdit,
-  renderStories,
-} from './markdown/write';
+import { markdownCriterionEdit, markdownInsertEdit, markdownSpecFileEdit } from './markdown/write';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { applyEdits } from './text';
-import { yamlInsertEdit, yamlTasks, yamlTickEdits } from './yaml';
+import { yamlInsertEdit, yamlSplitEdit, yamlTickEdits } from './yaml';
 
 export { noteEdits, recordsProof, type Proof } from './json/tick';
 
@@ -64,10 +60,10 @@ export function addCriterionEdit(prd: Prd, story: Story, criterion: string): Tex
   return (prd.dialect === 'json' ? jsonCriterionEdit : markdownCriterionEdit)(prd, story, criterion);
 }
 
-/** Writes stories in the place of one. */
-export function replaceEdit(prd: Prd, story: Story, drafts: StoryDraft[]): TextEdit {
-  if (story.source.kind === 'json') return jsonReplaceEdit(prd, story.source, drafts);
-  return { span: story.span, text: (prd.format === 'yaml' ? yamlTasks : renderStories)(prd, drafts, story) };
+/** Writes a story's parts in its place. */
+export function splitEdit(prd: Prd, story: Story, parts: StoryDraft[]): TextEdit {
+  if (story.source.kind === 'json') return jsonSplitEdit(prd, story, story.source, parts);
+  return (prd.format === 'yaml' ? yamlSplitEdit : markdownSplitEdit)(prd, story, parts);
 }
 
 /** Makes whatever depends on `target` depend on these stories instead. */

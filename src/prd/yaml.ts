@@ -1,4 +1,5 @@
 /** Minimal edits to a task list in YAML. */
+import { parseDocument } from 'yaml';
 import { RalphError } from '../base/errors';
 import type { Prd, Story, StoryDraft, TextEdit } from './model';
 import { insertAt, lineEnding } from './text';
@@ -24,7 +25,7 @@ export function yamlTickEdits(prd: Prd, story: Story, done: boolean): TextEdit[]
 }
 
 /** The first starts where a task's first key stands. */
-export function yamlTasks(prd: Prd, drafts: StoryDraft[], model: Story): string {
+function yamlTasks(prd: Prd, drafts: StoryDraft[], model: Story): string {
   const newLine = newLineOf(prd, model);
   const tasks = drafts.map(({ title, description, criteria }) => {
     const details = [description, ...criteria.map((criterion) => `- ${criterion}`)].join('\n').trim();
@@ -42,4 +43,18 @@ export function yamlInsertEdit(prd: Prd, drafts: StoryDraft[], anchor: Story | u
     anchor.span.end,
     `${newLineOf(prd, anchor).slice(0, -2)}- ${yamlTasks(prd, drafts, anchor)}`,
   );
+}
+
+/** Each part is a copy of the task, with its comments and other keys. */
+export function yamlSplitEdit(prd: Prd, story: Story, parts: readonly StoryDraft[]): TextEdit {
+  const newLine = newLineOf(prd, story);
+  const source = prd.text.slice(story.span.start, story.span.end).replaceAll(newLine, '\n');
+  const copies = parts.map(({ title, description, criteria }) => {
+    const task = parseDocument(source);
+    const details = [description, ...criteria.map((criterion) => `- ${criterion}`)].join('\n').trim();
+    task.set('title', title);
+    if (details || task.has('description')) task.set('description', details);
+    return task.toString({ lineWidth: 0 }).trimEnd().replaceAll('\n', newLine);
+  });
+  return { span: story.span, text: copies.join(`${newLine.slice(0, -2)}- `) };
 }

@@ -9,8 +9,9 @@ import { parseJson } from '../prd/json/tree';
 import { plainSpaces, positionFinder } from '../prd/text';
 import { bareWord, booleanOf } from '../prd/vocabulary';
 import { type Config, configSchema, sandboxOptions } from './configSchema';
-import { readText, relativePath, writeText } from './files';
+import { readBytes, readText, relativePath, writeText } from './files';
 import type { Project } from './project';
+import { decodeDocument } from './encoding';
 
 function configPath(project: Project): string {
   return join(project.ralphDir, 'config.json');
@@ -20,7 +21,7 @@ function configPath(project: Project): string {
 export function readConfig(project: Project): Config {
   const path = configPath(project);
   try {
-    return parseConfig(readText(path) ?? '');
+    return parseConfig(decodeDocument(readBytes(path) ?? Buffer.of(), 'It'));
   } catch (error) {
     if (!(error instanceof RalphError || isSystemError(error))) throw error;
     throw new RalphError(
@@ -61,8 +62,10 @@ function asMeant(value: unknown, schema: z.core.$ZodType): unknown {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return asMeant(value, schema.unwrap());
   }
-  if (schema instanceof z.ZodUnion)
-    return asMeant(value, schema.options[typeof value === 'object' ? 1 : 0] ?? z.unknown());
+  if (schema instanceof z.ZodUnion) {
+    const meanings = schema.options.map((option) => [option, asMeant(value, option)] as const);
+    return (meanings.find(([option, meant]) => z.safeParse(option, meant).success) ?? meanings.at(-1))?.[1];
+  }
   if (schema instanceof z.ZodArray && schema.element instanceof z.ZodObject)
     return [value]
       .flat()

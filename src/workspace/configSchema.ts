@@ -83,7 +83,7 @@ export const configSchema = z.strictObject({
       'Agents that take over at a usage limit, an outage or a refused login, and for the last attempt.',
     ),
   sandbox: z
-    .union([z.boolean(), z.literal('files'), sandboxOptions])
+    .union([z.boolean(), z.enum(['files']), sandboxOptions])
     .optional()
     .describe(
       'What is confined: with "files" (the default) writes and credentials, with true the network and hooks too, with false nothing. An object allows more paths and hosts.',

@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, RalphError, unlessMissing } from '../base/errors';
-import { decode, encode, encodingOf } from './encoding';
+import { decode, decodeDocument, encode } from './encoding';
 import { renameFile } from './rename';
 
 export function readBytes(path: string): Buffer | undefined {
@@ -25,6 +25,12 @@ export function readBytes(path: string): Buffer | undefined {
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
   return bytes && decode(bytes);
+}
+
+/** Refuses a file in another encoding. */
+export function readDocument(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && decodeDocument(bytes, basename(path));
 }
 
 export const DRAFT_SUFFIX = '.ralph-draft';
@@ -68,8 +74,19 @@ export function writeBytes(path: string, bytes: Buffer | undefined): void {
 
 /** Writes in the encoding that the file has. */
 export function writeText(path: string, text: string): void {
-  const old = readBytes(path);
-  writeBytes(path, encode(text, old ? encodingOf(old) : 'utf-8'));
+  writeBytes(
+    path,
+    rewritten(path, readBytes(path), () => text),
+  );
+}
+
+/** A file's bytes with its text changed, in the encoding that it has. */
+export function rewritten(
+  path: string,
+  bytes: Buffer | undefined,
+  change: (text: string | undefined) => string,
+): Buffer {
+  return encode(change(bytes && decodeDocument(bytes, basename(path))), bytes);
 }
 
 export function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {

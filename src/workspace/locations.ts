@@ -24,6 +24,8 @@ const IN_PRD_FOLDER = /(?:^|\/)prds\/(?!readme\.md)[^/]*\.md$/i;
 const LOG_NAME = /(?:^|\/)(?:progress[^/]*|[^/]*[-_.]progress\.\w+|changelog\.md|worklogs\/[^/]*)$/i;
 const STORY_WORDS = /user_?stories|"stories"|"passes"|acceptance.?criteria|US-\d/i;
 
+const PRD_WORDS = /acceptance.?criteria|user.?stor|\bPRD\b|depends on:/i;
+
 const LEFT_OUT =
   /^(?:node_modules|\.git|\.?archived?s?|\.?worktrees?|\.venv|venv|__pycache__|\.cache|\.next|\.[\w-]*backups?)$/i;
 
@@ -87,8 +89,11 @@ export function isPrdByContent(prd: Prd): boolean {
       if (source.kind === 'json') return source.fields.flag?.key === 'passes' && criteria.length > 0;
       if (source.kind === 'task' || !idSpan) return false;
       const isBoxed = source.box?.value.startsWith('[') === true && source.box.span.end <= idSpan.start;
+      // A training plan has weeks with boxes too, such as "[x] W1".
+      const isStoryId =
+        /^(?:US-?|[a-z]{3,}-)\d+$/i.test(id) || (/^[a-z]+-?\d+$/i.test(id) && PRD_WORDS.test(prd.text));
       return (
-        (isBoxed && /^[a-z]+-?\d+$/i.test(id) && !LOOKALIKE_PREFIXES.has(prefixOf(id))) ||
+        (isBoxed && isStoryId && !LOOKALIKE_PREFIXES.has(prefixOf(id))) ||
         (/^US-\d+$/i.test(id) && criteria.some((criterion) => criterion.box))
       );
     })

@@ -4,9 +4,9 @@ import { ifPossible, isSystemError, RalphError } from '../base/errors';
 import { tryParseJson } from '../base/json';
 import { kebabCase } from '../base/text';
 import { MAX_BYTES, TOO_BIG } from '../prd/limits';
-import type { ListChoices, Prd } from '../prd/model';
+import { emptyPrd, type ListChoices, type Prd } from '../prd/model';
 import { formatOf, parsePrd } from '../prd/parse';
-import { decode } from './encoding';
+import { decode, NOT_UTF8, isDecoded } from './encoding';
 import { readText } from './files';
 import { isNamedLikePrd } from './locations';
 
@@ -37,7 +37,12 @@ export function prdFrom(path: string, content: Buffer | string, { tag, optional 
   const text = typeof content === 'string' ? content : decode(content);
   const name = path.replaceAll('\\', '/');
   const options = isNamedLikePrd(name) ? {} : { path: name, tag: tag ?? currentTagOf(path), optional };
-  return parsePrd(text, formatOf(path, text), options);
+  if (typeof content === 'string' || isDecoded(content, text))
+    return parsePrd(text, formatOf(path, text), options);
+  // It is still a PRD, whose one problem says what to do.
+  const legible = text.replaceAll('\0', '');
+  const finding = { rule: 'encoding', span: { start: 0, end: 1 }, message: `This file ${NOT_UTF8}` } as const;
+  return { ...emptyPrd(legible, formatOf(path, legible)), options, findings: [finding] };
 }
 
 /** Task Master notes beside its lists which of them is in use. */

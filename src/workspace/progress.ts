@@ -1,4 +1,4 @@
-/** The progress file: what each story leaves for the next. It is only ever added to. */
+/** The progress file: what each story leaves for the next. Only a revert takes anything out. */
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { unlessMissing } from '../base/errors';
@@ -21,6 +21,7 @@ export interface ProgressEntry {
 
 const PATTERNS_HEADING = /^\uFEFF?#{1,3}[ \t]+Codebase[ \u00a0]Patterns.*$/im;
 const RECENT_ENTRIES = 3;
+const LONGEST_PATTERN = 400;
 
 export function progressPathFor(file: PrdFile, allPrds: readonly PrdFile[]): string {
   const folder = dirname(file.path);
@@ -61,7 +62,7 @@ function patternsSection(text: string): { start: number; end: number } | undefin
   return { start, end: next.exec(text)?.index ?? text.length };
 }
 
-function patternsIn(text: string): string[] {
+export function patternsIn(text: string): string[] {
   const section = patternsSection(text);
   const lines = section ? text.slice(section.start, section.end).split(/\r\n|\n|\r/) : [];
   return lines.map((line) => line.trim().replace(/^[-*] +/, '')).filter(Boolean);
@@ -106,11 +107,21 @@ export function withEntry(
   return text + (/[\r\n]$/.test(text) ? '' : eol) + lines.join(eol);
 }
 
+export function withoutPatterns(text: string, patterns: readonly string[]): string {
+  const section = patternsSection(text);
+  if (!section) return text;
+  const gone = new Set(patterns.map((pattern) => bareWord(shorten(oneLine(pattern), LONGEST_PATTERN))));
+  const kept = text
+    .slice(section.start, section.end)
+    .replace(/(?:\r\n|\n|\r)[-*] .*/g, (line) => (gone.has(bareWord(line)) ? '' : line));
+  return text.slice(0, section.start) + kept + text.slice(section.end);
+}
+
 function withPatterns(text: string, patterns: string[]): string {
   if (patterns.length === 0) return text;
   const known = new Set(patternsIn(text).map(bareWord));
   const fresh = patterns
-    .map((pattern) => shorten(oneLine(pattern), 400))
+    .map((pattern) => shorten(oneLine(pattern), LONGEST_PATTERN))
     .filter((pattern) => !known.has(bareWord(pattern)) && known.add(bareWord(pattern)));
   if (fresh.length === 0) return text;
   const eol = lineEnding(text);

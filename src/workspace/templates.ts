@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../base/errors';
-import { readText } from './files';
+import { readDocument } from './files';
 import type { Project } from './project';
 
 export interface ProjectTemplates {
@@ -19,7 +19,7 @@ function textsIn(folder: string, extension: string): Map<string, string> {
   return new Map(
     files.map(({ name }) => [
       name.toLowerCase().slice(0, -extension.length),
-      (readText(join(folder, name)) ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'),
+      (readDocument(join(folder, name)) ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'),
     ]),
   );
 }

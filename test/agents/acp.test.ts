@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { exits, prd, sandbox } from '../support/sandbox';
 import { useRealAgent } from '../support/useRealAgent';
@@ -31,4 +32,36 @@ test.each([
   expect(
     await exits(1, box.ralph('run', '--acp-command', command, '--timeout', '2', '--max-attempts', '1')),
   ).toContain(reason);
+});
+
+async function actOut(scene: string, code: number, ...flags: string[]) {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  const command = `node ${resolve(import.meta.dirname, '../support/acpAgent.mjs')} ${scene}`;
+  const output = await exits(
+    code,
+    box.ralph('run', '--acp-command', command, '--max-attempts', '1', ...flags),
+  );
+  return { output, received: box.read('../acp.log').trim().split('\n') };
+}
+
+test('a verdict in a second message is heard', async () => {
+  expect((await actOut('fails', 1)).output).toContain('The agent reported FAILURE: no tax rate');
+});
+
+test('a turn is cancelled before its agent is ended', async () => {
+  const { output, received } = await actOut('hangs', 1, '--timeout', '3');
+  expect([received.at(-1), output]).toEqual(['session/cancel', expect.stringContaining('timed out')]);
+});
+
+test('a request to log in is answered without a browser, or else passed on', async () => {
+  expect((await actOut('login', 0)).received.slice(1, 4)).toEqual([
+    'session/new',
+    'authenticate key',
+    'session/new',
+  ]);
+  expect((await actOut('login-fails', 1)).output).toMatch(/not logged in.*Log in with a browser/);
+});
+
+test('a reviewer may read where its request has no kind', async () => {
+  expect((await actOut('works', 0, '--review', 'story')).output).not.toContain('Denied');
 });

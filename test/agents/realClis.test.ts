@@ -24,6 +24,16 @@ describe.each(REAL_AGENT_NAMES)('%s', (name) => {
     expect(box.events('usage')).toMatchObject([{ usage: { inputTokens: 2700, outputTokens: 120 } }]);
   });
 
+  test('a turn that ends on a tool call is not finished work', async () => {
+    const box = sandbox({ 'prd.md': prd('Greet') });
+    const { args } = await useRealAgent(box, name, [
+      { text: 'First the helper.', shell: 'touch helper.txt' },
+      { text: '' },
+    ]);
+    await exits(1, box.ralph('run', ...args, '--max-attempts', '1', '--timeout', '40'));
+    expect(await box.states()).toEqual(['failed']);
+  });
+
   test('a 401 ends the run with a login message, before any retry', async () => {
     const box = sandbox({ 'prd.md': prd('Greet', 'Wave') });
     const { args } = await useRealAgent(box, name, [{ fail: 'auth' }]);

@@ -98,3 +98,16 @@ test('a field of an unexpected shape is passed over, and the rest of its event c
   ]);
   expect(await exits(1, box.ralph('run', '--max-attempts', '1'))).toMatch(/FAILURE: no luck[^]*\$0\.50/);
 });
+
+const calls = { type: 'assistant', message: { content: [{ type: 'tool_use', name: 'TodoWrite' }] } };
+
+test.each([
+  ['a tool call', [says('First the helper.'), calls, DONE], 1],
+  ['the limit of one answer', [says('Now I will'), { ...DONE, stop_reason: 'max_tokens' }], 1],
+  ['a tool call after its verdict', [says('SUCCESS'), calls, DONE], 0],
+  ['words after its last tool call', [calls, says('All done.'), DONE], 0],
+])('a turn that ends on %s', async (_, events, code) => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  standIn(box, 'claude', events);
+  expect((await exits(code, box.ralph('run', '--max-attempts', '1'))).includes('cut short')).toBe(code === 1);
+});

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { planConversions } from '../../src/authoring/convert';
-import { toJson } from '../../src/prd/convert';
+import { toJson } from '../../src/prd/convert/toJson';
 import { prdFrom } from '../../src/workspace/prdFile';
 import { projectAt } from '../../src/workspace/project';
 import { exits, jsonPrd, prd, sandbox } from '../support/sandbox';
@@ -86,10 +86,17 @@ test('converting never ticks a story that was not built', () => {
     );
   const property = fc.property(stories, stories, (built, wanted) => {
     box.write('prd.json', toJson(read(built, 'x'), 'shop'));
-    const [conversion] = planConversions(projectAt(box.root), [
-      { path: `${box.root}/prd.md`, prd: read(wanted, ' ') },
-    ]);
-    const ticked = wanted.filter((_, index) => conversion!.to.prd.stories[index]!.done);
+    const [conversion] = planConversions(
+      projectAt(box.root),
+      [{ path: `${box.root}/prd.md`, prd: read(wanted, ' ') }],
+      [],
+    );
+    const ticked = conversion!.to.prd.stories
+      .filter(({ done }) => done)
+      .map(
+        ({ title, criteria }) =>
+          [title, criteria.map(({ text }) => text).filter((text) => text.startsWith('It '))] as const,
+      );
     for (const [title, criteria] of ticked)
       expect(
         built.some((each) => each[0] === title && criteria.every((criterion) => each[1].includes(criterion))),
@@ -103,16 +110,16 @@ test('after a conversion, every command takes the JSON for the PRD', async () =>
   const box = sandbox({ 'prd.md': prd('Cart') });
   await exits(0, box.ralph('convert'));
   expect(await exits(0, box.ralph('add', 'Tax', '--prd', 'prd.md'))).toContain('prd.json is the PRD now');
-  expect(await exits(0, box.ralph('convert'))).toContain('It keeps US-002');
+  await exits(0, box.ralph('convert'));
   await exits(0, box.run());
   expect(await box.states()).toEqual(['done', 'done']);
   await exits(0, box.ralph('archive'));
   expect([box.exists('prd.md'), box.exists('prd.json')]).toEqual([false, false]);
 });
 
-test('a character that the file cannot hold is refused, and nothing changes', async () => {
+test('a file in another encoding is refused, and nothing changes', async () => {
   const box = sandbox({ 'prd.md': Buffer.from(prd('Café'), 'latin1') });
-  expect(await exits(2, box.ralph('add', '検索'))).toContain('Save it as UTF-8');
+  expect(await exits(2, box.ralph('add', '検索'))).toContain('is not saved as UTF-8');
   expect(box.status()).toBe('');
 });
 
@@ -125,8 +132,64 @@ test("converting again follows a list's ticks and the JSON's own stories, and ke
   box.write('prd.md', box.read('prd.md').replace('- [ ] Cart', '- [ ] Urgent\n- [ ] Cart'));
   await exits(0, box.ralph('convert', 'prd.md'));
   expect(JSON.parse(box.read('prd.json')).userStories).toMatchObject([
-    { title: 'Urgent', passes: false },
-    { title: 'Cart', passes: true },
-    { id: 'US-003', title: 'Tax' },
+    { id: 'US-003', title: 'Urgent', passes: false },
+    { id: 'US-001', title: 'Cart', passes: true },
+    { id: 'US-002', title: 'Tax' },
   ]);
+});
+
+describe('a second conversion', () => {
+  async function converted(change: (stories: Record<string, unknown>[]) => unknown) {
+    const box = sandbox({ 'prd.md': prd('Cart\n\nSums lines.', 'Tax', 'Pay') });
+    await exits(0, box.ralph('convert'));
+    const json = JSON.parse(box.read('prd.json'));
+    change(json.userStories);
+    box.write('prd.json', JSON.stringify(json, null, 2));
+    const edit = (from: string | RegExp, to: string) =>
+      box.write('prd.md', box.read('prd.md').replace(from, to));
+    return { box, edit, stories: () => JSON.parse(box.read('prd.json')).userStories };
+  }
+
+  test('of an unchanged Markdown changes no byte', async () => {
+    const { box } = await converted((stories) => stories.splice(1, 1));
+    await exits(0, box.ralph('convert'));
+    const before = box.read('prd.json');
+    await exits(0, box.ralph('convert'));
+    expect([box.read('prd.json'), before.includes('Tax')]).toEqual([before, false]);
+  });
+
+  test('takes what each side has changed, also within one story', async () => {
+    const { box, edit, stories } = await converted(([cart]) =>
+      Object.assign(cart, { specFile: 'a.md', owner: 'Sales' }),
+    );
+    edit('Sums lines.', 'Sums all lines.');
+    edit(/### \[ \] US-002[^#]*/, '');
+    await exits(0, box.ralph('convert'));
+    expect(stories()).toMatchObject([
+      { description: 'Sums all lines.', specFile: 'a.md', owner: 'Sales' },
+      { title: 'Pay' },
+    ]);
+  });
+
+  test('asks about what both have changed, until it gets an answer', async () => {
+    const { box, edit, stories } = await converted(([cart]) => (cart.description = 'Mine.'));
+    edit('Sums lines.', 'Theirs.');
+    expect(await exits(0, box.ralph('convert', '--yes'))).toContain(
+      'the JSON has "Mine.", and the Markdown "Theirs."',
+    );
+    expect(stories()[0].description).toBe('Mine.');
+    const { child, output, result } = box.startInTerminal(['convert']);
+    await expect.poll(output).toContain('Type a number');
+    child.stdin!.write('2\n');
+    await exits(0, result);
+    expect(stories()[0].description).toBe('Theirs.');
+  });
+
+  test('finds the JSON by its record, however few titles still match', async () => {
+    const { box } = await converted((stories) => stories.forEach((story) => (story.title += ' again')));
+    expect(JSON.parse((await box.ralph('list', '--json')).stdout).prds).toMatchObject([
+      { path: 'prd.json' },
+      { stateIn: 'prd.json' },
+    ]);
+  });
 });

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toJson } from '../../src/prd/convert';
+import { toJson } from '../../src/prd/convert/toJson';
 import { fixAll, lint } from '../../src/prd/lint';
 import type { Prd } from '../../src/prd/model';
 import { parsePrd, reparse } from '../../src/prd/parse';

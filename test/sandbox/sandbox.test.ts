@@ -5,7 +5,15 @@ import { createHash } from 'node:crypto';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { config, exits, prd, type Sandbox, sandbox, withConfinement } from '../support/sandbox';
+import {
+  config,
+  exits,
+  prd,
+  type Sandbox,
+  sandbox,
+  storeSandboxChoice,
+  withConfinement,
+} from '../support/sandbox';
 import { useRealAgent } from '../support/useRealAgent';
 
 async function serve(listener: RequestListener) {
@@ -74,7 +82,7 @@ describe.each([[[]], [['--isolation', 'worktree']]])('with %j', (isolation) => {
       '',
     ]);
     expect((await box.ralph('report')).stdout.replaceAll('\\', '')).toMatch(
-      /refused a write to ~\/outside\. To allow it, add "sandbox": \{"write": \["~\/outside"\]\}/,
+      /US-001: The sandbox refused a write to ~\/outside\. To allow it, add "sandbox": \{"write": \["~\/outside"\]\}/,
     );
   });
 
@@ -144,8 +152,7 @@ test("the repository can neither turn off nor widen the user's sandbox by itself
     child.stdin!.write(`${typed}\n`);
     await exits(0, result);
   };
-  await answer(['init'], 'Use the sandbox? [Y/n]', '');
-  box.remove('.ralph/prd.md');
+  storeSandboxChoice(box, 'on');
   await exits(0, confined(box, agent, '--story', '1'));
   box.commit(config({ sandbox: { write: '~/outside' } }));
   expect(await exits(0, confined(box, agent, '--story', '2', '--yes'))).toContain('until you confirm that');
@@ -192,4 +199,29 @@ test('a branch that was built in the sandbox is merged in it', async ({ skip }) 
   box.hook('pre-commit', 'touch "$SCRATCH/outside"; true');
   await exits(0, box.ralph('merge'));
   expect([box.exists('cart.txt'), box.exists('../outside')]).toEqual([true, false]);
+});
+
+test('a refused Unix socket names the sandbox', async ({ skip }) => {
+  const box = withConfinement(sandbox({ 'prd.md': prd('Cart') }), skip);
+  if (process.platform !== 'linux') skip();
+  const listens = `node -e 'require("net").createServer().listen(process.env.TMPDIR + "/x.pipe").unref()'`;
+  expect(await exits(2, confined(box, 'true', '--sandbox', '--check', listens))).toContain(
+    'The sandbox refused a Unix socket',
+  );
+});
+
+test('in a reftable repository, a hook runs and cannot move a branch, and a cherry-pick is noticed', async ({
+  skip,
+}) => {
+  const box = withConfinement(sandbox(), skip);
+  box.remove('../bin/git');
+  box.link(process.env.RALPH_TEST_NEW_GIT ?? skip(), '../bin/git');
+  box.git('init', '-q', '--ref-format=reftable');
+  box.commit({ 'prd.md': prd('Cart', 'Tax') });
+  box.hook('pre-commit', 'git branch stray; true');
+  await exits(0, confined(box, 'echo a > cart.txt', '--sandbox', '--isolation', 'none', '--story', '1'));
+  expect(box.branches()).toEqual(['main']);
+  box.commit({ 'cart.txt': 'b' });
+  expect(() => box.git('cherry-pick', 'HEAD^')).toThrow();
+  expect(await exits(2, box.run())).toContain('A cherry-pick is in progress');
 });

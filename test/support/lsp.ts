@@ -27,7 +27,7 @@ export async function bundleServer(folder: string): Promise<string> {
     bundle: true,
     platform: 'node',
     mainFields: ['module', 'main'],
-    loader: { '.md': 'text' },
+    loader: { '.md': 'text', '.py': 'text' },
   });
   return outfile;
 }

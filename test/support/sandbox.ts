@@ -1,5 +1,5 @@
 /** A throw-away repository with a HOME and PATH of its own, in which tests run `ralph`. */
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import {
   existsSync,
   mkdirSync,
@@ -18,6 +18,7 @@ import which from 'which';
 import { type JournalEntry, parseEntries } from '../../src/engine/protocol/events';
 import { worktreesFolder, worktreesIn } from '../../src/engine/worktrees/location';
 import { listProcesses } from '../../src/process/table';
+import { hashOf } from '../../src/workspace/userState';
 import { inProcess, type Result } from './inProcess';
 
 export type { Result };
@@ -194,7 +195,9 @@ export class Sandbox {
   async dispose() {
     for (const child of this.children) child.kill('SIGKILL');
     if (this.commands.size > 0) await Promise.all([this.ralph('stop'), ...this.commands]);
-    await expect.poll(this.processes).toEqual([]);
+    const commandOf = ({ pid }: { pid: number }) =>
+      spawnSync('ps', ['-o', 'args=', `${pid}`]).stdout.toString();
+    await expect.poll(() => this.processes().map(commandOf)).toEqual([]);
     rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 
@@ -233,10 +236,16 @@ export const WRITES_FILE = 'echo "$RALPH_ATTEMPT" > "$RALPH_STORY_ID.txt"';
 export const config = (settings: object) => ({ '.ralph/config.json': JSON.stringify(settings) });
 
 /** Puts what Ralph's own sandbox needs on the PATH. Without those programs the test is skipped, except in CI. */
-export function withConfinement(box: Sandbox, skip: () => never): Sandbox {
-  for (const tool of process.platform === 'linux' ? ['bwrap', 'socat', 'rg', 'which'] : ['rg', 'which']) {
+export function withConfinement(box: Sandbox, skip: () => never, mode: 'files' | 'full' = 'full'): Sandbox {
+  const tools = mode === 'files' ? ['bwrap'] : ['bwrap', 'socat', 'rg', 'which'];
+  for (const tool of process.platform === 'linux' ? tools : []) {
     const path = which.sync(tool, { nothrow: !process.env.CI } as { nothrow: true });
     symlinkSync(path ?? skip(), join(box.bin, tool));
   }
   return box;
+}
+
+/** As an earlier release stored the answer to its question. */
+export function storeSandboxChoice(box: Sandbox, choice: 'on' | 'off') {
+  box.write(`../.local/state/ralph/sandbox/${hashOf(box.root)}`, choice);
 }

@@ -187,3 +187,5 @@ export const wasReviewed = (box: Sandbox) => box.calls().some((call) => call.sta
 export function linkPackages(box: Sandbox, modules: string) {
   symlinkSync(modules, join(box.scratch, 'node_modules'));
 }
+
+export const TSX = resolve(import.meta.dirname, '../testRunners/packages/node_modules/tsx/dist/cli.mjs');

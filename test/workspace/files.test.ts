@@ -2,7 +2,7 @@ import { lstatSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decode, encode, encodingOf } from '../../src/workspace/encoding';
+import { decode, encode, isDecoded } from '../../src/workspace/encoding';
 import { readText, writeText } from '../../src/workspace/files';
 import { freePrdPath, initProject } from '../../src/workspace/init';
 import { readPrd } from '../../src/workspace/prdFile';
@@ -10,11 +10,12 @@ import { projectAt } from '../../src/workspace/project';
 import { locateSpec } from '../../src/workspace/specs';
 import { folderWith } from './folder';
 
-test('any bytes survive decoding and encoding', () => {
+test('any bytes that count as text survive decoding and encoding', () => {
   const byte = fc.oneof(fc.constantFrom(0, 0xfe, 0xff, 0xd8), fc.nat(255));
   const property = fc.property(fc.array(byte), (values) => {
     const bytes = Buffer.from(values);
-    expect(encode(decode(bytes), encodingOf(bytes))).toEqual(bytes);
+    fc.pre(isDecoded(bytes, decode(bytes)));
+    expect(encode(`${decode(bytes)}é`, bytes).subarray(0, bytes.length)).toEqual(bytes);
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
@@ -22,14 +23,27 @@ test('any bytes survive decoding and encoding', () => {
 test.each<[string, (text: string) => Buffer]>([
   ['UTF-8 with a BOM', (text) => Buffer.from(`\uFEFF${text}`)],
   ['UTF-16 LE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
-  ['UTF-16 BE without a BOM', (text) => Buffer.from(text, 'utf16le').swap16()],
-  ['Windows-1252', (text) => Buffer.from(text.replace('€', '\x80'), 'latin1')],
+  ['UTF-16 BE', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
 ])('a PRD in %s is read, and written back as that', (_, bytesOf) => {
   const path = join(folderWith({ 'prd.md': bytesOf('### [ ] US-001: Café €\r\n') }), 'prd.md');
   const prd = readPrd(path);
   expect(prd.stories).toMatchObject([{ title: 'Café €' }]);
   writeText(path, prd.text.replace('[ ]', '[x]'));
   expect(readFileSync(path)).toEqual(bytesOf('### [x] US-001: Café €\r\n'));
+});
+
+test.each([
+  ['UTF-16 without a BOM', Buffer.from('### [ ] US-001: Cart', 'utf16le')],
+  ['Windows-1252', Buffer.from('### [ ] US-001: Café', 'latin1')],
+  ['Shift JIS', Buffer.concat([Buffer.from('### [ ] US-001: '), Buffer.from('834a815b8367', 'hex')])],
+])('a PRD in %s gets a message, and is never written to', (_, bytes) => {
+  const path = join(folderWith({ 'prd.md': bytes }), 'prd.md');
+  expect(readPrd(path)).toMatchObject({
+    stories: [],
+    findings: [{ message: expect.stringContaining('UTF-8') }],
+  });
+  expect(() => writeText(path, 'new')).toThrow('prd.md is not saved as UTF-8');
+  expect(readFileSync(path)).toEqual(bytes);
 });
 
 test.skipIf(process.platform === 'win32')('a write goes through a link', () => {

@@ -6,7 +6,7 @@ import { planStories } from '../../authoring/plan';
 import { writeProposals } from '../../authoring/proposal';
 import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
 import { reconcile as reconcileDocument } from '../../authoring/reconcile';
-import { type Interviewer, linkSpec, writeSpec } from '../../authoring/spec';
+import { type Interviewer, linkSpec, questionBeforeLink, writeSpec } from '../../authoring/spec';
 import { splitStory } from '../../authoring/split';
 import { RalphError } from '../../base/errors';
 import { count } from '../../base/text';
@@ -108,6 +108,8 @@ export async function spec(words: string[], flags: AgentFlags & { story?: string
       printError(error.message);
     }
   }
+  const question = linked && questionBeforeLink(linked.view.story);
+  if (question && !(await confirm(question, flags.yes))) linked = undefined;
   const link = linked ? [linkSpec(project, linked.file, linked.view.story, written)] : [];
   return (await propose([written, ...link], flags.yes)) ? 0 : DECLINED;
 }

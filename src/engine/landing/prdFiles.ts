@@ -8,8 +8,7 @@ import { findAgain } from '../../prd/ids';
 import type { Prd, Story } from '../../prd/model';
 import { withTicksOf } from '../../prd/write';
 import { untilGitIsQuiet } from '../../process/gitAtWork';
-import { decode, encode, encodingOf } from '../../workspace/encoding';
-import { readBytes, realPath, sameBytes, writeIfChanged } from '../../workspace/files';
+import { readBytes, realPath, rewritten, sameBytes, writeIfChanged } from '../../workspace/files';
 import { readPrdBytes } from '../../workspace/prdFile';
 import { projectAt } from '../../workspace/project';
 import { featureOf } from '../protocol/storyKey';
@@ -94,7 +93,7 @@ export class PrdFiles {
     if (bytes)
       writeIfChanged(
         path,
-        rewritten(bytes, () => change(prdOf(this.paths, bytes))),
+        rewritten(this.paths.prd, bytes, () => change(prdOf(this.paths, bytes))),
       );
   }
 
@@ -180,10 +179,5 @@ function isIn(lines: readonly string[]): (line: string) => boolean {
 
 /** `mine`, with the ticks of `theirs`. */
 function withTicks(paths: ManagedPaths, mine: Buffer, theirs: Buffer): Buffer {
-  return rewritten(mine, () => withTicksOf(prdOf(paths, mine), prdOf(paths, theirs)));
-}
-
-/** A file's bytes with its text changed, in the encoding that it has. */
-export function rewritten(bytes: Buffer | undefined, change: (text: string | undefined) => string): Buffer {
-  return encode(change(bytes && decode(bytes)), bytes ? encodingOf(bytes) : 'utf-8');
+  return rewritten(paths.prd, mine, () => withTicksOf(prdOf(paths, mine), prdOf(paths, theirs)));
 }

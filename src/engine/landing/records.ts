@@ -11,7 +11,7 @@ import { type Prd, storiesOfBatch, type Story } from '../../prd/model';
 import { isUnreadable } from '../../prd/readable';
 import { applyEdits } from '../../prd/text';
 import { noteEdits, type Proof, recordsProof, tickEdits } from '../../prd/write';
-import { readBytes } from '../../workspace/files';
+import { readBytes, rewritten } from '../../workspace/files';
 import { formatMarkdown } from '../../workspace/formatMarkdown';
 import { type ProgressEntry, withEntry } from '../../workspace/progress';
 import type { LandingEvent } from '../protocol/events';
@@ -19,7 +19,7 @@ import { isUnseen, proofLevel } from '../protocol/proof';
 import type { Evidence, StoryRef } from '../protocol/values';
 import { isOmp, prdOf, worklogPath } from '../session/managedPaths';
 import type { Candidate } from './candidate';
-import { type OwnFile, type PrdFiles, rewritten } from './prdFiles';
+import { type OwnFile, type PrdFiles } from './prdFiles';
 import { maskSecrets } from '../../secrets/secrets';
 import { assertHoldsNoSecret } from '../session/committedSecrets';
 
@@ -62,7 +62,7 @@ export async function storyRecords(
     path: string,
     base: Buffer | undefined,
     change: (text: string | undefined) => string,
-  ): OwnFile => ({ path, base, bytes: rewritten(base, change) });
+  ): OwnFile => ({ path, base, bytes: rewritten(path, base, change) });
   const records = [
     rewrite(paths.prd, prdBytes, (text = '') =>
       ticks ? withTick(text === prd.text ? prd : prdOf(paths, text), verified) : text,

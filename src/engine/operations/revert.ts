@@ -7,25 +7,28 @@ import { fileAt, type Range } from '../../git/history';
 import { assertNoOperation } from '../../git/operations';
 import { findAgain } from '../../prd/ids';
 import { type Criterion, type Prd, storiesOfBatch, type Story } from '../../prd/model';
-import { statusOf } from '../../prd/vocabulary';
+import { bareWord, statusOf } from '../../prd/vocabulary';
 import { withoutTicks } from '../../prd/write';
-import { withEntry } from '../../workspace/progress';
+import { rewritten } from '../../workspace/files';
+import { withEntry, withoutPatterns } from '../../workspace/progress';
 import { finishedBranch, waitingBranch } from '../branches/base';
 import { readGit } from '../branches/readGit';
 import { type Candidate, combine, emptyCandidate, makeCandidate } from '../landing/candidate';
 import { messagesFor } from '../landing/commitMessage';
 import { land } from '../landing/land';
 import { OpenStory } from '../landing/openStory';
-import { type OwnFile, PrdFiles, rewritten } from '../landing/prdFiles';
+import { type OwnFile, PrdFiles } from '../landing/prdFiles';
 import { settleSlot } from '../landing/settle';
 import { TargetBranch } from '../landing/targetBranch';
 import { UncommittedFiles } from '../landing/uncommittedFiles';
 import { withLastBatch } from '../present/stories';
+import type { StoryRef } from '../protocol';
 import type { RunClient } from '../protocol/requests';
+import type { StoryRecord } from '../protocol/storyRecord';
 import { confirmRecorded } from '../run/ask';
 import { isManaged, type ManagedPaths, prdOf } from '../session/managedPaths';
 import type { RepoSession } from '../session/session';
-import type { ProjectContext } from '../store/journal';
+import type { Journal, ProjectContext } from '../store/journal';
 import { inStep } from '../store/step';
 import type { Transcript } from '../store/transcript';
 import { CheckList } from '../verify/checks';
@@ -72,7 +75,7 @@ async function revert(session: OperationSession, found: ProjectStory): Promise<s
       subject: { type: 'revert', title: story.title, trailer: 'Ralph-Revert' },
     }),
     records: (prd: Buffer, progress: Buffer | undefined) =>
-      revertRecords(paths, story, before, prd, progress),
+      revertRecords(paths, story, before, lessonsOf(session.journal, ref), prd, progress),
   };
 
   await session.worktrees.withSlot((slot) =>
@@ -203,10 +206,30 @@ async function revertible(session: RepoSession, target: ProjectStory): Promise<R
   return work;
 }
 
+/** What only this story has taught. */
+function lessonsOf({ state }: Journal, ref: StoryRef): string[] {
+  const record = state.recordOf(ref);
+  const patternsOf = (each: StoryRecord | undefined): string[] => [
+    ...(each?.builds.flatMap(({ done }) => done.patterns) ?? []),
+    ...(each?.unapproved?.patterns ?? []),
+  ];
+  const others = state.stories
+    .all()
+    .filter(
+      (each) =>
+        each !== record &&
+        each.ref.prd === ref.prd &&
+        !record?.batch?.some(({ key }) => key === each.ref.key),
+    );
+  const known = new Set(others.flatMap(patternsOf).map(bareWord));
+  return patternsOf(record).filter((pattern) => !known.has(bareWord(pattern)));
+}
+
 function revertRecords(
   paths: ManagedPaths,
   story: Story,
   before: Prd,
+  lessons: readonly string[],
   prdBytes: Buffer,
   progress: Buffer | undefined,
 ): OwnFile[] {
@@ -219,11 +242,17 @@ function revertRecords(
     body: 'A person reverted its code. The story is pending again.',
   };
   return [
-    { path: paths.prd, base: prdBytes, bytes: rewritten(prdBytes, () => withoutTicks(prd, current)) },
+    {
+      path: paths.prd,
+      base: prdBytes,
+      bytes: rewritten(paths.prd, prdBytes, () => withoutTicks(prd, current)),
+    },
     {
       path: paths.progress,
       base: progress,
-      bytes: rewritten(progress, (text) => withEntry(text, prd.title, entry)),
+      bytes: rewritten(paths.progress, progress, (text) =>
+        withEntry(text && withoutPatterns(text, lessons), prd.title, entry),
+      ),
     },
   ];
 }

@@ -25,6 +25,8 @@ import { notice, type ProjectContext } from '../store/journal';
 import { rememberCommands } from '../store/knownCommands';
 import { findStory, type StoryName } from './findStory';
 import { isRunAtWork } from './steer';
+import { listed } from '../../base/text';
+import { storyFinder } from '../../prd/ids';
 
 export function start(context: ProjectContext, request: RunRequest, client: RunClient): Promise<RunResult> {
   return orRefusal(client, async () =>
@@ -65,6 +67,8 @@ async function startOrQueue(
 ): Promise<RunResult> {
   const { project, journal } = context;
   const [path] = request.prds;
+  const waiting = path && noteForBlockedStory(context, path, request);
+  if (waiting) return waiting;
   if (path && request.story !== undefined && isRunAtWork(journal)) {
     const story = request.story;
     const result = await orRefusal(client, () =>
@@ -94,6 +98,25 @@ async function startOrQueue(
   });
 }
 
+/** A story that cannot start yet keeps the note for when it can. */
+function noteForBlockedStory(
+  context: ProjectContext,
+  path: string,
+  request: RunRequest,
+): RunResult | undefined {
+  const { story, refinement, overrides } = request;
+  const file =
+    story !== undefined &&
+    refinement !== undefined &&
+    context.journal.isInRepository &&
+    readPrdIfPossible(path, overrides);
+  const view = file && storyFinder(file.prd.stories)(story) && storyToRefine(context, request, file);
+  if (!view || view.state !== 'blocked') return undefined;
+  requestRefinement(context.journal, view, refinement ?? '');
+  const message = `${view.story.id} waits for ${listed(view.waitsFor)}. Its agent will get your note.`;
+  return { outcome: 'unfinished', message, problems: [{ code: 'queued' }], hasStarted: false };
+}
+
 function queueForRun(context: ProjectContext, ref: StoryName, request: RunRequest): RunResult {
   const { overrides, refinement } = request;
   const { view, file } = findStory(context, ref);
@@ -117,7 +140,7 @@ function queueForRun(context: ProjectContext, ref: StoryName, request: RunReques
   const isRunning = workState(view) === 'running';
   if (!isRunning) context.journal.append({ type: 'storyQueued', ...view.ref, overrides });
   const message = isRunning
-    ? `${id} is being built right now.`
+    ? `${id} is being built right now.${refinement === undefined ? '' : ' Your note counts once that has ended.'}`
     : `${id} is queued. ${whenTakenUp(context.journal.state, view.ref)}`;
   return { outcome: 'unfinished', message, problems: [{ code: 'queued' }], hasStarted: false };
 }

@@ -5,9 +5,7 @@ import { type StoryState, type StoryView, workState } from './stories';
 export type StoryAction =
   | 'run'
   | 'approve'
-  | 'reject'
   | 'retry'
-  | 'retry-with-note'
   | 'refine'
   | 'show-changes'
   | 'show-transcript'
@@ -20,13 +18,23 @@ export type StoryAction =
 
 /** The likeliest first. */
 const BY_STATE: Record<StoryState, StoryAction[]> = {
-  pending: ['run', 'show-changes', 'show-prompt', 'show-transcript', 'split', 'restore', 'skip', 'revert'],
-  blocked: ['show-prompt', 'split', 'skip'],
-  running: ['show-changes', 'show-transcript', 'open-worktree'],
-  'needs-review': ['show-changes', 'approve', 'reject', 'show-transcript', 'restore', 'skip', 'revert'],
+  pending: [
+    'run',
+    'refine',
+    'show-changes',
+    'show-prompt',
+    'show-transcript',
+    'split',
+    'restore',
+    'skip',
+    'revert',
+  ],
+  blocked: ['show-prompt', 'refine', 'split', 'skip'],
+  running: ['show-changes', 'show-transcript', 'open-worktree', 'refine'],
+  'needs-review': ['show-changes', 'approve', 'refine', 'show-transcript', 'restore', 'skip', 'revert'],
   failed: [
     'retry',
-    'retry-with-note',
+    'refine',
     'show-changes',
     'approve',
     'show-transcript',
@@ -36,7 +44,7 @@ const BY_STATE: Record<StoryState, StoryAction[]> = {
     'skip',
     'revert',
   ],
-  skipped: ['retry', 'show-changes', 'show-transcript', 'restore', 'revert'],
+  skipped: ['retry', 'refine', 'show-changes', 'show-transcript', 'restore', 'revert'],
   done: ['show-changes', 'refine', 'show-transcript', 'revert'],
 };
 
@@ -47,7 +55,7 @@ const hasKept = ({ record }: StoryView): boolean => record?.kept !== undefined;
 const NEEDS: Partial<Record<StoryAction, (view: StoryView) => boolean>> = {
   run: ({ isQueued }) => !isQueued,
   approve: (view) => workState(view) !== 'failed' || mayOverrule(view.record),
-  reject: ({ record }) => record?.awaits !== 'start',
+  refine: ({ story }) => !story.skipped,
   retry: ({ story }) => !story.skipped,
   'show-changes': (view) =>
     workState(view) === 'running' || hasLanded(view) || (workState(view) !== 'done' && hasKept(view)),

@@ -27,3 +27,4 @@ export {
   type StoryView,
   storyViews,
 } from './stories';
+export type { NextStep } from './nextStep';

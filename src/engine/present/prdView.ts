@@ -68,7 +68,11 @@ export function currentEnding(
     !run?.start.prds.includes(name) ||
     run.end?.outcome !== 'complete' ||
     (record?.done === done && record.total === stories.length && !!record.awaitsMerge === !!unmergedOn);
-  return !run?.isOutdated && prds.every(isAsLeft) ? run?.end : undefined;
+  // A run about one story ends well although another has failed.
+  const hidesOne =
+    run?.end?.outcome === 'complete' &&
+    storiesIn(prds, 'failed').length + storiesIn(prds, 'needs-review').length > 0;
+  return !run?.isOutdated && !hidesOne && prds.every(isAsLeft) ? run?.end : undefined;
 }
 
 /** Such as "#12 waits for a review". */

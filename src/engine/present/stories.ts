@@ -171,7 +171,11 @@ export function storyName({ id, idSpan, title }: Story): string {
 }
 
 /** Work is committed before a person's review, and stays on the branch if they do not approve it. */
-export function unapprovedText({ record, state, isLost }: StoryView): string {
+export function unapprovedText({
+  record,
+  state,
+  isLost,
+}: Pick<StoryView, 'record' | 'state' | 'isLost'>): string {
   const commits =
     (state !== 'done' &&
       !isLost &&

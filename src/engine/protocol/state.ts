@@ -1,5 +1,6 @@
 /** The fold over a journal. Every view, the report and recovery read this. */
 import { addUsage } from '../../agents/adapter';
+import { secondsBetween } from '../../base/time';
 import type { Prd, Story } from '../../prd/model';
 import type { Overrides } from '../../workspace/runOptions';
 import type { EventOf, JournalEntry } from './events';
@@ -86,6 +87,7 @@ export class JournalState {
   apply(event: JournalEntry): void {
     if (event.type === 'runStarted') this.startRun(event);
     if (event.type === 'prdMoved') this.movePrd(event);
+    if (event.type === 'resumed' || event.type === 'attemptEnded') this.noteWait(event);
     if (this.run) applyToRun(this.run, event);
     if ('prd' in event) applyToPrd(this.prdRecord(event.prd), event, this.run?.start.run);
     if ('story' in event) this.applyStoryEvent(event);
@@ -96,6 +98,15 @@ export class JournalState {
       event.type === 'usage' && event.key ? this.recordOf({ prd: event.prd, key: event.key }) : undefined;
     if (spender && event.type === 'usage') spender.usage = addUsage(spender.usage, event.usage);
     this.applyQuestionEvent(event);
+  }
+
+  private noteWait(end: JournalEntry): void {
+    const { waiting, running } = this.run ?? {};
+    for (const start of (waiting && running?.values()) ?? []) {
+      const attempt = this.recordOf(start)?.attempts.at(-1);
+      if (attempt && waiting && (end.type !== 'attemptEnded' || end.log === start.log))
+        attempt.waitedSeconds = (attempt.waitedSeconds ?? 0) + secondsBetween(waiting, end);
+    }
   }
 
   private rewordedRecord(ref: StoryRef, prd: Prd, story: Story): StoryRecord | undefined {

@@ -17,6 +17,8 @@ export interface AttemptRecord {
   run: string;
   start: EventOf<'attemptStarted'>;
   end?: EventOf<'attemptEnded'>;
+  /** For a usage limit or an outage to end. */
+  waitedSeconds?: number;
 }
 
 /** Something that the user did about a story. */
@@ -71,6 +73,8 @@ export interface StoryRecord {
   awaits?: EventOf<'storyNeedsReview'>['awaits'];
   /** From the user, for the next attempt. */
   note?: string;
+  /** A note that came while an agent was at work. It counts once that work has ended. */
+  lateNote?: string;
   kept?: Kept;
   /** The next attempt starts from `kept`. */
   resumesKept?: boolean;
@@ -111,6 +115,11 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
 
   const change = changeOfState(record, event, run);
   if (change) Object.assign(record, { reason: undefined, awaits: undefined }, change);
+  const { lateNote, state } = record;
+  if (lateNote === undefined || state === 'running') return;
+  record.lateNote = undefined;
+  if (state === 'done') Object.assign(record, { state: 'pending', refinement: lateNote, kept: undefined });
+  else record.note = lateNote;
 }
 
 function changeOfState(
@@ -159,6 +168,8 @@ function changeOfState(
     case 'storySkipped':
       return refinement === undefined ? { state: 'skipped' } : { ...SETTLED, state: 'done', kept: undefined };
     case 'refinementRequested':
+      if (state === 'running')
+        return { awaits, lateNote: [record.lateNote, event.note].filter(Boolean).join('\n\n') };
       // One that has not been built yet still stands.
       return refinement !== undefined && state === 'pending'
         ? { refinement: [...new Set([refinement, event.note])].join('\n\n') }
@@ -207,7 +218,7 @@ function endAttempt(record: StoryRecord, end: EventOf<'attemptEnded'>): void {
   const attempt = record.attempts.findLast(({ start }) => start.log === end.log);
   if (!attempt) return;
   attempt.end = end;
-  record.seconds += secondsBetween(attempt.start, end);
+  record.seconds += Math.max(0, secondsBetween(attempt.start, end) - (attempt.waitedSeconds ?? 0));
 }
 
 function buildOf(record: StoryRecord, done: EventOf<'storyDone'>): Build {

@@ -5,7 +5,7 @@ import { storyFinder } from '../../prd/ids';
 import { countTicked, isPending, type Prd, type Story } from '../../prd/model';
 import { isSequence, readyStories, stageTest } from '../../prd/order';
 import type { Settings } from '../../workspace/settings';
-import { openState, withLastBatch } from '../present/stories';
+import { openState, unapprovedText, withLastBatch } from '../present/stories';
 import type { RunEnding } from '../protocol/outcome';
 import { proofOf } from '../protocol/proof';
 import type { JournalState, JournalView } from '../protocol/state';
@@ -171,6 +171,14 @@ export class Schedule {
 
       optional > 0 && `${count(optional, 'is', 'are')} optional.`,
       failed.length > 0 && `${failed.join(', ')} failed.`,
+      ...remaining.map(
+        (story) =>
+          this.hasFailedNow(prd, story) &&
+          unapprovedText({ record: this.recordOf(prd, story), state: 'failed', isLost: false }).replace(
+            /^Its/,
+            `${story.id}'s`,
+          ),
+      ),
       needsReview.length > 0 &&
         `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`,
       waiting > 0 &&

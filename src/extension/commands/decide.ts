@@ -1,6 +1,6 @@
 /** The commands with which the user decides about a story. */
 import * as vscode from 'vscode';
-import { storyName, whenTakenUp, workState } from '../../engine/present';
+import { storyName, whenTakenUp } from '../../engine/present';
 import type { Decided } from '../../engine/protocol';
 import { signalOf } from '../cancellation';
 import { commentText } from '../comments';
@@ -14,41 +14,20 @@ import type { Command, Ralph } from './command';
 import { buildStory, storyCommand } from './story';
 import { pickOne, storyAt, type StoryTarget } from './targets';
 
-/** Asks for a note, and adds the comments on the story's diff. They are deleted once `send` has recorded them. */
-async function withNote(
-  { comments }: Ralph,
-  target: StoryTarget,
-  title: string,
-  given: unknown,
-  send: (note: string, onRecorded: () => void) => Promise<unknown>,
-): Promise<unknown> {
-  const drafts = comments.about(target);
-  const typed = typeof given === 'string' ? given : await askForNote(title, drafts.length);
-  if (typed === undefined) return undefined;
-  return send([typed, ...drafts.map(commentText)].filter(Boolean).join('\n\n'), () =>
-    comments.remove(drafts),
-  );
-}
-
-function sendBack(action: 'reject' | 'retry', verb: string) {
-  return (ralph: Ralph, target: StoryTarget, given: unknown): Promise<unknown> =>
-    withNote(ralph, target, `${verb} ${storyName(target.view.story)}`, given, async (note, onRecorded) => {
-      const decided = await target.folder.engine[action](target.view.ref, note);
-      onRecorded();
-      return goOn(ralph, target, decided);
-    });
-}
-
-function refine(ralph: Ralph, target: StoryTarget, given: unknown): Promise<unknown> {
+/** Asks for a note, and adds the comments on the story's diff. They are deleted once the note is on record. */
+async function refine(ralph: Ralph, target: StoryTarget, given: unknown): Promise<unknown> {
   const { folder, file, view } = target;
-  return withNote(ralph, target, `Refine ${storyName(view.story)}`, given, async (refinement, onRecorded) => {
-    // A run that cannot start records nothing, and the comments stay.
-    const watching = folder.engine.watch((event) => {
-      if (event.type === 'refinementRequested' && event.note === refinement) onRecorded();
-    });
-    const run = startRun(ralph, folder, { prds: [file.path], story: view.story.id, refinement });
-    return (await run.finally(() => watching.dispose()))?.outcome;
+  const drafts = ralph.comments.about(target);
+  const typed =
+    typeof given === 'string' ? given : await askForNote(`Refine ${storyName(view.story)}`, drafts.length);
+  if (typed === undefined) return undefined;
+  const refinement = [typed, ...drafts.map(commentText)].filter(Boolean).join('\n\n');
+  const watching = folder.engine.watch((event) => {
+    if ((event.type === 'refinementRequested' || event.type === 'storyReset') && event.key === view.ref.key)
+      ralph.comments.remove(drafts);
   });
+  const run = startRun(ralph, folder, { prds: [file.path], story: view.story.id, refinement });
+  return (await run.finally(() => watching.dispose()))?.outcome;
 }
 
 /** A story that is pending again is built at once, unless a run has taken it into its queue. */
@@ -68,11 +47,12 @@ export const approveStory = storyCommand('approve', async (ralph, target) => {
   return approval.result.outcome;
 });
 
-export const rejectStory = storyCommand('reject', sendBack('reject', 'Reject'));
-
 export const refineStory = storyCommand('refine', refine);
 
-/** The comments on a story's diff become the note of whatever sends that story back to an agent. */
+// The same action, under the IDs that key bindings may name.
+export { refineStory as rejectStory, refineStory as retryWithNote };
+
+/** The comments on a story's diff become the note that it is refined with. */
 export const sendComments: Command = async (ralph, argument) => {
   const draft =
     ralph.comments.add(argument) ??
@@ -81,14 +61,7 @@ export const sendComments: Command = async (ralph, argument) => {
       description: plainLabel(ref.prd),
     })));
   const target = draft && storyAt(ralph.folders, draft);
-  if (!target) return undefined;
-  const state = workState(target.view);
-  if (state === 'done') return refine(ralph, target, undefined);
-  return (state === 'needs-review' ? sendBack('reject', 'Reject') : sendBack('retry', 'Retry'))(
-    ralph,
-    target,
-    undefined,
-  );
+  return target && refine(ralph, target, undefined);
 };
 
 export const addComment: Command = ({ comments }, reply) => void comments.add(reply);
@@ -98,8 +71,6 @@ export const deleteComment: Command = ({ comments }, comment) => comments.remove
 export const retryStory = storyCommand('retry', async (ralph, target) =>
   goOn(ralph, target, await target.folder.engine.retry(target.view.ref)),
 );
-
-export const retryWithNote = storyCommand('retry-with-note', sendBack('retry', 'Retry'));
 
 export const skipStory = storyCommand('skip', async (_, target) => {
   const { folder, view } = target;

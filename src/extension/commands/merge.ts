@@ -54,12 +54,14 @@ export const mergeAll: Command = async (ralph, argument) => {
   if (!folder) return;
   const waiting = await waitingIn(folder);
   const finished = waiting.filter(({ unfinished }) => !unfinished);
-  const reasons = waiting.map(({ branch, unfinished = '' }) => ` On ${branch}, ${unfinished}.`).join('');
+  const reasons = waiting
+    .map(({ branch, unfinished }) => (unfinished ? ` ${branch} is left out: ${unfinished}.` : ''))
+    .join('');
   if (finished.length === 0) throw new RalphError(`No finished branch waits for a merge.${reasons}`);
-  await mergeIn(ralph, folder, finished);
+  await mergeIn(ralph, folder, finished, reasons);
 };
 
-async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Promise<void> {
+async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[], leftOut = ''): Promise<void> {
   assertIdle(folder);
   if (!(await offerSaveAll(ralph, folder))) return;
   const options = {
@@ -72,8 +74,10 @@ async function mergeIn(ralph: Ralph, folder: Folder, branches: Mergeable[]): Pro
   );
   folder.sync();
   folder.reread();
+  const news = `Merged ${count(branches.length, 'branch', 'branches')}`;
   if (stop) await offerFixes(ralph, folder, stop);
-  else tell(`Merged ${count(branches.length, 'branch', 'branches')}`);
+  else if (leftOut) void offer('showWarningMessage', `${news}.${leftOut}`);
+  else tell(news);
 }
 
 function offerFixes(ralph: Ralph, folder: Folder, { at, kind, message }: MergeStop): Promise<unknown> {

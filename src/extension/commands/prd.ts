@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { planConversions, questionBefore, writeConversion } from '../../authoring/convert';
+import {
+  planConversions,
+  questionBefore,
+  SIDES,
+  settleConflicts,
+  writeConversion,
+  type Side,
+} from '../../authoring/convert';
 import { insertAt, lineEnding } from '../../prd/text';
 import { writeText } from '../../workspace/files';
 import { freePrdPath, PRD_TEMPLATE } from '../../workspace/init';
@@ -13,6 +20,7 @@ import { applyProposal, inEditor } from '../proposals';
 import { offerSaveAll } from '../runs/saveAll';
 import type { Command } from './command';
 import { chooseFolder, choosePrd } from './targets';
+import { RunEnd } from '../../engine/protocol';
 
 export const createPrd: Command = async ({ folders }, argument) => {
   const folder = await chooseFolder(folders, argument);
@@ -30,14 +38,22 @@ export const createPrd: Command = async ({ folders }, argument) => {
 
 export const refresh: Command = ({ folders }) => folders.search();
 
+async function askSide(message: string): Promise<Side | undefined> {
+  const choices = SIDES.map(({ side, label }) => ({ side, title: label }));
+  const options = { modal: true, detail: plainMessage(message) };
+  const choice = await vscode.window.showWarningMessage('Which side should count?', options, ...choices);
+  if (!choice) throw new RunEnd('stopped', 'Cancelled.');
+  return choice.side;
+}
+
 export const convert: Command = async (ralph, argument) => {
   const target = await choosePrd(ralph.folders, argument, ({ prd }) => prd.format === 'markdown');
   if (!target || !(await offerSaveAll(ralph, target.folder))) return;
   const { folder, file } = target;
-  for (const conversion of planConversions(folder.project, [folder.include(file.path)])) {
+  for (const conversion of planConversions(folder.project, [folder.include(file.path)], folder.prds)) {
     const question = questionBefore(folder.project, conversion);
     if (question && !(await confirm(question, 'Archive and Replace'))) return;
-    const news = writeConversion(folder.project, conversion, folder.prds);
+    const news = writeConversion(folder.project, await settleConflicts(conversion, askSide), folder.prds);
     await folder.search();
     await vscode.window.showTextDocument(folder.uriOf(conversion.to.path));
     if (news.length > 1) void vscode.window.showInformationMessage(plainMessage(news.toReversed().join(' ')));

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { withReadOnlyAgent } from '../../authoring/readOnlyAgent';
-import { type Interviewer, linkSpec, writeSpec as write } from '../../authoring/spec';
+import { type Interviewer, linkSpec, questionBeforeLink, writeSpec as write } from '../../authoring/spec';
 import { RunEnd } from '../../engine/protocol';
 import { findAgain } from '../../prd/ids';
 import { isPending } from '../../prd/model';
 import { withoutTwins } from '../../workspace/twins';
-import { askText } from '../inputs';
+import { askText, confirm } from '../inputs';
 import { plainLabel, plainMessage } from '../plain';
 import { applyProposal, inEditor, offerProposal, withAgentProgress } from '../proposals';
 import type { Command } from './command';
@@ -65,5 +65,7 @@ export const writeSpec: Command = async ({ folders }, argument) => {
     }));
   const file = picked && (await inEditor(folder, picked.path));
   const story = file && findAgain(picked.story, file.prd);
-  if (story) await applyProposal(folder, linkSpec(folder.project, file, story, spec));
+  const question = story && questionBeforeLink(story);
+  if (story && (!question || (await confirm(question, 'Replace Link'))))
+    await applyProposal(folder, linkSpec(folder.project, file, story, spec));
 };

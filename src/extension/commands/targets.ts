@@ -128,12 +128,27 @@ export function storyAt(folders: Folders, { root, ref }: StoryPlace): StoryTarge
   return { folder, file, view };
 }
 
+function storiesThat(folders: Folders, applies: (view: StoryView) => boolean): StoryTarget[] {
+  return folders.all.flatMap((folder) =>
+    folder.prds.flatMap((file) =>
+      folder
+        .storiesOf(file)
+        .filter(applies)
+        .map((view) => ({ folder, file, view })),
+    ),
+  );
+}
+
 /** From the palette, it offers only the stories that `applies` to. */
 export async function chooseStory(
   folders: Folders,
-  [argument, id]: unknown[],
+  args: unknown[],
   applies: (view: StoryView) => boolean,
 ): Promise<StoryTarget | undefined> {
+  const [argument, id] = args;
+  // While the view refreshes, VS Code sends a button's command without its row. Often only one row has that button.
+  const rows = args.length > 0 && !argument ? storiesThat(folders, applies) : [];
+  if (rows.length === 1) return rows[0];
   const target = await choosePrd(folders, argument);
   if (!target) return undefined;
   target.folder.sync();

@@ -1,9 +1,10 @@
 /** The notification with which a run ends. */
-import { canReconcile } from '../../authoring/reconcile';
 import { hasProblem } from '../../base/errors';
+import type { NextStep } from '../../engine/present';
+import { STORY_COMMANDS } from '../../editor/storyCommands';
 import type { RunResult } from '../../engine/protocol';
 import type { Folder } from '../folder';
-import { commandButton, offer, showError, tell } from '../messages';
+import { commandButton, offer, showError, tell, type Button } from '../messages';
 import { notificationLevel } from '../settings';
 
 export async function announce(folder: Folder, result: RunResult): Promise<unknown> {
@@ -14,18 +15,41 @@ export async function announce(folder: Folder, result: RunResult): Promise<unkno
   const level = notificationLevel();
   if (level === 'off' || (level === 'problems' && outcome === 'complete')) return undefined;
 
-  const prds = folder.run?.start.prds ?? [];
-  const uri = folder.uriOf(folder.pathOf(prds[0] ?? ''));
-  const file = prds.length === 1 ? folder.prdNamed(prds[0] ?? '') : undefined;
-  const buttons = [
-    prds.length > 1 && folder.hasUnmerged && commandButton('Merge All', 'ralph.mergeAll', uri),
-    file && folder.isUnmerged(file) && commandButton('Merge', 'ralph.merge', uri),
-    commandButton('Show Report', 'ralph.showReport', uri),
-    file && canReconcile(file) && commandButton('Update Design Document', 'ralph.reconcile', uri),
-  ];
+  const step = folder.engine.nextStep(result);
+  const report = commandButton(
+    'Show Report',
+    'ralph.showReport',
+    folder.uriOf(folder.pathOf(folder.run?.start.prds[0] ?? '')),
+  );
+  const next = step && buttonFor(folder, step);
   return offer(
     outcome === 'complete' ? 'showInformationMessage' : 'showWarningMessage',
     message,
-    ...buttons.filter((button) => !!button),
+    ...(next ? [next] : []),
+    report,
   );
+}
+
+function buttonFor(folder: Folder, step: NextStep): Button | undefined {
+  if ('view' in step) {
+    const { ref, story, record } = step.view;
+    const { title, command } =
+      STORY_COMMANDS[
+        step.is === 'refine' ? 'refine' : record?.awaits === 'start' ? 'approve' : 'show-changes'
+      ];
+    return commandButton(title, command, folder.uriOf(folder.pathOf(ref.prd)), story.id);
+  }
+  const isOneOfSeveral = (folder.run?.start.prds.length ?? 0) > 1;
+  const [title, command] = {
+    resume: ['Resume', 'ralph.resume'],
+    run: ['Run Loop', 'ralph.runLoop'],
+    merge: isOneOfSeveral ? ['Merge All', 'ralph.mergeAll'] : ['Merge', 'ralph.merge'],
+    sync: ['Sync Pull Request', 'ralph.syncPullRequest'],
+    reconcile: ['Update Design Document', 'ralph.reconcile'],
+    'pull-request': ['Create Pull Request', 'ralph.createPullRequest'],
+    report: [],
+  }[step.is];
+  return title && command
+    ? commandButton(title, command, folder.uriOf(folder.pathOf(step.prd.name)))
+    : undefined;
 }

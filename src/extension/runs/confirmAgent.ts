@@ -5,8 +5,8 @@ import { readConfig, writeSetting } from '../../workspace/config';
 import type { Ralph } from '../commands/command';
 import { Folder } from '../folder';
 import { plainMessage } from '../plain';
-
-const PROOF_OFFER = `If you require proof, ${PROOF_REQUIRED} Your choice is saved in .ralph/config.json.`;
+import { capitalised } from '../../base/text';
+import type { Project } from '../../workspace/project';
 
 /** Before an agent first runs in a workspace, the user sees what it will be allowed to do. */
 export async function confirmAgent(
@@ -18,21 +18,33 @@ export async function confirmAgent(
   const { agent, permissions } = preview;
   const key = `confirmed ${project.root} ${(agent?.adapter ? agent.name : agent?.command) ?? ''} ${permissions}`;
   if (context.workspaceState.get(key)) return true;
-  const offersProof = readConfig(project).proof === undefined;
-  const choice = await vscode.window.showWarningMessage(
-    'Let a coding agent work here unattended?',
-    {
-      modal: true,
-      detail: plainMessage([describeRun(preview), ...(offersProof ? [PROOF_OFFER] : [])].join('\n\n')),
-    },
-    // The first is the one that Enter chooses.
-    ...(offersProof ? [{ title: 'Require Proof and Run', hasProof: true }] : []),
-    { title: 'Run', hasProof: false },
-  );
-  if (choice === undefined) return false;
-  if (offersProof) writeSetting(project, ['proof'], choice.hasProof ? 'require' : 'report');
+  const options = { modal: true, detail: plainMessage(describeRun(preview)) };
+  if (!(await vscode.window.showWarningMessage('Let a coding agent work here unattended?', options, 'Run')))
+    return false;
   await context.workspaceState.update(key, true);
+  if (readConfig(project).proof === undefined) await offerProof(project);
   return true;
+}
+
+/** The default writes nothing into the repository. */
+async function offerProof(project: Project): Promise<void> {
+  const choices = [
+    {
+      label: 'Report Proof',
+      description: 'default',
+      detail: 'A story is ticked when its checks pass. The report says whether a test proves it.',
+    },
+    {
+      label: 'Require Proof',
+      description: 'saved in .ralph/config.json',
+      detail: capitalised(PROOF_REQUIRED),
+    },
+  ];
+  const picked = await vscode.window.showQuickPick(choices, {
+    title: 'When is a story done?',
+    ignoreFocusOut: true,
+  });
+  if (picked === choices[1]) writeSetting(project, ['proof'], 'require');
 }
 
 function describeRun({ agent, permissions, plans, checks, sandbox, confinement }: RunPreview): string {

@@ -33,7 +33,7 @@ export function withShortListsInline(json: string): string {
 /** Prints the value of a property that is indented like `sibling`. */
 function printValue(text: string, sibling: Node | undefined, key: string, value: unknown): string {
   const indent = sibling && indentOf(text, sibling);
-  if (indent === undefined || !Array.isArray(value)) return JSON.stringify(value);
+  if (indent === undefined || typeof value !== 'object') return JSON.stringify(value);
   const lead = `${indent}${JSON.stringify(key)}: `;
   const printed = `${lead}${JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent)}`;
   return withShortListsInline(printed).slice(lead.length);
@@ -47,7 +47,7 @@ export function replaceValue(node: Node, value: unknown): TextEdit {
   return { span: spanOf(node), text: JSON.stringify(value) };
 }
 
-function gapBefore(text: string, node: Node): string {
+export function gapBefore(text: string, node: Node): string {
   const indent = indentOf(text, node);
   if (indent !== undefined) return lineEnding(text) + indent;
   return /": /.test(text.slice(node.parent?.offset, node.offset + node.length)) ? ' ' : '';
@@ -72,6 +72,21 @@ export function printLike(text: string, model: Node, values: unknown[]): string 
 
 export function insertAfter(text: string, item: Node, values: unknown[]): TextEdit {
   return insertAt(spanOf(item).end, `,${gapBefore(text, item)}${printLike(text, item, values)}`);
+}
+
+export function insertBefore(text: string, item: Node, values: unknown[]): TextEdit {
+  return insertAt(item.offset, `${printLike(text, item, values)},${gapBefore(text, item)}`);
+}
+
+/** With its comma. */
+export function removeItem(item: Node): TextEdit {
+  const siblings = item.parent?.children ?? [];
+  const [before, after] = [-1, 1].map((step) => siblings[siblings.indexOf(item) + step]);
+  const { start, end } = spanOf(item);
+  return {
+    span: before ? { start: spanOf(before).end, end } : { start, end: after?.offset ?? end },
+    text: '',
+  };
 }
 
 export function appendItems(text: string, list: Node, values: unknown[]): TextEdit {

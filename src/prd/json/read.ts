@@ -7,6 +7,7 @@ import { nearestSpelling, TOP_KEYS, misspelled } from './keys';
 import { findStoryList, isStoryListKey, looksLikeStory } from './lists';
 import { commandsIn, readStory, wrongType } from './story';
 import { innerSpan, parseJson, propertiesOf, scalarText, spanOf } from './tree';
+import { readRecord } from '../convert/record';
 
 /** `ownerIn` picks the object that holds the stories, in a file that has several lists. */
 export function readJson(text: string, ownerIn = (root: Node): Node | undefined => root): Prd {
@@ -26,6 +27,7 @@ export function readJson(text: string, ownerIn = (root: Node): Node | undefined 
     }
   }
   for (const owner of new Set([found?.owner, root])) readTopLevel(prd, owner);
+  prd.convertedFrom = readRecord(root);
   if (prd.stories.length === 0) prd.instead = describeInstead(root, found?.list);
   // What the parser makes of broken text is a guess, and so is any other finding in it.
   if (problem) prd.findings = [findConflict(text) ?? problem];

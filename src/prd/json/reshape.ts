@@ -1,26 +1,58 @@
 /** The edits with which authoring reshapes a JSON story. */
+import { applyEdits } from '../text';
 import { getNodeValue } from 'jsonc-parser';
-import type { JsonSource, Prd, Span, StoryDraft, TextEdit } from '../model';
+import type { JsonSource, Prd, Span, Story, StoryDraft, StoryField, TextEdit } from '../model';
 import { contains } from '../text';
-import { addProperty, printLike, replaceValue } from './edit';
-import { storyKeyMeaning } from './keys';
-import { idValue } from './style';
-import { propertiesOf, scalarText, spanOf } from './tree';
-import { storyObject } from './write';
+import { addProperty, gapBefore, replaceProperty, replaceValue } from './edit';
+import { idValue, keyFor } from './style';
+import { scalarText, spanOf } from './tree';
+import { writeId } from '../ids';
+import { criteriaByPart } from '../splitCriteria';
 
-/** Each part keeps the story's notes, its spec and the keys that Ralph does not know. */
-export function jsonReplaceEdit(prd: Prd, { node }: JsonSource, drafts: StoryDraft[]): TextEdit {
-  const carried = propertiesOf(node).filter(({ key }) =>
-    ['notes', 'spec'].includes(storyKeyMeaning(key)?.field ?? 'notes'),
-  );
-  const extras = Object.fromEntries(
-    carried.map(({ key, value }): [string, unknown] => [key, getNodeValue(value)]),
-  );
-  const objects = drafts.map((draft) => ({ ...storyObject(prd, draft), ...extras }));
-  if (node.parent?.type !== 'property')
-    return { span: spanOf(node), text: printLike(prd.text, node, objects) };
-  const entries = drafts.map(({ id }, index) => `${JSON.stringify(id)}: ${JSON.stringify(objects[index])}`);
-  return { span: spanOf(node.parent), text: entries.join(', ') };
+/** Each part is a copy of the story's text, in which only what differs is changed. */
+export function jsonSplitEdit(
+  prd: Prd,
+  story: Story,
+  { node, fields }: JsonSource,
+  parts: readonly StoryDraft[],
+): TextEdit {
+  const { text } = prd;
+  const whole = node.parent?.type === 'property' ? node.parent : node;
+  const span = spanOf(whole);
+  const owners = criteriaByPart(story, parts);
+  const list = fields.criteria?.value;
+  const items =
+    list?.type === 'array' && list.children?.length === story.criteria.length ? list.children : undefined;
+  const inherited = story.dependsOn.map((each) => each.story?.id ?? each.value);
+
+  const copies = parts.map((part, index) => {
+    const set = (field: StoryField, usualKey: string, value: unknown): TextEdit => {
+      const property = fields[field];
+      return property
+        ? replaceProperty(text, property.value, property.key, value)
+        : addProperty(text, node, keyFor(prd, field) ?? usualKey, value);
+    };
+    const description = [!fields.title && part.title, part.description].filter(Boolean).join('\n');
+    const criteria = (owners[index] ?? []).map((each): unknown =>
+      typeof each === 'string'
+        ? each
+        : items?.[each]
+          ? getNodeValue(items[each])
+          : story.criteria[each]?.text,
+    );
+    const dependsOn = part.dependsOn.map((id) => idValue(prd, id));
+    const edits = [
+      story.idSpan && writeId(prd, story.idSpan, part.id),
+      fields.title && set('title', 'title', part.title),
+      description !== story.description && set('description', 'description', description),
+      (list ?? criteria.length > 0) && set('criteria', 'acceptanceCriteria', criteria),
+      part.dependsOn.join() !== inherited.join() && set('dependsOn', 'dependsOn', dependsOn),
+      fields.checks && index < parts.length - 1 && set('checks', 'checks', []),
+      part.type && !story.type && set('type', 'type', part.type),
+    ].filter((edit) => typeof edit === 'object');
+    return applyEdits(text.slice(0, span.end), edits).slice(span.start);
+  });
+  return { span, text: copies.join(`,${gapBefore(text, whole)}`) };
 }
 
 /** `span` is one ID: an item of a list, a lone value, or a part of a string such as "US-1, US-2". */

@@ -21,6 +21,7 @@ export const storySchema = z.looseObject({
     .union([z.boolean(), z.literal('before')])
     .optional()
     .describe('true: a person approves the work before it is ticked. "before": a person lets it start.'),
+  remarks: texts.optional().describe('Lines of the Markdown that no other field has a place for.'),
   notes: z.string().optional().describe('Goes into the prompt. Ralph adds why a story failed.'),
 });
 
@@ -31,4 +32,8 @@ export const prdSchema = z.looseObject({
   sourceDesignDoc: z.string().optional().describe('The document that "ralph reconcile" brings up to date.'),
   checks: texts.optional().describe('Commands that must pass for every story.'),
   userStories: z.array(storySchema).describe('The stories.'),
+  convertedFrom: z
+    .looseObject({})
+    .optional()
+    .describe('Written by Convert, so that the next one can merge both sides.'),
 });

@@ -1,5 +1,5 @@
 /** Reads what stands under a story's heading or task line: labelled fields, criteria and text. */
-import type { Criterion, Located, ReaderFinding, Story } from '../model';
+import { blankStory, type Criterion, type Located, type ReaderFinding, type Story } from '../model';
 import { commandsIn, readField } from './fields';
 import { labelMeaning, type LabelMeaning } from './labels';
 import type { Line } from './lines';
@@ -25,8 +25,7 @@ const RULE_LINE = /^\s*(?:-{3,}|\*{3,}|_{3,})\s*$/;
 
 export function readBody(story: Story, lines: Line[], findings: ReaderFinding[]): void {
   const parsed = lines.map(parseLine);
-  const hasCriteriaLabel = parsed.some(({ line, starts }) => line.kind === 'text' && starts === 'criteria');
-  const reader = new BodyReader(story, findings, hasCriteriaLabel);
+  const reader = new BodyReader(story, findings, hasCriteriaLabel(parsed));
   for (const each of parsed) reader.read(each);
   story.description = reader.description
     .join('\n')
@@ -34,10 +33,33 @@ export function readBody(story: Story, lines: Line[], findings: ReaderFinding[])
     .trim();
 }
 
+/** What a line under a story is. A number is the criterion that it belongs to. */
+export type LineRole = number | 'criteria-label' | 'checks' | 'other';
+
+export function rolesOf(story: Story, lines: Line[]): LineRole[] {
+  const parsed = lines.map(parseLine);
+  const copy = blankStory(story.span, story.headSpan, { ...story.source });
+  const reader = new BodyReader(copy, [], hasCriteriaLabel(parsed));
+  const criteriaSize = (): number =>
+    copy.criteria.length + copy.criteria.map(({ text }) => text).join('').length;
+  return parsed.map((each) => {
+    const [size, checks] = [criteriaSize(), copy.checks.length];
+    reader.read(each);
+    if (criteriaSize() > size) return copy.criteria.length - 1;
+    if (each.starts === 'criteria') return 'criteria-label';
+    const isCheckList = reader.part === 'checks' && (each.starts ?? each.line.kind === 'code');
+    return copy.checks.length > checks || isCheckList ? 'checks' : 'other';
+  });
+}
+
+function hasCriteriaLabel(parsed: readonly ParsedLine[]): boolean {
+  return parsed.some(({ line, starts }) => line.kind === 'text' && starts === 'criteria');
+}
+
 /** Each `take` method says whether the line was of its kind. */
 class BodyReader {
   readonly description: string[] = [];
-  private part: Part = 'start';
+  part: Part = 'start';
   /** The criterion that a line with more indentation continues. */
   private open: { criterion: Criterion; indent: number } | undefined;
 

@@ -2,12 +2,13 @@
 import { distance } from 'fastest-levenshtein';
 import { freeIds, prefixOf } from '../ids';
 import type { Fix, Prd, ReaderFinding, Span, Story } from '../model';
-import { insertAt, lineEnding } from '../text';
+import { contains, insertAt, lineEnding } from '../text';
 import { headingsAbove, isCriteriaLabel, sectionName, type Section } from './headings';
 import { LOOKALIKE_PREFIXES } from './labels';
 import type { Page } from './page';
 import { readItem, textFrom } from './syntax';
 import type { Task } from './tasks';
+import type { Line } from './lines';
 
 // Boxes under such a heading describe the finished product, or are for people.
 const NO_WORK =
@@ -83,6 +84,16 @@ function headingLead({ stories, dialect }: Prd, isDone: boolean): string {
   return `${hashes || '###'} ${isDone ? '[x] ' : dialect === 'criteria-md' && hashes ? '' : '[ ] '}`;
 }
 
+/** `US-004: Title` in plain text, in bold or as a list item would become a part of the story above. */
+function isCaptionInStory({ stories, workflow }: Prd, line: Line, start: string): boolean {
+  return (
+    !workflow &&
+    /^[\s*_+•-]*(?:\d+[.)] )?(?:\[.?\])?[\s*_]*[A-Z]/.test(start) &&
+    /^[*_]*(?:[:：]| [-–—] )/.test(line.text.slice(start.length)) &&
+    stories.some(({ span }) => contains(span, line.start))
+  );
+}
+
 function damagedHeadings({ prd, lines }: Page): ReaderFinding[] {
   const starts = new Set([
     ...prd.stories.map(({ span }) => span.start),
@@ -109,7 +120,8 @@ function damagedHeadings({ prd, lines }: Page): ReaderFinding[] {
     const [, lead = '', id = '', prefix = ''] =
       (!starts.has(line.start) && DAMAGED_START.exec(line.text)) || [];
     const isBelowHashes = /^#+[ [\]xX]*$/.test(lines[index - 1]?.text ?? '');
-    const isHeadingLike = isBelowHashes || /#|^\s*\[.?\]/.test(lead);
+    const isHeadingLike =
+      isBelowHashes || /#|^\s*\[.?\]/.test(lead) || isCaptionInStory(prd, line, lead + id);
     if (!isHeadingLike || !prefixes.has(prefix) || ids.has(id) || /\p{L}{2}/u.test(lead)) return [];
     const isDone = /[[(] ?[xX] ?[\])]/.test(lead);
     const edits = [

@@ -94,7 +94,7 @@ function codeSpan(text: string): string {
   return longestRun > 0 ? `${ticks} ${text} ${ticks}` : ticks + text + ticks;
 }
 
-function fieldLines(draft: StoryDraft): string[] {
+export function fieldLines(draft: Omit<StoryDraft, 'id' | 'title' | 'description' | 'criteria'>): string[] {
   const fields = {
     'Depends on': draft.dependsOn.join(', '),
     Priority: draft.priority?.toString(),

@@ -1,8 +1,10 @@
 /** Rules about the form of Markdown story headings. */
 import { shorten } from '../../base/text';
-import { referencesByStory, renameEdits, titleWordTest, writeId } from '../ids';
+import { referencesByStory, titleWordTest, writeId } from '../ids';
+import { renameEdits } from '../mentions';
 import type { Box, Finding, Fix, HeadingSource, Prd, Span, Story, TextEdit } from '../model';
-import { insertAt } from '../text';
+import { insertAt, lineEnding } from '../text';
+import { bareWord } from '../vocabulary';
 import type { Rule } from './rule';
 
 const STANDARD_BOX = /^\[[ xX-]\]$/;
@@ -52,7 +54,8 @@ export const checkboxFormat: Rule = {
     if (prd.dialect !== 'checkbox-md') return;
     for (const [story, source] of headings(prd)) {
       if (!source.box) yield missingBox(story, source);
-      else if (isMisshapen(prd, story, source.box, source)) yield misshapenBox(source.box, source);
+      else if (isMisshapen(prd, story, source.box, source))
+        yield misshapenBox(prd, story, source.box, source);
     }
   },
 };
@@ -74,12 +77,25 @@ function isMisshapen(prd: Prd, story: Story, box: Box, { hashes, textStart }: He
   return followsHashes && !(hasSpaceBefore && hasSpaceAfter && STANDARD_BOX.test(box.value));
 }
 
-function misshapenBox({ span, state }: Box, { hashes, textStart }: HeadingSource): Finding {
+function misshapenBox(
+  prd: Prd,
+  story: Story,
+  { span, state, value }: Box,
+  { hashes, textStart, status }: HeadingSource,
+): Finding {
   const box = standardBox({ done: state === 'done', skipped: state === 'skipped' });
+  // A word such as "blocked" says more than a box, so it becomes the story's status.
+  const word = /\p{L}[\p{L} _-]{2,}/u.exec(value)?.[0].trim();
+  const eol = lineEnding(prd.text);
+  const edits = [
+    { span: { start: hashes.span.end, end: textStart }, text: ` ${box} ` },
+    ...(word && !status ? [insertAt(story.headSpan.end, `${eol}${eol}**Status:** ${word}`)] : []),
+  ];
+  const isSafe = !word || !status || bareWord(word) === bareWord(status.value);
   return {
     span,
     message: `Other PRD tools know a checkbox only as "${box}", with a space on each side.`,
-    fix: replaceWith(`Use ${box}`, { start: hashes.span.end, end: textStart }, ` ${box} `),
+    fix: { title: `Use ${box}`, isSafe, edits },
   };
 }
 

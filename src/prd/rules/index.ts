@@ -14,6 +14,7 @@ import { duplicateId, emptyTitle, noPendingStories, noStories } from './stories'
 /** These faults leave the rest of the file in doubt, so nothing else is reported beside them. */
 export const FATAL_RULES: readonly Rule[] = [
   readerRule('too-large', 'error'),
+  readerRule('encoding', 'error'),
   readerRule('merge-conflict', 'error'),
   readerRule('json-syntax', 'error'),
   readerRule('yaml-syntax', 'error'),

@@ -1,6 +1,7 @@
 /** Rules about the stories as a set, in any dialect. */
 import { shorten } from '../../base/text';
-import { referencesByStory, renameEdits, titleWordTest } from '../ids';
+import { referencesByStory, titleWordTest } from '../ids';
+import { renameEdits } from '../mentions';
 import type { Story } from '../model';
 import { insertEdit, nextDraft } from '../write';
 import type { Rule } from './rule';

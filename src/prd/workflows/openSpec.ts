@@ -9,12 +9,16 @@ import { joinTestFirst } from './testFirst';
 import type { Workflow } from './workflow';
 
 // OpenSpec's own count goes by this alone: at any depth, under any heading, and even in a fence.
-const TASK_LINE = /^\s*[-*]\s*\[[ xX]\]/;
+const TASK_LINE = /^\s*(?:[-*+]|\d{1,9}[.)])\s*\[\s*\S?\s*\](?![([])/;
+// It takes any mark but an x for open.
+const OTHER_MARK = /^([^[]*\[\s*)[^\s\]xX]/;
 const NUMBER = /^(?:\*\*)?(\d{1,4}[a-z]?(?:\.\d{1,4}[a-z]?)+)\.?(?:\*\*)?:?(?: +|$)/;
 
 function readTasks(page: Page): Story[] {
   const isTask = ({ line }: Pick<Task, 'line'>): boolean => TASK_LINE.test(line.text);
-  const lines = page.lines.map((line): Line => (isTask({ line }) ? { ...line, kind: 'text' } : line));
+  const lines = page.lines.map((line): Line =>
+    isTask({ line }) ? { ...line, kind: 'text', text: line.text.replace(OTHER_MARK, '$1~') } : line,
+  );
   const tasks = findTasks(lines, page.sections, () => false, isTask).filter(isTask);
   const stories = tasks.map((task) => workflowTask(task, page, NUMBER));
 

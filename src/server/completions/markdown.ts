@@ -3,6 +3,7 @@ import { labelMeaning } from '../../prd/markdown/labels';
 import { renderStories } from '../../prd/markdown/write';
 import type { PrdDocument } from '../prdDocument';
 import { dependencyItems, newStoryItem } from './items';
+import { lineEnding } from '../../prd/text';
 
 const LABELS = ['Acceptance Criteria', 'Depends on', 'Priority', 'Type', 'Spec', 'Human review', 'Checks'];
 
@@ -20,7 +21,9 @@ export function markdownCompletions(document: PrdDocument, offset: number): Comp
   const items: CompletionItem[] = [];
   if (/^(?:#{1,6} ?|- ?)?$/.test(typed) && (!typed.startsWith('-') || prd.dialect === 'checklist-md')) {
     const model = above ?? prd.stories.find(({ title }) => title !== '');
-    items.push(newStoryItem(document, line, (draft) => renderStories(prd, [draft], model)));
+    const isAboveHeading = /^[ \t]*(?:\r\n|\n|\r)#/.test(prd.text.slice(offset, offset + 100));
+    const gap = isAboveHeading ? lineEnding(prd.text) : '';
+    items.push(newStoryItem(document, line, (draft) => renderStories(prd, [draft], model) + gap));
   }
   if (above && !prd.workflow && /^(?:\*{1,2}\p{L}*)?$/u.test(typed)) {
     for (const name of LABELS) {

@@ -1,12 +1,13 @@
 /** Story IDs as symbols: go to definition, references and rename. And links to the files that a PRD names. */
 import { ErrorCodes, type Location, ResponseError } from 'vscode-languageserver/node';
 import { URI } from 'vscode-uri';
-import { mentionsOf, referencesByStory, renameEdits, writeId } from '../../prd/ids';
+import { referencesByStory } from '../../prd/ids';
 import type { Span, Story } from '../../prd/model';
 import { reparse } from '../../prd/parse';
 import { applyEdits } from '../../prd/text';
 import type { PrdDocument } from '../prdDocument';
 import type { Feature } from './feature';
+import { renameEdits } from '../../prd/mentions';
 
 export const navigation: Feature = {
   capabilities: {
@@ -42,8 +43,7 @@ export const navigation: Feature = {
       const id = newName.trim();
       const refusal = whyNot(document, story, id);
       if (refusal) return new ResponseError(ErrorCodes.InvalidParams, refusal);
-      const inProse = mentionsOf(document.prd, story).map((span) => writeId(document.prd, span, id));
-      return document.workspaceEditOf([...renameEdits(document.prd, story, id), ...inProse]);
+      return document.workspaceEditOf(renameEdits(document.prd, story, id));
     });
     connection.onDocumentLinks(({ textDocument }) => {
       const document = documents.get(textDocument.uri);

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { isAskedFor } from '../../../src/engine/verify/guards/asked';
 import { rewrittenChecks } from '../../../src/engine/verify/guards/checkCommands';
 import { lostTests } from '../../../src/engine/verify/guards/tests';
+import { loadGrammarFor, parseSource } from '../../../src/source/parse';
 import { read, storyOf } from '../../prd/fixture';
 import { config, exits, prd, sandbox } from '../../support/sandbox';
 
@@ -97,8 +98,11 @@ test.each([
   ['updated', [edit(SUMS, SUMS.replace('3', '4') + TAXES.replace('test', 'test.todo'))], 0],
   ['about skipping rows', [edit(SUMS, SUMS.replace('sum([1, 2])', 'page({ skip: 2 }).skip(1)'))], 0],
   ['a fixture that is gone', [edit('x', undefined, 'test/fixtures/a.js')], 0],
-])('a test that is %s', (_, edits, breaches) => {
-  expect(lostTests(edits)).toHaveLength(breaches);
+])('a test that is %s', async (_, edits, breaches) => {
+  for (const { path } of edits) await loadGrammarFor(path);
+  const syntax = (side: 'before' | 'after', path: string) =>
+    parseSource(path, edits.find((each) => each.path === path)?.[side]);
+  expect(lostTests({ syntax }, edits)).toHaveLength(breaches);
 });
 
 test.each([

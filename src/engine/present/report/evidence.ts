@@ -10,6 +10,11 @@ import { attemptName, type StoryView } from '../stories';
 import { link, type ReportLinks } from './links';
 import { nameOf } from './stories';
 import { bullets, list, paragraphs, reportText, section, table } from './text';
+import { firstBytes, fenced } from '../../../agents/promptText';
+import { plainText } from '../../../base/terminalText';
+import { maskSecrets } from '../../../secrets/secrets';
+
+const LONGEST_FAILURE = 2000;
 
 export function evidence(views: readonly StoryView[], links: ReportLinks): string {
   return paragraphs(
@@ -34,7 +39,7 @@ export function evidence(views: readonly StoryView[], links: ReportLinks): strin
 /** `shownTests` are named with the criteria already. */
 export function recordText(
   record: StoryRecord,
-  { picture }: ReportLinks,
+  { picture, transcript }: ReportLinks,
   shownTests: readonly string[] = [],
 ): string {
   const results = resultsOf(record).reverse();
@@ -57,7 +62,8 @@ export function recordText(
     seen.length > 0 && 'What Ralph saw:',
     bullets(seen),
     history.length > 0 && 'What happened:',
-    bullets(history),
+    list(history),
+    ...lastFailure(record, transcript),
     ...record.builds.map(
       ({ done, attempt }) =>
         done.summary &&
@@ -66,6 +72,17 @@ export function recordText(
     pictures.length > 0 && 'Pictures from the agent, which Ralph has not checked:',
     ...pictures.map((path) => `!${link(reportText(posix.basename(path)), picture?.(path))}`),
   ]);
+}
+
+/** The failing tests with their messages, or the lines that name errors. */
+function lastFailure({ state, attempts, ref }: StoryRecord, transcript: ReportLinks['transcript']): string[] {
+  const { start, end } = attempts.at(-1) ?? {};
+  if (!start || !end?.failure || (state !== 'failed' && state !== 'needs-review')) return [];
+  const detail = firstBytes(plainText(maskSecrets(end.failure.detail ?? '')).trim(), LONGEST_FAILURE);
+  const whole = transcript
+    ? `${link('The transcript', transcript(start.log))} has`
+    : `${reportText(`"ralph log ${ref.story}"`)} shows`;
+  return [detail && `The last attempt failed with:\n\n${fenced(detail)}`, `${whole} all of that attempt.`];
 }
 
 function reviewLines({ review, testChanges }: Evidence): string[] {
@@ -89,7 +106,7 @@ const DECISIONS: Record<Decision['kind'], string> = {
 };
 
 function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
-  const entries = [
+  const entries: { time: string; text: string; note?: string }[] = [
     ...attempts.flatMap((attempt) =>
       attempt.end?.failure
         ? {
@@ -100,7 +117,8 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
     ),
     ...decisions.map(({ kind, time, note, commit }) => ({
       time,
-      text: `${DECISIONS[kind]}${commit ? ` in ${commit.slice(0, 7)}` : ''}${note ? `: ${note}` : '.'}`,
+      text: `${DECISIONS[kind]}${commit ? ` in ${commit.slice(0, 7)}` : ''}${note ? ':' : '.'}`,
+      note,
     })),
     ...builds.flatMap((build) =>
       build.attempt?.isRefinement
@@ -111,7 +129,19 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
         : [],
     ),
   ];
-  return entries.sort((a, b) => a.time.localeCompare(b.time)).map(({ text }) => text);
+  return entries
+    .sort((a, b) => a.time.localeCompare(b.time))
+    .map(({ text, note = '' }) => {
+      // Each comment on a diff is a paragraph of the note.
+      const items = note
+        .split(/\n{2,}(?!>)/)
+        .filter(Boolean)
+        .map((each) => reportText(each, 1000));
+      return (
+        reportText(text, 1000) +
+        items.map((item) => (items.length > 1 ? `\n  - ${item}` : ` ${item}`)).join('')
+      );
+    });
 }
 
 /** The criteria as lists, each ending where a visit's pictures stand. */

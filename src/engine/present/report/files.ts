@@ -9,6 +9,8 @@ import type { ReportLinks } from './links';
 import { reportOf } from './report';
 import { runList, runReport } from './runs';
 import { timelineOf, timelineSvg } from './timeline';
+import { plainText } from '../../../base/terminalText';
+import { readTranscript } from '../../store/readTranscript';
 
 function pastRun(journal: Journal, id: string): PastRun | undefined {
   return readPastRuns(journal, ({ run }) => run === id, 1)[0];
@@ -39,6 +41,7 @@ export function writeReport(context: ProjectContext): void {
     join(journal.dir, 'report.md'),
     reportOf(context, {
       picture: (path) => path,
+      transcript: (path) => path,
       timeline: () => 'timeline.svg',
       line: (path, line) => `${relativePath(journal.dir, join(context.project.root, path))}#L${line}`,
     }),
@@ -55,6 +58,7 @@ export function reportPage(
   const links: ReportLinks = {
     changes,
     picture: (picture) => picture,
+    transcript: (log) => log,
     // A preview keeps a picture for as long as its path stays the same.
     timeline: ({ start, end }) => `timelines/${end ? 0 : Date.now()}/${start.run}.svg`,
     line: (file, line) => `files/${file}#L${line}`,
@@ -63,6 +67,8 @@ export function reportPage(
     report: 'Ralph report.md',
   };
   if (/^runs\/[\w-]+\/[^/\\]+\.pictures\/[^/\\]+$/.test(path)) return readBytes(join(journal.dir, path));
+  if (/^runs\/[\w-]+\/[^/\\]+\.log$/.test(path))
+    return Buffer.from(plainText(readTranscript(journal.dir, path)));
   if (path.startsWith('files/'))
     return path.split('/').includes('..')
       ? undefined

@@ -18,6 +18,7 @@ import { runList, timeline } from './runs';
 import { overview } from './stories';
 import { bullets, paragraphs, reportText, section } from './text';
 import { droppedSandbox } from '../../protocol/runRecord';
+import { runStatus } from '../runStatus';
 
 const MOST = { prds: 20, runs: 20, files: 200 };
 
@@ -76,7 +77,9 @@ function namesByRecency({ prds }: JournalState): string[] {
 
 /** Why the last run has ended, where the stories alone do not say. */
 function lastRunNews(journal: Journal, prds: readonly PrdView[]): string {
-  if (journal.isLive) return 'A run is in progress.';
+  const status = journal.isLive && runStatus(journal, prds);
+  if (status)
+    return status.phase === 'Running' ? 'A run is in progress.' : `The run is waiting. ${status.detail}`;
   if (!journal.state.run?.end) return 'The last run ended unexpectedly.';
   const ending = currentEnding(journal.state, prds);
   if (!ending || ending.outcome === 'complete') return '';

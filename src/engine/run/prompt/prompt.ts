@@ -12,6 +12,7 @@ import { type EarlierWork, earlierWorkText, refinementLead, userNote } from './a
 import type { PromptInput } from './input';
 import { pathFor, prdContext, storyContext, storyList } from './prdContext';
 import { storyBlock } from './storyBlock';
+import { lessonsOfOtherPrds } from '../../../workspace/lessons';
 
 // In bytes. With the other parts' limits they keep Ralph's own part of a prompt under 48 KB.
 const ROOM = { notes: 5500, checks: 1000, patterns: 4200, entry: 1100 };
@@ -52,13 +53,17 @@ export function notesOf(input: PromptInput): string {
 
 /** The placeholders that every prompt about a story has. */
 export function promptValues(input: PromptInput, template: string): Record<string, string | (() => string)> {
-  const { prd, story, paths, place, settings } = input;
+  const { project, prd, story, paths, place, settings } = input;
   const progress = pathFor(input, paths.progress);
-  const { patterns, recent } = memoryOf(readText(place.pathOf(paths.progress)) ?? '');
+  const { patterns: own, recent } = memoryOf(readText(place.pathOf(paths.progress)) ?? '');
+  const prdPaths = [paths.prd, ...paths.others].map((path) => resolve(project.root, path));
+  const earlier = lessonsOfOtherPrds(project, resolve(project.root, paths.progress), prdPaths);
+  // Where room is short, the last ones stay.
+  const patterns = [...new Set([...earlier.filter((pattern) => !own.includes(pattern)), ...own])];
   const sections = sharedSections(prd);
   const context = prdContext(input, sections);
   const list = (): string => storyList(input);
-  // A template from before these placeholders gets the plan with its story.
+  // A template that leaves out the plan gets it with its story.
   const plan = (): string[] => (/PRD_CON(?:TEXT|TENT)/.test(template) ? [] : [context, list()]);
   return {
     STORY_ID: story.id,

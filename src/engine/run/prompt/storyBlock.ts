@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { fenced } from '../../../agents/promptText';
 import { RalphError } from '../../../base/errors';
 import type { Story } from '../../../prd/model';
-import { readText } from '../../../workspace/files';
+import { readDocument } from '../../../workspace/files';
 import { locateSpec } from '../../../workspace/specs';
 import type { PromptInput } from './input';
 
@@ -37,7 +37,7 @@ function blockOf({ prd, project, place, paths }: PromptInput, story: Story): str
     const path = places.find(({ state }) => state === 'found')?.path;
     if (path && statSync(path).size > LARGEST_SPEC)
       throw new RalphError(`${story.specFile.value} is over 1 MB, which no agent could use. Shorten it.`);
-    if (path) parts.push(`## The story's spec, from ${story.specFile.value}`, readText(path) ?? '');
+    if (path) parts.push(`## The story's spec, from ${story.specFile.value}`, readDocument(path) ?? '');
   }
   return parts.filter(Boolean).join('\n\n');
 }

@@ -14,10 +14,16 @@ import { copyEntry, namesIn, statOf } from '../../../git/workingFiles';
 import { WorkingTree } from '../../../git/workingTree';
 import { findAgain } from '../../../prd/ids';
 import { withoutTicks } from '../../../prd/write';
-import { fingerprint, freePath, readBytes, readText, writeIfChanged } from '../../../workspace/files';
+import {
+  fingerprint,
+  freePath,
+  readBytes,
+  readText,
+  rewritten,
+  writeIfChanged,
+} from '../../../workspace/files';
 import { refOf } from '../../landing/advanceBranch';
 import { keepWork } from '../../landing/keep';
-import { rewritten } from '../../landing/prdFiles';
 import { landingEventSchema, parseEntries } from '../../protocol/events';
 import { isBuilt } from '../../protocol/storyRecord';
 import { rangeSchema, storyRefSchema } from '../../protocol/values';
@@ -221,7 +227,7 @@ function restorePrd(
   );
   writeIfChanged(
     path,
-    rewritten(bytes, () => withoutTicks(now, unverified)),
+    rewritten(path, bytes, () => withoutTicks(now, unverified)),
   );
 }
 

@@ -15,7 +15,7 @@ import { confinementLine } from '../../../sandbox/summary';
 import { parseConfig, readConfig } from '../../../workspace/config';
 import { NOTHING_MORE } from '../../../workspace/configSchema';
 import { findPrds } from '../../../workspace/discover';
-import { relativePath } from '../../../workspace/files';
+import { readDocument, relativePath } from '../../../workspace/files';
 import { isTemplate } from '../../../workspace/init';
 import { type PrdFile, readPrd } from '../../../workspace/prdFile';
 import { invalidPrdError, lintOptionsFor } from '../../../workspace/problems';
@@ -43,6 +43,9 @@ import { hasCommit, repositoryErrors, repositoryQuestion, uncommittedQuestion } 
 import { sandboxWarnings } from './sandbox';
 import { tiedToPath } from './tiedToPath';
 import { worktreeWarnings } from './worktreeWarnings';
+import { isPending } from '../../../prd/model';
+import { progressPathFor } from '../../../workspace/progress';
+import { locateSpec } from '../../../workspace/specs';
 
 export interface Preflight {
   settings: Settings;
@@ -92,6 +95,7 @@ export async function preflight(context: ProjectContext, request: RunRequest): P
   const allPrds = [...files, ...(await findPrds(project)).filter(({ path }) => !request.prds.includes(path))];
   if (journal.state.run) await readGit(context, allPrds);
   for (const file of files) collecting(errors, () => assertRunnable(context, request, settings, file));
+  for (const file of files) collecting(errors, () => assertDocumentsReadable(project, file, allPrds));
   // A config that cannot be read may well name the agent.
   const agents = config && collecting(agentErrors, () => agentsFor(project, request, settings));
 
@@ -176,6 +180,14 @@ function agentsFor({ root }: Project, { prds }: RunRequest, settings: Settings):
     }),
     reviewer: isReviewed || settings.proof === 'require' ? reviewer() : (ifPossible(reviewer) ?? agent),
   };
+}
+
+function assertDocumentsReadable(project: Project, file: PrdFile, allPrds: readonly PrdFile[]): void {
+  const specs = file.prd.stories
+    .filter(isPending)
+    .flatMap(({ specFile }) => (specFile ? locateSpec(project, file.path, specFile.value) : []))
+    .flatMap(({ state, path }) => (state === 'found' ? path : []));
+  for (const path of [progressPathFor(file, allPrds), ...specs]) readDocument(path);
 }
 
 function assertRunnable(

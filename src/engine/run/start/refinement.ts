@@ -1,4 +1,4 @@
-/** A follow-up to a story that is done. */
+/** "Do it again, with this note": a follow-up to a story that is done, and another try at any other. */
 import { RalphError } from '../../../base/errors';
 import { storyFinder } from '../../../prd/ids';
 import type { Prd } from '../../../prd/model';
@@ -23,18 +23,7 @@ export function storyToRefine(
   const { id } = view.story;
   if (refinement.trim() === '')
     throw new RalphError(`The note is empty. Say what should change about ${id}.`);
-  if (view.state !== 'done')
-    throw new RalphError(`${id} is not done yet, and only a done story can be refined.`, {
-      code: 'not-done',
-      story: id,
-      needsReview: view.state === 'needs-review',
-    });
-  if (view.refinement === 'running')
-    throw new RalphError(`${id} is being refined right now. Send this note when that has finished.`);
-  if (view.refinement === 'needs-review')
-    throw new RalphError(
-      `An earlier refinement of ${id} waits for your review. Approve, reject or skip it first.`,
-    );
+  if (view.story.skipped) throw new RalphError(`The PRD itself marks ${id} as skipped. Change it there.`);
   return view;
 }
 
@@ -55,11 +44,14 @@ export function assertRefinable(
 
 export function requestRefinement(
   journal: Journal,
-  { ref, refinement, record }: StoryView,
+  { ref, state, refinement, record }: StoryView,
   note: string,
   source: { about?: string; feedback?: string } = { about: record?.landed.at(-1)?.commit },
 ): void {
   assertAskedByUser(journal);
+  const isRunning = state === 'running' || refinement === 'running';
+  if (!isRunning && (state !== 'done' || refinement === 'needs-review'))
+    return journal.append({ type: 'storyReset', ...ref, note });
   if (refinement === 'failed')
     notice(
       { journal },

@@ -41,7 +41,7 @@ function casesIn(root: Node | undefined): TestCase[] {
   }));
 }
 
-export function lostTests(story: StoryFiles, edits: readonly Edit[]): Violation[] {
+export function lostTests(story: Pick<StoryFiles, 'syntax'>, edits: readonly Edit[]): Violation[] {
   const files = edits
     .filter(({ path }) => mayHoldTests(path))
     .map(({ path, before = '', after }) => {

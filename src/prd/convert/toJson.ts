@@ -1,11 +1,12 @@
 /** Markdown of any dialect as JSON of the common family. */
-import { kebabCase } from '../base/text';
-import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from './browser';
-import { sharedSections } from './context';
-import { withShortListsInline } from './json/edit';
-import { holdsChecks } from './markdown/labels';
-import type { Prd, Story } from './model';
-import { byPriority, dependencyOrder } from './order';
+import { kebabCase } from '../../base/text';
+import { BROWSER_CRITERION, isAboutUi, mentionsBrowserCheck } from '../browser';
+import { sharedSections } from '../context';
+import { withShortListsInline } from '../json/edit';
+import { leftOver } from '../leftOver';
+import { holdsChecks } from '../markdown/labels';
+import type { Prd, Story } from '../model';
+import { byPriority, dependencyOrder } from '../order';
 
 const TYPECHECK_CRITERION = 'Typecheck passes';
 
@@ -17,11 +18,12 @@ export function toJson(prd: Prd, name: string): string {
   const unlessEmpty = (list: string[]): string[] | undefined => (list.length > 0 ? list : undefined);
   const converted = {
     project: prd.title ?? name,
-    branchName: prd.branch?.value ?? `ralph/${kebabCase(prd.title ?? '') || name}`,
+    branchName: branchOf(prd, name),
     description: prd.description ?? '',
     context: contextOf(prd),
     sourceDesignDoc: prd.sourceDesignDoc?.value,
     checks: unlessEmpty(prd.checks),
+    remarks: unlessEmpty(planRemarks(prd)),
     userStories: prd.stories.map((story) => ({
       id: ids.get(story),
       title: story.title,
@@ -34,11 +36,38 @@ export function toJson(prd: Prd, name: string): string {
       checks: unlessEmpty(story.checks),
       humanReview: story.humanReview === 'after' || story.humanReview,
       skip: story.skipped || undefined,
+      remarks: unlessEmpty(storyRemarks(prd, story)),
       passes: story.done,
       notes: '',
     })),
   };
   return `${withShortListsInline(JSON.stringify(converted, null, 2))}\n`;
+}
+
+export function branchOf(prd: Prd, name: string): string {
+  return prd.branch?.value ?? `ralph/${kebabCase(prd.title ?? '') || name}`;
+}
+
+/** What the JSON's fields have no place for: comments, a status, the reason for a dependency. */
+function storyRemarks({ text }: Prd, story: Story): string[] {
+  const { id, title, description, criteria, dependsOn, checks, type = '', specFile } = story;
+  const fields = [id, title, description, type, specFile?.value ?? '', ...checks];
+  const kept = [...fields, ...criteria.map((each) => each.text), ...dependsOn.map(({ value }) => value)];
+  return leftOver(text.slice(story.span.start, story.span.end), kept);
+}
+
+function planRemarks(prd: Prd): string[] {
+  const { title = '', description = '', branch, checks } = prd;
+  const sections = sharedSections(prd).map(({ text, isEmpty }) =>
+    isEmpty ? '' : text.replace(/^#{2,} .*/, ''),
+  );
+  return leftOver(sections.join('\n'), [
+    title,
+    description,
+    branch?.value ?? '',
+    contextOf(prd) ?? '',
+    ...checks,
+  ]);
 }
 
 /** Goals, non-goals and notes, which every story's agent gets. */
