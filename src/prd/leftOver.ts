@@ -13,12 +13,13 @@ function wordsOf(text: string): string[] {
 /** The lines of `source` that have a word which none of the `kept` texts has. */
 export function leftOver(source: string, kept: readonly string[]): string[] {
   const known = new Set(wordsOf(kept.join(' ')));
+  const saysMore = (line: string): boolean => {
+    const [label = '', name = ''] = LABEL.exec(line) ?? [];
+    const rest = labelMeaning(name) ? line.slice(label.length) : line;
+    return wordsOf(rest.replace(FORM, ' ')).some((word) => !known.has(word));
+  };
   return source
-    .split(/\r\n|\n|\r/)
-    .filter((line) => {
-      const [label = '', name = ''] = LABEL.exec(line) ?? [];
-      const rest = labelMeaning(name) ? line.slice(label.length) : line;
-      return wordsOf(rest.replace(FORM, ' ')).some((word) => !known.has(word));
-    })
+    .split(/\r\n|\n|\r|(?=<!--.*-->[ \t]*$)/m)
+    .filter(saysMore)
     .map((line) => line.replace(/^\s*#+ /, '').trim());
 }

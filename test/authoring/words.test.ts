@@ -109,7 +109,7 @@ test("no word of the author's is lost, and each dependency still means the same 
     let markdown = parsePrd(write(shape), 'markdown');
     let json: Prd | undefined;
     const needs = needsIn(markdown);
-    const wordsIn = (prd?: Prd) => prd?.text.match(WORD) ?? [];
+    const wordsIn = (prd?: Prd): string[] => prd?.text.match(WORD) ?? [];
     const expectKept = (after: Prd, words: string[]) => {
       expect(errorsIn(after), after.text).toEqual([]);
       expect(
@@ -126,7 +126,11 @@ test("no word of the author's is lost, and each dependency still means the same 
         const before = wordsIn(json);
         json = convert({ prd: markdown, file: 'prd.md', name: 'shop' }, json, () => void (isAsked = true));
         // What a question is about stays in the Markdown alone.
-        expectKept(json, [...before, ...(isAsked ? [] : wordsIn(markdown))]);
+        const inMarkdown = wordsIn(markdown);
+        expectKept(
+          json,
+          isAsked ? before.filter((word) => !inMarkdown.includes(word)) : [...before, ...inMarkdown],
+        );
         continue;
       }
       const prd = (isInJson && json) || markdown;

@@ -31,6 +31,8 @@ interface Entry extends Pair {
   facts: string[];
   /** It is written into the JSON as a new story. */
   isAdded?: boolean;
+  /** It is in a conflict that has no answer yet. */
+  isOpen?: boolean;
 }
 
 export interface Source {
@@ -51,9 +53,10 @@ export function convert({ prd: markdown, file, name }: Source, old: Prd | undefi
     : fresh.stories.map((story) => ({ fresh: story, base: factsOf(statedByStory(story)), inJson: [story] }));
   const edits: TextEdit[] = [];
   const entries = pairs.map((pair) => mergeStory(json, pair, decide, edits));
+  holdBackParts(entries);
   giveIds(json, fresh, entries);
   const deleted = deletedStories(json, entries, decide);
-  for (const entry of entries) edits.push(...dependencyEdits(json, entry, entries));
+  edits.push(...dependencyEdits(json, entries));
 
   const [ours, theirs] = [statedByPlan(json), statedByPlan(fresh)];
   const base = json.convertedFrom?.facts ?? factsOf(theirs).filter((fact) => factsOf(ours).includes(fact));
@@ -75,8 +78,8 @@ export function convert({ prd: markdown, file, name }: Source, old: Prd | undefi
   merged = edited(merged, additions(merged, entries));
   for (const { id } of deleted) merged = edited(merged, removal(merged, id));
   const stories = entries.filter(({ facts }) => facts.length > 0);
-  for (const [index, entry] of stories.entries())
-    entry.facts.push(...identityFacts(entry, stories, hasOwnId[index]));
+  for (const entry of stories)
+    entry.facts.push(...identityFacts(entry, stories, hasOwnId[entries.indexOf(entry)]));
   return withRecord(merged, recordValue({ file, facts: plan?.facts ?? [], stories }));
 }
 
@@ -106,7 +109,21 @@ function mergeStory({ text }: Prd, pair: Pair, decide: Decide, edits: TextEdit[]
     ids,
     facts: side ? factsOf(markdown) : base.filter((fact) => !/^[iox]/.test(fact)),
     isAdded: side === 'markdown',
+    isOpen: !side,
   };
+}
+
+function originOf({ splitFrom }: Entry, entries: readonly Entry[]): Entry | undefined {
+  return splitFrom && entries.find(({ index }) => index === splitFrom.index);
+}
+
+/** Where both sides have split a story, the Markdown's parts come only with its side of that conflict. */
+function holdBackParts(entries: readonly Entry[]): void {
+  for (const entry of entries) {
+    const origin = originOf(entry, entries);
+    if (origin && origin.inJson.length !== 1 && !origin.isAdded)
+      Object.assign(entry, { isAdded: false, ids: origin.ids, facts: origin.isOpen ? [] : entry.facts });
+  }
 }
 
 /** A new story keeps its ID, unless a story of the JSON has that. */
@@ -161,19 +178,32 @@ function dependenciesOf({ fresh }: Entry, entries: readonly Entry[]): Entry[] {
 }
 
 /** A dependency is followed by the story that it means, whatever ID that has on either side. */
-function dependencyEdits({ text }: Prd, entry: Entry, entries: readonly Entry[]): TextEdit[] {
-  if (!entry.fresh || entry.isAdded) return [];
-  const wasThere = ({ index }: Entry): boolean => entry.base?.includes(`o${index ?? ''}`) === true;
-  const wanted = dependenciesOf(entry, entries);
-  const dropped = entries
-    .filter((each) => wasThere(each) && !wanted.includes(each))
-    .flatMap(({ inJson }) => inJson);
-  const added = wanted.filter((each) => !wasThere(each)).flatMap(({ ids }) => ids);
-  return entry.inJson.flatMap(({ dependsOn, source }) => {
-    const kept = dependsOn
-      .filter(({ story }) => !story || !dropped.includes(story))
-      .map(({ story, value }) => story?.id ?? value);
-    const ids = [...new Set([...kept, ...added])];
+function dependencyEdits({ text, stories }: Prd, entries: readonly Entry[]): TextEdit[] {
+  const entryOf = new Map(entries.flatMap((entry) => entry.inJson.map((story) => [story, entry] as const)));
+  const newParts = entries.filter(({ isAdded, splitFrom }) => isAdded && splitFrom);
+  return stories.flatMap((story) => {
+    const { dependsOn, source } = story;
+    const entry = entryOf.get(story);
+    const isFollowed = entry?.fresh && !entry.isAdded && !entry.isOpen;
+    const wanted = isFollowed ? dependenciesOf(entry, entries) : [];
+    const before = isFollowed ? entries.filter(({ index }) => entry.base?.includes(`o${index ?? ''}`)) : [];
+    const staying = wanted
+      .flatMap((each) => [each, originOf(each, entries)])
+      .filter((each) => each && (wanted.includes(each) || each.inJson.length !== 1));
+    const dropped = before.filter((each) => !staying.includes(each)).flatMap(({ inJson }) => inJson);
+    const kept = dependsOn.filter((each) => !each.story || !dropped.includes(each.story));
+    // What only the JSON has made wait for a story now waits for all of its parts.
+    const parts = newParts.filter(({ splitFrom }) => {
+      const origin = kept.some((each) => each.story && splitFrom?.inJson.includes(each.story));
+      return origin && !before.some(({ index }) => index === splitFrom?.index);
+    });
+    const added = [...wanted.filter((each) => !before.includes(each)), ...parts].flatMap(({ ids }) => ids);
+    const ids = [
+      ...new Set([
+        ...kept.map((each) => each.story?.id ?? each.value),
+        ...added.filter((id) => !entry?.ids.includes(id)),
+      ]),
+    ];
     if (source.kind !== 'json' || (kept.length === dependsOn.length && ids.length === kept.length)) return [];
     const list = source.fields.dependsOn;
     return list
@@ -212,12 +242,15 @@ function additions(json: Prd, entries: readonly Entry[]): TextEdit[] {
   const groups = new Map<string | undefined, object[]>();
   let above: string | undefined;
   for (const entry of entries) {
-    const { fresh, isAdded, ids, inJson } = entry;
+    const { fresh, isAdded, ids, inJson, splitFrom } = entry;
     above = inJson.at(-1)?.id ?? above;
     if (!isAdded || fresh?.source.kind !== 'json') continue;
     const dependsOn = dependenciesOf(entry, entries).flatMap((each) => each.ids);
+    const { humanReview, specFile } = splitFrom?.inJson[0] ?? {};
     const value = {
       ...(getNodeValue(fresh.source.node) as object),
+      ...(!fresh.humanReview && { humanReview: humanReview === 'after' || humanReview }),
+      ...(!fresh.specFile && { specFile: specFile?.value }),
       id: ids[0],
       dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     };
@@ -239,12 +272,15 @@ function removal(json: Prd, id: string): TextEdit[] {
 
 /** Its own ID in the Markdown, its tick, and the places of its dependencies in the record. */
 function identityFacts(entry: Entry, recorded: readonly Entry[], hasOwnId = false): string[] {
-  const { fresh } = entry;
+  const { fresh, isOpen, base } = entry;
   if (!fresh) return [];
   return [
     ...(hasOwnId ? [fingerprint(ID_TAG, fresh.id)] : []),
     ...(fresh.done ? [DONE] : []),
-    ...dependenciesOf(entry, recorded).map((each) => `o${recorded.indexOf(each)}`),
+    ...(isOpen
+      ? recorded.filter(({ index }) => base?.includes(`o${index ?? ''}`))
+      : dependenciesOf(entry, recorded)
+    ).map((each) => `o${recorded.indexOf(each)}`),
   ];
 }
 

@@ -14,6 +14,8 @@ export interface Pair {
   index?: number;
   /** None where the JSON has deleted it, and several after a split. */
   inJson: Story[];
+  /** It is new in the Markdown, and has criteria that this story had. */
+  splitFrom?: Pair;
 }
 
 export const ID_TAG = { tag: 'i' };
@@ -71,15 +73,20 @@ export function pairStories(fresh: Prd, json: Prd, hasOwnId: readonly boolean[])
     marks,
     earlier.map(({ base = [] }) => base),
   );
-  const matched = new Set(matches.values());
-  return [
-    ...fresh.stories.map((story, index) => ({
-      inJson: [],
-      ...earlier[matches.get(index) ?? -1],
-      fresh: story,
-    })),
-    ...earlier.filter((_, index) => !matched.has(index)),
-  ];
+  const pairs = fresh.stories.map((story, index): Pair =>
+    Object.assign(earlier[matches.get(index) ?? -1] ?? { inJson: [] }, { fresh: story }),
+  );
+  const given = new Map(
+    earlier.flatMap((pair) => {
+      const kept = pair.fresh ? marksOf(pair.fresh, false) : [];
+      return (pair.base ?? []).flatMap((fact) =>
+        fact.startsWith(STORY_FIELDS.criteria.tag) && !kept.includes(fact) ? [[fact, pair] as const] : [],
+      );
+    }),
+  );
+  for (const [index, pair] of pairs.entries())
+    if (!pair.base) pair.splitFrom = marks[index]?.map((mark) => given.get(mark)).find((each) => each?.fresh);
+  return [...pairs, ...earlier.filter((pair) => !pair.fresh)];
 }
 
 /** A JSON from a person, another tool or an earlier release. What both sides say is all that counts as old. */
