@@ -44,7 +44,7 @@ async function floods(window: Editor, project: BenchProject): Promise<void> {
     (vscode, path) => void vscode.commands.executeCommand('ralph.runLoop', path),
     `${project.root}/prd.md`,
   );
-  await window.clickButton('Run');
+  await window.agreeToRun();
   const times: number[] = [];
   while (!/Completed|Error/.test(await window.statusBarText())) {
     times.push(

@@ -6,16 +6,20 @@ import { endurance } from './loop';
 import { conflicts, parallel } from './parallel';
 import { proof } from './proof';
 import { runners } from './runners';
+import { sandbox } from './sandbox';
 import { startUp } from './startUp';
 import { stop } from './stop';
 import { story } from './story';
 import { validation } from './validation';
+import { visit } from './visit';
 
 const AREAS: Record<string, () => Promise<void>> = {
   validation,
   story,
   runners,
   proof,
+  visit,
+  sandbox,
   startUp,
   endurance,
   login,

@@ -39,7 +39,7 @@ export class BenchProject {
     symlinkSync(process.execPath, join(this.home, 'bin/node'));
     // Git reads a file again for as long as it is as new as the index.
     this.shell(
-      'git init -qb main && find . -type f -exec touch -t 202001010000 {} + && git add -A && git commit -qm Start',
+      'git init -qb main && find . -type f -exec touch -t 202001010000 {} + && git add -A && git commit -qm Start --allow-empty',
     );
   }
 
@@ -67,6 +67,21 @@ export class BenchProject {
 
   events(): JournalEntry[] {
     return parseEntries(readFileSync(join(this.root, '.git/ralph/main/journal.jsonl'), 'utf8'));
+  }
+
+  /** From the start of the first attempt to the last tick. */
+  secondsOfStories(): number {
+    const events = this.events();
+    const [first, last] = [
+      events.find(({ type }) => type === 'attemptStarted'),
+      events.findLast(({ type }) => type === 'storyDone'),
+    ];
+    return (Date.parse(last?.time ?? '') - Date.parse(first?.time ?? '')) / 1000;
+  }
+
+  assertProven(): void {
+    if (this.events().some((event) => event.type === 'storyDone' && event.proof !== 'proven'))
+      throw new Error('A story is not proven.');
   }
 
   remove(): void {

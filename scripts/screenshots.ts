@@ -1,18 +1,18 @@
 /** Takes the README's pictures of the packaged extension in a real editor, on the example project. */
-import { cpSync, readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { BenchProject } from '../bench/project';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { openEditor } from '../test/support/editor';
+import { connectGitHub } from '../test/support/github/connect';
+import { screenshotProject } from './screenshotProject';
 
-const project = new BenchProject({}, 1);
-cpSync('examples/recipes', project.root, { recursive: true });
-// The last story waits for a file, so that the run can be seen at work.
-const agentCommand = `node ${resolve('examples/scripted-agent.mjs')}; [ $RALPH_STORY_ID != US-003 ] || until [ -e ../go ]; do sleep 0.1; done`;
-project.write('.ralph/config.json', JSON.stringify({ agentCommand }));
-project.shell('git rm -rq src/0 && git add -A && git commit -qm "Start the recipe book"');
+const project = screenshotProject();
+const [scratch, bin, { root: cwd, env }] = [project.home, `${project.home}/bin`, project];
+const git = (...args: string[]): string => execFileSync('git', args, { cwd, env, encoding: 'utf8' });
+const hub = await connectGitHub({ scratch, bin, env, git });
 
 const editor = await openEditor({
   folder: project.root,
+  path: [bin],
   env: { GIT_CONFIG_GLOBAL: `${project.home}/.gitconfig` },
   settings: {
     'workbench.colorTheme': 'Default Dark Modern',
@@ -50,12 +50,18 @@ async function shot(name: string): Promise<void> {
 try {
   await page.setViewportSize({ width: 1200, height: 720 });
   await command('workbench.view.extension.ralph');
-  const prd = readFileSync('examples/recipes/prd.md', 'utf8');
-  project.write(
-    'prd.md',
-    prd.replace('### [ ] US-002:', '## [] US002 -').replace('US-001, US-002', 'US-001, US-022'),
-  );
-  await editor.openFile('prd.md');
+  await widenSideBar();
+  await command('ralph.planStories');
+  await editor.typeInput('Let a cook search recipes by name');
+  await page.getByText('Save these stories').first().waitFor();
+  await shot('planning');
+  await editor.clickButton('Apply');
+  await page.locator('.part.sidebar').getByText('US-004').waitFor();
+
+  const prd = readFileSync(`${project.root}/.ralph/prd.md`, 'utf8');
+  const broken = prd.replace('### [ ] US-002:', '## [] US002 -').replace('US-001, US-002', 'US-001, US-022');
+  project.write('.ralph/prd.md', broken);
+  await editor.openFile('.ralph/prd.md');
   await command('workbench.actions.view.problems');
   await page.locator('.markers-panel').getByText('unknown-dependency').waitFor();
   await showSecondStory();
@@ -64,22 +70,28 @@ try {
   await shot('writing');
   await page.keyboard.press('Escape');
 
-  project.write('prd.md', prd);
+  project.write('.ralph/prd.md', prd);
   await command('ralph.runLoop');
-  await editor.clickButton('Run');
-  await page.locator('.part.statusbar').getByText('US-003').waitFor();
-  await widenSideBar();
+  await editor.agreeToRun();
+  await page.locator('.part.statusbar').getByText('US-003').waitFor({ timeout: 120_000 });
   await showSecondStory();
   await shot('running');
 
   project.write('../go', '');
-  await editor.clickButton('Show Report');
+  await page.locator('.part.statusbar').getByText('Completed').waitFor({ timeout: 120_000 });
+  await editor.clickButton('Create Pull Request');
+  await editor.clickButton('Push and Create');
+  await page.locator('.part.sidebar').getByText('#1').waitFor();
+  await command('notifications.clearAll');
   await command('workbench.action.closePanel');
-  await command('workbench.action.closeSidebar');
-
-  await page.waitForTimeout(2000);
+  await command('ralph.showReport');
+  const report = page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
+  await report.getByText('Ralph report').first().waitFor();
   await shot('report');
+  await report.getByRole('heading', { name: 'US-004' }).evaluate((heading) => heading.scrollIntoView());
+  await shot('visit');
 } finally {
+  hub.server.close();
   await editor.close();
   project.remove();
 }

@@ -7,6 +7,7 @@ import { emptyWorkspace } from './scenarios/emptyWorkspace';
 import { morning } from './scenarios/morning';
 import { parallel } from './scenarios/parallel';
 import { proving } from './scenarios/proving';
+import { pullRequest } from './scenarios/pullRequest';
 import { restricted } from './scenarios/restricted';
 import { reviewing } from './scenarios/reviewing';
 import { running } from './scenarios/running';
@@ -40,5 +41,6 @@ describe('in an empty repository, beside a second folder', emptyWorkspace);
 describe('in an empty folder below a repository', belowRepository);
 
 describe('in the morning', () => morning(useWindow()));
+describe('with a remote', () => pullRequest(useWindow()));
 describe('in a new workspace', () => firstRunInSandbox(useWindow()));
 describe('in Restricted Mode', restricted);

@@ -115,6 +115,10 @@ export class Window {
 
   activeText = () => this.editor.evaluate((vscode) => vscode.window.activeTextEditor?.document.getText());
   activeTab = () => this.editor.evaluate((vscode) => vscode.window.tabGroups.activeTabGroup.activeTab?.label);
+  tabs = () =>
+    this.editor.evaluate((vscode) =>
+      vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ label }) => label)),
+    );
   terminals = () => this.editor.evaluate((vscode) => vscode.window.terminals.map(({ name }) => name));
   status = () => this.editor.statusBarText();
   tree = async () => (await this.editor.treeRows()).join('\n');

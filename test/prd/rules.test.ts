@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { fixAll, lint } from '../../src/prd/lint';
+import { renameEdits } from '../../src/prd/mentions';
 import { applyEdits } from '../../src/prd/text';
-import { checkRule, NO_ADVICE, outline, problemsIn, read } from './fixture';
+import { NO_ADVICE, checkRule, edited, outline, problemsIn, read } from './fixture';
 
 describe('Markdown headings', () => {
   // prettier-ignore
@@ -237,4 +238,29 @@ describe('Fix All', () => {
   ])('leaves %j to the person', (text) => {
     expect(fixAll(read(text))).toBe(text);
   });
+});
+
+test.each(['US-004: Pay', '**US-004: Pay**', '**US-004**: Pay', '- [ ] US-004: Pay', '1. US-004 - Pay'])(
+  '"%s" below a story is reported, and its fix makes it one',
+  (line) => {
+    const prd = read(`### [ ] US-001: Cart\n- It sums\n\n${line}\n- It is paid\n`);
+    const [problem] = lint(prd).filter(({ rule }) => rule === 'unread-work');
+    expect(outline(applyEdits(prd.text, problem.fix!.edits))).toEqual([
+      '[ ] US-001: Cart',
+      '[ ] US-004: Pay',
+    ]);
+  },
+);
+
+test('Fix All takes the mentions of an ID along, and keeps a status word', () => {
+  expect(fixAll(read('### [ ] US-001: Cart\nUnlike US002.\n\n### [blocked] US002: Tax\n'))).toBe(
+    '### [ ] US-001: Cart\nUnlike US-002.\n\n### [ ] US-002: Tax\n\n**Status:** blocked\n',
+  );
+});
+
+test('renaming the second of two stories with one ID leaves the first', () => {
+  const text = '### [ ] US-001: Cart\n\n### [ ] US-001: Tax\n\n### [ ] US-002: Pay\nAfter US-001.\n';
+  expect(edited(text, (prd) => renameEdits(prd, prd.stories[1], 'US-009'))).toBe(
+    text.replace('US-001: Tax', 'US-009: Tax'),
+  );
 });

@@ -205,3 +205,15 @@ test("a plan's tasks are found behind a nested fence, and at any level", () => {
     [],
   ]);
 });
+
+test('OpenSpec takes any list marker, and any mark but an x for open', () => {
+  const prd = prdFrom(
+    'openspec/changes/a/tasks.md',
+    '- [~] 1.1 A\n+ [ ] 1.2 B\n1. [ ] 1.3 C\n* [?] 1.4 D\n- [-] 1.5 E\n- [X] 1.6 F\n',
+  );
+  expect([outline(prd), lint(prd)]).toEqual([
+    ['o 1.1 A', 'o 1.2 B', 'o 1.3 C', 'o 1.4 D', 'o 1.5 E', 'x 1.6 F'],
+    [],
+  ]);
+  expect(ticked(prd, '1.4')).toBe(prd.text.replace('[?]', '[x]'));
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { isWorthParsing } from '../../src/server/recognize';
+import { parsePrd } from '../../src/prd/parse';
+import { isPrd, isWorthParsing } from '../../src/server/recognize';
 
 test.each([
   ['markdown', 'elsewhere', '## [1.2.0] - 2024-01-01\n- [x] Fixed US-001\n'],
@@ -15,3 +16,12 @@ test.each(['###[]US001 Title', '### [done] FEAT-1: Title', '#### US-001: Title']
     expect(isWorthParsing(`Text\n${line}`, 'markdown', { location: 'elsewhere', wasPrd: false })).toBe(true);
   },
 );
+
+test.each([
+  ['# 10k\n\n## [x] W1: Easy runs\n\n## [ ] W2: Hills\n', false],
+  ['## [ ] CH-1: Read it\n', false],
+  ['## [ ] AUTH-1: Sign in\n', true],
+  ['## [ ] T1: Sign in\n\n**Acceptance Criteria:**\n- It works\n', true],
+])('%j is a PRD: %s', (text, expected) => {
+  expect(isPrd(parsePrd(text, 'markdown'), { location: 'elsewhere', wasPrd: false })).toBe(expected);
+});

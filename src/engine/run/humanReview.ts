@@ -60,7 +60,7 @@ export async function reviewQuestion(
       APPROVE,
       isBefore
         ? { id: 'skip', label: 'Skip' }
-        : { id: 'reject', label: 'Reject with a Note', takesNote: true },
+        : { id: 'reject', label: 'Refine with a Note', takesNote: true },
     ],
   };
   return { question, isSettled: () => !isWaiting(record) };

@@ -59,6 +59,10 @@ export function authoring(window: Window) {
     await expect.poll(window.activeTab).toBe('prd.md');
     expect(window.git('status', '--porcelain')).toBe('');
     await window.editor.runCommand('Ralph: Plan Stories');
+    await expect.poll(window.messages).toContain('Add these stories');
+    await window.command('workbench.action.closeActiveEditor');
+    await expect.poll(window.messages).toBe('');
+    await window.editor.runCommand('Ralph: Plan Stories');
     await window.editor.clickButton('Apply');
     await expect.poll(window.tree).toContain('US-001 Cart');
   });
@@ -67,13 +71,25 @@ export function authoring(window: Window) {
     window.agent(
       `if grep -q decided; then ${answers('# Search\n\nIt finds.')}else ${answers('1. Who is it for?\n   - Cooks\n   - Shops')}fi`,
     );
-    await window.project({ 'prd.md': prd('Find') });
+    await window.project({ 'prd.md': prd('Find\n**Spec:** old.md'), 'old.md': 'Old' });
     await window.editor.runCommand('Ralph: Write a Spec');
     await window.type('What is the idea', 'Search');
     await window.editor.pick('Shops');
     await window.editor.clickButton('Save');
     await window.editor.pick('US-001');
+    await window.editor.clickButton('Replace Link');
     await expect.poll(() => window.read('prd.md')).toContain('**Spec:** specs/search.md');
+  });
+
+  test('a second Convert asks about what both sides have changed', async () => {
+    await window.project({ 'prd.md': prd('Cart\n\nFirst.') });
+    await window.command('ralph.convert', `${window.root}/prd.md`);
+    window.write('prd.json', window.read('prd.json').replace('First.', 'Mine.'));
+    window.write('prd.md', window.read('prd.md').replace('First.', 'Theirs.'));
+    await window.start('ralph.convert', `${window.root}/prd.md`);
+    await expect.poll(window.messages).toContain('the JSON has "Mine.", and the Markdown "Theirs."');
+    await window.editor.clickButton('Take the Markdown');
+    await expect.poll(() => window.read('prd.json')).toContain('Theirs.');
   });
 
   test('the clipboard runs as a PRD, which goes again if the run is called off', async () => {
@@ -86,7 +102,7 @@ export function authoring(window: Window) {
     await window.editor.clickButton('Cancel');
     await expect.poll(() => window.git('status', '--porcelain')).toBe(' M notes.txt');
     await window.editor.runCommand('Ralph: Run Selection or Clipboard as PRD');
-    await window.editor.clickButton('Commit');
+    await window.editor.clickButton('Commit Them');
     await expect.poll(() => window.subjects(1)).toEqual(['feat(1): Pasted task']);
     await window.ended('Completed · 1/1');
   });
@@ -101,9 +117,12 @@ export function authoring(window: Window) {
     await expect.poll(window.status).toContain('Completed · 3/3');
     await expect.poll(window.tree).toContain('demo/prd.md 3/3 done');
     await window.shot('demo');
+    await window.editor.clickButton('Show Report');
+    await expect.poll(window.activeTab).toContain('Demo report');
+    await window.editor.clickTreeRow('demo/prd.md');
     await window.editor.clickInlineAction('demo/prd.md', 'Close the Demo');
     await expect.poll(window.tree).toBe('');
-    await expect.poll(window.activeTab).not.toBe('prd.md');
+    await expect.poll(async () => (await window.tabs()).join()).not.toMatch(/\.md/);
     await expect.poll(window.terminals).not.toContain('Ralph: demo');
 
     await window.editor.runCommand('Ralph: Choose Checks');

@@ -34,18 +34,17 @@ export function background(window: Window) {
 }
 
 export function firstRunInSandbox(window: Window) {
-  test('the first run offers the sandbox first, since the checks pass in it', async ({ skip }) => {
+  test('the first run says what is confined, and writes no setting unasked', async ({ skip }) => {
     if (!existsSync('/usr/bin/bwrap') && !process.env.CI) skip();
-    window.agent(`touch "$SCRATCH/outside"; ${WRITES_FILE}`);
-    await window.project({ 'prd.md': prd('Cart') }, { checks: ['touch report.txt'], proof: 'report' });
+    window.agent(WRITES_FILE);
+    await window.project({ 'prd.md': prd('Cart') }, { checks: [`touch '${window.root}/stray'; true`] });
     await window.editor.runCommand('Ralph: Run Loop');
-    await expect.poll(window.messages).toContain('In the sandbox');
+    await expect.poll(window.messages).toContain('In the sandbox, the checks');
+    const buttons = await window.editor.page.locator('.monaco-dialog-box .monaco-button').allInnerTexts();
+    expect(buttons.sort()).toEqual(['Cancel', 'Run']);
     await window.shot('first run');
-    await window.editor.page.keyboard.press('Enter');
+    await window.editor.agreeToRun();
     await window.ended('Completed · 1/1');
-    expect([existsSync(`${window.scratch}/outside`), window.git('status', '--porcelain')]).toEqual([
-      false,
-      '',
-    ]);
+    expect(window.git('status', '--porcelain')).toBe('');
   });
 }

@@ -37,7 +37,7 @@ export function emptyWorkspace() {
     await expect.poll(window.activeText).toContain('US-002: Tax');
     await window.editor.clickButton('Run');
     await expect.poll(window.messages).toContain('Agent: Claude Code');
-    await window.editor.clickButton('Run');
+    await window.editor.agreeToRun();
     await window.editor.clickButton('Make the First Commit');
     await window.ended('Completed · 2/2');
     expect(window.subjects(2)).toEqual(['feat(US-002): Tax', 'feat(US-001): Cart']);
@@ -58,7 +58,7 @@ export function emptyWorkspace() {
       .poll(window.tree)
       .toMatch(/project\/\.ralph\/prd\.md 2\/2 done[^]*second\/prd\.md 0\/1 done/);
     await window.editor.clickInlineAction('second/prd.md', 'Run Loop');
-    await window.editor.clickButton('Run');
+    await window.editor.agreeToRun();
     await window.editor.clickButton('Create a Repository');
     await expect.poll(window.tree).toContain('second/prd.md 1/1 done');
     expect([window.exists('../second/US-001.txt'), window.git('status', '--porcelain')]).toEqual([true, '']);

@@ -79,7 +79,7 @@ export function morning(window: Window) {
     await expect.poll(() => page.locator('.quick-input-widget').innerText()).toContain('your 2 comments');
     await inBothThemes('note');
     await window.editor.typeInput('');
-    await window.editor.clickButton('Run');
+    await window.editor.agreeToRun();
     await expect.poll(() => window.subjects(1)).toEqual(['fix(US-001): refine Show the cart']);
     expect(window.mark('prompt')).toMatch(
       /cart\.js, line 1:\n> const price = 12\.5;\nUse cents\n\ncart\.js, line 2:\n.*USD.*\nWe sell in euros/,
@@ -89,7 +89,27 @@ export function morning(window: Window) {
 
     await window.editor.runCommand('Ralph: Show Report');
     await expect.poll(report).toContain(window.git('rev-parse', '--short=7', 'HEAD'));
+    await expect
+      .poll(() => window.preview().locator('li li').allInnerTexts())
+      .toEqual(
+        expect.arrayContaining([
+          expect.stringMatching(/^cart\.js, line 1.*Use cents$/),
+          expect.stringMatching(/^cart\.js, line 2/),
+        ]),
+      );
+    await expect.poll(window.status).toContain('Error · 1/3');
     await inBothThemes('refined');
+
+    await window.editor.clickTreeRow('US-002');
+    await expect.poll(() => window.editor.quickPickItems()).toContain('Retry');
+    await page.keyboard.press('Escape');
+    expect(await window.tabs()).toEqual(
+      expect.arrayContaining([expect.stringContaining('Ralph report.md'), 'prd.md']),
+    );
+    await window.editor.runCommand('Ralph: Show Report');
+    await window.preview().getByText('The transcript').first().click();
+    await expect.poll(window.activeText).toContain('The bank gives no test account');
+    await window.editor.runCommand('Ralph: Show Report');
   });
 
   test('an open report follows a revert, as the status bar does, and leads to the night before', async () => {
@@ -113,7 +133,7 @@ export function morning(window: Window) {
     const { page } = window.editor;
     await window.command('workbench.action.quickOpen', '>Ralph: Story');
     await expect.poll(() => window.editor.quickPickItems()).toContain('Ralph: Approve Story');
-    expect(await window.editor.quickPickItems()).not.toContain('Ralph: Refine Story');
+    expect(await window.editor.quickPickItems()).not.toContain('Ralph: Revert Story');
     await window.command('workbench.action.closeQuickOpen');
 
     await page.locator('.part.sidebar .monaco-list-row', { hasText: 'US-003' }).click({ button: 'right' });
@@ -122,7 +142,7 @@ export function morning(window: Window) {
       .toEqual([
         'Show Changes',
         'Approve Story',
-        'Reject with a Note',
+        'Refine with a Note',
         'Show Transcript',
         'Restore Attempt',
         'Skip Story',

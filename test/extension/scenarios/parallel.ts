@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
-import { jsonPrd, prd, WRITES_FILE } from '../../support/sandbox';
+import { jsonPrd, WRITES_FILE } from '../../support/sandbox';
 import type { Window } from '../window';
 
 export function parallel(window: Window) {
-  test('PRDs run side by side; Merge All stops at a conflict, and the PRD is built again on top', async () => {
-    window.agent('gate $RALPH_STORY_ID; echo $RALPH_STORY_ID >> list.txt');
+  test('PRDs run side by side; Merge All has an agent resolve their conflict', async () => {
+    window.agent(
+      `[ $RALPH_STORY_ID = merge ] && exec sed -i '/^[<=>]/d' list.txt; gate $RALPH_STORY_ID; echo $RALPH_STORY_ID >> list.txt`,
+    );
     const prdFor = (name: string) =>
       jsonPrd([`Build ${name}`], { prefix: name.toUpperCase(), description: `All about ${name}` });
     await window.project({
@@ -28,30 +30,20 @@ export function parallel(window: Window) {
     await window.shot('unmerged');
 
     await window.editor.clickButton('Merge All');
-    await expect.poll(window.messages).toContain('Both branches changed list.txt');
-    await window.editor.clickButton('Run It Again on Top');
-    await window.ended('Completed · 1/1');
-    await window.editor.clickButton('Merge');
-    await expect.poll(() => window.read('list.txt')).toBe('AUTH-001\nPAY-001\n');
-    await window.ended('Merged 1 branch');
+    await expect.poll(() => window.read('list.txt').split('\n').sort()).toEqual(['', 'AUTH-001', 'PAY-001']);
+    await window.ended('Merged 2 branches');
   });
 
-  test("a run moves to a worktree with its work, and without the person's", async () => {
-    window.agent(`[ -e half.txt ] || { echo half > half.txt; gate moving; }; ${WRITES_FILE}`);
-    await window.project({ 'prd.md': prd('Move'), 'notes.txt': 'Mine\n' });
-    await window.start('ralph.runLoop');
-    await window.reached('moving');
-    await window.editor.openFile('notes.txt');
-    await window.append('and more\n');
-    await window.command('workbench.action.files.save');
-    await window.editor.clickButton('Move the Run to a Worktree');
-    await window.ended('Completed · 1/1');
-    expect(window.git('show', '--name-only', '--format=').split('\n')).toEqual([
-      'US-001.txt',
-      'half.txt',
-      'prd.md',
-      'progress.txt',
-    ]);
-    expect(window.git('status', '--porcelain')).toBe(' M notes.txt');
+  test('Merge All names a branch that it leaves out', async () => {
+    window.agent(`[ $RALPH_STORY_ID = B-002 ] && echo FAILURE; ${WRITES_FILE}`);
+    const files = {
+      'tasks/prd-a.json': jsonPrd(['A'], { prefix: 'A' }),
+      'tasks/prd-b.json': jsonPrd(['B', 'C'], { prefix: 'B' }),
+    };
+    await window.project(files, { maxAttempts: 1 });
+    window.ralph('run', '--all', '--yes');
+    await window.ended('Error · 2/3');
+    await window.editor.runCommand('Ralph: Merge All');
+    await expect.poll(window.messages).toContain('Merged 1 branch. ralph/b is left out');
   });
 }

@@ -23,7 +23,7 @@ export function reviewing(window: Window) {
       .toMatch(/colour\.txt[^]*red/);
     await expect.poll(window.status).toContain('Paused · 0/1');
     await window.shot('review');
-    await window.editor.clickButton('Reject with a Note');
+    await window.editor.clickButton('Refine with a Note');
     await rejectWithNote();
     await window.editor.clickButton('Approve');
     await window.ended('Completed · 1/1');
@@ -41,7 +41,7 @@ export function reviewing(window: Window) {
       .poll(() => window.editor.page.locator('.multiDiffEditor').innerText())
       .toMatch(/colour\.txt[^]*red/);
     await window.command('notifications.clearAll');
-    await window.editor.clickInlineAction('US-001 Footer', 'Reject with a Note');
+    await window.editor.clickInlineAction('US-001 Footer', 'Refine with a Note');
     await rejectWithNote();
     await window.editor.reload();
     await expect.poll(window.messages).toContain('was interrupted');

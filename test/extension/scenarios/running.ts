@@ -14,8 +14,7 @@ export function running(window: Window) {
       .poll(window.messages)
       .toMatch(/unattended.*agent\.sh.*Branch: the current one Checks: echo checked/);
     await window.shot('the first run');
-    await window.editor.clickButton('Run');
-    await expect.poll(() => JSON.parse(window.read('.ralph/config.json')).proof).toBe('report');
+    await window.editor.agreeToRun();
 
     await expect.poll(window.status).toMatch(/Running · 1\/3 ▰▱▱ US-002 Tax · \d+s/);
     await expect.poll(window.tree).toContain('prd.md 1/3 done');

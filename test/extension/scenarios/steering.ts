@@ -43,7 +43,7 @@ export function steering(window: Window) {
     await window.editor.clickTreeRow('US-001 Live Stock');
     await expect
       .poll(() => window.editor.quickPickItems())
-      .toEqual(['Show Changes', 'Refine', 'Show Transcript', 'Revert']);
+      .toEqual(['Show Changes', 'Refine with a Note', 'Show Transcript', 'Revert']);
     await window.editor.page.keyboard.press('Escape');
   });
 

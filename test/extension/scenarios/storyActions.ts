@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { answers } from '../../support/plans';
 import { jsonPrd } from '../../support/sandbox';
@@ -69,25 +68,13 @@ export function storyActions(window: Window) {
     await expect.poll(window.tree).toContain('Invoices failed');
     await window.ended('Error · 0/2');
     window.agent('grep "Use cents" > note.txt');
-    await choose('US-001 Invoices', 'Retry with a Note');
+    await choose('US-001 Invoices', 'Refine with a Note');
     await window.type('what is wrong', 'Use cents');
-    await window.ended('Completed · 1/2');
+    await window.ended('Error · 1/2');
     window.agent('touch refunds.txt');
     await choose('US-002 Refunds', 'Retry');
 
     await window.ended('Completed · 2/2');
-
-    window.git('init', '-q', '--bare', '../remote.git');
-    window.git('remote', 'add', 'origin', '../remote.git');
-    writeFileSync(
-      `${window.bin}/gh`,
-      `#!/bin/sh\ncat > '${window.scratch}/body'; echo https://example.com/pull/1`,
-      { mode: 0o755 },
-    );
-    await window.editor.runCommand('Ralph: Create Pull Request');
-    await window.editor.clickButton('Push and Create');
-    await expect.poll(window.messages).toContain('The pull request is open');
-    expect(window.mark('body')).toContain('# Ralph report');
 
     window.agent(answers('# Design\n\nIn cents.'));
     await window.editor.runCommand('Ralph: Update Design Document');

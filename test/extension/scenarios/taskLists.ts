@@ -41,17 +41,30 @@ export function taskLists(window: Window) {
     await expect.poll(window.activeText).toBe(text.replaceAll('US-001', 'US-009'));
   });
 
-  test('Add Story keeps every other byte of a Windows-1252 file with mixed line endings', async () => {
+  test('Add Story keeps every other byte of a file with mixed line endings', async () => {
     await window.project({ 'prd.md': '' });
-    const bytes = Buffer.from('# Café, 5 £\r\n\n### [ ] US-001: Cart\n- [ ] Sums', 'latin1');
+    const bytes = Buffer.from('# Café, 5 £\r\n\n### [ ] US-001: Cart\n- [ ] Sums');
     writeFileSync(`${window.root}/prd.md`, bytes);
     await window.editor.openFile('prd.md');
     await window.start('ralph.addStory');
     await window.type('in a few words', 'Crème');
     await window.type('An acceptance', '');
     await expect
-      .poll(() => readFileSync(`${window.root}/prd.md`, 'latin1'))
-      .toBe(`${bytes.toString('latin1')}\r\n\r\n### [ ] US-002: Crème`);
+      .poll(() => readFileSync(`${window.root}/prd.md`, 'utf8'))
+      .toBe(`${bytes.toString()}\r\n\r\n### [ ] US-002: Crème`);
+  });
+
+  test('a file in another encoding says how to save it, and is not written to', async () => {
+    await window.project({ 'prd.md': '' });
+    const bytes = Buffer.from('# Café\n\n### [ ] US-001: Cart\n- [ ] Sums', 'latin1');
+    writeFileSync(`${window.root}/prd.md`, bytes);
+    await window.editor.openFile('prd.md');
+    await window.start('ralph.addStory');
+    await window.type('in a few words', 'Tax');
+    await window.type('An acceptance', '');
+    await expect.poll(window.messages).toContain('Save with Encoding');
+    await window.editor.page.keyboard.press('Escape');
+    expect(readFileSync(`${window.root}/prd.md`)).toEqual(bytes);
   });
 
   test('Plan Stories asks about a fresh template, and its proposal waits in the title bar', async () => {

@@ -125,8 +125,14 @@ export class Editor {
   /** Clicks a button of the modal dialog or, when there is none, of a notification. */
   async clickButton(label: string): Promise<void> {
     const owners = this.page.locator(`${DIALOG}, body:not(:has(${DIALOG})) ${NOTIFICATIONS}`);
-    const buttons = owners.locator('.monaco-button');
+    const buttons = owners.locator('.monaco-button, .notification-list-item-message a');
     await buttons.getByText(label, { exact: true }).first().click();
+  }
+
+  /** Answers the questions before an agent's first run with their defaults. */
+  async agreeToRun(): Promise<void> {
+    await this.clickButton('Run');
+    await this.pick('Report Proof');
   }
 
   /** The labels in the open quick pick, without their descriptions. */
