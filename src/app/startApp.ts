@@ -31,7 +31,7 @@ function listeningPorts(): Set<number> {
       Array.from(table.matchAll(/:([0-9A-F]{4}) \S+ 0A /g), ([, port = '']) => Number.parseInt(port, 16)),
     );
   }
-  const { stdout } = spawnSync('netstat', ['-an'], { encoding: 'utf8', windowsHide: true });
+  const { stdout } = spawnSync('netstat', ['-an'], { windowsHide: true });
   return new Set(
     Array.from(String(stdout).matchAll(/[.:](\d+)\s+\S+\s+LISTEN/g), ([, port]) => Number(port)),
   );
@@ -95,7 +95,9 @@ export async function startApp({ app, cwd, timeoutSeconds }: VisitJob): Promise<
   child.on('error', (error) => (ending = `could not start: ${error.message}`));
   child.on('close', (code) => (ending ??= `exited with code ${code ?? 'none'}`));
   const tree = child.pid === undefined ? undefined : followTree(child.pid, mark);
-  const stop = async (): Promise<void> => void (await tree?.end());
+  const stop = async (): Promise<void> => {
+    await tree?.end();
+  };
   const describe = (kind: Trouble['kind'], what: string): Trouble => ({
     kind,
     message:

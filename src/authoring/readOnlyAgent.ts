@@ -16,7 +16,7 @@ import { resolveSettings } from '../workspace/settings';
 import { readTemplates } from '../workspace/templates';
 import { copyProject } from './projectCopy';
 import { runConfined } from '../agents/runConfined';
-import { learnSecrets } from '../engine/operations';
+import { learnSecrets } from '../git/secretFiles';
 import { droppedLine } from '../sandbox/summary';
 import { maskSecrets } from '../secrets/secrets';
 

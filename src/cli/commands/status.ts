@@ -7,13 +7,12 @@ import {
   gapsOf,
   nextView,
   progressBar,
+  pullRequestText,
   runStatus,
   STATE_MARKS,
   storyDetail,
 } from '../../engine/present';
-import { pullRequestText } from '../../engine/present/prdView';
-import { gapText } from '../../engine/protocol';
-import type { PullRequestState } from '../../engine/protocol/values';
+import { gapText, type PullRequestState } from '../../engine/protocol';
 import { isUnreadable, openWorkIn } from '../../prd/readable';
 import { defaultPrds, findAll, trackersIn } from '../../workspace/discover';
 import type { PrdFile } from '../../workspace/prdFile';

@@ -113,7 +113,8 @@ export class PrdFiles {
   async bringHome(files: readonly OwnFile[]): Promise<void> {
     for (const file of files) {
       const path = resolve(this.session.project.root, file.path);
-      let [mine, bytes]: (Buffer | undefined)[] = [];
+      let mine: Buffer | undefined;
+      let bytes: Buffer | undefined;
       do {
         mine = readBytes(path);
         bytes = await this.homeVersion(file, mine);

@@ -112,7 +112,7 @@ function noteForBlockedStory(
     readPrdIfPossible(path, overrides);
   const view = file && storyFinder(file.prd.stories)(story) && storyToRefine(context, request, file);
   if (!view || view.state !== 'blocked') return undefined;
-  requestRefinement(context.journal, view, refinement ?? '');
+  requestRefinement(context.journal, view, refinement);
   const message = `${view.story.id} waits for ${listed(view.waitsFor)}. Its agent will get your note.`;
   return { outcome: 'unfinished', message, problems: [{ code: 'queued' }], hasStarted: false };
 }

@@ -66,14 +66,10 @@ export async function recordRun(
       (request.sync === 'merge-only' && endings.get(prds[0] ?? '')) || summarize(endings, journal.state);
     await runFinishHook(run, prds[0] ?? '', ending.outcome);
     await tellOfEnd(ending);
-    journal.append({
-      type: 'runEnded',
-      outcome: ending.outcome,
-      message: ending.message,
-      problems: ending.problems,
-    });
+    const { outcome, message, problems, isAllDone }: RunEnding = ending;
+    journal.append({ type: 'runEnded', outcome, message, problems });
     writeReport({ project, journal });
-    return { ...ending, hasStarted: true };
+    return { outcome, message, problems, isAllDone, hasStarted: true };
   }).finally(() => {
     letSleep?.();
     control.dispose();

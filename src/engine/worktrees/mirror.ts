@@ -107,10 +107,10 @@ export async function measure(
       !skips?.test(path.replaceAll('\\', '/')) &&
       (await lstat(path).catch(() => undefined));
     if (!stats) return;
-    if (stats.isDirectory())
-      return void (await Promise.all(
-        (await readdir(path).catch(() => [])).map((name) => add(join(path, name))),
-      ));
+    if (stats.isDirectory()) {
+      await Promise.all((await readdir(path).catch(() => [])).map((name) => add(join(path, name))));
+      return;
+    }
     total.files++;
     total.bytes += stats.size;
     total.newestMs = Math.max(total.newestMs, stats.mtimeMs);

@@ -23,11 +23,11 @@ export const showChanges = storyCommand('show-changes', async (_, target) => {
       ...sidesOf(target.folder, work, change),
     ]);
     if (resources.length === 0) return tell(`${story.id} has changed no file yet.`);
-    return void (await vscode.commands.executeCommand(
+    return vscode.commands.executeCommand<undefined>(
       'vscode.changes',
       plainLabel(`${story.id} ${story.title}`, 60),
       resources,
-    ));
+    );
   }
   const files = await target.folder.engine.changesOf(target.view.ref);
   if (files.length === 0) throw new RalphError(`${story.id} changed no file.`);

@@ -9,13 +9,13 @@ import {
   type CriterionView,
   gapsOf,
   PROOF_MEANINGS,
+  pullRequestText,
   refinementText,
   storyDetail,
   type StoryState,
   type StoryView,
   workState,
 } from '../../engine/present';
-import { pullRequestText } from '../../engine/present/prdView';
 import type { Gap, LiveWork } from '../../engine/protocol';
 import { isUnreadable } from '../../prd/readable';
 import { jsonTwinOf } from '../../workspace/twins';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
+import { exits, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 test('the report tells what was done, on what evidence, and what is left', async () => {
   const box = sandbox({ 'prd.md': prd('Cart | <b>[x](command:evil)</b>', 'Tax') });

@@ -1,9 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { CLI, config, exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
+import { exits, jsonPrd, prd, sandbox, WRITES_FILE } from '../../support/sandbox';
 
 const prds = (...names: string[]) =>
   Object.fromEntries(
