@@ -3,6 +3,21 @@ import { defaultExclude, defineConfig, type Plugin } from 'vitest/config';
 
 const EDITOR_MODULE = 'test/extension/extension.test.ts';
 
+/** The reader, the server, and the engine in process. None needs a browser, an agent CLI or a test runner. */
+const QUICK = [
+  'test/{base,prd,server,source,workspace}/*.test.ts',
+  'test/agents/verdict.test.ts',
+  'test/authoring/{convert,format}.test.ts',
+  'test/secrets/secrets.test.ts',
+  'test/engine/protocol/*.test.ts',
+  'test/engine/landing/{agentsWork,candidate,conflicts,isolation}.test.ts',
+  'test/engine/operations/{refine,revert}.test.ts',
+  'test/engine/present/{morning,report}.test.ts',
+  'test/engine/run/{agentErrors,backoff,budget,context,preflight,prompt,schedule,story,taskLists}.test.ts',
+  'test/engine/verify/{guards,review,secrets}.test.ts',
+  'test/engine/worktrees/contents.test.ts',
+];
+
 /** Does for the tests what esbuild's text loader does for the bundles. */
 const markdownAsText: Plugin = {
   name: 'markdown-as-text',
@@ -31,10 +46,14 @@ export default defineConfig({
     projects: [
       {
         extends: true,
+        test: { name: 'quick', include: QUICK },
+      },
+      {
+        extends: true,
         test: {
-          name: 'headless',
+          name: 'slow',
           include: ['test/**/*.test.ts'],
-          exclude: [...defaultExclude, 'test/agents/clis/**', EDITOR_MODULE],
+          exclude: [...defaultExclude, 'test/agents/clis/**', ...QUICK, EDITOR_MODULE],
         },
       },
       {

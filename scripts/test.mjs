@@ -30,7 +30,7 @@ async function prepareEditor() {
       console.error(error.message);
       process.exit(1);
     }
-    vitestArgs.unshift('--project=headless');
+    vitestArgs.unshift('--project=!editor');
     warnOfSkippedEditor(error.message);
     // Again at the end, where the summary would otherwise look like a full pass.
     process.on('exit', () => warnOfSkippedEditor(error.message));

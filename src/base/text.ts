@@ -47,7 +47,7 @@ export function listed(items: readonly string[]): string {
 
 /** Any text as one word of a command for the system's shell. */
 export function shellWord(text: string): string {
-  if (/^[\w-]+$/.test(text)) return text;
+  if (/^[\w./-]+$/.test(text)) return text;
   return process.platform === 'win32'
     ? `"${text.replaceAll('"', '""')}"`
     : `'${text.replaceAll("'", `'\\''`)}'`;

@@ -163,7 +163,7 @@ test('a split that drops a criterion is sent back; comments, own labels and ment
   await exits(0, ask(box, 'split', 'US-001'));
   expect(box.prompts()[1]).toContain('No part has the criterion "It sums"');
   expect(box.read('prd.md')).toMatch(
-    /Lines\n\n<!-- ask Ops -->\n\n\*\*Owner:\*\* Sales[^]*Like US-003, US-004, see specs\/US-001\.md/,
+    /Lines\n\nSplit from: Cart\n+<!-- ask Ops -->\n+\*\*Owner:\*\* Sales[^]*Like US-003, US-004, see specs\/US-001\.md/,
   );
 });
 

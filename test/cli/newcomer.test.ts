@@ -84,7 +84,7 @@ test.each([
     '1',
     ...flags.filter((flag) => flag !== 'remote'),
   );
-  expect(output.match(/(?<=^Next: ")[^"]*/gm)).toEqual([step]);
+  expect(output.match(/(?<=^(?:Next: )?")ralph [^"]*/gm)).toEqual([step]);
 });
 
 describe('lessons', () => {

@@ -24,7 +24,13 @@ test.each<[Path, string[]]>([
   ['.kiro/specs/notes/tasks.md', ['x 1 Set up', 'o 2 Store notes', '- 3 Benchmark']],
   [
     'openspec/changes/notes/tasks.md',
-    ['x 1.1 Add the table', 'o 1.2 Add the queries', 'o 1.2.1 For one note', 'o 2.1 Measure it'],
+    [
+      'x 1.1 Add the table',
+      'o 1.2 Add the queries',
+      'o 1.2.1 For one note',
+      'o 1.3 Index it',
+      'o 2.1 Measure it',
+    ],
   ],
   ['.taskmaster/tasks/tasks.json', ['o 1 Old idea']],
   ['docs/plans/notes.md', ['o 1 Store', 'o 2a List']],
@@ -107,7 +113,7 @@ test('a number that a list repeats gets a letter', () => {
 
 test('a position finds a task where no ID does', () => {
   const find = storyFinder(prdFrom('openspec/changes/a/tasks.md', OPEN_SPEC).stories);
-  expect(['1.2', '2', '4', '5'].map((name) => find(name)?.id)).toEqual(['1.2', '1.2', '2.1', undefined]);
+  expect(['1.2', '2', '5', '6'].map((name) => find(name)?.id)).toEqual(['1.2', '1.2', '2.1', undefined]);
 });
 
 test("Task Master's order, subtasks and tags", () => {
@@ -215,5 +221,5 @@ test('OpenSpec takes any list marker, and any mark but an x for open', () => {
     ['o 1.1 A', 'o 1.2 B', 'o 1.3 C', 'o 1.4 D', 'o 1.5 E', 'x 1.6 F'],
     [],
   ]);
-  expect(ticked(prd, '1.4')).toBe(prd.text.replace('[?]', '[x]'));
+  expect(ticked(prd, '1.4')).toBe(prd.text.replace('[?]', '[X]'));
 });

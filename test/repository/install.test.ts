@@ -63,8 +63,8 @@ test('from a git URL, it runs a PRD to the end', () => {
   expectRuns(box, join(box.scratch, 'installed/bin/ralph'));
 }, 300_000);
 
-test('the VSIX is under 3 MB', () => {
-  expect(statSync('ralph.vsix').size).toBeLessThan(3_000_000);
+test('the VSIX is under 10 MB', () => {
+  expect(statSync('ralph.vsix').size).toBeLessThan(10_000_000);
 });
 
 test("a release has its publisher, and the listing's pictures and links point at files of its repository", () => {

@@ -115,10 +115,9 @@ test('tsx, and a server on loopback or a Unix socket, work in it', async ({ skip
 
 test('the first set-up has your credentials, and one on the work of an agent does not', async ({ skip }) => {
   const box = project(skip, {
-    'package.json': '{}',
     ...config({ worktree: { setup: 'sh probe.sh setup' }, checks: ['true'] }),
   });
-  standIn(box, `echo '{"private":true}' > package.json`);
+  standIn(box, `echo '# More' >> probe.sh`);
   await exits(0, box.ralph('run'));
   expect(abilities(box)).toEqual(
     expect.arrayContaining([`setup can: ${EVERYTHING}`, 'setup can: cache temporary']),

@@ -52,7 +52,7 @@ export const OPEN_SPEC = `## 1. Store
 - [x] 1.1 Add the table
 - [ ] 1.2 Add the queries
   - [ ] 1.2.1 For one note
-- [-] 1.3 Dropped
+- [-] 1.3 Index it
 
 ## 2. Success Criteria
 

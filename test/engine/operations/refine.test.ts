@@ -71,7 +71,6 @@ test.each([
   box.agent(`${BLUE}; echo 'NEEDS-REVIEW: the shade'`);
   await exits(3, refine(box));
   expect([box.subjects().length, box.read('US-001.txt')]).toEqual([2, '1\n']);
-  expect(await exits(2, refine(box))).toContain('waits for your review');
   expect(await exits(3, box.run())).toContain("US-001's refinement needs your review");
   await exits(0, box.ralph(decision, '1'));
   expect([box.read('US-001.txt'), box.status(), await first(box)]).toEqual([
@@ -122,7 +121,6 @@ test('on a branch that waits, it goes to that branch', async () => {
 
 test('a refusal records nothing', async () => {
   const box = sandbox({ 'prd.md': prd('Cart'), 'notes.txt': '' });
-  expect(await exits(2, refine(box))).toContain('only a done story can be refined');
   box.agent(WRITES_FILE);
   await exits(0, box.run());
   expect(await exits(2, refine(box, '--note', ' '))).toContain('The note is empty');

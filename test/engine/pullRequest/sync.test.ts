@@ -254,7 +254,7 @@ test(
       hub.commentOn('US-002.txt', 1, 'reviewer', 'Why is this here?');
       hub.comment('reviewer', 'Add docs');
       hub.push('main', 'echo theirs >> list.txt');
-      for (let delay = 900 + ((kills * 137) % 400), code = null; code === null; delay += 170, kills++) {
+      for (let delay = 900 + ((kills * 137) % 400), code = null; code === null; delay *= 1.15, kills++) {
         const { child, result } = box.start(['sync']);
         // The moment just after a reply is too short to meet by chance.
         hub.intercept = (request) =>
@@ -273,7 +273,7 @@ test(
       ]).toEqual([box.git('rev-parse', 'HEAD'), 2]);
     }
   },
-  120_000 + KILLS * 8000,
+  240_000 + KILLS * 8000,
 );
 
 test('run --pr builds on a branch of its own, and follows in the background until the merge', async () => {

@@ -243,9 +243,9 @@ describe('evidence', () => {
     expect(report).toMatch(
       /Sums still work — The test "adds" .* passes, but is not known to fail without the change/,
     );
-    expect(report).toContain('It is fast (no evidence)');
+    expect(report).toContain('It is fast — The test that the agent named for it has not run and passed.');
     expect(report).toMatch(
-      /The test "multiplies" .* cannot run without the change, because the code that it tests is missing/,
+      /The test "multiplies" .*cannot run without the change, because the code that it tests is missing/,
     );
     expect(report).not.toContain('beats the clock');
     const pictures = [...report.matchAll(/\]\(\.\/(.*\.png)\)/g)].map(([, path]) =>

@@ -152,7 +152,8 @@ describe.skipIf(!findChromium() && !process.env.CI)('visits', () => {
     const app = { start: start.replaceAll('TAKEN', String((users.address() as AddressInfo).port)) };
     const box = withBrowser(plain(config({ app, checkTimeoutSeconds: 3 })));
     expect(await exits(2, box.run())).toMatch(message);
-    expect([box.calls(), box.processes()]).toEqual([[], []]);
+    expect(box.calls()).toEqual([]);
+    await expect.poll(box.processes).toEqual([]);
   });
 
   test.for(['SIGINT', 'SIGKILL'] as const)(
