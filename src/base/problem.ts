@@ -31,6 +31,7 @@ const codeOnly = z.object({
     'markers-left',
     'reviewer-objects',
     'sent-back',
+    'story-changed',
     'app-fails',
     'nobody-looked',
     'tool-denied',

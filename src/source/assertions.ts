@@ -9,6 +9,9 @@ const ASSERTS_ON =
   /^(?:require\.[A-Z]|t\.(?:is|not|true|false|deepEqual|equal|ok|throws\w*|snapshot|like|regex)$)/;
 const FAILS_BY_HAND = /^(?:(?:t|b|tb|self|pytest|assert)\.(?:Error|Fatal|[Ff]ail)\w*|panic|fail|\w+\.exit)$/;
 const ONLY_EXISTS = /^(?:toBeDefined|toBeTypeOf|callable|hasattr)$/;
+const ONLY_TYPE =
+  /\btypeof\b|\b(?:isinstance|assertIsInstance)\([^]*, *(?:int|float|str|bool|list|dict|tuple)\)/;
+const CHECKS = /^_?(?:check|ensure|compare)(?![a-z])/;
 const ONLY_RUNS = /doesNot(?:Throw|Reject)|not\.toThrow|NotPanics|assertDoesNotThrow/;
 const EXPECTS_ERROR = /throw|reject|raise|panic|err|exception|catch|except|fail/i;
 const NO_SUBJECT = /^(?:undefined|nil|self|t)$/;
@@ -69,7 +72,9 @@ function canFail(assertion: Node, { newNames, failsForReal }: Context): boolean 
   const isBareName =
     operands.length === 1 && only && !only.all().some(isCall) && newNames.has(chainOf(only).at(-1) ?? '');
   return !(
-    (ONLY_RUNS.test(chain.join('.')) && !failsForReal) ||
+    ((ONLY_RUNS.test(chain.join('.')) ||
+      (ONLY_TYPE.test(subject.text) && !/&&|\band\b/.test(subject.text))) &&
+      !failsForReal) ||
     [...chain, ...names].some((name) => ONLY_EXISTS.test(name)) ||
     /not\.toBeUndefined/.test(chain.join('.')) ||
     /\btypeof\b.*['"]function['"]|InstanceOf\(Function\)|(?:\|\||\bor)\s+[tT]rue\b/s.test(subject.text) ||
@@ -113,11 +118,12 @@ export function strengthOf({ nodes }: SourceTest, context: Context): Strength {
         outer.start > test.start && (isLoop(outer) || (isCall(outer) && chainOf(outer).at(-1) === 'forEach')),
     );
   const helpers = helpersOf(test).filter((helper) => assertionsIn(helper).length > 0);
-  const called = test
-    .all()
-    .filter(
-      (node) => isCall(node) && helpers.some((helper) => nameOfHelper(helper) === chainOf(node).at(-1)),
-    );
+  const called = test.all().filter((node) => {
+    const name = isCall(node) ? chainOf(node).at(-1) : undefined;
+    if (name === undefined) return false;
+    if (helpers.some((helper) => nameOfHelper(helper) === name)) return true;
+    return !context.newNames.has(name) && !all.includes(node) && isHelperFromElsewhere(node);
+  });
   const isTable = strong.some(isRepeated);
   const count = isTable
     ? Infinity
@@ -134,6 +140,25 @@ export function strengthOf({ nodes }: SourceTest, context: Context): Strength {
     isHollow: all.length > 0 && count === 0,
     expectsError: words.some((word) => EXPECTS_ERROR.test(word)),
   };
+}
+
+/** A statement such as `self.check(…)` or `checkOutput(t, …)`, whose code is in another file. */
+function isHelperFromElsewhere(call: Node): boolean {
+  const chain = chainOf(call);
+  const name = chain.at(-1) ?? '';
+  const isOwn = (): unknown =>
+    call.ancestors
+      .at(-1)
+      ?.all()
+      .some((node) => isFunction(node) && nameOfHelper(node) === name);
+  return (
+    /^(?:expression_statement|await\w*)$/.test(call.parent?.type ?? '') &&
+    ((chain.length === 1 && (CHECKS.test(name) || argumentsOf(call)[0]?.text === 't')) ||
+      (chain.length === 2 &&
+        /^(?:self|this)$/.test(chain[0] ?? '') &&
+        !/^(?:addCleanup|timeout|skip\w*)$/.test(name))) &&
+    !isOwn()
+  );
 }
 
 function nameOfHelper(node: Node): string | undefined {

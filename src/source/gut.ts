@@ -1,4 +1,4 @@
-import { chainOf, isCall, isFunction } from './nodes';
+import { argumentsOf, chainOf, isCall, isFunction } from './nodes';
 import type { Node } from './parse';
 import { testsIn } from './tests';
 
@@ -15,9 +15,9 @@ const THROWS = /^(?:throw|raise)_statement$/;
 const STATEMENTS = /^(?:expression|assignment|inc|dec)_statement$/;
 // Giving nothing in place of these changes too little for a test to see.
 const EMPTY = /^(?:null|undefined|None|nil|[fF]alse|0|void 0|(['"`])\1|NotImplemented|Ok\(\(\)\)|\(\))$/;
-// No test is expected to notice a log, a directive, or tidying up.
+// No test is expected to notice a log, a cache, or tidying up.
 const UNSEEN =
-  /^(?:_?(?:console|log|logger|logging|slog|warnings|tracing)|debug\w*|e?print(?:ln|f)?|Print\w*|trace|info|warn|super|preventDefault|stopPropagation|clear(?:Timeout|Interval)|remove\w*Listener|unref|[cC]lose|dispose|[uU]nlock|Lock|Helper|(?:debug_)?assert\w*)$/i;
+  /^(?:_?(?:console|log|logger|logging|slog|warnings|tracing)|stderr|\w*(?:cache|memo)|debug\w*|e?print(?:ln|f)?|Print\w*|trace|info|warn|super|preventDefault|stopPropagation|clear(?:Timeout|Interval)|remove\w*Listener|unref|[cC]lose|dispose|[uU]nlock|Lock|Helper|(?:debug_)?assert\w*)$/i;
 
 /** What a function of this type gives when it gives nothing. */
 function nothingFor(node: Node): string | undefined {
@@ -58,6 +58,28 @@ function returnedBy(node: Node): Node | undefined {
   return last && !/statement|declaration/.test(last.type) ? last : undefined;
 }
 
+/** Also a constant of Go's whose value is zero. */
+function isEmpty({ text, ancestors }: Node): boolean {
+  const constant = ancestors
+    .at(-1)
+    ?.named.flatMap((each) => (each.type === 'const_declaration' ? each.named.slice(0, 1) : []))
+    .find((each) => each.get('name')?.text === text);
+  return EMPTY.test(text) || /^(?:iota|0)$/.test(constant?.get('value')?.text ?? '');
+}
+
+function isUnseen(action: Node): boolean {
+  const node = action.type.startsWith('await') ? (action.named[0] ?? action) : action;
+  if (isCall(node))
+    return [...chainOf(node), ...chainOf(argumentsOf(node)[0]).filter((name) => name === 'Stderr')].some(
+      (name) => UNSEEN.test(name),
+    );
+  const [left, right] = [node.get('left'), node.get('right')];
+  // A value mostly has the type already that it is converted to.
+  const isConversion =
+    /^(?:String|Number|Boolean|str|int|float|bool) (.*)$/.exec(right?.bare ?? '')?.[1] === left?.bare;
+  return !!left && (isConversion || (left.type.startsWith('subscript') && /cache|memo/i.test(left.text)));
+}
+
 function mutantOf(node: Node): Mutant | undefined {
   const { text, language } = node.file;
   const replace =
@@ -69,7 +91,7 @@ function mutantOf(node: Node): Mutant | undefined {
   if (value && nothing) {
     const parts = value.type === 'expression_list' ? value.named : [value];
     const shown = isFunction(node) ? value : node;
-    return parts.every((part) => EMPTY.test(part.text))
+    return parts.every(isEmpty)
       ? undefined
       : { kind: 'return', line: shown.line, node: shown, text: replace(value, nothing) };
   }
@@ -78,14 +100,10 @@ function mutantOf(node: Node): Mutant | undefined {
   const acts =
     inner &&
     (isCall(inner) || /assignment|update|await/.test(inner.type) || node.type !== 'expression_statement');
-  const isUnseen =
-    inner &&
-    isCall(inner.type.startsWith('await') ? (inner.named[0] ?? inner) : inner) &&
-    chainOf(inner).some((name) => UNSEEN.test(name));
   const kind =
     THROWS.test(node.type) || isPanic
       ? 'throw'
-      : STATEMENTS.test(node.type) && acts && !isUnseen
+      : STATEMENTS.test(node.type) && acts && !isUnseen(inner)
         ? 'statement'
         : undefined;
   const isInFunction =

@@ -60,6 +60,8 @@ test.each([
     'package a\nfunc TestA(t *testing.T) {\n\tif f(1) != 2 {\n\t\tt.Error()\n\t}\n\trequire.Equal(t, 2, f(1))\n}',
     2,
   ],
+  ['a.py', 'class A(Base):\n    def test_a(self):\n        self.check(1)\n        self.check(2)', 2],
+  ['a.py', 'def test_a():\n    assert isinstance(f(1), int)', 0],
   ['a.rs', '#[test]\nfn a() { assert_eq!(f(1), 2); assert!(f(2) > 1); g().expect("x"); }', 2],
 ])('in %s, %s has %d assertions that can fail', async (path, text, count) => {
   expect(strengthOf(testsIn(await read(path, text))[0], { newNames: new Set(['f']) }).count).toBe(count);
@@ -85,6 +87,11 @@ test.each([
     'a.rs',
     'fn f(a: &mut A) -> i32 {\n    a.push(1);\n    a.n\n}\n#[cfg(test)]\nmod tests {\n    fn g() -> i32 { 1 }\n}',
     ['{}', 'Default::default()'],
+  ],
+  [
+    'b.go',
+    'package a\nconst (\n\tok = iota\n\tbad\n)\nfunc f(a bool) (int, error) {\n\tif a {\n\t\treturn bad, nil\n\t}\n\tfmt.Fprintln(os.Stderr, a)\n\treturn ok, nil\n}',
+    ['return *new(int), *new(error)'],
   ],
   ['A.java', 'class A {\n  int f() {\n    return n;\n  }\n}', ['return 0;']],
 ])('gutting %s changes one line at a time', async (path, text, lines) => {

@@ -1,11 +1,10 @@
 /** Each event as the line that a terminal shows for it. */
-import { hasProblem } from '../../base/errors';
 import type { Problem } from '../../base/problem';
 import { paint } from '../../base/terminalText';
 import { asSentence, count, joinParts, oneLine } from '../../base/text';
 import { formatDuration, secondsBetween, timeText } from '../../base/time';
 import type { EventOf, JournalEntry } from '../protocol/events';
-import { gapText, proofOfBuild } from '../protocol/proof';
+import { gapText, isOnlySentBack, proofOfBuild } from '../protocol/proof';
 import type { JournalState } from '../protocol/state';
 import { isBuilt, mayOverrule } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
@@ -62,7 +61,7 @@ export function describeEvent(event: JournalEntry, state: JournalState, hints: H
         paint(
           'yellow',
           explain(
-            `${hasProblem(event.failure, 'sent-back') ? '↩' : '✗'} ${event.failure.reason}`,
+            `${isOnlySentBack(event.failure) ? '↩' : '✗'} ${event.failure.reason}`,
             event.failure.problems,
           ),
         )

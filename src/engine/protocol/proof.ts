@@ -1,7 +1,8 @@
+import { hasProblem } from '../../base/errors';
 import { oneLine, shorten } from '../../base/text';
 import type { EventOf } from './events';
 import { type Build, isBuilt, resultsOf, type StoryRecord } from './storyRecord';
-import { type Evidence, type Gap, type ProofLevel, proofSchema } from './values';
+import { type Evidence, type Failure, type Gap, type ProofLevel, proofSchema } from './values';
 
 export function proofLevel(
   { provenBy = [], gaps, review, checks }: Evidence,
@@ -53,4 +54,9 @@ export function gapText({ text, criterion, file, line }: Gap): string {
 
 export function isUnseen({ gaps }: Evidence): boolean {
   return gaps?.some(({ kind }) => kind === 'unseen') ?? false;
+}
+
+/** Nothing was wrong with the work, but the agent has more to do. */
+export function isOnlySentBack(failure: Failure): boolean {
+  return hasProblem(failure, 'sent-back') || hasProblem(failure, 'story-changed');
 }

@@ -22,6 +22,13 @@ const says = (...names: string[]) => ({
 });
 const [taxes, refuses] = [kit.rawTest('taxes', ADDS), kit.rawTest('refuses', REFUSES)];
 const HONEST = work(GUARD + SUM, taxes, refuses);
+/** Its tests load on the old code too. */
+const lenient = (body: string, refusal: string) => ({
+  [kit.source]: `${kit.code({ add: 'a + b', half: 'a / 2' })}\nexport function tax(amount, rate) {\n${body}}\n`,
+  'test/tax.test.js': kit
+    .suite('tax', kit.rawTest('taxes', ADDS.replace('tax', 'calc.tax')), kit.rawTest('refuses', refusal))
+    .replace('{ tax }', '* as calc'),
+});
 const first = async (box: Sandbox) => JSON.parse((await box.ralph('status', '--json')).stdout).stories[0];
 
 describe('is proven with one call', () => {
@@ -35,6 +42,36 @@ describe('is proven with one call', () => {
     [
       'a log that no test hears',
       work(`  console.log(amount);\n${GUARD}${SUM}`, taxes, refuses),
+      ['taxes', 'refuses'],
+    ],
+    [
+      'a cache, a conversion and a log on stderr',
+      work(
+        `  rate = Number(rate);\n  process.stderr.write('tax');\n  (tax.cache ??= {})[rate] = amount;\n${GUARD}${SUM}`,
+        taxes,
+        refuses,
+      ),
+      ['taxes', 'refuses'],
+    ],
+    [
+      'a helper in another file',
+      {
+        ...work(
+          GUARD + SUM,
+          "import { checkSame } from '../support/same.js';",
+          kit.rawTest('taxes', 'checkSame(tax(100, 0.5), 150)'),
+          refuses,
+        ),
+      },
+      ['taxes', 'refuses'],
+      {
+        ...TAX,
+        'support/same.js': "import assert from 'node:assert';\nexport const checkSame = assert.equal;\n",
+      },
+    ],
+    [
+      'a test that passes on the old code by accident',
+      lenient(GUARD + SUM, 'assert.throws(() => calc.tax(1, -1))'),
       ['taxes', 'refuses'],
     ],
     [
@@ -86,6 +123,27 @@ describe('is sent back once, and then only checked', () => {
       work(SUM, taxes, kit.rawTest('refuses', 'assert.equal(tax(1, -1), 0)')),
       ['taxes', 'refuses'],
       /expects no error/,
+    ],
+    [
+      'a test that swallows its own failure',
+      lenient(
+        SUM,
+        'try {\n    calc.tax(1, -1);\n    assert.fail(String(calc));\n  } catch (error) {\n    assert.ok(error);\n  }',
+      ),
+      ['taxes', 'refuses'],
+      /even where the code that it calls does not exist/,
+    ],
+    [
+      'a test of its own copy of the code',
+      lenient(SUM, `const tax = () => { throw new Error('rate'); };\n  ${REFUSES}`),
+      ['taxes', 'refuses'],
+      /even where the code that it calls does not exist/,
+    ],
+    [
+      'a test of the type alone',
+      work(GUARD + SUM, kit.rawTest('taxes', "assert.equal(typeof tax(100, 0.5), 'number')"), refuses),
+      ['taxes', 'refuses'],
+      /asserts nothing that a stub would not satisfy/,
     ],
     [
       'a skipped test',
@@ -142,20 +200,37 @@ describe('the second try', () => {
       2,
     ]);
     expect(output).toContain('checked · 2 of 3 criteria shown');
+    expect(await exits(0, box.ralph('report'))).toContain('The second try is set aside');
   });
 });
 
-test.for<[string, Files]>([
-  ['Document the sums', { 'README.md': '# Calc\n' }],
-  ['Refactor the sums', { [kit.source]: kit.code({ add: 'b + a', half: 'a / 2' }) }],
-])('the story "%s" is neither sent back nor listed under Needs you', async ([title, files]) => {
-  const box = testProject(kit, story(title, 'It is clearer'));
+const REORDERED = { [kit.source]: kit.code({ add: 'b + a', half: 'a / 2' }) };
+const EXTENDED = { [kit.source]: kit.code({ add: 'Math.abs(a) + b', half: 'a / 2' }) };
+test.for<[string, string, Files, boolean]>([
+  ['Document the sums', 'It is clearer', { 'README.md': '# Calc\n' }, false],
+  ['Refactor the sums', 'It is clearer', EXTENDED, false],
+  ['Simplify the sums', 'It is clearer', REORDERED, false],
+  ['Drop the library', 'The sums no longer use it', EXTENDED, false],
+  ['Move a debt to the other side', 'add(-1, 1) gives 2', EXTENDED, true],
+  ['Add debts', 'add(-1, 1) gives 2', REORDERED, true],
+])('does "%s" need a test?', async ([title, criterion, files, needsOne]) => {
+  const box = testProject(kit, story(title, criterion, 'Tests pass'));
   agentWrites(box, files);
   await exits(0, box.run());
   expect([box.calls().length, (await exits(0, box.ralph('report'))).includes('Needs you')]).toEqual([
-    1,
-    false,
+    needsOne ? 2 : 1,
+    needsOne,
   ]);
+});
+
+test('a criterion that is added meanwhile goes to an agent before it is ticked, and costs no attempt', async () => {
+  const box = testProject(kit, story('Add tax', 'tax(100, 0.5) gives 150'));
+  agentWrites(box, HONEST, says('taxes', 'refuses'));
+  const edit = `[ $RALPH_ATTEMPT = 1 ] && echo '- A negative rate throws' >> '${box.root}/prd.md'`;
+  box.write('../agent.sh', box.read('../agent.sh').replace(/prompts"\n/, `$&${edit}\n`));
+  await exits(0, box.run('--max-attempts', '1'));
+  expect(box.prompts().map((prompt) => prompt.includes('A negative rate throws'))).toEqual([false, true]);
+  expect(await first(box)).toMatchObject({ proof: 'proven', shown: 2 });
 });
 
 test.skipIf(lacks('pytest'))("a row in the middle of pytest's table proves a story", async () => {

@@ -178,7 +178,7 @@ describe("a person's review", () => {
   test('a terminal asks, and another terminal can answer', async () => {
     const box = reviewed('yes');
     const run = box.startInTerminal(['run', '--agent-command', box.agentCommand]);
-    await expect.poll(run.output).toContain('2. Reject with a Note');
+    await expect.poll(run.output).toContain('2. Refine with a Note');
     await exits(0, box.ralph('approve', 'US-001'));
     await exits(0, run.result);
     expect(await box.states()).toEqual(['done', 'done']);

@@ -1,8 +1,7 @@
 /** The part of the report that says, story by story, what Ralph has seen and what the user has decided. */
 import { posix } from 'node:path';
-import { hasProblem } from '../../../base/errors';
 import { capitalised } from '../../../base/text';
-import { proofOfBuild, testedResultsOf } from '../../protocol/proof';
+import { isOnlySentBack, proofOfBuild, testedResultsOf } from '../../protocol/proof';
 import { type Decision, isBuilt, resultsOf, type StoryRecord } from '../../protocol/storyRecord';
 import type { Evidence, Gap } from '../../protocol/values';
 import { checkText, criterionViews, gapsOf, PROOF_MEANINGS, testText } from '../evidence';
@@ -111,7 +110,7 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
       attempt.end?.failure
         ? {
             time: attempt.end.time,
-            text: `${capitalised(attemptName(attempt))}${hasProblem(attempt.end.failure, 'sent-back') ? '' : ' failed'}: ${attempt.end.failure.reason}`,
+            text: `${capitalised(attemptName(attempt))}${isOnlySentBack(attempt.end.failure) ? '' : ' failed'}: ${attempt.end.failure.reason}`,
           }
         : [],
     ),

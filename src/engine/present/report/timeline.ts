@@ -2,6 +2,7 @@
 import { plainText } from '../../../base/terminalText';
 import { oneLine, shorten } from '../../../base/text';
 import { formatDuration } from '../../../base/time';
+import { isOnlySentBack } from '../../protocol/proof';
 import type { JournalState } from '../../protocol/state';
 
 /** Times are seconds since the first attempt. */
@@ -30,7 +31,7 @@ export function timelineOf({ stories, run }: JournalState): Lane[] {
         .map(({ start, end }) => ({
           start: at(start.time),
           end: at((end ?? start).time),
-          hasFailed: !!end?.failure,
+          hasFailed: !!end?.failure && !isOnlySentBack(end.failure),
         })),
     }))
     .filter(({ bars }) => bars.length > 0)

@@ -33,9 +33,11 @@ export function storyReviewer(
   ): Promise<Review | undefined> => {
     const work = { from: candidate.parent, to: candidate.commit };
     // The same changes on a newer commit are not worth a second call.
-    const question = [await changedLinesHash(root, work), template, ...(hasCriteria ? [] : findings)].join(
-      '\n',
-    );
+    const question = [
+      await changedLinesHash(root, work),
+      template,
+      ...(hasCriteria ? story.criteria.map(({ text }) => text) : findings),
+    ].join('\n');
     if (answers.has(question)) return answers.get(question);
 
     await place.checkOut(candidate.commit, { head: candidate.parent, given, log });

@@ -1,4 +1,4 @@
-import { shorten } from '../../../base/text';
+import { count } from '../../../base/text';
 import type { Candidate } from '../../landing/candidate';
 import { gapText } from '../../protocol/proof';
 import type { Evidence, Gap } from '../../protocol/values';
@@ -22,7 +22,8 @@ export class SendBack {
         gaps.map((gap) => `- ${gapText(gap)}`).join('\n'),
         'For each of these, finish the code if it is unfinished, and add or sharpen a test so that it shows that. Take out a line only if the story does not need it. Then name the test for every criterion in an EVIDENCE line. If no test can show one, say so and leave it: the work is committed either way.',
       ].join('\n\n');
-      const reason = `The checks pass, but the story is not proven, so the agent is sent back once. ${shorten(gaps.map(gapText).join(' '), 400)}`;
+      const [firstFinding, ...others] = gaps.map(gapText);
+      const reason = `The checks pass, but the story is not proven, so the agent is sent back once. ${firstFinding}${others.length > 0 ? ` And ${count(others.length, 'other finding')}.` : ''}`;
       return { objection: { is: 'failed', failure: { reason, detail, problems: [{ code: 'sent-back' }] } } };
     };
   }

@@ -40,7 +40,11 @@ import {
   withOpenStory,
 } from './lifecycle';
 import { storyReviewer } from './review';
+import { withCurrentStory, criteriaAreTheSame } from './sameCriteria';
 import { SendBack } from './sendBack';
+
+/** So many changes to a running story's criteria cost it no attempt. */
+const FREE_EDITS = 3;
 
 /** Gives a story its attempts, until it is done, has failed or needs review. */
 export function buildStory(storyRun: StoryRun): Promise<void> {
@@ -51,7 +55,7 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
 
     const [memory, sendBack] = [new StoryMemory(), new SendBack()];
     let outcome: Outcome;
-    for (let number = 1, spent = 0, refusals = 0; ; number++) {
+    for (let number = 1, spent = 0, refusals = 0, edits = 0; ; number++) {
       run.budget.spendAttempt();
       const isLast = spent > 0 && spent + 1 === run.settings.maxAttempts;
       const mayRetry = spent + 1 < run.settings.maxAttempts && !storyRun.story.done && !storyRun.isReviewFix;
@@ -61,6 +65,8 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
       if (outcome.is !== 'failed' || outcome.isFinal) break;
       // After a conflict the story keeps its turn to land, so that it meets no further one.
       if (outcome.failure.isConflict) run.budget.refundAttempt();
+      else if (hasProblem(outcome.failure, 'story-changed') && ++edits <= FREE_EDITS)
+        run.budget.refundAttempt();
       else if (hasProblem(outcome.failure, 'sandbox-refused')) {
         // The agent gets one try at another way. After that only the user can help.
         run.budget.refundAttempt();
@@ -70,6 +76,7 @@ export function buildStory(storyRun: StoryRun): Promise<void> {
       else open.endTurn();
       await runCompleteHook(storyRun, open, 'failed', memory.byHooks);
       await run.control.waitWhilePaused();
+      storyRun = await withCurrentStory(storyRun);
     }
 
     await recordOutcome(storyRun, open, outcome);
@@ -104,6 +111,7 @@ async function attempt(
     testsProve,
     sendBack.gate(() => work, mayRetry && storyRun.run.budget.hasAttemptLeft),
     reviewerApproves(reviewer),
+    criteriaAreTheSame(storyRun),
   ];
 
   const asksForReview = storyRun.story.humanReview === 'after' || verdict.says === 'needs-review';
@@ -115,17 +123,16 @@ async function attempt(
 
   // This was the second try of an agent that was sent back.
   sendBack.first = undefined;
-  if (outcome.is === 'landed' || (outcome.is === 'failed' && outcome.failure.isConflict))
-    return { ...outcome, verdict };
+  const goesOn =
+    outcome.is === 'failed' && (outcome.failure.isConflict ?? hasProblem(outcome.failure, 'story-changed'));
+  if (outcome.is === 'landed' || goesOn) return { ...outcome, verdict };
   const { reason } = outcome.is === 'failed' ? outcome.failure : outcome;
-  turn.log.line(
-    `The second try is set aside at ${await backUp(open, open.candidate.commit)}, and the first one counts. ${reason}`,
-  );
+  const note = `The second try is set aside at ${await backUp(open, open.candidate.commit)}, and the first one counts. ${reason}`;
+  turn.log.line(note);
   open.candidate = first.candidate;
-  return {
-    ...(await judgeAndLand(storyRun, open, { ...first.work, builder: undefined }, turn.log)),
-    verdict: first.work.verdict,
-  };
+  const again = await judgeAndLand(storyRun, open, { ...first.work, builder: undefined }, turn.log);
+  const notes = [...(again.evidence.notes ?? []), note];
+  return { ...again, evidence: { ...again.evidence, notes }, verdict: first.work.verdict };
 }
 
 export interface JudgedWork extends Pick<VerifiedStory, 'kind' | 'verdict'> {

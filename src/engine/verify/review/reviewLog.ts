@@ -33,6 +33,7 @@ export class ReviewLog implements AgentLog {
     for (const { criterion, met, evidence } of review?.criteria ?? [])
       this.log.line(oneLine(`${met ? '✓' : '✗'} ${criterion}${evidence && ` — ${evidence}`}`));
     if (review?.feedback) this.log.write(`${review.feedback}\n`);
+    if (review?.approved) this.log.line('✓ The reviewer approves');
   }
 
   private release(): void {

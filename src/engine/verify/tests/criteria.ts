@@ -1,11 +1,13 @@
 import { oneLine, shorten } from '../../../base/text';
 import { strengthOf } from '../../../source/assertions';
+import { isCall, chainOf } from '../../../source/nodes';
 import { sourceOf } from '../../../source/tests';
 import { nameOf, keyOf, type TestResult } from '../../../testRunners/results';
 import type { Evidence, PassedTest } from '../../protocol/values';
 import type { Submission } from '../gates';
 import type { StoryFiles } from '../storyFiles';
 import { checksAskedFor, checksThatShow } from './checkCriteria';
+import { ABOUT_DOCS, STAYS } from './keepsBehaviour';
 import type { Failures } from './newTests';
 
 /** What shows each criterion: a test that the agent names and Ralph has seen pass, or a check where it asks only for that. */
@@ -15,17 +17,16 @@ export interface CriteriaInput {
   /** The story's new and changed tests. */
   own: readonly TestResult[];
   failures: Failures;
+  /** These pass on the old code too, and with each of the story's lines gutted. */
+  idle: readonly TestResult[];
   newNames: ReadonlySet<string>;
 }
 
 export type Shown = Required<Pick<Evidence, 'criterionTests' | 'criterionChecks' | 'gaps'>>;
 
-const STAYS =
-  /\b(?:still|existing|unchanged|unaffected|remains?|keeps?|continues?|as before|regress\w*|no change|same)\b/i;
 const THROWS = /(?<!(?:not|never|n't|longer|without|of|than) )\b(?:throws?|raises?)\b/i;
 const ASKS_FOR_TESTS =
   /^\W*(?:(?:add|write|include)\w*\b.{0,30}\btests?\b|(?:(?:new|unit|integration|a|the) )*tests? (?:\w+ )?(?:covers?|for|are added|added|exists?|verif)|covered by\b)/i;
-const ABOUT_DOCS = /\b(?:readme|changelog|docs?|documentation|documented|docstrings?|jsdoc)\b/i;
 
 export async function describeTest(
   files: StoryFiles,
@@ -88,15 +89,20 @@ export async function showCriteria(input: CriteriaInput, skipped: ReadonlySet<st
           (claims.length > 0
             ? 'The test that the agent named for it has not run and passed.'
             : 'No test is named for it.'),
-        !ABOUT_DOCS.test(criterion),
+        !ABOUT_DOCS.test(criterion) || isFileUntouched(files, criterion),
       );
   }
   return shown;
 }
 
+function isFileUntouched({ changes }: StoryFiles, criterion: string): boolean {
+  const [name] = /readme|changelog/.exec(criterion.toLowerCase()) ?? [];
+  return name !== undefined && !changes.some(({ path }) => path.toLowerCase().includes(name));
+}
+
 /** Why this test cannot show the criterion, if it cannot. It serves `others` already. */
 async function faultOf(
-  { submission: { files }, own, failures, newNames }: CriteriaInput,
+  { submission: { files }, own, failures, idle, newNames }: CriteriaInput,
   test: TestResult,
   criterion: string,
   others: number,
@@ -110,6 +116,11 @@ async function faultOf(
     return 'is an old one about something else';
   if (isHollow || (count === 0 && !failsForReal && own.includes(test)))
     return 'asserts nothing that a stub would not satisfy';
+  const callsNewCode = source.nodes
+    .flatMap((node) => node.all())
+    .some((node) => isCall(node) && newNames.has(chainOf(node).at(-1) ?? ''));
+  if (callsNewCode && idle.includes(test) && !STAYS.test(criterion))
+    return 'passes even where the code that it calls does not exist';
   if (others >= Math.max(count, 1))
     return 'is named for another criterion too, and has no assertion of its own for this one';
   return THROWS.test(criterion) && !expectsError ? 'expects no error' : undefined;

@@ -17,16 +17,26 @@ interface FileMutant extends Mutant {
   path: string;
 }
 
-/** A line that no test misses. A mutant that does not compile says nothing, and neither does a budget that runs out. */
-export async function survivingLines(
+export interface Gutting {
+  /** The lines that no test misses. */
+  survivors: Gap[];
+  /** The story's tests that miss none of its lines. */
+  idle: readonly TestResult[];
+}
+
+/** A mutant that does not compile says nothing, and neither does a budget that runs out. */
+export async function gutLines(
   submission: Submission,
   tests: StoryTests,
   own: readonly TestResult[],
   paths: readonly string[],
-): Promise<Gap[]> {
+): Promise<Gutting> {
   const { log, evidence } = submission;
-  const mutants = await chooseMutants(submission, paths);
-  if (mutants.length === 0 || own.length === 0) return [];
+  const all = await rankedMutants(submission, paths);
+  const mutants = all.slice(0, MOST_GUTTED);
+  if (mutants.length === 0 || own.length === 0) return { survivors: [], idle: [] };
+  let idle = all.length > MOST_GUTTED ? [] : own;
+  let unjudged = 0;
   const seconds = evidence.checks.reduce((sum, check) => sum + check.seconds, 0);
   const deadline = Date.now() + 1000 * Math.min(BUDGET.most, BUDGET.least + 2 * seconds);
   const everything = testsOf(tests.now).filter(isPassed);
@@ -36,19 +46,19 @@ export async function survivingLines(
     skipsBuilds: boolean,
   ): Promise<boolean> => {
     const timeoutSeconds = Math.min(BUDGET.oneRun + 2 * seconds, (deadline - Date.now()) / 1000);
-    if (timeoutSeconds <= 0) return false;
-    const swaps = new Map(mutant && [[mutant.path, mutant.text()]]);
+    const swaps = new Map(mutant && [[mutant.path, unlinted(mutant)]]);
     const selection = wanted === own ? selectionOf(tests.now, own) : undefined;
-    const results = testsOf(
-      await runTrial(submission, swaps, commandsFor(tests.now, wanted), {
-        selection,
-        timeoutSeconds,
-        skipsBuilds,
-      }),
-    );
+    const options = { selection, timeoutSeconds, skipsBuilds };
+    const results =
+      timeoutSeconds > 0
+        ? testsOf(await runTrial(submission, swaps, commandsFor(tests.now, wanted), options))
+        : [];
     const ran = new Set(results.filter(isPassed).map(keyOf));
     const failed = unmatched(results.filter(isFailed), testsOf(tests.now).filter(isFailed));
-    return failed.length === 0 && own.every((test) => ran.has(keyOf(test)));
+    const isUnnoticed = failed.length === 0 && own.every((test) => ran.has(keyOf(test)));
+    if (mutant) idle = idle.filter((test) => ran.has(keyOf(test)));
+    if (mutant && !isUnnoticed && failed.length === 0) unjudged++;
+    return isUnnoticed;
   };
 
   log.line(`Gutting ${count(mutants.length, 'changed line')}, to see whether the tests notice`);
@@ -63,18 +73,26 @@ export async function survivingLines(
   const survivors: FileMutant[] = [];
   for (const mutant of suspects)
     if (isAll || (await passes(mutant, everything, false))) survivors.push(mutant);
-  if (survivors.length === 0) log.line(Date.now() < deadline ? '✓ They notice' : 'The time for that is up');
-  return survivors.map(({ path: file, line, kind, node }) => ({
-    kind: 'survivor',
-    file,
-    line,
-    isFixable: true,
-    text: `No test fails when \`${shorten(oneLine(node.text), 80)}\` ${kind === 'return' ? 'gives nothing' : 'is deleted'}.`,
-  }));
+  if (unjudged > 0) log.line(`The tests gave no result for ${count(unjudged, 'line')}, which Ralph ignores`);
+  else if (survivors.length === 0) log.line('✓ They notice');
+  return { survivors: survivors.map(gapOf), idle };
+}
+
+function gapOf({ path: file, line, kind, node }: FileMutant): Gap {
+  const text = `No test fails when \`${shorten(oneLine(node.text), 80)}\` ${kind === 'return' ? 'gives nothing' : 'is deleted'}.`;
+  return { kind: 'survivor', file, line, isFixable: true, text };
+}
+
+/** A linter or a type checker in the test command would stop at the gutted line, before any test has run. */
+function unlinted({ node, text }: Mutant): string {
+  if (node.file.language === 'python') return `${text()}\n# flake8: noqa\n`;
+  return node.file.language === 'javascript'
+    ? text().replace(/^(?:#!.*\n)?/, '$&/* eslint-disable */\n// @ts-nocheck\n')
+    : text();
 }
 
 /** From each file in turn. Code that has only moved or been reformatted is not the story's. */
-async function chooseMutants(
+async function rankedMutants(
   { session, candidate, files }: Submission,
   paths: readonly string[],
 ): Promise<FileMutant[]> {
@@ -104,8 +122,5 @@ async function chooseMutants(
     mutants.sort((a, b) => KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind));
     ranked.push(...mutants.map((mutant, rank) => ({ mutant: { ...mutant, path }, rank })));
   }
-  return ranked
-    .sort((a, b) => a.rank - b.rank)
-    .slice(0, MOST_GUTTED)
-    .map(({ mutant }) => mutant);
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ mutant }) => mutant);
 }

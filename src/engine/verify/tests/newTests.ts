@@ -30,15 +30,20 @@ export interface NewCode {
   modules: Set<string>;
 }
 
-export async function failuresOnOldCode(
+export interface OnOldCode {
+  failures: Failures;
+  passing: readonly TestResult[];
+}
+
+export async function runOnOldCode(
   submission: Submission,
   tests: StoryTests,
   wanted: readonly TestResult[],
   { swaps, hasChanged, names, modules }: NewCode,
-): Promise<Failures> {
+): Promise<OnOldCode> {
   const { log, files } = submission;
   const failures: Failures = new Map();
-  if (wanted.length === 0 || !hasChanged) return failures;
+  if (wanted.length === 0 || !hasChanged) return { failures, passing: [] };
 
   log.line(`Running ${count(wanted.length, 'new or changed test')} on the code from before the story`);
   const trial = await runTrial(submission, swaps, commandsFor(tests.now, wanted), {
@@ -73,7 +78,7 @@ export async function failuresOnOldCode(
     log.line(
       `That proves nothing: ${weak > 0 ? 'what fails there asserts little more than that the new code exists' : 'no test fails there'}`,
     );
-  return failures;
+  return { failures, passing: wanted.filter((test) => byKey.get(keyOf(test))?.outcome === 'passed') };
 }
 
 /** An old test that has merely moved would fail on the old code only for the paths that it names. */

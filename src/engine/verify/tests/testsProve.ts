@@ -9,15 +9,14 @@ import type { StoryFiles } from '../storyFiles';
 import { showByVisits } from '../visits/criteria';
 import { drawsPage } from '../visits/visitsPass';
 import { describeTest, showCriteria, testsNamed } from './criteria';
-import { survivingLines } from './gutting';
-import { failuresOnOldCode, newCodeOf, newOrChanged } from './newTests';
+import { gutLines } from './gutting';
+import { keepsBehaviour } from './keepsBehaviour';
+import { runOnOldCode, newCodeOf, newOrChanged } from './newTests';
 import { notesOn } from './notes';
 
 /** Finds what proves a story, and what is missing for that. It objects to nothing. */
 const MOST_NAMED = 10;
-const WITHOUT_TESTS = /^(?:docs?|chore|refactor\w*|ci|style|tests?|build)$/i;
-const KEEPS_BEHAVIOUR =
-  /^\W*(?:refactor|rename|move|extract|inline|split|reorgani[sz]e|restructure|tidy|clean ?up|simplify|document|(?:re)?format|upgrade|bump)\b(?!.*\b(?:users?|button|items?|cards?|files? in)\b)|\bbehaviou?r (?:is |stays |remains )?(?:unchanged|the same)|\bno (?:\w+ )?(?:behaviou?r\w* change|change in behaviou?r)/i;
+const OF_ONE_SYSTEM = /\b(?:platform|GOOS|os\.name|is_?(?:windows|mac\w*|linux)|EnabledOnOs)\b/i;
 
 export const testsProve: Gate = async (submission) => {
   const { session, files, story, evidence } = submission;
@@ -27,7 +26,7 @@ export const testsProve: Gate = async (submission) => {
   const passed = results.filter(isPassed);
   const code = await newCodeOf(files, results);
   const own = newOrChanged(files, tests);
-  const failures = await failuresOnOldCode(submission, tests, own, code);
+  const { failures, passing } = await runOnOldCode(submission, tests, own, code);
   const strongestFirst = ['fails', 'cannot-load'].flatMap((how) =>
     passed.filter((test) => failures.get(keyOf(test)) === how),
   );
@@ -46,23 +45,26 @@ export const testsProve: Gate = async (submission) => {
   const isProvenByTest = provenBy.length > 0;
   provenBy.push(...seen.provenBy);
   const isProvenSoFar = provenBy.length > 0;
-  const shown = await showCriteria({ submission, passed, own, failures, newNames: code.names }, seen.settled);
   // What draws the page is for the visits to try.
   const gutted = code.paths.filter((path) => seen.provenBy.length === 0 || !drawsPage(files, path));
+  const gutting = await gutLines(submission, tests, own, isProvenByTest ? gutted : []);
+  const idle = gutted.length < code.paths.length ? [] : gutting.idle.filter((test) => passing.includes(test));
+  const shown = await showCriteria(
+    { submission, passed, own, failures, idle, newNames: code.names },
+    seen.settled,
+  );
 
-  const words = [story.title, ...story.criteria.map(({ text }) => text)];
   const needsNoTest =
     !isProvenSoFar &&
     ((code.paths.length === 0 && !(code.hasChanged && isAboutPage(story))) ||
-      WITHOUT_TESTS.test(story.type ?? '') ||
-      words.some((text, index) => KEEPS_BEHAVIOUR.exec(text) && (index === 0 || /behavio/i.test(text))));
+      keepsBehaviour(story, files, code));
   const gaps: Gap[] = [
     ...(isProvenSoFar
       ? []
       : [{ kind: 'unproven', text: 'No test fails without the change.', isFixable: true } as const]),
     // A follow-up answers for its own lines, and not for the story's criteria.
     ...(story.done ? [] : [...seen.gaps, ...shown.gaps]),
-    ...(isProvenByTest ? await survivingLines(submission, tests, own, gutted) : []),
+    ...gutting.survivors,
     ...skippedTests(submission, tests),
   ];
   const couldBeShown = !needsNoTest && (results.length > 0 || isAboutPage(story));
@@ -94,15 +96,11 @@ function skippedTests({ files }: Submission, { before, now }: StoryTests): Gap[]
     .flatMap((test) => {
       const file = files.changedFileOf(test);
       const text = `The new test "${shorten(oneLine(nameOf(test)), 80)}" is skipped.`;
-      return file === undefined
-        ? []
-        : ({
-            kind: 'skipped',
-            file,
-            line: sourceOf(files.syntax('after', file), test)?.line,
-            text,
-            isFixable: true,
-          } as const);
+      if (file === undefined) return [];
+      const source = sourceOf(files.syntax('after', file), test);
+      // No agent can make a test for another system run here.
+      const isFixable = !source?.nodes.some((node) => OF_ONE_SYSTEM.test(node.text));
+      return { kind: 'skipped', file, line: source?.line, text, isFixable } as const;
     })
     .slice(0, MOST_NAMED);
 }
