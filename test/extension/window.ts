@@ -177,7 +177,14 @@ export function useWindow(options: (window: Window) => Options | Promise<Options
     } as EditorOptions);
     await window.command('workbench.view.extension.ralph');
   });
-  afterEach(({ task }) => window.shot(task.name));
+  afterEach(async ({ task }) => {
+    await window.shot(task.name);
+    if (task.result?.state !== 'fail') return;
+    // An open dialog or a run would fail every later scenario too.
+    await window.editor.page.keyboard.press('Escape');
+    await window.editor.page.keyboard.press('Escape');
+    await window.start('ralph.stop');
+  });
   afterAll(async () => {
     await window.editor?.close();
     rmSync(window.scratch, { recursive: true, force: true, maxRetries: 5 });

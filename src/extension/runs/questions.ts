@@ -2,7 +2,6 @@
 import * as vscode from 'vscode';
 import { RalphError } from '../../base/errors';
 import { STORY_COMMANDS } from '../../editor/storyCommands';
-import type { StoryAction } from '../../engine/present';
 import { type AskedQuestion, detailLines, type Question } from '../../engine/protocol';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
@@ -64,7 +63,8 @@ async function decideOnStory(
   const file = folder.prdNamed(prd) ?? folder.include(folder.pathOf(prd));
   const view = folder.storiesOf(file).find((each) => each.story.id === story);
   if (view?.state !== 'needs-review') return tell(`${story} no longer waits for your review.`);
-  await vscode.commands.executeCommand(STORY_COMMANDS[choice as StoryAction].command, { folder, file, view });
+  const action = choice === 'approve' || choice === 'skip' ? choice : 'refine';
+  await vscode.commands.executeCommand(STORY_COMMANDS[action].command, { folder, file, view });
 }
 
 /** A notification has one line for all the details. */

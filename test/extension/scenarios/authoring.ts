@@ -59,6 +59,7 @@ export function authoring(window: Window) {
     await expect.poll(window.activeTab).toBe('prd.md');
     expect(window.git('status', '--porcelain')).toBe('');
     await window.editor.runCommand('Ralph: Plan Stories');
+    await expect.poll(window.activeTab).toBe('prd.md (proposed)');
     await expect.poll(window.messages).toContain('Add these stories');
     await window.command('workbench.action.closeActiveEditor');
     await expect.poll(window.messages).toBe('');

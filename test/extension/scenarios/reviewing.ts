@@ -6,7 +6,7 @@ const AGENT = 'grep -o "Make it blue" >> colour.txt || echo red >> colour.txt';
 const HOSTILE = '<img src=x> ![i](https://example.com/i.png) [go](command:evil)';
 
 export function reviewing(window: Window) {
-  const rejectWithNote = async () => {
+  const refineWithNote = async () => {
     await window.type('what is wrong', 'Make it blue');
     await expect.poll(() => window.read('colour.txt')).toBe('red\nMake it blue\n');
     await expect.poll(window.messages).toContain('waits for your review');
@@ -24,7 +24,7 @@ export function reviewing(window: Window) {
     await expect.poll(window.status).toContain('Paused · 0/1');
     await window.shot('review');
     await window.editor.clickButton('Refine with a Note');
-    await rejectWithNote();
+    await refineWithNote();
     await window.editor.clickButton('Approve');
     await window.ended('Completed · 1/1');
     expect(window.git('show', 'HEAD:prd.md')).toContain('[x] US-001');
@@ -42,7 +42,7 @@ export function reviewing(window: Window) {
       .toMatch(/colour\.txt[^]*red/);
     await window.command('notifications.clearAll');
     await window.editor.clickInlineAction('US-001 Footer', 'Refine with a Note');
-    await rejectWithNote();
+    await refineWithNote();
     await window.editor.reload();
     await expect.poll(window.messages).toContain('was interrupted');
     await window.editor.clickInlineAction('US-001 Footer', 'Approve Story');

@@ -10,9 +10,7 @@ export function running(window: Window) {
     );
     await window.project({ 'prd.md': prd('Cart', 'Tax', 'Receipt') }, { checks: ['echo checked'] });
     await window.editor.runCommand('Ralph: Run Loop');
-    await expect
-      .poll(window.messages)
-      .toMatch(/unattended.*agent\.sh.*Branch: the current one Checks: echo checked/);
+    await expect.poll(window.messages).toMatch(/unattended.*agent\.sh.*Branch: main Checks: echo checked/);
     await window.shot('the first run');
     await window.editor.agreeToRun();
 

@@ -62,14 +62,17 @@ export function steering(window: Window) {
   });
 
   test("a terminal's question is answered in the editor", async () => {
-    window.agent(`${WRITES_FILE}; git init -q nested`);
+    window.agent(`${WRITES_FILE}; gate vendor`);
     await window.project({ 'prd.md': prd('Vendor') });
     const exit = once(window.ralphInTerminal('run'), 'exit');
-    await expect.poll(window.messages).toContain('a nested repository: nested/');
+    await window.reached('vendor');
+    window.write('prd.md', prd());
+    window.open('vendor');
+    await expect.poll(window.messages).toContain('Ralph cannot find it in prd.md');
     await window.shot('question');
     await window.command('notifications.clearAll');
     await window.editor.page.locator('.statusbar-item', { hasText: 'needs you' }).click();
-    window.remove('nested');
+    window.write('prd.md', prd('Vendor'));
     await window.editor.clickButton('Try Again');
     expect((await exit)[0]).toBe(0);
     await window.ended('Completed · 1/1');

@@ -58,6 +58,7 @@ export function storyActions(window: Window) {
     await window.start('ralph.runLoop');
     await window.ended('Error · 0/2');
 
+    await expect.poll(window.tree).toContain('Invoices failed');
     await choose('US-001 Invoices', 'Show Prompt');
     await expect.poll(window.activeText).toContain('FAILURE: stuck');
     await choose('US-001 Invoices', 'Restore Attempt');
@@ -95,6 +96,7 @@ export function storyActions(window: Window) {
     await window.ended('Completed · 1/1');
     window.write('same.txt', 'mine\n');
     window.git('commit', '-qam', 'Mine');
+    window.agent('echo FAILURE: I cannot tell');
     await window.editor.runCommand('Ralph: Merge');
     await window.editor.clickButton('Resolve in the Editor');
     await expect.poll(window.activeText).toMatch(/<{7}[^]*mine[^]*theirs/);

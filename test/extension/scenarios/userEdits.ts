@@ -15,7 +15,7 @@ export function userEdits(window: Window) {
     await window.editor.clickTreeRow('app.js');
     await expect.poll(window.activeText).toBe('one\nTWO\n');
     expect([await window.activeTab(), window.read('app.js')]).toEqual([
-      expect.stringContaining('US-001'),
+      "app.js (the agent's work)",
       'one\ntwo\n',
     ]);
     await window.shot('the files of a running story');
