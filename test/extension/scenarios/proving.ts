@@ -43,7 +43,9 @@ export function proving(window: Window) {
     await window.shot('the test of a criterion');
 
     await window.command('ralph.showReport');
-    await expect.poll(() => window.preview().innerText()).toContain('A test fails without the change');
+    await expect
+      .poll(() => window.preview().innerText())
+      .toContain('A test or a visit fails without the change');
     const shown = window.preview().locator('img[alt$="icon.png"]');
     await expect
       .poll(() => shown.evaluate((image: HTMLImageElement) => image.naturalWidth))

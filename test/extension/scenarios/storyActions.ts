@@ -71,7 +71,7 @@ export function storyActions(window: Window) {
     window.agent('grep "Use cents" > note.txt');
     await choose('US-001 Invoices', 'Refine with a Note');
     await window.type('what is wrong', 'Use cents');
-    await window.ended('Error · 1/2');
+    await window.ended('Completed · 1/2');
     window.agent('touch refunds.txt');
     await choose('US-002 Refunds', 'Retry');
 

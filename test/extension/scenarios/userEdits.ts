@@ -22,6 +22,7 @@ export function userEdits(window: Window) {
 
     const opened = window.editor.page.context().waitForEvent('page');
     await window.editor.runCommand('Ralph: Open Worktree');
+    await window.editor.pick('US-001 Watched');
     const second = await opened;
     await expect.poll(() => second.title()).toContain('agent1');
     await second.close();
