@@ -35,7 +35,7 @@ export class BenchProject {
       this.write(`src/${index % 200}/${index}.js`, `export default ${index};\n`);
     for (const [path, text] of Object.entries(files)) this.write(path, text);
     this.write('../.gitconfig', '[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n');
-    mkdirSync(join(this.home, 'bin'));
+    for (const folder of [this.root, join(this.home, 'bin')]) mkdirSync(folder, { recursive: true });
     symlinkSync(process.execPath, join(this.home, 'bin/node'));
     // Git reads a file again for as long as it is as new as the index.
     this.shell(

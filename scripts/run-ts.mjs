@@ -26,7 +26,15 @@ await build({
   platform: 'node',
   format: 'esm',
   mainFields: ['module', 'main'],
-  external: ['esbuild', 'execa', 'markdownlint', 'playwright-core', '@vscode/test-electron'],
+  external: [
+    'esbuild',
+    'execa',
+    'markdownlint',
+    'playwright-core',
+    '@vscode/test-electron',
+    '@octokit/graphql-schema',
+    'graphql',
+  ],
   plugins: [ownFolder],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
