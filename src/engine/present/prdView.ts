@@ -3,6 +3,7 @@ import { count, listed } from '../../base/text';
 import type { Prd } from '../../prd/model';
 import type { EventOf } from '../protocol/events';
 import type { PrdRecord } from '../protocol/prdRecord';
+import { provenText } from '../protocol/proof';
 import type { JournalView } from '../protocol/state';
 import type { PullRequestState } from '../protocol/values';
 import { countDone, isOwnBranch, type StoryState, type StoryView, storyViews, workState } from './stories';
@@ -51,8 +52,7 @@ export function summaryOf(prds: readonly PrdView[]): string {
     `${countDone(stories)} of ${count(stories.length, 'story', 'stories')} done.`,
     failed.length > 0 && `${listed(failed)} failed.`,
     waiting.length > 0 && `${listed(waiting)} ${waiting.length > 1 ? 'need' : 'needs'} your review.`,
-    stories.some(({ proof }) => proof) &&
-      `${proven > 0 ? count(proven, 'story is', 'stories are') : 'No story is'} proven by a test.`,
+    stories.some(({ proof }) => proof) && provenText(proven),
     branches.length > 0 && `The work waits on ${listed(branches)} for a merge.`,
   ]
     .filter(Boolean)

@@ -1,5 +1,5 @@
 import { hasProblem } from '../../base/errors';
-import { oneLine, shorten } from '../../base/text';
+import { count, oneLine, shorten } from '../../base/text';
 import type { EventOf } from './events';
 import { type Build, isBuilt, resultsOf, type StoryRecord } from './storyRecord';
 import { type Evidence, type Failure, type Gap, type ProofLevel, proofSchema } from './values';
@@ -59,4 +59,8 @@ export function isUnseen({ gaps }: Evidence): boolean {
 /** Nothing was wrong with the work, but the agent has more to do. */
 export function isOnlySentBack(failure: Failure): boolean {
   return hasProblem(failure, 'sent-back') || hasProblem(failure, 'story-changed');
+}
+
+export function provenText(stories: number): string {
+  return `${stories > 0 ? count(stories, 'story is', 'stories are') : 'No story is'} proven.`;
 }

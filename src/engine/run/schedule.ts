@@ -7,7 +7,7 @@ import { isSequence, readyStories, stageTest } from '../../prd/order';
 import type { Settings } from '../../workspace/settings';
 import { openState, unapprovedText, withLastBatch } from '../present/stories';
 import type { RunEnding } from '../protocol/outcome';
-import { proofOf } from '../protocol/proof';
+import { proofOf, provenText } from '../protocol/proof';
 import type { JournalState, JournalView } from '../protocol/state';
 import { awaitsLanding, awaitsLook, type StoryRecord } from '../protocol/storyRecord';
 import type { StoryRef } from '../protocol/values';
@@ -183,8 +183,7 @@ export class Schedule {
         `${needsReview.join(', ')} ${needsReview.length > 1 ? 'need' : 'needs'} your review.`,
       waiting > 0 &&
         (halt ?? `${count(waiting, 'story waits', 'stories wait')} for a story that is not done.`),
-      levels.length > 0 &&
-        `${proven > 0 ? count(proven, 'story is', 'stories are') : 'No story is'} proven by a test.`,
+      levels.length > 0 && provenText(proven),
     ];
     return {
       outcome: failed.length > 0 ? 'failed' : remaining.length > 0 ? 'unfinished' : 'complete',

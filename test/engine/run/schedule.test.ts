@@ -29,7 +29,7 @@ test('a story starts once its dependencies are done, and never twice', () => {
   for (const id of ['US-001', 'US-003']) end(id, 'finish');
   expect(ending()).toEqual({
     outcome: 'complete',
-    message: '3 of 3 stories done. No story is proven by a test.',
+    message: '3 of 3 stories done. No story is proven.',
     isAllDone: true,
   });
 });
@@ -87,7 +87,7 @@ test('a run of one story takes up a queued one, allows for it, and answers for i
   end('US-003', 'fail');
   expect([next(), ending().message]).toEqual([
     undefined,
-    '1 of 3 stories done. US-003 failed. No story is proven by a test.',
+    '1 of 3 stories done. US-003 failed. No story is proven.',
   ]);
 });
 

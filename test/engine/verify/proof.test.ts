@@ -40,7 +40,7 @@ for (const each of Object.values(KITS)) {
         { [each.source]: each.code(NEW_CODE), [each.tests]: tests },
         { says: `EVIDENCE 1: ${each.name === 'pytest' ? 'test_' : ''}multiplies\nSUCCESS` },
       );
-      expect(await exits(0, box.run())).toContain('1 story is proven by a test');
+      expect(await exits(0, box.run())).toContain('1 story is proven.');
       expect([await levels(box), wasReviewed(box), box.status()]).toEqual([['proven'], false, '']);
       expect(box.git('log', '-1', '--format=%(trailers:key=Ralph-Proof,valueonly)')).toBe('proven');
       expect(box.git('show', `HEAD:${each.source}`)).toContain('times');
