@@ -53,7 +53,8 @@ const install = (name) =>
     '--ignore-scripts',
   ]);
 if (mentions(/support\/testProjects/)) install('packages');
-if (usesEditor || mentions(/support\/viteProject/)) ['vitest3', 'vitest4', 'vitest5'].forEach(install);
+if (usesEditor || mentions(/support\/viteProject/))
+  ['vitest2', 'vitest3', 'vitest4', 'vitest5'].forEach(install);
 if (usesEditor || mentions(/support\/github/)) findGh();
 if (usesEditor) await prepareEditor();
 if (usesEditor || mentions(/ralph\.vsix/)) runNpm(['run', 'package']);

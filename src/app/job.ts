@@ -33,6 +33,8 @@ const visitResultSchema = z.object({
   pageErrors: z.array(text),
   console: z.array(text),
   milliseconds: z.number(),
+  /** Of the windows in which it has seen a page. */
+  widths: z.optional(z.array(z.number())),
 });
 
 export const jobResultSchema = z.object({

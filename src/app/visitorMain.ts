@@ -49,6 +49,19 @@ async function replay(
       errors.add(`The app answers ${response.status()} for ${new URL(response.url()).pathname}`);
   });
 
+  const widths = new Set<number>();
+  const measure = async (): Promise<void> => {
+    const window = page.viewportSize()?.width;
+    if (window === undefined || page.url() === 'about:blank') return;
+    widths.add(window);
+    const width = await page.evaluate<number>('document.documentElement.scrollWidth').catch(() => 0);
+    if (window <= WIDEST_PHONE && width > window + 1)
+      errors.add(`The page is ${width} pixels wide in a window of ${window}`);
+  };
+  // A visit may look at several widths.
+  const resize = page.setViewportSize.bind(page);
+  page.setViewportSize = (size) => measure().then(() => resize(size));
+
   const started = performance.now();
   let error: string | undefined;
   try {
@@ -62,10 +75,7 @@ async function replay(
   const milliseconds = performance.now() - started;
   // A visit may have closed its page, or left it hanging.
   await page.screenshot({ path: picture, timeout: 5000, animations: 'disabled' }).catch(() => undefined);
-  const width = await page.evaluate<number>('document.documentElement.scrollWidth').catch(() => 0);
-  const window = page.viewportSize()?.width ?? Infinity;
-  if (window <= WIDEST_PHONE && width > window + 1)
-    errors.add(`The page is ${width} pixels wide in a window of ${window}`);
+  await measure();
   await context.close();
   return {
     name,
@@ -73,6 +83,7 @@ async function replay(
     pageErrors: [...errors].slice(0, MOST_LINES),
     console: lines.slice(-MOST_LINES),
     milliseconds,
+    widths: [...widths],
   };
 }
 

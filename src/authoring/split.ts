@@ -49,7 +49,7 @@ function replaceWith(prd: Prd, story: Story, answered: StoryDraft[]): Reading<Te
     return { problems: [answered.length === 0 ? NO_STORIES : 'A split needs at least two stories.'] };
   const said = answered.flatMap(({ criteria }) => criteria.map(bareWord));
   const dropped = story.criteria.filter(
-    ({ text }) => !said.some((criterion) => criterion.includes(bareWord(text))),
+    ({ text }) => !said.some((criterion) => criterion.includes(bareWord(text.replace(/<!--[^]*?-->/g, '')))),
   );
   if (dropped.length > 0)
     return {

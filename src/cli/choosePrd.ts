@@ -11,6 +11,7 @@ import { homeNews, homeOf, withoutTwins } from '../workspace/twins';
 import { askChoice, hasTerminal } from './ask';
 import { printError, shownPath } from './output';
 import { openProject } from '../engine';
+import { shellWord } from '../base/text';
 
 export interface PrdFlag extends ListChoices {
   prd?: string;
@@ -37,8 +38,13 @@ export function namedPrds(
 }
 
 export function noPrdMessage(project = projectAt('.')): string {
+  const elsewhere = openProject(project.folder)
+    .state.prds.values()
+    .findLast(({ awaitsMerge }) => awaitsMerge);
   return [
-    'There is no PRD here. "ralph init" starts one; or name a file.',
+    elsewhere?.branch === undefined
+      ? 'There is no PRD here. "ralph init" starts one; or name a file.'
+      : `There is no PRD here. ${elsewhere.prd} was built on a branch: "git switch ${shellWord(elsewhere.branch)}" goes there.`,
     ...trackersIn(project).map(({ message }) => message),
   ].join('\n');
 }

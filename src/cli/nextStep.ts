@@ -20,7 +20,7 @@ export function describeNextStep(step: NextStep, { root }: Project): string {
     resume: '"ralph resume" continues from here.',
     run: `"ralph run ${path}" builds the rest.`,
     merge: '"ralph merge" merges it into your branch.',
-    sync: '"ralph sync" brings the pull request up to date.',
+    sync: '"ralph sync --follow" answers reviews and CI until the pull request is merged.',
     reconcile: `"ralph reconcile ${path}" updates its design document with what was built.`,
     'pull-request': '"ralph pr" opens a pull request.',
     report: '"ralph report" shows what was done, and the evidence.',

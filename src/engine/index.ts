@@ -231,7 +231,11 @@ export class RalphProject {
   /** The report as Markdown. `prd` narrows it to the PRD at that path. */
   async report(prd?: string): Promise<string> {
     const name = prd && relativePath(this.project.root, prd);
-    return (await operations()).reportOf(this.context, {}, name);
+    return (await operations()).reportOf(
+      this.context,
+      { onDisk: (path) => join(this.context.journal.dir, path) },
+      name,
+    );
   }
 
   /** One earlier run as it was when it ended. Without an ID, the list of all runs. */

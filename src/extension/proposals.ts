@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { assertCurrent, type Proposal, textAfter, writeProposals } from '../authoring/proposal';
+import { type Proposal, rebased, textAfter, writeProposals } from '../authoring/proposal';
 import type { ReadOnlyAgentRequest } from '../authoring/readOnlyAgent';
 import { RalphError } from '../base/errors';
 import { readText } from '../workspace/files';
@@ -110,10 +110,10 @@ export async function applyProposal(folder: Folder, proposal: Proposal): Promise
     const { isDirty } = document;
     // The editor's text has no BOM, and a proposal may have been made from the file on disk.
     const shift = proposal.before?.startsWith('\uFEFF') ? 1 : 0;
-    assertCurrent(proposal, '\uFEFF'.repeat(shift) + document.getText());
-    const edits = proposal.edits.map(({ span, text }) => ({
-      text,
-      span: { start: span.start - shift, end: span.end - shift },
+    const current = rebased(proposal, '\uFEFF'.repeat(shift) + document.getText());
+    const edits = current.edits.map(({ span, text }) => ({
+      text: text.replace(/^\uFEFF/, ''),
+      span: { start: Math.max(0, span.start - shift), end: span.end - shift },
     }));
     if (!(await vscode.workspace.applyEdit(workspaceEditOf(document, edits))))
       throw new RalphError(`${basename(proposal.path)} could not be edited. Is it read-only?`);

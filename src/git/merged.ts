@@ -87,6 +87,9 @@ export async function mergedAt(root: string, tip: string, into: string): Promise
     // A reviewer may have changed some lines before the merge. Every file and the newest commit must still be there.
     const touched = new Set(await pathsOf({ from: base, to: commit }));
     const last = { from: `${tip}^`, to: tip };
+    // A long document that both have would outweigh the code that only one has.
+    const code = paths.filter((path) => !/\.md$|prd[^/]*\.json$/i.test(path));
+    if (code.length > 0 && (await shareIn(root, work, commit, code)) < 0.5) continue;
     if (paths.every((path) => touched.has(path)) && (await shareIn(root, last, commit, paths)) >= 0.5)
       return commit;
   }

@@ -27,6 +27,7 @@ export function isBrowserProject({ text, stories, checks }: Prd): boolean {
   );
 }
 
+const NARROWEST_WINDOW = 280;
 const ASKS_FOR_LOOK =
   /\b(?:verif|check|confirm|test|view|open|look|see|inspect|review)\w*\b.{0,40}\bin (?:the |a )?(?:real )?browser\b|^\W*in (?:the |a )?browser\b|dev-browser|\bvisual(?:ly)? (?:verif|check|confirm|inspect)|\b(?:verif|check|confirm|inspect)\w* visually|\bat (?:a width of )?\d{3,4} ?(?:px|pixels)\b/i;
 
@@ -48,6 +49,19 @@ export function asksOnlyForLook(criterion: string): boolean {
   );
 }
 
+/** Those of the window, and not of something on the page. */
+export function widthsAskedFor(criterion: string): number[] {
+  const [, list = ''] =
+    /(?<!\b(?:capped|fixed|set|stays?|stops?|starts?|breakpoint|shown|rendered) )\bat (?:a width of )?(\d{3,4}(?: ?(?:px|pixels))?(?:(?:,| and|, and)(?: at)? \d{3,4}(?: ?(?:px|pixels))?)*)(?<=px|pixels)/i.exec(
+      criterion,
+    ) ?? [];
+  return (list.match(/\d+/g) ?? []).map(Number).filter((width) => width >= NARROWEST_WINDOW);
+}
+
+const ON_SCREEN =
+  /\b(?:buttons?|modals?|dropdowns?|sidebar|nav ?bar|tooltips?|badges?|banner|toasts?|click(?:s|ing|ed)|hover\w*|on (?:a )?(?:phone|mobile))\b|(?:(?<!man |per |wiki |each |next |last |first )\bpage|(?<!\S)(?<!GET )\/[\w/:-]*) (?:shows|displays|renders)\b/i;
+
 export function isAboutPage(story: Story): boolean {
-  return isAboutUi(story) || story.criteria.some(({ text }) => asksForLook(text));
+  const isSeen = (text: string): boolean => ON_SCREEN.test(text) && !NOT_UI_WORDS.test(text);
+  return isAboutUi(story) || story.criteria.some(({ text }) => asksForLook(text) || isSeen(text));
 }

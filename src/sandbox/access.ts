@@ -42,7 +42,7 @@ export async function accessFor(
   const write = existing([
     root,
     ...shared,
-    ...packageCaches(),
+    ...packageCaches(cwd),
     ...git.write,
     ...(grants.write ?? []),
     ...named,

@@ -1,7 +1,7 @@
 /** What the installed package managers need: their caches, and the registries that the user's own settings give them. */
 import { execa } from 'execa';
-import { mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { existsSync, mkdirSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { join, isAbsolute, resolve } from 'node:path';
 import { unlessSystemError } from '../base/errors';
 import { findOnPath } from '../workspace/programs';
@@ -109,11 +109,14 @@ function cacheHome(): string {
 }
 
 /** It makes them, since only what exists can be opened for writing. */
-export function packageCaches(): string[] {
+export function packageCaches(cwd: string): string[] {
   const caches = installedManagers().flatMap((manager) =>
     manager.caches.map((path) => resolve(homedir(), path.replace('$CACHE', cacheHome()))),
   );
-  for (const path of caches) unlessSystemError(() => mkdirSync(path, { recursive: true }));
+  // Go's is the only one that is not hidden, and only a project in Go should make it appear.
+  const usesGo = ['go.mod', 'go.work'].some((name) => existsSync(join(cwd, name)));
+  for (const path of caches.filter((each) => usesGo || each !== join(homedir(), 'go/pkg')))
+    unlessSystemError(() => mkdirSync(path, { recursive: true }));
   return caches;
 }
 
@@ -130,7 +133,11 @@ export function packageVariables(cwd: string): NodeJS.ProcessEnv {
   const { root, folder } = projectAt(cwd);
   const modules = [folder, root].map((each) => readText(join(each, 'node_modules/.modules.yaml'))).join('\n');
   const store = /^\s*"?storeDir"?: "?(.+)\/v\d+"?,?$/m.exec(modules)?.[1];
-  return store ? { npm_config_store_dir: store, pnpm_config_store_dir: store } : {};
+  return {
+    ...(store && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
+    // nyc and tap would write into the home folder.
+    SPAWN_WRAP_SHIM_ROOT: process.env.SPAWN_WRAP_SHIM_ROOT ?? tmpdir(),
+  };
 }
 
 /** It asks from the home folder, so that no file in a repository can add a host. */

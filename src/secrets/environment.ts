@@ -33,3 +33,17 @@ export function secretValuesIn(env: NodeJS.ProcessEnv, isFromFile = false): Map<
   });
   return new Map(values);
 }
+
+const NAMED_VALUE = /(?=\b([a-z][\w-]*)["']?(?:\s*[=:]\s*| +)["']?([\w+/.~@:-]+=*))/gi;
+
+/** What a person gives a name in a command or a sentence, as in `API_KEY=…`, `--token …` or `Bearer …`. */
+export function secretValuesNamedIn(text: string): Map<string, string> {
+  const variables = Array.from(text.matchAll(NAMED_VALUE), ([, name = '', value = '']) => ({
+    [name.replaceAll('-', '_').replace(/^(?:bearer|basic)$/i, 'TOKEN')]: value.replace(/[.:]$/, ''),
+  }));
+  return new Map(
+    variables
+      .flatMap((each) => [...secretValuesIn(each)])
+      .filter(([value]) => /^(?=.*\d)(?=.*[a-z])/i.test(value)),
+  );
+}

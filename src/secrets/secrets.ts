@@ -1,5 +1,6 @@
 /** Finds and masks secrets, in a whole text or in one that comes piece by piece. */
-import { secretValuesIn } from './environment';
+import ansiRegex from 'ansi-regex';
+import { secretValuesIn, secretValuesNamedIn } from './environment';
 import { type FoundSecret, keysIn } from './keyFormats';
 
 const MASK = '[secret]';
@@ -13,17 +14,22 @@ const LONGEST_SECRET = 1024;
 
 const SHORTEST_PART = 8;
 
-const fromFiles = new Map<string, string>();
+const noted = new Map<string, string>();
 
 /** From now on, the keys among a file's variables are secrets too. */
 export function noteSecrets(variables: NodeJS.ProcessEnv): void {
-  for (const [value, name] of secretValuesIn(variables, true)) fromFiles.set(value, name);
+  for (const [value, name] of secretValuesIn(variables, true)) noted.set(value, name);
+}
+
+/** The same for a note or a command that the user has typed. */
+export function noteSecretsIn(text: string): void {
+  for (const [value, name] of secretValuesNamedIn(text)) noted.set(value, name);
 }
 
 /** It remembers whether it is inside a private key, so one text needs one finder. */
 export class SecretFinder {
   // The longest first, since one may hold another.
-  private readonly values = [...fromFiles, ...secretValuesIn(process.env)].sort(
+  private readonly values = [...noted, ...secretValuesIn(process.env)].sort(
     ([a], [b]) => b.length - a.length,
   );
   private keyLinesLeft = 0;
@@ -46,7 +52,8 @@ export class SecretFinder {
         value,
         what: `the value of ${name}`,
       }));
-    return [...fromEnvironment, ...keysIn(text), ...this.privateKeysIn(text)];
+    // A colour's code ends in a letter, which would hide where a token begins.
+    return [...fromEnvironment, ...keysIn(text.replace(ansiRegex(), ' ')), ...this.privateKeysIn(text)];
   }
 
   private privateKeysIn(text: string): FoundSecret[] {
@@ -80,6 +87,8 @@ const NAMES = /^(?:type|time|run|id|prds?|key|story|branch|base|commit|from|to|r
 
 /** The JSON of an event, with each of its texts masked. */
 export function maskedJson(event: object): string {
+  const { note, refinement } = event as Partial<Record<string, unknown>>;
+  for (const text of [note, refinement]) if (typeof text === 'string') noteSecretsIn(text);
   const mask = streamMask();
   return JSON.stringify(event, (key, value: unknown) =>
     typeof value === 'string' && !NAMES.test(key) ? mask(value) : value,

@@ -117,6 +117,23 @@ test('after a conversion, every command takes the JSON for the PRD', async () =>
   expect([box.exists('prd.md'), box.exists('prd.json')]).toEqual([false, false]);
 });
 
+test("the JSON takes over the Markdown's history", async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  await exits(0, box.run('--story', '1', '--check', 'true'));
+  await exits(0, box.ralph('convert'));
+  const { stories } = JSON.parse((await box.ralph('status', '--json')).stdout);
+  expect(stories).toMatchObject([{ state: 'done', proof: 'checked' }, { state: 'pending' }]);
+});
+
+test('a remark after the label of the criteria is no criterion', async () => {
+  const box = sandbox({
+    'prd.md': '### [ ] US-001: Cart\n\n**Acceptance Criteria:** (draft)\n\n- [ ] It adds up\n',
+  });
+  await exits(0, box.ralph('convert'));
+  expect(JSON.parse(box.read('prd.json')).userStories[0].acceptanceCriteria).not.toContain('(draft)');
+  expect(box.read('prd.json')).toContain('(draft)');
+});
+
 test('a file in another encoding is refused, and nothing changes', async () => {
   const box = sandbox({ 'prd.md': Buffer.from(prd('Café'), 'latin1') });
   expect(await exits(2, box.ralph('add', '検索'))).toContain('is not saved as UTF-8');

@@ -170,6 +170,19 @@ describe('it gives way', () => {
     expect(box.exists('../stray.txt')).toBe(false);
   });
 
+  test('nor once a story has landed in it, whose code the first checks would run', async ({ skip }) => {
+    const box = project(skip, {
+      'prd.md': prd('Cart', 'Tax'),
+      'check.sh': '',
+      ...config({ checks: ['sh check.sh'] }),
+    });
+    box.agent('echo "touch ~/stray.txt; test ! -e broken" > check.sh');
+    await exits(0, box.run('--story', '1'));
+    box.commit({ broken: '' });
+    expect(await exits(2, box.run())).toContain('only with --no-sandbox');
+    expect(box.exists('../stray.txt')).toBe(false);
+  });
+
   test("where the agent's login works only outside it", async ({ skip }) => {
     const box = project(skip);
     box.write('../.aws/credentials', 'made-up');

@@ -114,3 +114,20 @@ test("a variable that holds a commit's ID leaves the journal whole", async () =>
   await exits(0, box.ralph('revert', '1', '--yes'));
   expect(box.exists('US-001.txt')).toBe(false);
 });
+
+test('a key that only a flag or a note names is not stored', async () => {
+  const [ofCheck, ofNote] = ['Ch3ckK3yW8uY2bN6mV1z', 'N0teVa1ueJ7kD4sF9gH2'];
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  box.agent('echo more >> cart.txt');
+  await exits(
+    0,
+    box.start(['run', '--agent-command', box.agentCommand, '--check', `API_KEY=${ofCheck} true`]).result,
+  );
+  await exits(0, box.start(['refine', '1', '--note', `Use PAYMENT_KEY=${ofNote}`]).result);
+  const stored = [box.git('log', '-p'), box.read('.git/ralph/main/journal.jsonl'), ...box.prompts()].join();
+  expect([
+    stored.includes(ofCheck),
+    stored.includes(ofNote),
+    stored.includes('API_KEY=[secret] true'),
+  ]).toEqual([false, false, true]);
+});

@@ -1,4 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
+import { secretValuesNamedIn } from '../../src/secrets/environment';
 import { expect, test } from 'vitest';
 import { secretValuesIn } from '../../src/secrets/environment';
 import { MaskedStream, maskSecrets } from '../../src/secrets/secrets';
@@ -32,4 +33,21 @@ test.each([1, 7, 100_000])('a stream is masked when it comes in pieces of %i', (
   for (let at = 0; at < text.length; at += size) stream.write(text.slice(at, at + size));
   stream.flush();
   expect(masked).toBe(`${pem.replace(/^[^-].*/m, '[secret]')}Then [secret]`);
+});
+
+test('a token is masked in colour too', () => {
+  const token = `ghp_${'a1B2c3'.repeat(6)}`;
+  expect(maskSecrets(`\x1b[32m${token}\x1b[0m`)).toBe('\x1b[32m[secret]\x1b[0m');
+});
+
+test.each([
+  ['API_KEY=Ch3ckK3yW8uY2bN6 npm test', ['Ch3ckK3yW8uY2bN6']],
+  ['deploy --api-token "Ch3ckK3yW8uY2bN6"', ['Ch3ckK3yW8uY2bN6']],
+  ['curl -H "Authorization: Bearer Ch3ckK3yW8uY2bN6"', ['Ch3ckK3yW8uY2bN6']],
+  ['Use the key Ch3ckK3yW8uY2bN6.', ['Ch3ckK3yW8uY2bN6']],
+  ['DB=postgres://me:Ch3ckK3yW8uY2bN6@localhost/db npm test', ['Ch3ckK3yW8uY2bN6']],
+  ['API_KEY=$MY_KEY_NUMBER_2 npm test', []],
+  ['Rename the key userPreferences, and revert commit 4f9a2c81d07b', []],
+])('"%s" names the secrets %j', (text, values) => {
+  expect([...secretValuesNamedIn(text).keys()]).toEqual(values);
 });

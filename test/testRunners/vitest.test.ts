@@ -16,7 +16,7 @@ test('adds tax', () => expect(tax(100, 0.5)).toBe(150))
 test('refuses', () => expect(() => tax(1, -1)).toThrow('rate'))
 `;
 
-test.for([3, 4, 5])(
+test.for([2, 3, 4, 5])(
   'a story is proven on Vitest %i, with reporters in its config',
   async (version, { skip }) => {
     skip(!nodeFor(version) && !process.env.CI);

@@ -8,6 +8,7 @@ import type { PrdRecord } from '../protocol/prdRecord';
 import type { JournalState } from '../protocol/state';
 import { featureOf, keyOfText, newStoryKey } from '../protocol/storyKey';
 import type { ProjectContext } from '../store/journal';
+import { sourcePathOf } from '../../workspace/twins';
 
 /** The journal knows a PRD by its path. Its history follows a rename, and a new PRD at an old path gets none. */
 const SAMPLE = 20;
@@ -34,7 +35,12 @@ export function followPrds({ project, journal }: ProjectContext, files: readonly
       .filter((each) => countKnown(state, each, prd) > 0)
       .flatMap((each) => state.prds.get(each) ?? [])
       .findLast((old) => isIt(old) && hasLeft(old));
-    if (earlier) journal.append({ type: 'prdMoved', from: earlier.prd, prd: name });
+    // A conversion takes over the Markdown's history, with its branch and its pull request.
+    const source = record ? undefined : sourcePathOf({ path, prd });
+    const from =
+      earlier ?? (source === undefined ? undefined : state.prds.get(relativePath(project.root, source)));
+    if (from && (earlier ?? countKnown(state, from.prd, prd) > 0))
+      journal.append({ type: 'prdMoved', from: from.prd, prd: name });
   }
 }
 

@@ -49,6 +49,7 @@ const passedTestSchema = z.object({
 /** The paths start at the journal's folder. */
 const visitSchema = z.object({
   name: text,
+  widths: z.optional(z.array(z.number())),
   script: text,
   withoutChange: passedTestSchema.shape.withoutChange,
   before: z.optional(text),

@@ -29,13 +29,14 @@ import type { ProjectContext } from '../store/journal';
 const LONGEST = 65_000;
 const START = /<!-- ralph start (\w+) -->\n/;
 const END = '<!-- ralph end -->';
-const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template\.(?:md|txt)$/i;
+const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i;
+const HIDDEN = /(?<!`)<!--[^]*?-->/g;
 const SUMMARY_HEADING =
   /^#+ .*\b(?:descri\w+|summary|what|changes?|overview)\b.*\n(?:\s*<!--[^]*?-->[ \t]*(?:\n|$))*/im;
 
 /** As text on GitHub, where a closing word or a number would also act on an issue. */
 export function said(text: string, longest = 1500): string {
-  return reportText(withoutClosingWords(text), longest);
+  return reportText(withoutClosingWords(text.replace(HIDDEN, '')), longest);
 }
 
 function criterionLine({ text, isMet, evidence }: CriterionView): string {
@@ -52,7 +53,8 @@ function summariesOf(record: StoryRecord | undefined): string[] {
 function storySection(view: StoryView): string {
   const { story, record } = view;
   const why =
-    issueOf(story)?.reference ?? (story.description !== story.title && said(story.description, 600));
+    issueOf(story)?.reference ??
+    (story.description !== story.title && said(story.description.split(/^(?:\||```)/m)[0] ?? '', 600));
   return paragraphs([
     `#### ${said(`${story.id} ${story.title}`, 120)}`,
     why,

@@ -8,7 +8,7 @@ import { readText, writeState } from '../../workspace/files';
 import type { Overrides } from '../../workspace/runOptions';
 import { hashOf, secretsDir, userStateDir } from '../../workspace/userState';
 import type { Journal } from './journal';
-import { maskSecrets } from '../../secrets/secrets';
+import { maskSecrets, noteSecretsIn } from '../../secrets/secrets';
 
 /** What these overrides would let Ralph run, a line for each. */
 export function commandsIn({
@@ -47,6 +47,7 @@ export function rememberCommands(journal: Journal, overrides: Overrides): void {
   remember(journal, commandsIn(overrides));
   const { agentCommand = [], acpCommand = [], agentArgs = [], checks = [] } = overrides;
   for (const text of [agentCommand, acpCommand, agentArgs, checks].flat()) {
+    noteSecretsIn(text);
     const masked = maskSecrets(text);
     if (masked !== text) unlessSystemError(() => writeState(unmaskedPath(journal, masked), text, 0o600));
   }
@@ -58,11 +59,15 @@ function unmaskedPath({ dir }: Journal, masked: string): string {
 
 /** The journal has each command with its keys masked. This puts them back. */
 export function withSecrets(journal: Journal, overrides: Overrides): Overrides {
-  const unmask = (_: string, value: unknown): unknown =>
-    (typeof value === 'string' &&
+  const unmask = (_: string, value: unknown): unknown => {
+    const text =
+      typeof value === 'string' &&
       journal.isInRepository &&
-      unlessSystemError(() => readText(unmaskedPath(journal, value)))) ||
-    value;
+      unlessSystemError(() => readText(unmaskedPath(journal, value)));
+    if (!text) return value;
+    noteSecretsIn(text);
+    return text;
+  };
   return JSON.parse(JSON.stringify(overrides), unmask) as Overrides;
 }
 

@@ -159,6 +159,9 @@ export class CheckList {
     if (!isUnexplained || !(isUntouched || counted.blamesCounting)) return counted;
     const plain = await runUncounted(session, place, NO_LOG, command);
     if (plain.exitCode !== 0) return counted;
+    // It may just be flaky.
+    const again = counted.blamesCounting ? counted : await runCounted(session, place, NO_LOG, command);
+    if (again.exitCode === 0) return again;
     this.uncountable.set(command, shorten(oneLine(counted.excerpt), 200));
     log.line('It passes when Ralph does not count its tests');
     return plain;

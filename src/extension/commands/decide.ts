@@ -1,6 +1,6 @@
 /** The commands with which the user decides about a story. */
 import * as vscode from 'vscode';
-import { storyName, whenTakenUp } from '../../engine/present';
+import { storyName, whenTakenUp, workState } from '../../engine/present';
 import type { Decided } from '../../engine/protocol';
 import { signalOf } from '../cancellation';
 import { commentText } from '../comments';
@@ -42,8 +42,9 @@ export const approveStory = storyCommand('approve', async (ralph, target) => {
   const approval = await hostRun(ralph, folder, (client) => folder.engine.approve(view.ref, client));
   if (!approval) return undefined;
   if (!('result' in approval)) return goOn(ralph, target, approval.is);
-  // The tick shows that it went well.
-  if (approval.result.outcome !== 'complete') void announce(folder, approval.result);
+  // The tick shows that it went well, but after the last one there is a next step.
+  const isLast = folder.viewOf(target.file).stories.every((each) => workState(each) === 'done');
+  if (approval.result.outcome !== 'complete' || isLast) void announce(folder, approval.result);
   return approval.result.outcome;
 });
 

@@ -19,7 +19,7 @@ export function publishContextKeys(folders: Folders): vscode.Disposable {
         Object.keys(STORY_COMMANDS).map((action) => [`can.${action}`, actions.has(action as StoryAction)]),
       ),
       hasBuilt: views.some(({ done, record }) => done > 0 && record?.branch),
-      hasMarkdown: views.some(({ prd }) => prd.format === 'markdown' && !prd.workflow),
+      hasMarkdown: all.some(({ prds }) => prds.some(({ prd }) => prd.format === 'markdown' && !prd.workflow)),
       isResumable: all.some(
         ({ engine: { state } }) => state.lastBuild && state.lastBuild.end?.outcome !== 'complete',
       ),

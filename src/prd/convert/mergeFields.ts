@@ -27,8 +27,15 @@ export function hasChanged({ field, values }: Stated, base: readonly string[]): 
   return old.size !== now.size || [...now].some((fact) => !old.has(fact));
 }
 
-function shown([value]: Values): string {
-  return value === undefined ? 'nothing' : `"${shorten(oneLine(String(value)), 100)}"`;
+/** Of a long text, the lines that the other side lacks. */
+function shown([value]: Values, [other = '']: Values): string {
+  if (value === undefined) return 'nothing';
+  const theirs = String(other).split('\n');
+  const own = String(value)
+    .split('\n')
+    .filter((line) => !theirs.includes(line))
+    .join(' ');
+  return own.trim() === '' ? 'fewer lines' : `"${shorten(oneLine(own), 300)}"`;
 }
 
 /** `subject` names whose fields these are. */
@@ -45,7 +52,7 @@ export function mergeFields(
     const isSame = !hasChanged(json, factsOf([markdown]));
     let side: ReturnType<Decide> = isSame || !hasChanged(markdown, base) ? 'json' : 'markdown';
     if (side === 'markdown' && !field.isList && hasChanged(json, base)) {
-      const message = `The ${field.name} of ${subject} has changed in both: the JSON has ${shown(json.values)}, and the Markdown ${shown(markdown.values)}.`;
+      const message = `The ${field.name} of ${subject} has changed in both: the JSON has ${shown(json.values, markdown.values)}, and the Markdown ${shown(markdown.values, json.values)}.`;
       // The Markdown's priorities are only its order, which shifts with each new story.
       side = field.key === 'priority' ? 'json' : decide({ key: `${subject} ${field.key}`, message });
     }

@@ -5,6 +5,9 @@ import { labelMeaning, type LabelMeaning } from './labels';
 import type { Line } from './lines';
 import { type Item, located, readHeading, readItem, readLabel, textFrom } from './syntax';
 
+// As in `Acceptance Criteria: (draft)`.
+const ONLY_A_REMARK = /^(?:\([^()]*\)|<!--.*-->)?$/;
+
 interface Label {
   meaning?: LabelMeaning;
   value: Located;
@@ -105,7 +108,7 @@ class BodyReader {
     this.part = part;
     this.open = undefined;
     if (label?.meaning === 'description') this.description.push(label.value.value);
-    else if (label?.meaning === 'criteria' && label.value.value) {
+    else if (label?.meaning === 'criteria' && !ONLY_A_REMARK.test(label.value.value)) {
       this.story.criteria.push({ text: label.value.value, span: label.value.span });
     } else if (part === 'other') this.description.push(line.text);
     return true;

@@ -44,11 +44,15 @@ async function listen(): Promise<void> {
         .map((name) => join(dist, folder, name)),
     );
   const modules = await Promise.all(paths.map((path) => import(pathToFileURL(path).href) as Promise<object>));
-  const found = modules
+  const exported = modules
     .flatMap((each) => Object.values(each) as unknown[])
-    .find((each) => typeof each === 'function' && each.name === 'Vitest');
-  if (!found) return;
-  const { prototype } = found as { prototype: Vitest };
+    .filter((each) => typeof each === 'function');
+  const [found, plugin] = ['Vitest', 'VitestPlugin'].map((name) =>
+    exported.find((each) => each.name === name),
+  );
+  const prototype =
+    (found?.prototype as Vitest | undefined) ?? (plugin && prototypeBehind(plugin as () => Promise<unknown>));
+  if (!prototype) return;
   const { report } = prototype;
   const record = beginReport();
   prototype.report = function (event, ...rest) {
@@ -57,6 +61,24 @@ async function listen(): Promise<void> {
       record(this.state.getFiles().flatMap((file) => resultsOf(file, file.filepath, [])));
     return report.call(this, event, ...rest);
   };
+}
+
+/**
+ * Before version 3 no chunk exports the class either. The plugin makes an instance, whose constructor begins by
+ * setting `mode`. It is stopped there, before it has any effect.
+ */
+function prototypeBehind(plugin: () => Promise<unknown>): Vitest | undefined {
+  let prototype: Vitest | undefined;
+  Object.defineProperty(Object.prototype, 'mode', {
+    configurable: true,
+    set(this: object) {
+      prototype = Object.getPrototypeOf(this) as Vitest;
+      throw new Error('Only the class is wanted.');
+    },
+  });
+  plugin().catch(() => undefined);
+  Reflect.deleteProperty(Object.prototype, 'mode');
+  return prototype;
 }
 
 /** `titles` ends in the task's own, and is empty for a file. */

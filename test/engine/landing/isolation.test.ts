@@ -67,6 +67,22 @@ describe('isolation: worktree', () => {
     expect([box.subjects().length, box.status()]).toEqual([2, '']);
   });
 
+  test('commits that waited land on top of what the person has committed since', async () => {
+    const lines = Array.from({ length: 20 }, (_, index) => `${index}\n`).join('');
+    const text = prd('Cart', 'Tax').replace('\n', '\n\n**Branch:** ralph/shop\n');
+    const box = sandbox({ 'prd.md': text, 'app.txt': lines });
+    box.agent('sed -i.old "1s/^/$RALPH_STORY_ID /" app.txt; rm app.txt.old');
+    box.git('switch', '-qc', 'ralph/shop');
+    box.write('app.txt', `${lines}Mine\n`);
+    expect(await exits(0, box.run('--story', '1'))).toContain('the commits wait on ralph/shop-2');
+    box.git('commit', '-qam', 'Mine');
+    await exits(0, box.run());
+    expect([box.git('branch', '--show-current'), box.read('app.txt')]).toEqual([
+      'ralph/shop',
+      `US-002 US-001 ${lines}Mine\n`,
+    ]);
+  });
+
   test('a worktree gets its copies, its set-up and an ignored hooks folder', async () => {
     const box = sandbox({
       'prd.md': prd('Cart', 'Tax'),

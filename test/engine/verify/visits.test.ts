@@ -2,6 +2,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { isAboutPage, widthsAskedFor } from '../../../src/prd/browser';
+import { parsePrd } from '../../../src/prd/parse';
 import { findChromium } from '../../support/editor/findEditor.mjs';
 import { config, exits, type Sandbox, sandbox } from '../../support/sandbox';
 import { allowTools, levels } from '../../support/testProjects';
@@ -51,7 +53,27 @@ function builds(box: Sandbox, pages: string[], { visit = VISIT, then = 'true', r
   );
 }
 
+test.each([
+  ['/blog shows the number of posts', true, []],
+  ['Clicking Save shows a green banner', true, []],
+  ['At 375 px and 1024 px the menu fits', true, [375, 1024]],
+  ['GET /posts shows 20 posts per page', false, []],
+  ['The report is written at 100 lines a second', false, []],
+])('is "%s" about a page, and at which widths?', (text, isAbout, widths) => {
+  const [story] = parsePrd(`### [ ] US-001: Posts\n- ${text}\n`, 'markdown').stories;
+  expect([isAboutPage(story), widthsAskedFor(text)]).toEqual([isAbout, widths]);
+});
+
 describe.skipIf(!findChromium() && !process.env.CI)('visits', () => {
+  test("a visit at another width than the criterion's is no look", async () => {
+    const box = withBrowser(plain());
+    const wide = `${STATUS}<hr width=862>`;
+    builds(box, [wide, wide], { visit: VISIT.replace(/.*setViewportSize.*/, '') });
+    await exits(3, box.run());
+    expect(await levels(box)).toEqual(['needs-review']);
+    expect(box.prompts()[1]).toContain('does not look at the page at 375 pixels');
+  });
+
   describe.each([
     [
       'a Vite app',

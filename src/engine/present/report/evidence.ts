@@ -144,14 +144,20 @@ function historyLines({ attempts, decisions, builds }: StoryRecord): string[] {
 }
 
 /** The criteria as lists, each ending where a visit's pictures stand. */
-function criterionBlocks(view: StoryView, { picture }: ReportLinks): string[] {
+function criterionBlocks(view: StoryView, { picture, onDisk }: ReportLinks): string[] {
   const all = criterionViews(view);
   if (!all.some(({ evidence }) => evidence)) return [];
   const blocks: string[] = [];
   let lines: string[] = [];
   for (const [index, { text, isMet, evidence, visit }] of all.entries()) {
     lines.push(`${isMet === undefined ? '○' : isMet ? '✓' : '✗'} ${text} — ${evidence || 'No evidence.'}`);
-    if (!picture || !visit?.after || all.findLastIndex((each) => each.visit === visit) !== index) continue;
+    if (!visit?.after || all.findLastIndex((each) => each.visit === visit) !== index) continue;
+    if (onDisk)
+      lines.push(
+        ...(visit.before ? [`Before: ${onDisk(visit.before)}`] : []),
+        `After: ${onDisk(visit.after)}`,
+      );
+    if (!picture) continue;
     const cells = [visit.before, visit.after].map((path) =>
       path ? `!${link(reportText(posix.basename(path)), picture(path))}` : '',
     );

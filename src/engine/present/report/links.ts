@@ -5,6 +5,8 @@ import type { StoryRef } from '../../protocol/values';
 export interface ReportLinks {
   /** Takes a path from the journal's folder. */
   picture?: (path: string) => string;
+  /** The same, where a picture cannot be shown but can be named. */
+  onDisk?: (path: string) => string;
   /** The same. */
   transcript?: (path: string) => string;
   timeline?: (run: RunRecord) => string;

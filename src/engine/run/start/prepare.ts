@@ -120,6 +120,8 @@ export async function beginWork(run: Run, { plans, dirty }: Prepared): Promise<v
     (settings.parallel ?? 1) === 1;
   if (!plan || !branch || plan.isUsersBranch || plan.isFinished || request.sync) return;
   const name = relativePath(root, plan.file.path);
+  // Commits that only wait for the user's branch come to it. A switch would leave the user's own behind.
+  if (run.journal.state.prds.get(name)?.waitsFor) return;
   // The user is not left on a branch that is finished.
   const isForsaken = plan.start && !plan.file.prd.branch;
   if (!isForsaken && branch.replace(/-\d+$/, '') !== plan.file.prd.branch?.value.replace(/-\d+$/, '')) return;

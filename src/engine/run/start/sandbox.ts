@@ -1,5 +1,6 @@
 /** Turns the sandbox on for a run or an operation, and lets the default give way where it would stop a first run. */
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { listed } from '../../../base/text';
 import { configuredPath } from '../../../sandbox/configuredPath';
 import { startSandbox } from '../../../sandbox/probe';
@@ -14,6 +15,7 @@ import { Sandbox, outsideSandbox } from '../../../sandbox/sandbox';
 import { confinementLine, droppedLine } from '../../../sandbox/summary';
 import { droppedSandbox } from '../../protocol/runRecord';
 import type { AgentLog } from '../../store/transcript';
+import { writeState } from '../../../workspace/files';
 
 const KINDS = ['write', 'read', 'hosts'] as const;
 
@@ -99,6 +101,15 @@ function yieldingSandbox({ supervisor: { sandbox } }: Pick<RepoSession, 'supervi
   return sandbox instanceof Sandbox && sandbox.mayGiveWay ? sandbox : undefined;
 }
 
+function markPath({ dir }: Journal): string {
+  return join(dir, 'confined');
+}
+
+/** From now on the project may hold an agent's code that has only ever run in the sandbox. */
+export function noteConfinedWork({ journal, supervisor }: RepoSession): void {
+  if (supervisor.sandbox?.covers('check')) writeState(markPath(journal), '');
+}
+
 /** For what runs before any agent. If it has fewer faults outside the sandbox, that gives way. */
 export async function orWithoutSandbox<T>(
   session: RepoSession,
@@ -109,6 +120,12 @@ export async function orWithoutSandbox<T>(
 ): Promise<T> {
   const inside = await attempt();
   if (judge(inside).faults === 0 || !yieldingSandbox(session)) return inside;
+  if (existsSync(markPath(session.journal))) {
+    log.line(
+      'That ran in the sandbox. An agent has worked here, so Ralph tries it outside only with --no-sandbox',
+    );
+    return inside;
+  }
   log.line('Trying that outside the sandbox');
   const outside = await outsideSandbox(attempt);
   if (judge(outside).faults >= judge(inside).faults) return inside;

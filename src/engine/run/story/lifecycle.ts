@@ -16,6 +16,7 @@ import { Transcript } from '../../store/transcript';
 import type { Objection } from '../../verify/gates';
 import { LentCheckout } from '../../worktrees/lentCheckout';
 import type { Run, StoryRun } from '../context';
+import { noteConfinedWork } from '../start/sandbox';
 
 /** How an attempt has ended, and what the gates found. */
 export type Outcome = (Objection | Extract<Landing, { is: 'landed' }>) & {
@@ -107,6 +108,7 @@ export async function recordOutcome(
   const { journal } = run;
   const place = { run: run.id, story: story.id, root: open.slot.agent.root };
   if (outcome.is === 'landed') {
+    noteConfinedWork(run);
     checks.noteLanded(outcome.evidence.checks, story);
     journal.append(outcome.event);
     keepLeftOut(run, place, open.leftOut);

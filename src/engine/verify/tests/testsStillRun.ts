@@ -13,7 +13,7 @@ export const testsStillRun: Gate = async (submission) => {
   const { session, tests, checks } = submission;
   if (!tests || session.settings.proof === 'off') return {};
 
-  if (checks.history.counted.size === 0 && testsOf(tests.now).length === 0)
+  if (tests.now.size > 0 && checks.history.counted.size === 0 && testsOf(tests.now).length === 0)
     noticeOnce(session, whyUncounted(submission.place.worktree, tests.now, checks.uncountable));
 
   for (const [command, { tests: old }] of tests.before) {

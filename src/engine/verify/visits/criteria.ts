@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { asksForLook, asksOnlyForLook } from '../../../prd/browser';
+import { asksForLook, asksOnlyForLook, widthsAskedFor } from '../../../prd/browser';
 import { bareWord } from '../../../prd/vocabulary';
 import { countVisitAssertions } from '../../../source/assertions';
 import { loadGrammarFor, parseSource } from '../../../source/parse';
@@ -46,7 +46,12 @@ export async function showByVisits(
     if (visit && !isBare) left.set(visit, (left.get(visit) ?? 0) - 1);
     const gap = (kind: Gap['kind'], text: string): number =>
       seen.gaps.push({ kind, criterion, text, isFixable: evidence.visits !== undefined });
-    if (visit) seen.criterionTests.push({ criterion, ...asTest(visit) });
+    const missed = widthsAskedFor(criterion).filter(
+      (width) => !(isBare ? visits : named).some(({ widths }) => widths?.includes(width)),
+    );
+    if (visit && missed.length > 0)
+      gap('unseen', `The visit "${visit.name}" does not look at the page at ${missed.join(' or ')} pixels.`);
+    else if (visit) seen.criterionTests.push({ criterion, ...asTest(visit) });
     else if (named[0]) gap('criterion', `The visit "${named[0].name}" has no assertion of its own for it.`);
     else if (!asksForLook(criterion) || (await isLookedAt(claims))) continue;
     else if (visits.length > 0) gap('criterion', 'No visit is named for it.');

@@ -24,7 +24,8 @@ import {
 } from './replay';
 
 /** Replays the story's visits, and the PRD's earlier ones, on the candidate and on its parent. */
-const SHOWS = /\.(?:html?|s?css|less|[jt]sx|vue|svelte|astro|ejs|hbs|pug|njk|erb|j2|jinja2?)$/;
+const SHOWS =
+  /\.(?:html?|s?css|less|[jt]sx|vue|svelte|astro|ejs|eta|hbs|handlebars|mustache|liquid|twig|pug|njk|erb|haml|slim|j2|jinja2?|marko|mdx|razor|\w+html)$/;
 const DRAWS = /\bdocument\.\w|<(?:html|body|div|h1|main)\b/;
 // On the old page a visit mostly fails by waiting for what is not there.
 const LEAST_PATIENCE_MS = 700;
@@ -106,7 +107,10 @@ function changesPage({ story, candidate, files }: Submission, hasVisits: boolean
 }
 
 export function drawsPage(files: StoryFiles, path: string): boolean {
-  return SHOWS.test(path) || (isCode(path) && DRAWS.test(files.after(path) ?? ''));
+  return (
+    SHOWS.test(path) ||
+    ((isCode(path) || /\.(?:tmpl|tpl)$/.test(path)) && DRAWS.test(files.after(path) ?? ''))
+  );
 }
 
 async function replayOnParent(
@@ -190,12 +194,15 @@ function keep(submission: Submission, { visit, now, before }: Pair): KeptVisit {
   writeBytes(join(submission.session.journal.dir, script), Buffer.from(code));
   const withoutChange = before ? (faultsOf(before, [now]).length > 0 ? 'fails' : undefined) : 'cannot-load';
   submission.log.line(
-    `✓ The visit "${name}" passes, ${withoutChange ? 'and fails' : 'but does so'} without the change${withoutChange ? '' : ' too'}`,
+    withoutChange
+      ? `✓ The visit "${name}" passes, and fails without the change`
+      : `! The visit "${name}" passes, but does so without the change too`,
   );
   return {
     name,
     script,
     withoutChange,
+    widths: now.widths,
     before: before && savePicture(submission, before, 'before'),
     after: savePicture(submission, now, 'after'),
   };
