@@ -7,7 +7,7 @@ import { checkoutAt } from '../git/checkout';
 import type { Unconfined } from '../process/confinement';
 import { isInside, realPath } from '../workspace/files';
 import { projectAt } from '../workspace/project';
-import { userStateDir, userCacheDir, secretsDir } from '../workspace/userState';
+import { userStateDir, allWorktreesDir, secretsDir } from '../workspace/userState';
 import { configuredPath } from './configuredPath';
 import { otherCaches, packageCaches } from './packages';
 
@@ -51,7 +51,9 @@ export async function accessFor(
   return {
     write,
     keep: existing([...users, ...git.keep, ...(grants.keep ?? []), __dirname, userStateDir()]),
-    closed: existing([homedir(), userCacheDir()]).filter((path) => isInOpen(path) && !write.includes(path)),
+    closed: existing([homedir(), allWorktreesDir()]).filter(
+      (path) => isInOpen(path) && !write.includes(path),
+    ),
     hidden: existing([...credentials, secretsDir()]),
     finish: git.finish,
   };

@@ -125,6 +125,7 @@ export function otherCaches(): string[] {
   const moved = Object.entries(process.env).flatMap(([name, value = '']) =>
     CACHE_VARIABLE.test(name) && isAbsolute(value) && value !== homedir() ? value : [],
   );
+  unlessSystemError(() => mkdirSync(cacheHome(), { recursive: true }));
   return [cacheHome(), ...['.cache', ...OTHER_CACHES].map((path) => join(homedir(), path)), ...moved];
 }
 

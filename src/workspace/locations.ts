@@ -27,7 +27,7 @@ const STORY_WORDS = /user_?stories|"stories"|"passes"|acceptance.?criteria|US-\d
 const PRD_WORDS = /acceptance.?criteria|user.?stor|\bPRD\b|depends on:/i;
 
 const LEFT_OUT =
-  /^(?:node_modules|\.git|\.?archived?s?|\.?worktrees?|\.venv|venv|__pycache__|\.cache|\.next|\.[\w-]*backups?)$/i;
+  /^(?:node_modules|\.git|\.?archived?s?|\.?worktrees?|ralph-worktrees|\.venv|venv|__pycache__|\.cache|\.next|\.[\w-]*backups?)$/i;
 
 export function isLeftOutFolder(name: string): boolean {
   return LEFT_OUT.test(name);

@@ -18,10 +18,11 @@ export function secretsDir(): string {
   return join(userStateDir(), 'secrets');
 }
 
-/** Holds Ralph's worktrees. */
-export function userCacheDir(): string {
-  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  return realPath(join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'ralph'));
+/** Never below a hidden folder such as `~/.cache`: Express serves no file from one, and many globs match none. */
+export function allWorktreesDir(): string {
+  const cache = process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA;
+  const isUsable = cache && !/[\\/]\./.test(realPath(cache));
+  return realPath(isUsable ? join(cache, 'ralph') : join(homedir(), 'ralph-worktrees'));
 }
 
 export function hashOf(text: string): string {

@@ -168,12 +168,12 @@ export class Sandbox {
     this.git('for-each-ref', '--format=%(refname)', prefix).split('\n').filter(Boolean);
   filesOf = (commit = 'HEAD') => this.git('show', '--name-only', '--format=', commit).split('\n');
   /** Where the first agent works, or will. */
-  agentsFolder = () => join(this.scratch, '.cache/ralph', basename(worktreesFolder(this)), 'agent1');
+  agentsFolder = () => join(this.scratch, 'ralph-worktrees', basename(worktreesFolder(this)), 'agent1');
   /** The paths of Ralph's worktrees, by name. */
   worktrees = (): Record<string, string> =>
     Object.fromEntries(
-      (this.exists('../.cache/ralph') ? readdirSync(join(this.scratch, '.cache/ralph')) : [])
-        .flatMap((name) => worktreesIn(join(this.scratch, '.cache/ralph', name)))
+      (this.exists('../ralph-worktrees') ? readdirSync(join(this.scratch, 'ralph-worktrees')) : [])
+        .flatMap((name) => worktreesIn(join(this.scratch, 'ralph-worktrees', name)))
         .map((path) => [basename(path), path]),
     );
   /** Those of parallel slots, and any that git lists beside the project. None may outlast a run. */

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { kebabCase } from '../../base/text';
 import type { Checkout } from '../../git/checkout';
 import { namesIn } from '../../git/workingFiles';
-import { hashOf, userCacheDir } from '../../workspace/userState';
+import { hashOf, allWorktreesDir } from '../../workspace/userState';
 
 // Windows limits the length of a path.
 const LONGEST_NAME = 16;
@@ -11,9 +11,15 @@ const LONGEST_NAME = 16;
 /** The folder that holds the worktrees of one checkout. */
 export function worktreesFolder({ root }: Pick<Checkout, 'root'>): string {
   return join(
-    userCacheDir(),
+    allWorktreesDir(),
     `${kebabCase(basename(root)).slice(0, LONGEST_NAME) || 'project'}-${hashOf(root).slice(0, 8)}`,
   );
+}
+
+/** Those of every checkout. The user may keep other things beside them. */
+export function allWorktreesFolders(): string[] {
+  const names = namesIn(allWorktreesDir(), '').filter((name) => /-[\da-f]{8}\/$/.test(name));
+  return names.map((name) => join(allWorktreesDir(), name));
 }
 
 /** What Ralph knows of a worktree is beside it, out of an agent's way. */

@@ -130,6 +130,6 @@ export function assertRoom(folder: string, bytes: number): void {
   const free = freeBytes(folder);
   if (bytes > free)
     throw new RalphError(
-      `Ralph's worktree needs ${formatBytes(bytes)} in ${folder}, and only ${formatBytes(free)} is free. Make room, or set XDG_CACHE_HOME to a folder on another disk.`,
+      `Ralph's worktree needs ${formatBytes(bytes)} in ${folder}, and only ${formatBytes(free)} is free. Make room, or set XDG_CACHE_HOME to a folder on another disk, with no hidden folder in its path.`,
     );
 }

@@ -7,9 +7,8 @@ import { namesIn, statOf } from '../../git/workingFiles';
 import { type RepoSession, runLogged } from '../session/session';
 import { notice } from '../store/journal';
 import { NO_LOG } from '../store/transcript';
-import { stateFolderOf, worktreesIn } from './location';
+import { allWorktreesFolders, stateFolderOf, worktreesIn } from './location';
 import { readWorktreeState, statePathOf, type WorktreeState } from './state';
-import { userCacheDir } from '../../workspace/userState';
 
 const UNUSED_MS = 14 * 24 * 60 * 60 * 1000;
 
@@ -66,6 +65,5 @@ export async function removeUnusedWorktrees(session: RepoSession): Promise<void>
   const isUnused = (root: string): boolean =>
     Date.now() - Number((statOf('', statePathOf(root)) ?? statOf('', root))?.mtimeMs ?? Date.now()) >
     UNUSED_MS;
-  for (const name of namesIn(userCacheDir(), ''))
-    await removeWorktrees(session, join(userCacheDir(), name), isUnused);
+  for (const folder of allWorktreesFolders()) await removeWorktrees(session, folder, isUnused);
 }

@@ -61,7 +61,7 @@ describe('git and the disk', () => {
   );
 
   test.each([
-    ['an empty index', 'for file in "$HOME"/.cache/ralph/*/*.state/index; do : > $file; done'],
+    ['an empty index', 'for file in "$HOME"/ralph-worktrees/*/*.state/index; do : > $file; done'],
     ['a journal line that lacks its fields', `echo '{"type":"runStarted"}' >> journal.jsonl`],
   ])('after a crash that leaves %s, the next run ends and nothing is emptied', async (_, damage) => {
     const box = sandbox({ 'prd.md': prd('Cart'), 'progress.txt': '# Notes\nA lesson\n' });

@@ -27,6 +27,18 @@ test('local files are copied unasked, at any depth, and others are not', async (
   expect(box.filesOf()).toEqual(['US-001.txt', 'prd.md', 'progress.txt']);
 });
 
+test.for([
+  [undefined, 'ralph-worktrees'],
+  ['.cache', 'ralph-worktrees'],
+  ['disk', 'disk/ralph'],
+])('with the cache in %s, no hidden folder is above a worktree', async ([cache, folder]) => {
+  const box = sandbox(ONE);
+  if (cache) box.env.XDG_CACHE_HOME = `${box.scratch}/${cache}`;
+  box.agent('pwd > where.txt');
+  await exits(0, box.run('--check', '! pwd | grep -F /.'));
+  expect(box.read('where.txt')).toContain(`${box.scratch}/${folder}/`);
+});
+
 test('a copy follows the original from story to story, and goes with it', async () => {
   const box = sandbox({ 'prd.md': prd('Cart', 'Tax'), '.gitignore': '.env*\n' });
   for (const path of ['.env', '.env.old']) box.write(path, 'first\n');

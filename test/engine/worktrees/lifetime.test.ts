@@ -54,14 +54,17 @@ test('those of extra slots go at the end of a run', async () => {
 
 test("another project's go after two weeks unused", async () => {
   const [old, box] = [shop(), shop()];
-  box.env.XDG_CACHE_HOME = `${old.scratch}/.cache`;
+  box.env.HOME = old.scratch;
   await exits(0, old.run('--story', 'US-001'));
   const { agent1, check1 } = old.worktrees();
+  old.write('../ralph-worktrees/mine/agent1/notes.txt', 'Mine');
   const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000);
+  utimesSync(`${old.scratch}/ralph-worktrees/mine/agent1`, daysAgo(15), daysAgo(15));
   utimesSync(`${agent1}.state/state.json`, daysAgo(15), daysAgo(15));
   utimesSync(`${check1}.state/state.json`, daysAgo(13), daysAgo(13));
   await exits(0, box.run('--story', 'US-001'));
   expect([agent1, check1].map(existsSync)).toEqual([false, true]);
+  expect(old.read('../ralph-worktrees/mine/agent1/notes.txt')).toBe('Mine');
 });
 
 test.each([

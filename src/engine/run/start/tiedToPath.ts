@@ -7,14 +7,15 @@ import { scriptsIn, scriptsRunBy } from '../../../workspace/checks';
 import { readText } from '../../../workspace/files';
 import type { Project } from '../../../workspace/project';
 import { relocateWords } from '../../worktrees/relocate';
-import { userCacheDir } from '../../../workspace/userState';
+import { allWorktreesDir } from '../../../workspace/userState';
 
 /** A committed path into the checkout would have a worktree's checks pass on the user's files, and not on the story's. */
 export async function tiedToPath(
   { root, folder }: Project,
   checks: readonly string[],
 ): Promise<RalphError[]> {
-  const isHere = (text: string): boolean => relocateWords(text, { from: root, to: userCacheDir() }) !== text;
+  const isHere = (text: string): boolean =>
+    relocateWords(text, { from: root, to: allWorktreesDir() }) !== text;
   const listing = await git(root, ['ls-files', '-z', '--stage']);
   const links = Array.from(
     listing.matchAll(/(?<=^|\0)120000 \w+ \d\t([^\0]+)/g),
