@@ -135,6 +135,11 @@ const BY_KIT: [typeof jest, Case[]][] = [
         files: { 'test_unit.py': unit('with self.subTest(1): self.fail()') },
         counts: [0, 1],
       },
+      {
+        command: 'python3 -m unittest',
+        files: { 'test_unit.py': unit('pass').replace('test_one', 'test_case') },
+        counts: [1, 0],
+      },
     ],
   ],
 ];

@@ -104,7 +104,7 @@ def follow_unittest(module):
         result = run(runner, suite if report.others is None else sys.modules["unittest"].TestSuite(tests))
 
         def add(test, outcome, message=None):
-            test = getattr(test, "test_case", test)
+            test = test.test_case if type(test).__name__ == "_SubTest" else test
             kind, name = type(test), getattr(test, "_testMethodName", "")
             if kind.__name__ == "_FailedTest":
                 report.add(name, file_of(name), [""], outcome, message)

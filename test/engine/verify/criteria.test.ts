@@ -211,6 +211,8 @@ test.for<[string, string, Files, boolean]>([
   ['Refactor the sums', 'It is clearer', EXTENDED, false],
   ['Simplify the sums', 'It is clearer', REORDERED, false],
   ['Drop the library', 'The sums no longer use it', EXTENDED, false],
+  ['Put the second number first', 'The sums come out as before', REORDERED, false],
+  ['Add debts', 'A debt keeps its size', EXTENDED, true],
   ['Move a debt to the other side', 'add(-1, 1) gives 2', EXTENDED, true],
   ['Add debts', 'add(-1, 1) gives 2', REORDERED, true],
 ])('does "%s" need a test?', async ([title, criterion, files, needsOne]) => {
@@ -221,6 +223,15 @@ test.for<[string, string, Files, boolean]>([
     needsOne ? 2 : 1,
     needsOne,
   ]);
+});
+
+test('a test that expects words about missing code still fails for real', async () => {
+  const box = testProject(kit, story('Name the missing', 'half() says that the number does not exist'));
+  const code = kit.code({ add: 'a + b', half: "a === undefined ? 'It does not exist' : a / 2" });
+  const tests = kit.suite('half', kit.rawTest('says so', "assert.equal(half(), 'It does not exist')"));
+  agentWrites(box, { [kit.source]: code, [kit.newTests]: tests }, says('says so'));
+  expect(await exits(0, box.run())).toContain('1 test fails without the change');
+  expect([await levels(box), box.calls().length]).toEqual([['proven'], 1]);
 });
 
 test('a criterion that is added meanwhile goes to an agent before it is ticked, and costs no attempt', async () => {

@@ -26,15 +26,14 @@ export function keepsBehaviour(story: Story, files: StoryFiles, code: NewCode): 
   const criteria = story.criteria.map(({ text }) => text).filter((text) => !checksAskedFor(text));
   const isAboutCode = (text: string): boolean => ABOUT_CODE.test(text) || ABOUT_DOCS.test(text);
   const asksForNothingNew =
-    criteria.every((text) => isAboutCode(text) || STAYS.test(text)) &&
-    (criteria.some((text) => ABOUT_CODE.test(text)) ||
-      (criteria.length > 0 && MAY_REFACTOR.test(story.title)));
+    criteria.length > 0 && criteria.every((text) => isAboutCode(text) || STAYS.test(text));
+  const mayRefactor = MAY_REFACTOR.test(story.title);
   return (
     TYPES.test(story.type ?? '') ||
     REFACTORS.test(story.title) ||
     [story.title, story.description, ...criteria].some((text) => NOTHING_CHANGES.test(text)) ||
-    asksForNothingNew ||
-    (MAY_REFACTOR.test(story.title) && !addsLogic(files, code))
+    (asksForNothingNew && (mayRefactor || criteria.some((text) => ABOUT_CODE.test(text)))) ||
+    ((asksForNothingNew || mayRefactor) && !addsLogic(files, code))
   );
 }
 

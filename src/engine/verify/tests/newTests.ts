@@ -3,7 +3,7 @@ import { count } from '../../../base/text';
 import { strengthOf, usesNewCode } from '../../../source/assertions';
 import { declarationsIn } from '../../../source/nodes';
 import { parseSource } from '../../../source/parse';
-import { functionOf, sourceOf } from '../../../source/tests';
+import { functionOf, sourceOf, type SourceTest } from '../../../source/tests';
 import { isFailed, isPassed, keyOf, type TestResult, unitOf, unmatched } from '../../../testRunners/results';
 import type { PassedTest } from '../../protocol/values';
 import type { StoryTests, Submission } from '../gates';
@@ -14,7 +14,7 @@ import { holdsBothSides, isCode, isManifest, moduleName, withTestsOf } from './t
 
 const MOST_READ = 100;
 const CODE_IS_MISSING =
-  /Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not (?:a function|a constructor|defined)|must be a method|does not exist|Failed to (?:resolve|load)|\b(?:Import|ModuleNotFound|Attribute|Name|NoSuchMethod|NoClassDefFound)Error\b|of undefined/;
+  /Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|is not (?:a function|a constructor|defined)|must be a method|does not exist|Failed to (?:resolve|load)|\b(?:Import|ModuleNotFound|Attribute|Name|NoSuchMethod|NoClassDefFound)Error\b|of undefined/g;
 
 export type Failures = Map<string, PassedTest['withoutChange']>;
 
@@ -65,7 +65,7 @@ export async function runOnOldCode(
     if (!result && !(hasFailed && !loaded.has(unitOf(test))) && !(isInNewFile && checks.length > 0)) continue;
     weak++;
     const source = sourceOf(await files.currentSyntax(path), test);
-    const failsForReal = result !== undefined && !CODE_IS_MISSING.test(result.message ?? '');
+    const failsForReal = result !== undefined && !saysCodeIsMissing(result, source);
     const strength = source && strengthOf(source, { newNames: names, failsForReal });
     if (failsForReal && !strength?.isHollow) failures.set(keyOf(test), 'fails');
     else if (!failsForReal && (source ? strength?.count && usesNewCode(source, names, modules) : test.title))
@@ -79,6 +79,12 @@ export async function runOnOldCode(
       `That proves nothing: ${weak > 0 ? 'what fails there asserts little more than that the new code exists' : 'no test fails there'}`,
     );
   return { failures, passing: wanted.filter((test) => byKey.get(keyOf(test))?.outcome === 'passed') };
+}
+
+/** A failure quotes what its test expects, such as "The user does not exist", and that says nothing of the code. */
+function saysCodeIsMissing({ message = '' }: TestResult, source: SourceTest | undefined): boolean {
+  const words = message.match(CODE_IS_MISSING) ?? [];
+  return words.some((each) => !source?.nodes.some(({ text }) => text.includes(each)));
 }
 
 /** An old test that has merely moved would fail on the old code only for the paths that it names. */
