@@ -136,9 +136,17 @@ export function morning(window: Window) {
     expect(await window.editor.quickPickItems()).not.toContain('Ralph: Revert Story');
     await window.command('workbench.action.closeQuickOpen');
 
-    await page.locator('.part.sidebar .monaco-list-row', { hasText: 'US-003' }).click({ button: 'right' });
+    // The focus goes back to the preview a moment later, which closes a menu.
     await expect
-      .poll(async () => (await page.locator('.monaco-menu .action-label').allInnerTexts()).filter(Boolean))
+      .poll(
+        async () => {
+          const labels = (await page.locator('.monaco-menu .action-label').allInnerTexts()).filter(Boolean);
+          const row = page.locator('.part.sidebar .monaco-list-row', { hasText: 'US-003' });
+          if (labels.length === 0) await row.click({ button: 'right' });
+          return labels;
+        },
+        { interval: 1000 },
+      )
       .toEqual([
         'Show Changes',
         'Approve Story',

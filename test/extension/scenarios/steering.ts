@@ -40,9 +40,16 @@ export function steering(window: Window) {
     window.open('stock');
     await window.ended('Completed · 2/3');
     expect(window.subjects(2)).toEqual(['feat(US-003): Offers', 'feat(US-001): Stock']);
-    await window.editor.clickTreeRow('US-001 Live Stock');
+    // VS Code drops a click on a row that it is redrawing, as it does when a run ends.
     await expect
-      .poll(() => window.editor.quickPickItems())
+      .poll(
+        async () => {
+          const items = await window.editor.quickPickItems();
+          if (items.length === 0) await window.editor.clickTreeRow('US-001 Live Stock');
+          return items;
+        },
+        { interval: 1000 },
+      )
       .toEqual(['Show Changes', 'Refine with a Note', 'Show Transcript', 'Revert']);
     await window.editor.page.keyboard.press('Escape');
   });

@@ -75,6 +75,8 @@ export class GitHub {
     if (job) return reply(200, this.logs[Number(job) - 1], 'text/plain');
     if (request.url!.endsWith('/meta')) return reply(200, { installed_version: '3.20.0' });
     if (!request.url!.endsWith('/graphql')) return reply(404, { message: 'Not Found' });
+    // Ralph was killed before it had given gh the query.
+    if (body === '') return reply(400, { message: 'Problems parsing JSON' });
     const { query, variables } = JSON.parse(body);
     const result = await execute({
       schema,
