@@ -63,6 +63,14 @@ async function hasWithdrawnLines(root: string, work: Range, revision: string): P
   return false;
 }
 
+/** A reviewer may have changed some lines before the merge. Most of the code and of the newest commit must still be there. */
+async function isMostlyIn(root: string, work: Range, commit: string, paths: string[]): Promise<boolean> {
+  // A long document that both have would outweigh the code that only one has.
+  const code = paths.filter((path) => !/\.md$|prd[^/]*\.json$/i.test(path));
+  if (code.length > 0 && (await shareIn(root, work, commit, code)) < 0.5) return false;
+  return (await shareIn(root, { from: `${work.to}^`, to: work.to }, commit, paths)) >= 0.5;
+}
+
 /** The commit of `into` that has all the work up to `tip`. */
 export async function mergedAt(root: string, tip: string, into: string): Promise<string | undefined> {
   const [base] = await mergeBases(root, tip, into);
@@ -80,18 +88,12 @@ export async function mergedAt(root: string, tip: string, into: string): Promise
   const later = commits.filter(([, time]) => Number(time) >= Number(since)).reverse();
   for (const entry of new Set([...later.slice(0, MOST_TRIED), ...commits.slice(0, 1)])) {
     const [commit = ''] = entry;
-    const share = await shareIn(root, work, commit, paths);
-    if (share < 0.5 || (share < 1 && !later.includes(entry))) continue;
-    if (await hasWithdrawnLines(root, work, commit)) continue;
-    if (share === 1) return commit;
-    // A reviewer may have changed some lines before the merge. Every file and the newest commit must still be there.
     const touched = new Set(await pathsOf({ from: base, to: commit }));
-    const last = { from: `${tip}^`, to: tip };
-    // A long document that both have would outweigh the code that only one has.
-    const code = paths.filter((path) => !/\.md$|prd[^/]*\.json$/i.test(path));
-    if (code.length > 0 && (await shareIn(root, work, commit, code)) < 0.5) continue;
-    if (paths.every((path) => touched.has(path)) && (await shareIn(root, last, commit, paths)) >= 0.5)
-      return commit;
+    if (!paths.every((path) => touched.has(path))) continue;
+    const share = await shareIn(root, work, commit, paths);
+    const isThere =
+      share === 1 || (share >= 0.5 && later.includes(entry) && (await isMostlyIn(root, work, commit, paths)));
+    if (isThere && !(await hasWithdrawnLines(root, work, commit))) return commit;
   }
   return undefined;
 }

@@ -43,6 +43,10 @@ export async function findPlaces(
 
   const { held, reverted } = await lookIn(root, revision, open);
   settle(held, { is: 'here' });
+  settle(
+    open.filter(({ isReplaced }) => isReplaced),
+    { is: 'gone' },
+  );
   for (const piece of open) if (await seemsHere(root, name, revision, piece)) settle([piece], { is: 'here' });
   settle(
     reverted.filter((piece) => open.includes(piece)),
@@ -114,7 +118,8 @@ async function lookIn(
     const named = outside.has(piece.commit)
       ? log.filter((commit) => isCopyOf(piece, commit)).map(({ id }) => id)
       : [piece.commit];
-    const copies = named.length > 0 ? named : await squashOf(piece);
+    // What has replaced some work would pass for a squash of it.
+    const copies = named.length > 0 || piece.isReplaced ? named : await squashOf(piece);
     if (copies.length > 0) found[copies.every(isReverted) ? 'reverted' : 'held'].push(piece);
   }
   return found;

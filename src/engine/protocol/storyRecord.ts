@@ -43,6 +43,8 @@ export interface Landed {
   files?: string[];
   run: string;
   time: string;
+  /** The story has been built anew since, as after a reset. */
+  isReplaced?: boolean;
 }
 
 export interface StoryRecord {
@@ -105,6 +107,9 @@ export function applyToStory(record: StoryRecord, event: JournalEntry, run: stri
   if (decision) remember(record.decisions, { ...decision, time: event.time });
   if ((event.type === 'storyDone' || event.type === 'storyNeedsReview') && event.work) {
     const { work, commit, files, time } = event;
+    const builtAt = record.builds.at(-1)?.done.time ?? '';
+    if (record.refinement === undefined && files?.length)
+      for (const earlier of record.landed) if (earlier.time <= builtAt) earlier.isReplaced = true;
     record.landed.push({ work, commit, files, run, time });
     record.unlanded = [];
   }
@@ -239,9 +244,9 @@ export function isBuilt(record: StoryRecord | undefined): boolean {
   return record?.state === 'done' || record?.refinement !== undefined;
 }
 
-/** The work that a story stands or falls with: what waits for review, or else what first built it. */
+/** The work that a story stands or falls with: what waits for review, or else what built it, before any refinement. */
 export function decisiveWork(record: StoryRecord | undefined): Landed | undefined {
-  return record?.landed.at(record.awaits === 'commit' ? -1 : 0);
+  return record?.landed.filter(({ isReplaced }) => !isReplaced).at(record.awaits === 'commit' ? -1 : 0);
 }
 
 /** The user has approved work that is kept or committed, and it has not landed yet. */

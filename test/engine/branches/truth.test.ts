@@ -101,6 +101,18 @@ test(
   RUNS.numRuns * 20_000,
 );
 
+test('a story that is built anew after a reset stands with its new work', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  box.agent('echo one > first.txt');
+  await exits(0, box.run());
+  box.git('reset', '--hard', 'HEAD^');
+  box.agent('echo two > second.txt');
+  await exits(0, box.run());
+  expect(await box.states()).toEqual(['done']);
+  await exits(0, box.ralph('revert', 'US-001'));
+  expect([await box.states(), box.exists('second.txt')]).toEqual([['pending'], false]);
+});
+
 test('the history of a PRD follows a rename, and a new PRD at its path has none', async () => {
   const box = sandbox({ 'tasks/prd-a.md': prd('Cart') });
   await exits(0, box.run('--all'));
