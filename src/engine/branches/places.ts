@@ -96,9 +96,14 @@ async function lookIn(
 ): Promise<{ held: Piece[]; reverted: Piece[] }> {
   const [first] = pieces;
   if (!first) return { held: [], reverted: [] };
-  const input = `${pieces.map(({ commit }) => commit).join('\n')}\n^${revision}\n`;
-  const [listing, log] = await Promise.all([
-    git(root, ['rev-list', '--ignore-missing', '--stdin'], { input }),
+  const commits = pieces.map(({ commit }) => commit);
+  const list = (wanted: string[], unwanted: string[], ...flags: string[]): Promise<string> =>
+    git(root, ['rev-list', ...flags, '--ignore-missing', '--stdin'], {
+      input: `${[...wanted, ...unwanted.map((each) => `^${each}`)].join('\n')}\n`,
+    });
+  const [listing, otherCommit, log] = await Promise.all([
+    list(commits, [revision]),
+    list([revision], commits, '-1'),
     notableCommits(root, revision, first.work.from),
   ]);
   const outside = new Set(listing.split('\n'));
@@ -119,7 +124,7 @@ async function lookIn(
       ? log.filter((commit) => isCopyOf(piece, commit)).map(({ id }) => id)
       : [piece.commit];
     // What has replaced some work would pass for a squash of it.
-    const copies = named.length > 0 || piece.isReplaced ? named : await squashOf(piece);
+    const copies = named.length > 0 || piece.isReplaced || !otherCommit ? named : await squashOf(piece);
     if (copies.length > 0) found[copies.every(isReverted) ? 'reverted' : 'held'].push(piece);
   }
   return found;
