@@ -49,7 +49,7 @@ export async function visit(): Promise<void> {
       const id = `US-${number}${policy === 'off' ? 0 : 1}`;
       project.write(
         `${id}.prd.md`,
-        `# ${id}\n\n### [ ] ${id}: A part\n\n- In the browser, / shows its part\n`,
+        `# Part ${number}, proof ${policy}\n\n### [ ] ${id}: A part\n\n- In the browser, / shows its part\n`,
       );
       await project.ralph(
         'run',

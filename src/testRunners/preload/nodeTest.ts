@@ -1,3 +1,4 @@
+import { ChildProcess } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
@@ -18,9 +19,8 @@ interface TestEvent {
 export function followNodeTest(): void {
   const isChild = process.env.NODE_TEST_CONTEXT !== undefined;
   const isParent = !isChild && process.execArgv.includes('--test');
-  if (isParent && !/isolation[= ]none/.test(process.execArgv.join(' '))) return;
+  if (isParent && !/isolation[= ]none/.test(process.execArgv.join(' '))) return leaveOutOthers();
   const script = isParent ? undefined : resolve(process.argv[1] ?? '');
-  if (isChild && readSelection()?.others.includes(script ?? '')) process.exit(0);
 
   const results: TestResult[] = [];
   const titles: string[] = [];
@@ -69,5 +69,18 @@ export function followNodeTest(): void {
     if (typeof type === 'string' && type.startsWith('test:') && this.constructor.name === 'TestsStream')
       hear(type, Object(args[0]) as TestEvent);
     return EventEmitter.prototype.emit.call(this, type, ...args);
+  };
+}
+
+/** Node starts itself once for each file, which adds up in a large suite. Asked for its version, it ends at once. */
+function leaveOutOthers(): void {
+  const others = new Set(readSelection()?.others);
+  if (others.size === 0) return;
+  const child = ChildProcess.prototype as unknown as { spawn: (options: { args: string[] }) => unknown };
+  const { spawn } = child;
+  child.spawn = function (options): unknown {
+    const [node = '', ...args] = options.args;
+    const isLeftOut = others.has(resolve(args.at(-1) ?? ''));
+    return spawn.call(this, isLeftOut ? { ...options, args: [node, '--version'] } : options);
   };
 }
