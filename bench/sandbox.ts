@@ -1,6 +1,6 @@
 /** What each sandbox adds to one command. */
 import { report } from './measure';
-import { BenchProject, INSTANT_AGENT, storiesPrd } from './project';
+import { BenchProject, storiesPrd } from './project';
 
 const STORIES = 4;
 const CHECKS = 10;
@@ -11,7 +11,7 @@ export async function sandbox(): Promise<void> {
   for (const setting of [false, 'files', true]) {
     const config = JSON.stringify({ sandbox: setting, checks, proof: 'off' });
     const project = new BenchProject({ 'prd.md': storiesPrd(STORIES), '.ralph/config.json': config });
-    await project.ralph('run', '--agent-command', INSTANT_AGENT);
+    await project.ralph('run', '--agent-command', 'cat > /dev/null; touch "$RALPH_STORY_ID.txt"');
     // The full sandbox confines the agent command too.
     seconds.push(project.secondsOfStories() / STORIES / (CHECKS + Number(setting === true)));
     project.remove();

@@ -225,6 +225,15 @@ test.for<[string, string, Files, boolean]>([
   ]);
 });
 
+test("a gutted line meets only the story's own tests", async () => {
+  const other = `import fs from 'node:fs';\nfs.appendFileSync(process.env.SCRATCH + '/loaded', 'x');\n`;
+  const box = testProject(kit, { ...TAX, 'test/other.test.js': other });
+  agentWrites(box, HONEST, says('taxes', 'refuses'));
+  expect(await exits(0, box.run())).toContain('They notice');
+  // For the first checks, and for the story's.
+  expect(box.read('../loaded')).toBe('xx');
+});
+
 test('a test that expects words about missing code still fails for real', async () => {
   const box = testProject(kit, story('Name the missing', 'half() says that the number does not exist'));
   const code = kit.code({ add: 'a + b', half: "a === undefined ? 'It does not exist' : a / 2" });
