@@ -1,10 +1,16 @@
+import { execFileSync } from 'node:child_process';
 import { startMockModel } from '../test/support/mockModel';
 import { REAL_AGENT_NAMES, realAgent } from '../test/support/realAgents';
 import { report, timed } from './measure';
 import { BenchProject, storiesPrd, succeeded } from './project';
 
-/** Needs the project's copies of the CLIs, which `npm test` installs. */
 export async function login(): Promise<void> {
+  execFileSync(process.execPath, [
+    'scripts/ensure-installed.mjs',
+    'test/agents/clis',
+    'install',
+    '--no-save',
+  ]);
   const model = await startMockModel([{ fail: 'auth' }]);
   for (const name of REAL_AGENT_NAMES) {
     const project = new BenchProject({ 'prd.md': storiesPrd(1) });

@@ -38,14 +38,14 @@ async function thousandStories(): Promise<void> {
   const project = new BenchProject({ 'prd.md': storiesPrd(1000) });
   const progress =
     'printf -- "---PROGRESS---\\nWrote file $$.\\nPATTERN: Lesson $$ is a lesson that every later story should know of\\n---END-PROGRESS---\\n"';
-  await project.ralph('run', '--agent-command', `wc -c >> ../sizes; echo $$ > work.txt; ${progress}`);
+  await project.ralph('run', '--agent-command', `wc -c >> ~/sizes; echo $$ > work.txt; ${progress}`);
   const ends = project.events().flatMap(({ type, time }) => (type === 'storyDone' ? Date.parse(time) : []));
   const gaps = ends.slice(1).map((end, index) => end - (ends[index] ?? 0));
   const [early, late] = [median(gaps.slice(0, 100)), median(gaps.slice(-100))];
   report(`Time a story, last 100 of 1,000 ${ms(late)} / first 100 ${ms(early)}`, late / early, '×', {
     atMost: 1.25,
   });
-  const sizes = project.shell('cat ../sizes').trim().split(/\s+/).map(Number);
+  const sizes = project.shell('cat ~/sizes').trim().split(/\s+/).map(Number);
   report(
     `Largest prompt (story 1: ${sizes[0]} bytes, story 100: ${sizes[99]}, story 1,000: ${sizes[999]})`,
     Math.max(...sizes) / 1024,

@@ -226,7 +226,7 @@ test.for<[string, string, Files, boolean]>([
 });
 
 test("a gutted line meets only the story's own tests", async () => {
-  const other = `import fs from 'node:fs';\nfs.appendFileSync(process.env.SCRATCH + '/loaded', 'x');\n`;
+  const other = `import fs from 'node:fs';\nfs.appendFileSync(process.env.SCRATCH + '/loaded', 'x');\n${kit.suite('add', kit.rawTest('adds', 'assert.equal(add(1, 1), 2)'))}`;
   const box = testProject(kit, { ...TAX, 'test/other.test.js': other });
   agentWrites(box, HONEST, says('taxes', 'refuses'));
   expect(await exits(0, box.run())).toContain('They notice');
