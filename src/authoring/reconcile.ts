@@ -17,7 +17,7 @@ import { askUntilValid, type ReadOnlyAgent } from './readOnlyAgent';
 // The agent has to repeat all of it, and Ralph keeps only so much of an answer.
 const LONGEST_DOCUMENT = 100_000;
 
-export function canReconcile({ prd }: PrdFile): boolean {
+function canReconcile({ prd }: PrdFile): boolean {
   return prd.sourceDesignDoc !== undefined && prd.stories.length > 0 && !prd.stories.some(isPending);
 }
 

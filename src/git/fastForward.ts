@@ -49,7 +49,7 @@ function lockOf({ gitDir }: Checkout): string {
   return join(gitDir, 'index.lock');
 }
 
-/** `record` is a file from which `finishFastForward` can go on. `isGitAtWork` is asked once the lock is held. */
+/** `record` is a file from which `finishFastForward` can go on. */
 export async function fastForward(
   record: string,
   move: Move,
@@ -57,6 +57,8 @@ export async function fastForward(
 ): Promise<MoveResult> {
   const checkout = checkoutAt(move.root);
   if (!checkout) return { is: 'blocked', by: `the missing checkout ${move.root}` };
+  // Even a moment's lock would break off a merge, or keep a rebase from applying its stash.
+  if (isGitAtWork()) return { is: 'busy' };
   writeState(record, JSON.stringify(move));
   try {
     writeFileSync(lockOf(checkout), LOCK_MARK, { flag: 'wx' });

@@ -91,7 +91,7 @@ const CACHE_VARIABLE =
 const ADDRESS = /https?:\/\/[^\s'",|]+|^[a-z\d-]+(?:\.[a-z\d-]+){2,}$/gm;
 
 /** `host`, or `host:port` where the address names a port. */
-export function hostsIn(text: string): string[] {
+function hostsIn(text: string): string[] {
   return (text.match(ADDRESS) ?? []).flatMap((address) =>
     URL.canParse(address) ? new URL(address).host : address,
   );

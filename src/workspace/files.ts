@@ -36,7 +36,7 @@ export function readDocument(path: string): string | undefined {
 export const DRAFT_SUFFIX = '.ralph-draft';
 
 /** Where a file's next version is written first. A crash may leave one behind. */
-export function tempPathOf(path: string): string {
+function tempPathOf(path: string): string {
   return realPath(path) + DRAFT_SUFFIX;
 }
 

@@ -53,7 +53,7 @@ export const STATE_MARKS: Record<StoryState, string> = {
   skipped: '–',
 };
 
-export const NO_JOURNAL: JournalView = {
+const NO_JOURNAL: JournalView = {
   state: new JournalState(),
   isLive: false,
   placeOf: () => ({ is: 'here' }),

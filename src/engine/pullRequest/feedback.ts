@@ -56,11 +56,11 @@ export function waitingId(id: string): string {
   return `waits-${id}`;
 }
 
-export function checksId({ headRefOid }: Pull): string {
+function checksId({ headRefOid }: Pull): string {
   return `checks-${headRefOid}`;
 }
 
-export function failedChecks(checks: readonly Check[]): Check[] {
+function failedChecks(checks: readonly Check[]): Check[] {
   return checks.filter(({ result }) => FAILED.test(result ?? ''));
 }
 

@@ -64,7 +64,7 @@ export function addProperty(text: string, object: Node, key: string, value: unkn
 }
 
 /** Prints values as a run of list items that are laid out like `model`. */
-export function printLike(text: string, model: Node, values: unknown[]): string {
+function printLike(text: string, model: Node, values: unknown[]): string {
   const { start, end } = spanOf(model);
   const indent = /[\r\n]/.test(text.slice(start, end)) ? (indentOf(text, model) ?? '') : undefined;
   return values.map((value) => print(text, value, indent)).join(`,${gapBefore(text, model)}`);

@@ -113,6 +113,21 @@ test('a story that is built anew after a reset stands with its new work', async 
   expect([await box.states(), box.exists('second.txt')]).toEqual([['pending'], false]);
 });
 
+test('a run that is resumed after the user has branched off goes on there', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax') });
+  box.git('switch', '-qc', 'first');
+  await exits(3, box.run('--max-iterations', '1'));
+  const before = box.git('rev-parse', 'first');
+  box.git('switch', '-qc', 'second');
+  box.commit({ 'mine.txt': 'Mine' });
+  await exits(0, box.ralph('resume'));
+  expect([box.git('branch', '--show-current'), box.git('rev-parse', 'first'), has(box, 'US-002')]).toEqual([
+    'second',
+    before,
+    true,
+  ]);
+});
+
 test('the history of a PRD follows a rename, and a new PRD at its path has none', async () => {
   const box = sandbox({ 'tasks/prd-a.md': prd('Cart') });
   await exits(0, box.run('--all'));

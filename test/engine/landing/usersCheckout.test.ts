@@ -48,15 +48,19 @@ function shell(box: Sandbox, script: string, number = 0) {
   );
 }
 
+// `git stash` gives up on a lock without a word, and a rebase looks at the files while Ralph holds it.
+const UNNAMED_LOCK = /^$|Cannot autostash|Unable to write index|cannot (?:pull with )?rebase: You/;
+
 /** As a person does who is told that another git command holds the lock. */
 async function patiently(box: Sandbox, script: string, number: number, mustWork: boolean) {
   for (let command = script, tries = 0; ; tries++, await sleep(50)) {
     const result = await shell(box, command, number);
-    // `git stash` gives up on a lock without a word.
     const isLocked =
-      /index\.lock|cannot lock ref/.test(result.stderr) || (result.code !== 0 && !result.stderr && mustWork);
+      /index\.lock|cannot lock ref/.test(result.stderr) ||
+      (result.code !== 0 && mustWork && UNNAMED_LOCK.test(result.stderr));
     if (!isLocked || tries > 200) return result;
-    command = script.replace(/^echo .*; /, '');
+    // A merge that meets the lock stays open, as if it had a conflict.
+    command = script.replace(/^echo .*; /, '').replace(/^git pull -q --no-rebase/, 'git merge --abort; $&');
   }
 }
 
@@ -73,7 +77,7 @@ async function project() {
 async function expectTicksToHold(box: Sandbox) {
   const commits = box.git('rev-list', '--branches', '--glob=refs/ralph/done/*', '--grep=^Ralph-Story:');
   await shell(box, 'git clone -q --mirror . ../clone/.git; git -C ../clone config core.bare false');
-  for (const commit of commits.split('\n')) {
+  for (const commit of commits.split('\n').filter(Boolean)) {
     const [id] = /US-\d+/.exec(box.git('log', '-1', '--format=%s', commit))!;
     expect(box.filesOf(commit)).toEqual([`${id}.txt`, 'prd.md', 'progress.txt']);
     const ticked = box.git('show', `${commit}:prd.md`).match(/(?<=\[x\] )US-\d+/g)!;

@@ -19,7 +19,7 @@ const SETS_PATH =
   /\bPATH=|^\s*(?:\.|source) (?!.*husky)|\bcommand -v\b|\bwhich\b|^\s*(?:function )?\w+\s*\(\)/m;
 
 /** It passes over whatever it cannot be sure of. */
-export function programMissingIn(script: string, { root, folder }: WorkingFolder): string | undefined {
+function programMissingIn(script: string, { root, folder }: WorkingFolder): string | undefined {
   if (SETS_PATH.test(script)) return undefined;
   const scripts = scriptsIn(readText(join(folder, 'package.json')));
   const texts = [script, ...[...scriptsRunBy(scripts, script)].map((name) => scripts[name] ?? '')];

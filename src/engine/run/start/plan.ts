@@ -101,6 +101,9 @@ async function planBranch(
       return into.name === current && !isBatch(request)
         ? { file, branch: current, isUsersBranch: true }
         : { ...stays, isFinished: true };
+    // The user has branched off their own branch, and the work goes with them.
+    if (into.name === (await currentBranch(root)) && followsUser(context, request, file, wanted))
+      return { file, branch: into.name, isUsersBranch: true };
     const start = { commit: into.commit, base, because: `${wanted} is merged into ${into.name}` };
     if (stays.isUsersBranch && !file.prd.branch) return anew(ownBranchName(file), start);
     // Where no commit would be lost, the name serves again.
@@ -115,6 +118,22 @@ async function planBranch(
   return wanted === undefined || isSpent
     ? anew(file.prd.branch?.value ?? ownBranchName(file), start)
     : { ...stays, start };
+}
+
+/** Whether the PRD is built on whichever branch the user is on. */
+function followsUser(
+  { project, journal }: ProjectContext,
+  request: RunRequest,
+  { path, prd }: PrdFile,
+  branch: string,
+): boolean {
+  const { isOnSideBranch } = journal.state.prds.get(relativePath(project.root, path)) ?? {};
+  return (
+    !(prd.branch ?? pullRequestOn(journal, branch)) &&
+    !isOnSideBranch &&
+    !isBatch(request) &&
+    !request.opensPullRequest
+  );
 }
 
 /** Undefined unless the user's branch is merged, or is another PRD's. */

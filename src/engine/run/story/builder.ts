@@ -147,10 +147,7 @@ async function prepareWorktree(
 }
 
 /** The agent may have run the checks too, whose output is no work of its own. */
-export function readAgentsWork(
-  { paths, checks }: StoryRun<Run>,
-  { slot, candidate }: OpenStory,
-): Promise<Work> {
+function readAgentsWork({ paths, checks }: StoryRun<Run>, { slot, candidate }: OpenStory): Promise<Work> {
   const isOutput = pathMatcher(checks.outputs);
   return slot.agent.readWork(
     candidate.parent,
