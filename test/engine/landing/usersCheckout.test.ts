@@ -48,8 +48,8 @@ function shell(box: Sandbox, script: string, number = 0) {
   );
 }
 
-// `git stash` gives up on a lock without a word, and a rebase looks at the files while Ralph holds it.
-const UNNAMED_LOCK = /^$|Cannot autostash|Unable to write index|cannot (?:pull with )?rebase: You/;
+// What git says when a command starts while Ralph holds the lock. `git stash` gives up without a word.
+const UNNAMED_LOCK = /^$|Cannot autostash|Unable to write index|rebase: You|fetch updated the current branch/;
 
 /** As a person does who is told that another git command holds the lock. */
 async function patiently(box: Sandbox, script: string, number: number, mustWork: boolean) {
