@@ -3,6 +3,7 @@
  * Ralph, and the two must not differ in anything of theirs.
  */
 import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, watch } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -32,6 +33,7 @@ const STEPS = [
 
 const COLLEAGUE =
   'cd ../theirs; echo $N > mine-theirs-$N.txt; git add -A; git commit -qm "Theirs $N"; git push -q';
+const MOVE = 'fast-forward.json';
 const CHECK = '! grep -qs bad US-*.txt';
 const AGENT = `echo good > $RALPH_STORY_ID.txt
   case $RALPH_STORY_ID.$RALPH_ATTEMPT in US-002.1 | US-003.*) echo bad > $RALPH_STORY_ID.txt ;; esac`;
@@ -48,17 +50,18 @@ function shell(box: Sandbox, script: string, number = 0) {
   );
 }
 
-// What git says when a command starts while Ralph holds the lock. `git stash` gives up without a word.
-const UNNAMED_LOCK = /^$|Cannot autostash|Unable to write index|rebase: You|fetch updated the current branch/;
-
-/** As a person does who is told that another git command holds the lock. */
+/** As a person does whose command has met a lock. Git seldom names it, so this watches Ralph's record of a move. */
 async function patiently(box: Sandbox, script: string, number: number, mustWork: boolean) {
-  for (let command = script, tries = 0; ; tries++, await sleep(50)) {
+  const folder = `${box.root}/.git/ralph/main`;
+  mkdirSync(folder, { recursive: true });
+  for (let command = script, tries = 0; ; tries++) {
+    let hasMetLock = false;
+    const watcher = watch(folder, (_, name) => (hasMetLock ||= name === MOVE));
     const result = await shell(box, command, number);
-    const isLocked =
-      /index\.lock|cannot lock ref/.test(result.stderr) ||
-      (result.code !== 0 && mustWork && UNNAMED_LOCK.test(result.stderr));
-    if (!isLocked || tries > 200) return result;
+    if (result.code !== 0) await sleep(50);
+    watcher.close();
+    hasMetLock ||= existsSync(`${folder}/${MOVE}`);
+    if (result.code === 0 || !mustWork || !hasMetLock || tries > 200) return result;
     // A merge that meets the lock stays open, as if it had a conflict.
     command = script.replace(/^echo .*; /, '').replace(/^git pull -q --no-rebase/, 'git merge --abort; $&');
   }
