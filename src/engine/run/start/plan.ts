@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { branchTip, checkoutOf, currentBranch, freeBranch, moveBranch } from '../../../git/branches';
-import { headOf, isAncestor } from '../../../git/history';
+import { headOf, isAncestor, resolveCommit } from '../../../git/history';
 import { pushedBranches } from '../../../git/remotes';
 import { relativePath } from '../../../workspace/files';
 import { featureName, type PrdFile, readPrdIfPossible } from '../../../workspace/prdFile';
@@ -33,7 +33,10 @@ export async function planRun(
   request: RunRequest,
   files: readonly PrdFile[],
 ): Promise<PrdPlan[]> {
-  const current = await currentBranch(context.project.root);
+  const { root } = context.project;
+  const position = (): Promise<[string | undefined, string | undefined]> =>
+    Promise.all([currentBranch(root), resolveCommit(root, 'HEAD')]);
+  const [current, head] = await position();
   const plans: PrdPlan[] = [];
   for (const file of files) {
     const taken = [...plans.map(({ branch }) => branch), isBatch(request) ? current : undefined].filter(
@@ -44,7 +47,9 @@ export async function planRun(
     );
     plans.push(await planBranch(context, request, file, { wanted, current, taken }));
   }
-  return plans;
+  // A commit or a switch in the midst of all those questions would make a branch look merged.
+  const [branchNow, headNow] = await position();
+  return branchNow === current && headNow === head ? plans : planRun(context, request, files);
 }
 
 /** The best first. */
@@ -102,7 +107,7 @@ async function planBranch(
         ? { file, branch: current, isUsersBranch: true }
         : { ...stays, isFinished: true };
     // The user has branched off their own branch, and the work goes with them.
-    if (into.name === (await currentBranch(root)) && followsUser(context, request, file, wanted))
+    if (into.name === current && followsUser(context, request, file, wanted))
       return { file, branch: into.name, isUsersBranch: true };
     const start = { commit: into.commit, base, because: `${wanted} is merged into ${into.name}` };
     if (stays.isUsersBranch && !file.prd.branch) return anew(ownBranchName(file), start);
