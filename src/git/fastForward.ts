@@ -49,16 +49,18 @@ function lockOf({ gitDir }: Checkout): string {
   return join(gitDir, 'index.lock');
 }
 
+/** The git commands that somebody else is running in the checkout. */
+export interface OtherGit {
+  isAtWork: () => boolean;
+  untilSwitched: () => Promise<void>;
+}
+
 /** `record` is a file from which `finishFastForward` can go on. */
-export async function fastForward(
-  record: string,
-  move: Move,
-  isGitAtWork: () => boolean,
-): Promise<MoveResult> {
+export async function fastForward(record: string, move: Move, otherGit: OtherGit): Promise<MoveResult> {
   const checkout = checkoutAt(move.root);
   if (!checkout) return { is: 'blocked', by: `the missing checkout ${move.root}` };
   // Even a moment's lock would break off a merge, or keep a rebase from applying its stash.
-  if (isGitAtWork()) return { is: 'busy' };
+  if (otherGit.isAtWork()) return { is: 'busy' };
   writeState(record, JSON.stringify(move));
   try {
     writeFileSync(lockOf(checkout), LOCK_MARK, { flag: 'wx' });
@@ -68,7 +70,8 @@ export async function fastForward(
     throw error;
   }
   try {
-    return isGitAtWork() ? { is: 'busy' } : await moveUnderLock(checkout, move, `${record}.index`);
+    if (otherGit.isAtWork()) return { is: 'busy' };
+    return await moveUnderLock(checkout, move, `${record}.index`, { otherGit });
   } finally {
     for (const path of [lockOf(checkout), record]) rmSync(path, { force: true });
   }
@@ -79,7 +82,7 @@ export async function finishFastForward(record: string): Promise<void> {
   const move = moveSchema.safeParse(tryParseJson(readText(record) ?? '')).data;
   const checkout = move && checkoutAt(move.root);
   if (checkout && readText(lockOf(checkout)) === LOCK_MARK)
-    await moveUnderLock(checkout, move, `${record}.index`, true).finally(() =>
+    await moveUnderLock(checkout, move, `${record}.index`, { isRepeat: true }).finally(() =>
       rmSync(lockOf(checkout), { force: true }),
     );
   rmSync(record, { force: true });
@@ -89,7 +92,7 @@ async function moveUnderLock(
   checkout: Checkout,
   move: Move,
   index: string,
-  isRepeat = false,
+  { isRepeat = false, otherGit }: { isRepeat?: boolean; otherGit?: OtherGit },
 ): Promise<MoveResult> {
   const { root, gitDir } = checkout;
   const { ref, from, to } = move;
@@ -115,10 +118,13 @@ async function moveUnderLock(
       is: 'blocked',
       by: `your uncommitted ${listed(inTheWay) || `changes to ${listed(changes.map(({ path }) => path).filter((path) => !own.includes(path)))}`}`,
     };
-  if (tip === from && !(await moveRefs(move))) {
+  const hasMoved = (tip === to && isRepeat) || (await moveRefs(move));
+  // `git switch -c` needs no lock, and may have left the branch at its old commit.
+  await otherGit?.untilSwitched();
+  if (!hasMoved || (await resolveCommit(root, 'HEAD')) !== to) {
     const back = { from: to, to: from };
     await moveFiles(root, index, back, await changesIn(root, back), own);
-    return { is: 'stale' };
+    return { is: hasMoved ? 'moved' : 'stale' };
   }
   renameFile(index, join(gitDir, 'index'));
   for (const { path, was, now } of move.own)

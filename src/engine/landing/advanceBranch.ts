@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from '../../base/mutex';
 import { checkoutOf } from '../../git/branches';
 import { isBranchHeld, isSurelyOn } from '../../git/checkout';
-import { fastForward, moveRefs, type MoveResult } from '../../git/fastForward';
-import { GIT_PATIENCE_MS, isGitAtWork } from '../../process/gitAtWork';
+import { fastForward, moveRefs, type MoveResult, type OtherGit } from '../../git/fastForward';
+import { GIT_PATIENCE_MS, isGitAtWork, SWITCHES, untilGitIsQuiet } from '../../process/gitAtWork';
 import { fingerprint, readBytes, realPath } from '../../workspace/files';
 import type { Repository } from '../session/session';
 import { moveRecordPath } from '../session/supervised';
@@ -39,7 +39,11 @@ export async function advanceBranch(
       };
     });
     const move = { root, ref: refOf(branch), from, to, message, alsoAt: ref, own: await Promise.all(own) };
-    const result = await moves.run(() => fastForward(moveRecordPath(journal), move, () => isGitAtWork(root)));
+    const otherGit: OtherGit = {
+      isAtWork: () => isGitAtWork(root),
+      untilSwitched: () => untilGitIsQuiet(root, SWITCHES),
+    };
+    const result = await moves.run(() => fastForward(moveRecordPath(journal), move, otherGit));
     if (result.is !== 'busy') return result;
     if (Date.now() - started < GIT_PATIENCE_MS) continue;
     if (holder === undefined && branch !== undefined && !isBranchHeld(checkout, branch))

@@ -7,7 +7,8 @@ import { existsSync, mkdirSync, watch } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prd, type Sandbox, sandbox } from '../../support/sandbox';
+import which from 'which';
+import { exits, prd, type Sandbox, sandbox } from '../../support/sandbox';
 
 const RUNS = { seed: Number(process.env.USER_SEED ?? 1), numRuns: Number(process.env.USER_RUNS ?? 8) };
 
@@ -158,3 +159,17 @@ test(
   },
   RUNS.numRuns * 30_000,
 );
+
+test('a branch that the user makes in the midst of a fast-forward gets none of its files', async () => {
+  const box = sandbox({ 'prd.md': prd('Cart') });
+  const git = which.sync('git');
+  const switches = `case "$*" in *"read-tree -m -u"*) (unset GIT_INDEX_FILE; ${git} switch -qc side 2> /dev/null) ;; esac`;
+  box.remove('../bin/git');
+  box.write('../bin/git', `#!/bin/sh\n${switches}\nexec ${git} "$@"`, 0o755);
+  await exits(0, box.startRun().result);
+  expect([box.git('branch', '--show-current'), box.status(), box.subjects('main')]).toEqual([
+    'side',
+    '',
+    ['feat(US-001): Cart'],
+  ]);
+});
