@@ -52,7 +52,7 @@ function shell(box: Sandbox, script: string, number = 0) {
 }
 
 /** As a person does whose command has met a lock. Git seldom names it, so this watches Ralph's record of a move. */
-async function patiently(box: Sandbox, script: string, number: number, mustWork: boolean) {
+async function patiently(box: Sandbox, script: string, number: number) {
   const folder = `${box.root}/.git/ralph/main`;
   mkdirSync(folder, { recursive: true });
   for (let command = script, tries = 0; ; tries++) {
@@ -62,7 +62,7 @@ async function patiently(box: Sandbox, script: string, number: number, mustWork:
     if (result.code !== 0) await sleep(50);
     watcher.close();
     hasMetLock ||= existsSync(`${folder}/${MOVE}`);
-    if (result.code === 0 || !mustWork || !hasMetLock || tries > 200) return result;
+    if (result.code === 0 || !hasMetLock || tries > 200) return result;
     // A merge that meets the lock stays open, as if it had a conflict.
     command = script.replace(/^echo .*; /, '').replace(/^git pull -q --no-rebase/, 'git merge --abort; $&');
   }
@@ -127,7 +127,7 @@ test(
         if (script.includes('pull'))
           await Promise.all([box, twin].map((each) => shell(each, COLLEAGUE, number)));
         const wanted = await shell(twin, script, number);
-        const got = await patiently(box, script, number, wanted.code === 0);
+        const got = await patiently(box, script, number);
         const context = `${script}\n${got.stderr}\n${output}`;
         expect(got.code === 0, context).toBe(wanted.code === 0);
         const look = (await shell(twin, LOOK)).stdout;
