@@ -21,7 +21,7 @@ const PROBES = {
   home: 'echo x > "$HOME/stray.txt"',
   key: 'grep -q made-up "$HOME/.ssh/id_test"',
   token: 'test -n "$GH_TOKEN"',
-  cache: 'echo x > "$HOME/.cache/probe"',
+  cache: 'mkdir -p "$HOME/.cache" && echo x > "$HOME/.cache/probe"',
   temporary: 'echo x > /tmp/ralph-probe-$$ && rm /tmp/ralph-probe-$$',
 };
 const PROBE = `${Object.entries(PROBES)
