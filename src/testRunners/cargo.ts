@@ -2,9 +2,9 @@ import { plainText } from '../base/terminalText';
 import { LONGEST_MESSAGE, type TestResult } from './results';
 import type { Runner } from './runner';
 
-// With --nocapture, what a test prints comes before its name, or between that and its result.
+// With --nocapture, what any test prints can stand right before a name, or between that and its result.
 const NAMED =
-  /\btest (\S+|\S+ - .*?\(line \d+\))(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|ignored\b|FAILED$)?/gm;
+  /test (\S+|\S+ - .*?\(line \d+\))(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|ignored\b|FAILED$)?/gm;
 const FAILURE_OF = /^---- (.+) stdout ----/;
 const OUTCOMES: Record<string, TestResult['outcome']> = { ok: 'passed', ignored: 'skipped' };
 

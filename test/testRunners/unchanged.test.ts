@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { cargo } from '../../src/testRunners/cargo';
 import { config, prd, type Sandbox, sandbox } from '../support/sandbox';
 import {
   allowTools,
@@ -197,6 +198,22 @@ test.for<Case & { tools: string[] }>([
   const box = sandbox({ 'prd.md': prd('Cart'), ...each.files } as Record<string, string>);
   allowTools(box, ...each.tools);
   await expectUnchanged(box, each);
+});
+
+// Cargo's threads share one stream, so a real run shows only one of these orders.
+test('Cargo is read right wherever the words of a test land', () => {
+  const pieces = ['test fails ... ', 'FAILED', '\n', 'test prints ... ', 'ok', '\n'];
+  const ending = '\nfailures:\n\nfailures:\n    fails\n\ntest result: FAILED. 1 passed; 1 failed\n';
+  for (const printed of ['three', 'one\ntwo\n'])
+    for (const at of pieces.keys()) {
+      const reader = cargo({ command: 'cargo test', root: '', folder: '', env: {}, scratch: '' })!;
+      const output = pieces.toSpliced(at, 0, printed).join('') + ending;
+      for (const line of output.split(/(?<=\n)/)) reader.onLine!(line);
+      expect(reader.results(), output).toMatchObject([
+        { title: 'fails', outcome: 'failed' },
+        { title: 'prints', outcome: 'passed' },
+      ]);
+    }
 });
 
 test('where counting fails, Ralph says why', async () => {
