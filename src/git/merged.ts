@@ -40,6 +40,15 @@ export async function shareIn(
   return wanted.length > 0 ? wanted.filter((line) => found.has(line)).length / wanted.length : 1;
 }
 
+/** Whether `revert` takes back most of what `commit` did. */
+export async function undoes(root: string, revert: string, commit: string): Promise<boolean> {
+  const [done = [], undone] = await Promise.all([
+    unlessRefused(changedLines(root, { from: `${commit}^`, to: commit }, [])),
+    changedLines(root, { from: revert, to: `${revert}^` }, []).then((lines) => new Set(lines)),
+  ]);
+  return done.filter((line) => undone.has(line)).length > done.length / 2;
+}
+
 /** The newest first. */
 export async function latestCommits(root: string, { from, to }: Range): Promise<string[]> {
   const listing = await git(root, ['rev-list', '--first-parent', `-${MOST_TRIED}`, `${from}..${to}`, '--']);

@@ -2,7 +2,7 @@ import { oneLine } from '../../base/text';
 import { branchTip } from '../../git/branches';
 import { git } from '../../git/git';
 import { fileAt, isAncestor } from '../../git/history';
-import { mergedAt, shareIn } from '../../git/merged';
+import { mergedAt, shareIn, undoes } from '../../git/merged';
 import { changesIn } from '../../git/trees';
 import { relativePath } from '../../workspace/files';
 import type { PrdFile } from '../../workspace/prdFile';
@@ -107,8 +107,9 @@ async function lookIn(
     notableCommits(root, revision, first.work.from),
   ]);
   const outside = new Set(listing.split('\n'));
+  const reverts = await revertsIn(root, log);
   const isReverted = (commit: string): boolean =>
-    log.some(({ id, message }) => message.includes(`this reverts commit ${commit}`) && !isReverted(id));
+    reverts.some(({ id, of }) => of.includes(commit) && !isReverted(id));
 
   const found = { held: [] as Piece[], reverted: [] as Piece[] };
   const squashes: { of: string; at: string }[] = [];
@@ -129,6 +130,8 @@ async function lookIn(
   }
   return found;
 }
+
+const REVERTED = /(?<=this reverts commit )[\da-f]+/g;
 
 interface NotableCommit {
   id: string;
@@ -153,10 +156,31 @@ async function notableCommits(root: string, revision: string, since: string): Pr
     });
 }
 
+/** A rebase leaves a revert naming a commit that is no longer on the branch. Its lines then tell what it is of. */
+async function revertsIn(root: string, log: NotableCommit[]): Promise<{ id: string; of: string[] }[]> {
+  const reverts = [];
+  for (const [index, { id, message, files }] of log.entries()) {
+    const of: string[] = message.match(REVERTED) ?? [];
+    if (of.length === 0) continue;
+    const older = log
+      .slice(index + 1)
+      .filter((each) => each.files.some((path) => path && files.includes(path)));
+    for (const each of log.some((each) => of.includes(each.id)) ? [] : older)
+      if (await undoes(root, id, each.id)) {
+        of.push(each.id);
+        break;
+      }
+    reverts.push({ id, of });
+  }
+  return reverts;
+}
+
 /** A rebase, an amendment and most squashes keep the trailers. */
 function isCopyOf({ story, run, files = [] }: Piece, commit: NotableCommit): boolean {
   const lines = commit.message.split('\n').map((line) => line.trim());
   const isSquash = lines.filter((line) => line.startsWith('ralph-run:')).length > 1;
+  // A squash also keeps the trailers of a story that was reverted before it.
+  if (isSquash && commit.message.match(REVERTED)) return false;
   return (
     lines.includes(`ralph-run: ${run}`) &&
     lines.includes(`ralph-story: ${oneLine(story).toLowerCase()}`) &&

@@ -1,5 +1,5 @@
 /** Whatever the user does to Ralph's commits, what Ralph says of a story is true of the files on the branch. */
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { exits, jsonPrd, prd, type Sandbox, sandbox } from '../../support/sandbox';
@@ -100,6 +100,31 @@ test(
   },
   RUNS.numRuns * 20_000,
 );
+
+const REVERT_SECOND = 'git revert --no-edit HEAD^';
+const REWORD_REVERT = 'git commit --amend -m "revert: tax" -m "$(git log -1 --format=%b)"';
+
+test.for([
+  ['a rebase', 'pending', [GIT_STEPS.rebase, REVERT_SECOND, GIT_STEPS.rebase]],
+  ['a new subject and a rebase', 'pending', [REVERT_SECOND, REWORD_REVERT, GIT_STEPS.rebase]],
+  ['a squash', 'pending', [REVERT_SECOND, GIT_STEPS.squash]],
+  ['its own revert and a rebase', 'done', [REVERT_SECOND, GIT_STEPS.revert, GIT_STEPS.rebase]],
+  ['its own revert and a squash', 'done', [REVERT_SECOND, GIT_STEPS.revert, GIT_STEPS.squash]],
+] as const)('a revert with git, then %s, leaves the story %s', async ([, state, steps]) => {
+  const box = sandbox({
+    '.gitignore': 'prd.json\nprogress.txt\n',
+    'prd.json': jsonPrd(['Cart', 'Tax', 'Invoice'], { branchName: 'feat' }),
+  });
+  box.git('tag', 'start');
+  await exits(0, box.run());
+  for (const [number, step] of steps.entries())
+    execFileSync('sh', ['-c', step], {
+      cwd: box.root,
+      env: { ...box.env, B: 'feat', N: String(number) },
+      stdio: 'pipe',
+    });
+  expect([await box.states(), has(box, 'US-002')]).toEqual([['done', state, 'done'], state === 'done']);
+});
 
 test('a story that is built anew after a reset stands with its new work', async () => {
   const box = sandbox({ 'prd.md': prd('Cart') });
