@@ -101,12 +101,14 @@ async function lookIn(
     git(root, ['rev-list', ...flags, '--ignore-missing', '--stdin'], {
       input: `${[...wanted, ...unwanted.map((each) => `^${each}`)].join('\n')}\n`,
     });
-  const [listing, otherCommit, log] = await Promise.all([
+  const [listing, log] = await Promise.all([
     list(commits, [revision]),
-    list([revision], commits, '-1'),
     notableCommits(root, revision, first.work.from),
   ]);
   const outside = new Set(listing.split('\n'));
+  // A squash is younger than the work in it.
+  const oldest = commits.find((commit) => outside.has(commit));
+  const mayHaveSquash = oldest !== undefined && (await list([revision], [oldest], '-1')) !== '';
   const reverts = await revertsIn(root, log);
   const isReverted = (commit: string): boolean =>
     reverts.some(({ id, of }) => of.includes(commit) && !isReverted(id));
@@ -125,7 +127,7 @@ async function lookIn(
       ? log.filter((commit) => isCopyOf(piece, commit)).map(({ id }) => id)
       : [piece.commit];
     // What has replaced some work would pass for a squash of it.
-    const copies = named.length > 0 || piece.isReplaced || !otherCommit ? named : await squashOf(piece);
+    const copies = named.length > 0 || piece.isReplaced || !mayHaveSquash ? named : await squashOf(piece);
     if (copies.length > 0) found[copies.every(isReverted) ? 'reverted' : 'held'].push(piece);
   }
   return found;

@@ -126,6 +126,17 @@ test.for([
   expect([await box.states(), has(box, 'US-002')]).toEqual([['done', state, 'done'], state === 'done']);
 });
 
+test('a story that is approved after its branch was squashed and deleted is done', async () => {
+  const box = sandbox({
+    'prd.json': jsonPrd([{ title: 'Cart', humanReview: true }], { branchName: 'feat' }),
+  });
+  await box.run('--isolation', 'worktree');
+  for (const step of ['merge --squash feat', 'commit -m Squashed', 'branch -D feat'])
+    box.git(...step.split(' '));
+  await exits(0, box.ralph('approve', 'US-001'));
+  expect(await box.states()).toEqual(['done']);
+});
+
 test('a story that is built anew after a reset stands with its new work', async () => {
   const box = sandbox({ 'prd.md': prd('Cart') });
   box.agent('echo one > first.txt');
