@@ -67,8 +67,11 @@ export class PrdFiles {
     // A git command of the user's changes the files first, and HEAD afterwards.
     if (this.last && !sameBytes(mine, this.last))
       mine = await untilGitIsQuiet(root).then(() => readBytes(resolve(root, prd)));
-    if (this.isCommitted(prd) && !(await target.isCheckedOut()))
-      return (this.last = await this.withBranchs(mine, await target.tip()));
+    if (this.isCommitted(prd) && !(await target.isCheckedOut())) {
+      const merged = await this.withBranchs(mine, await target.tip());
+      // After a switch meanwhile, the other branch's text would pass for the user's edit.
+      return sameBytes(mine, readBytes(resolve(root, prd))) ? (this.last = merged) : this.prdBytes(target);
+    }
     // `git stash -u` takes a PRD that was never committed.
     if (!mine && this.last && (await fileAt(root, 'refs/stash^3', prd))) return this.last;
     return (this.last = readPrdBytes(resolve(root, prd)));

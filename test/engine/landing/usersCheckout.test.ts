@@ -36,7 +36,8 @@ const COLLEAGUE =
   'cd ../theirs; echo $N > mine-theirs-$N.txt; git add -A; git commit -qm "Theirs $N"; git push -q';
 const MOVE = 'fast-forward.json';
 const CHECK = '! grep -qs bad US-*.txt';
-const AGENT = `echo good > $RALPH_STORY_ID.txt
+// Each build is different, because the same work on two branches is what a rebase merge leaves.
+const AGENT = `{ echo good; for line in 1 2 3 4 5 6 7 8 9; do echo $$.$line.a; echo $$.$line.b; done; } > $RALPH_STORY_ID.txt
   case $RALPH_STORY_ID.$RALPH_ATTEMPT in US-002.1 | US-003.*) echo bad > $RALPH_STORY_ID.txt ;; esac`;
 /** Apart from Ralph's commits, all that the user can see. */
 const LOOK = `git --no-optional-locks status --porcelain; git branch --show-current; grep -s . mine*
@@ -85,11 +86,11 @@ async function expectTicksToHold(box: Sandbox) {
     const [id] = /US-\d+/.exec(box.git('log', '-1', '--format=%s', commit))!;
     expect(box.filesOf(commit)).toEqual([`${id}.txt`, 'prd.md', 'progress.txt']);
     const ticked = box.git('show', `${commit}:prd.md`).match(/(?<=\[x\] )US-\d+/g)!;
-    const clone = `cd ../clone; git checkout -qf ${commit} && cat ${ticked.join('.txt ')}.txt && ${CHECK}`;
+    const clone = `cd ../clone; git checkout -qf ${commit} && grep -hx good ${ticked.join('.txt ')}.txt && ${CHECK}`;
     expect(await shell(box, clone)).toMatchObject({ code: 0, stdout: 'good\n'.repeat(ticked.length) });
   }
   for (const id of box.read('prd.md').match(/(?<=\[x\] )US-\d+/g) ?? [])
-    expect(box.read(`${id}.txt`)).toBe('good\n');
+    expect(box.read(`${id}.txt`)).toMatch(/^good\n/);
 }
 
 const delay = (max: number) => fc.noBias(fc.nat(max));
@@ -171,5 +172,22 @@ test('a branch that the user makes in the midst of a fast-forward gets none of i
     'side',
     '',
     ['feat(US-001): Cart'],
+  ]);
+});
+
+test.for([1, 2, 3, 4, 5])('a switch back at look %i at the PRD builds no story twice', async (look) => {
+  const box = sandbox({ 'prd.md': prd('Cart', 'Tax', 'Invoice') });
+  const git = which.sync('git');
+  const switchTo = `${git} -C "${box.root}" switch -q`;
+  box.git('branch', 'other');
+  box.agent(`echo $$ > $RALPH_STORY_ID.txt; if [ $RALPH_STORY_ID = US-002 ]; then ${switchTo} other; fi`);
+  const switches = `case "$*" in *merge-base*" HEAD "*) echo >> "${box.scratch}/looks"
+    if [ $(wc -l < "${box.scratch}/looks") = ${look} ]; then ${switchTo} main; fi ;; esac`;
+  box.remove('../bin/git');
+  box.write('../bin/git', `#!/bin/sh\n${switches}\nexec ${git} "$@"`, 0o755);
+  await exits(0, box.startRun().result);
+  expect([box.git('branch', '--show-current'), box.subjects('main')]).toEqual([
+    'main',
+    ['feat(US-001): Cart', 'feat(US-002): Tax', 'feat(US-003): Invoice'],
   ]);
 });
