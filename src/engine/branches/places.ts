@@ -80,7 +80,8 @@ export async function findPlaces(
 async function seemsHere(root: string, prd: string, revision: string, piece: Piece): Promise<boolean> {
   const { work, files = [], isTicked } = piece;
   if (!isTicked) return false;
-  if (files.length === 0) return piece.files === undefined;
+  // An approval's commit is empty where git ignores the PRD.
+  if (files.length === 0) return piece.files === undefined || (await changesIn(root, work)).length === 0;
   const isCommitted = (await fileAt(root, revision, prd)) !== undefined;
   const unchanged = new Set(files);
   for (const { path } of await changesIn(root, { from: work.from, to: revision })) unchanged.delete(path);

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { describeFault, isSystemError, RalphError } from '../../base/errors';
 import { currentBranch } from '../../git/branches';
-import { isAncestor, resolveCommit } from '../../git/history';
+import { mergeBases, resolveCommit } from '../../git/history';
+import { changesIn } from '../../git/trees';
 import { errorsIn } from '../../prd/lint';
 import { countTicked, type Prd } from '../../prd/model';
 import { describeProblems, lintOptionsFor } from '../../workspace/problems';
@@ -55,15 +56,20 @@ export async function withPrdRun<Kind extends Run>(
   const { prdFiles, target } = prdRun;
   const { branch } = target;
   const tip = await resolveCommit(project.root, refOf(branch));
-  // A run that has committed nothing leaves nothing to merge.
   const unmerged =
     tip !== undefined &&
     !(await target.isCheckedOut()) &&
-    !(await isAncestor(project.root, tip, 'HEAD')) &&
+    (await hasChangesToMerge(project.root, tip)) &&
     !(branch !== undefined && (await finishedBranch(run, branch)));
   if (unmerged) await handOverPrd(run, prdFiles, target);
   journal.append({ type: 'workstreamEnded', prd: paths.prd, outcome: ending.outcome, branch, unmerged });
   return ending;
+}
+
+/** A run may have committed nothing, or only an approval that changes no file. */
+async function hasChangesToMerge(root: string, tip: string): Promise<boolean> {
+  const [from] = await mergeBases(root, 'HEAD', tip);
+  return from === undefined || (await changesIn(root, { from, to: tip })).length > 0;
 }
 
 async function openTarget(run: Run, plan: PrdPlan, prdFiles: PrdFiles): Promise<Target> {

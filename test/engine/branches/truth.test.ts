@@ -15,7 +15,8 @@ const GIT_STEPS = {
   squashAndDelete: 'git switch main && git merge --squash $B && git commit -m Squashed && git branch -D $B',
   rebase: 'git switch main && touch other-$N && git add . && git commit -m Other && git rebase main $B',
   amend: 'touch more-$N && git add . && git commit --amend --no-edit',
-  reword: 'git commit --amend -m "Reworded $N"',
+  // Only its message tells a revert from the user's own later work on the code.
+  reword: 'git log -1 --format=%B | grep -q "This reverts" || git commit --amend -m "Reworded $N"',
   reset: 'git merge-base --is-ancestor start HEAD^ && git reset --hard HEAD^',
   revert: 'git merge-base --is-ancestor start HEAD^ && git revert --no-edit HEAD',
   rename: 'mv tasks/prd-*.json tasks/prd-$N.json && git add . && git commit -m Rename',
@@ -126,16 +127,24 @@ test.for([
   expect([await box.states(), has(box, 'US-002')]).toEqual([['done', state, 'done'], state === 'done']);
 });
 
-test('a story that is approved after its branch was squashed and deleted is done', async () => {
-  const box = sandbox({
-    'prd.json': jsonPrd([{ title: 'Cart', humanReview: true }], { branchName: 'feat' }),
-  });
-  await box.run('--isolation', 'worktree');
-  for (const step of ['merge --squash feat', 'commit -m Squashed', 'branch -D feat'])
-    box.git(...step.split(' '));
-  await exits(0, box.ralph('approve', 'US-001'));
-  expect(await box.states()).toEqual(['done']);
-});
+test.for([
+  ['committed', '', true],
+  ['ignored', 'prd.json\nprogress.txt\n', false],
+] as const)(
+  'a story of a PRD that is %s is done by an approval after its branch was squashed and deleted',
+  async ([, ignored, waits]) => {
+    const box = sandbox({
+      '.gitignore': ignored,
+      'prd.json': jsonPrd([{ title: 'Cart', humanReview: true }], { branchName: 'feat' }),
+    });
+    await box.run('--isolation', 'worktree');
+    for (const step of ['merge --squash feat', 'commit -m Squashed', 'branch -D feat'])
+      box.git(...step.split(' '));
+    for (const text of [await exits(0, box.ralph('approve', 'US-001')), await exits(0, box.ralph('report'))])
+      expect(text.includes('waits on feat for a merge'), text).toBe(waits);
+    expect(await box.states()).toEqual(['done']);
+  },
+);
 
 test('a story that is built anew after a reset stands with its new work', async () => {
   const box = sandbox({ 'prd.md': prd('Cart') });
