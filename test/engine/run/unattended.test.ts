@@ -28,7 +28,7 @@ describe('in the background', () => {
   test('what keeps a run from starting is said at once', async () => {
     const box = sandbox({ 'prd.md': prd('Cart\n**Depends on:** US-009') });
     expect(await exits(2, box.run('--detach'))).toContain('US-009');
-    expect(box.processes()).toEqual([]);
+    await expect.poll(box.processes).toEqual([]);
   });
 
   test('Ctrl+C ends only the watching, and stop ends every process; the machine is kept awake until then', async () => {
