@@ -26,27 +26,31 @@ async function changedLines(root: string, { from, to }: Range, paths: readonly s
     });
 }
 
+/** How much of what `work` does to these paths is also done by `other`, from 0 to 1. */
+async function shareOf(root: string, work: Range, other: Range, paths: readonly string[]): Promise<number> {
+  const [wanted, found] = await Promise.all([
+    changedLines(root, work, paths),
+    changedLines(root, other, paths).then((lines) => new Set(lines)),
+  ]);
+  return wanted.length > 0 ? wanted.filter((line) => found.has(line)).length / wanted.length : 1;
+}
+
 /** How much of what `work` does to these paths is also done between its start and `revision`, from 0 to 1. */
-export async function shareIn(
+export function shareIn(
   root: string,
   work: Range,
   revision: string,
   paths: readonly string[],
 ): Promise<number> {
-  const [wanted, found] = await Promise.all([
-    changedLines(root, work, paths),
-    changedLines(root, { from: work.from, to: revision }, paths).then((lines) => new Set(lines)),
-  ]);
-  return wanted.length > 0 ? wanted.filter((line) => found.has(line)).length / wanted.length : 1;
+  return shareOf(root, work, { from: work.from, to: revision }, paths);
 }
 
-/** Whether `revert` takes back most of what `commit` did. */
+/** Whether `revert` takes back most of what `commit` did. `commit` must change a file. */
 export async function undoes(root: string, revert: string, commit: string): Promise<boolean> {
-  const [done = [], undone] = await Promise.all([
-    unlessRefused(changedLines(root, { from: `${commit}^`, to: commit }, [])),
-    changedLines(root, { from: revert, to: `${revert}^` }, []).then((lines) => new Set(lines)),
-  ]);
-  return done.filter((line) => undone.has(line)).length > done.length / 2;
+  const done = { from: `${commit}^`, to: commit };
+  const undone = { from: revert, to: `${revert}^` };
+  // The oldest commit of a shallow clone has no parent to compare with.
+  return ((await unlessRefused(shareOf(root, done, undone, []))) ?? 0) > 0.5;
 }
 
 /** The newest first. */

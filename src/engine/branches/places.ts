@@ -155,27 +155,32 @@ async function notableCommits(root: string, revision: string, since: string): Pr
     .map((entry) => {
       const [text = '', ...files] = entry.split(/\0\n?/);
       const [id = ''] = text.split('\n', 1);
-      return { id, message: text.toLowerCase(), files };
+      return { id, message: text.toLowerCase(), files: files.filter(Boolean) };
     });
 }
 
-/** A rebase leaves a revert naming a commit that is no longer on the branch. Its lines then tell what it is of. */
 async function revertsIn(root: string, log: NotableCommit[]): Promise<{ id: string; of: string[] }[]> {
   const reverts = [];
-  for (const [index, { id, message, files }] of log.entries()) {
-    const of: string[] = message.match(REVERTED) ?? [];
-    if (of.length === 0) continue;
-    const older = log
-      .slice(index + 1)
-      .filter((each) => each.files.some((path) => path && files.includes(path)));
-    for (const each of log.some((each) => of.includes(each.id)) ? [] : older)
-      if (await undoes(root, id, each.id)) {
-        of.push(each.id);
-        break;
-      }
-    reverts.push({ id, of });
+  for (const [index, revert] of log.entries()) {
+    const named: string[] | null = revert.message.match(REVERTED);
+    if (!named) continue;
+    // A rebase leaves a revert naming a commit that is no longer on the branch.
+    const isNamedHere = log.some(({ id }) => named.includes(id));
+    const undone = isNamedHere ? undefined : await undoneBy(root, revert, log.slice(index + 1));
+    reverts.push({ id: revert.id, of: undone ? [...named, undone] : named });
   }
   return reverts;
+}
+
+/** The newest of the older commits whose lines `revert` takes back. */
+async function undoneBy(
+  root: string,
+  revert: NotableCommit,
+  older: NotableCommit[],
+): Promise<string | undefined> {
+  for (const { id, files } of older)
+    if (files.some((path) => revert.files.includes(path)) && (await undoes(root, revert.id, id))) return id;
+  return undefined;
 }
 
 /** A rebase, an amendment and most squashes keep the trailers. */
