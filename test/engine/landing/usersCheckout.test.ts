@@ -161,12 +161,17 @@ test(
   RUNS.numRuns * 30_000,
 );
 
+const REAL_GIT = which.sync('git');
+
+function beforeEachGitCommand(box: Sandbox, script: string) {
+  box.remove('../bin/git');
+  box.write('../bin/git', `#!/bin/sh\n${script}\nexec ${REAL_GIT} "$@"`, 0o755);
+}
+
 test('a branch that the user makes in the midst of a fast-forward gets none of its files', async () => {
   const box = sandbox({ 'prd.md': prd('Cart') });
-  const git = which.sync('git');
-  const switches = `case "$*" in *"read-tree -m -u"*) (unset GIT_INDEX_FILE; ${git} switch -qc side 2> /dev/null) ;; esac`;
-  box.remove('../bin/git');
-  box.write('../bin/git', `#!/bin/sh\n${switches}\nexec ${git} "$@"`, 0o755);
+  const switches = `case "$*" in *"read-tree -m -u"*) (unset GIT_INDEX_FILE; ${REAL_GIT} switch -qc side 2> /dev/null) ;; esac`;
+  beforeEachGitCommand(box, switches);
   await exits(0, box.startRun().result);
   expect([box.git('branch', '--show-current'), box.status(), box.subjects('main')]).toEqual([
     'side',
@@ -177,14 +182,12 @@ test('a branch that the user makes in the midst of a fast-forward gets none of i
 
 test.for([1, 2, 3, 4, 5])('a switch back at look %i at the PRD builds no story twice', async (look) => {
   const box = sandbox({ 'prd.md': prd('Cart', 'Tax', 'Invoice') });
-  const git = which.sync('git');
-  const switchTo = `${git} -C "${box.root}" switch -q`;
+  const switchTo = `${REAL_GIT} -C "${box.root}" switch -q`;
   box.git('branch', 'other');
   box.agent(`echo $$ > $RALPH_STORY_ID.txt; if [ $RALPH_STORY_ID = US-002 ]; then ${switchTo} other; fi`);
   const switches = `case "$*" in *merge-base*" HEAD "*) echo >> "${box.scratch}/looks"
     if [ $(wc -l < "${box.scratch}/looks") = ${look} ]; then ${switchTo} main; fi ;; esac`;
-  box.remove('../bin/git');
-  box.write('../bin/git', `#!/bin/sh\n${switches}\nexec ${git} "$@"`, 0o755);
+  beforeEachGitCommand(box, switches);
   await exits(0, box.startRun().result);
   expect([box.git('branch', '--show-current'), box.subjects('main')]).toEqual([
     'main',
